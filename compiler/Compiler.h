@@ -1,0 +1,81 @@
+// The compiler's public entry point. It exposes nothing of MLIR or LLVM.
+
+#ifndef HLOC_COMPILER_COMPILER_H
+#define HLOC_COMPILER_COMPILER_H
+
+#include "hloc/element_type.h"
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace hloc {
+
+/// An argument or a result of a saved graph.
+struct GraphTensor {
+  static constexpr int64_t kUnknownSize = -1;
+
+  /// Its name in the graph, else "arg<position>" or "out<position>".
+  std::string name;
+  hloc_element_type elementType;
+  std::vector<int64_t> shape;
+};
+
+enum class LibraryUse { Auto, Always, Never };
+enum class MatmulPrecision { F32, Tf32 };
+enum class Stage { Hlo, Optimized, Llvm, Asm, Ptx };
+
+struct CompileOptions {
+  /// As --target spells them. Empty means the CPU of this host.
+  std::vector<std::string> targets;
+  /// By position: the sizes of inputs whose shape the graph leaves open.
+  std::map<size_t, std::vector<int64_t>> inputShapes;
+  /// By position: inputs that become constants. The bytes are row-major, of
+  /// the input's own type, and borrowed until compilation ends.
+  std::map<size_t, std::span<const std::byte>> frozenInputs;
+  LibraryUse libraries = LibraryUse::Auto;
+  MatmulPrecision matmulPrecision = MatmulPrecision::F32;
+};
+
+/// Checks the spelling of a --target, so that it can count as wrong usage.
+absl::Status checkTarget(const std::string &target);
+
+/// A saved graph, read and verified. Error messages are ready to print, with
+/// "error:" and their location; warnings go to standard error.
+class Graph {
+public:
+  /// Reads the file at `path` ("-" is standard input), in whatever format its
+  /// content shows.
+  static absl::StatusOr<Graph> read(const std::string &path);
+
+  Graph(Graph &&) noexcept;
+  Graph &operator=(Graph &&) noexcept;
+  ~Graph();
+
+  const std::vector<GraphTensor> &getInputs() const;
+
+  /// Writes the artifact `path`, which ends in .so, .a or .o, and the header
+  /// beside it. Each appears whole or not at all.
+  absl::Status compile(const CompileOptions &options, const std::string &path);
+
+  /// One stage of compilation, as text.
+  absl::StatusOr<std::string> emit(const CompileOptions &options, Stage stage);
+
+private:
+  struct State;
+  explicit Graph(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state;
+};
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_COMPILER_H

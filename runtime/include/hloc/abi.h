@@ -1,0 +1,198 @@
+/* The contract between a compiled artifact and the runtime. Applications do
+ * not need this header.
+ *
+ * An artifact exports one function, NAME_artifact, which returns its immutable
+ * descriptor; a shared library also exports it as HLOC_ARTIFACT_SYMBOL. Its
+ * code reaches the runtime only through the hloc_services table it is handed.
+ *
+ * Every field is 8 bytes wide, so no struct has padding. A change of layout or
+ * meaning raises HLOC_ABI_VERSION, and the runtime keeps reading all released
+ * versions. */
+
+#ifndef HLOC_ABI_H
+#define HLOC_ABI_H
+
+#include "hloc/element_type.h"
+
+#include <stdint.h>
+
+#define HLOC_ABI_MAGIC INT64_C(0x54524120434f4c48) /* "HLOC ART" */
+#define HLOC_ABI_VERSION 1
+#define HLOC_ARTIFACT_SYMBOL "hloc_get_artifact"
+
+/* The ELF section that holds the artifact's description as JSON, so that it
+ * can be inspected without being loaded. */
+#define HLOC_INFO_SECTION ".hloc.info"
+
+/* What code may assume of a buffer's address. On a CPU, inputs and outputs are
+ * aligned only to their element type (to its parts, if it is complex). */
+#define HLOC_ABI_ARENA_ALIGNMENT 256 /* The arena's start; scratch. */
+#define HLOC_ABI_CPU_ALIGNMENT 64    /* Temporaries and constants on a CPU. */
+#define HLOC_ABI_GPU_ALIGNMENT 256   /* Temporaries and constants on a GPU. */
+#define HLOC_ABI_GPU_IO_ALIGNMENT 16 /* Inputs and outputs on a GPU. */
+
+typedef struct hloc_abi_tensor {
+  const char *name;
+  /* An input also answers to arg<position>, an output to out<position>. Frozen
+   * inputs leave gaps. */
+  int64_t position;
+  int64_t element_type; /* hloc_element_type */
+  int64_t rank;
+  const int64_t *dims;
+  /* Of an output: the index of the input donated to it, or -1. The program
+   * reads that input from this output's buffer and updates it there, so the
+   * runtime copies it over first, unless the caller gave one address for both.
+   */
+  int64_t donated_input;
+} hloc_abi_tensor;
+
+typedef enum hloc_abi_buffer_kind {
+  HLOC_BUFFER_INPUT = 1,     /* `place` is an index into the inputs. */
+  HLOC_BUFFER_OUTPUT = 2,    /* `place` is an index into the outputs. */
+  HLOC_BUFFER_CONSTANT = 3,  /* `place` is an offset into the constants. */
+  HLOC_BUFFER_TEMPORARY = 4, /* `place` is an offset into the device's arena. */
+  /* A library's workspace, which only the library can size. `place` is a slot:
+   * scratch buffers of one slot are never live together and may share memory.
+   */
+  HLOC_BUFFER_SCRATCH = 5
+} hloc_abi_buffer_kind;
+
+typedef struct hloc_abi_buffer {
+  int64_t kind;   /* hloc_abi_buffer_kind */
+  int64_t device; /* Index into the target's devices. */
+  int64_t place;
+  int64_t size; /* In bytes; may be 0. */
+} hloc_abi_buffer;
+
+/* One launch of a GPU kernel. Each parameter is the address of a buffer. */
+typedef struct hloc_abi_launch {
+  const char *kernel;
+  int64_t device;
+  int64_t grid[3];
+  int64_t block[3];
+  int64_t dynamic_shared_bytes;
+  int64_t num_buffers;
+  const int64_t *buffers;
+} hloc_abi_launch;
+
+/* Matrices are dense and column-major, as the libraries have them, and those
+ * of a batch follow one another. No size is 0. */
+typedef enum hloc_abi_routine {
+  /* C = op(A) op(B), through cuBLASLt. C is m x n.
+   * Buffers: A, B, C, scratch.
+   * Parameters: type of A and B, type of C, batch, m, n, k, transpose A,
+   * transpose B, allow TF32. */
+  HLOC_ROUTINE_GEMM = 1,
+  /* Cholesky factorization in place, through cuSOLVER. The other triangle is
+   * left undefined. info is i32[batch]: 0, or the leading minor that failed.
+   * Buffers: A, scratch, info.
+   * Parameters: type, batch, n, lower. */
+  HLOC_ROUTINE_POTRF = 2,
+  /* Solves op(A) X = B (left) or X op(A) = B in place in B, which is m x n,
+   * through cuBLAS.
+   * Buffers: A, B, scratch.
+   * Parameters: type, batch, m, n, left, lower, op (0 none, 1 transpose,
+   * 2 adjoint), unit diagonal. */
+  HLOC_ROUTINE_TRSM = 3
+} hloc_abi_routine;
+
+typedef struct hloc_abi_library_call {
+  const char *name; /* The op's name in the graph, for messages. */
+  int64_t routine;  /* hloc_abi_routine */
+  int64_t device;
+  int64_t num_buffers;
+  const int64_t *buffers;
+  int64_t num_parameters;
+  const int64_t *parameters;
+} hloc_abi_library_call;
+
+/* The runtime's state for one run; opaque to the artifact. */
+typedef struct hloc_abi_run hloc_abi_run;
+
+/* Does the tasks [begin, end) of a CPU kernel. */
+typedef void (*hloc_abi_task_fn)(void *const *arguments, int64_t begin,
+                                 int64_t end);
+
+/* What the runtime does for a program. Entries are only appended. One that
+ * returns nonzero has recorded its error in `run`, and the program returns at
+ * once. GPU work is queued in order on the session's stream. */
+typedef struct hloc_services {
+  /* Does the tasks [0, count), split among threads in any way, and returns
+   * when all are done. A task needs at most 256 KiB of stack. */
+  void (*parallel_for)(hloc_abi_run *run, hloc_abi_task_fn task,
+                       void *const *arguments, int64_t count);
+  int64_t (*launch)(hloc_abi_run *run, int64_t launch);
+  int64_t (*call_library)(hloc_abi_run *run, int64_t call);
+  /* Copies one whole GPU buffer to another of the same size. */
+  int64_t (*copy)(hloc_abi_run *run, int64_t from_buffer, int64_t to_buffer);
+  /* Waits for a GPU buffer of at most 8 bytes and copies it to `to`. */
+  int64_t (*read)(hloc_abi_run *run, int64_t buffer, void *to);
+} hloc_services;
+
+/* The host program. buffers[i] is the address of buffer i on its device.
+ * Returns 0, or what a service returned. */
+typedef int64_t (*hloc_abi_program_fn)(const hloc_services *services,
+                                       hloc_abi_run *run, void *const *buffers);
+
+/* One entry point, compiled for one target. */
+typedef struct hloc_abi_program {
+  hloc_abi_program_fn run;
+  const int64_t *arena_sizes; /* In bytes, for each of the target's devices. */
+  int64_t num_buffers;
+  const hloc_abi_buffer *buffers;
+  int64_t num_launches;
+  const hloc_abi_launch *launches;
+  int64_t num_library_calls;
+  const hloc_abi_library_call *library_calls;
+} hloc_abi_program;
+
+/* The GPU kernels of a target, in one form. */
+typedef struct hloc_abi_gpu_image {
+  int64_t is_ptx; /* PTX ends with a 0 byte, which `size` counts. */
+  int64_t sm;     /* 80 for sm_80. PTX also serves every later GPU. */
+  const void *data;
+  int64_t size;
+} hloc_abi_gpu_image;
+
+typedef enum hloc_abi_target_kind {
+  HLOC_TARGET_CPU = 1,
+  HLOC_TARGET_CUDA = 2
+} hloc_abi_target_kind;
+
+typedef struct hloc_abi_target {
+  int64_t kind;     /* hloc_abi_target_kind */
+  const char *name; /* As --target spells it: "cpu:x86-64-v3". */
+  /* What the host's processor must have, as LLVM spells it and separated by
+   * commas: "avx2,fma". May be empty. */
+  const char *cpu_features;
+  int64_t num_devices;
+  const char *const *devices; /* Logical names: "cpu", "gpu:0". */
+  const void *constants;
+  int64_t constants_size;
+  int64_t num_gpu_images; /* 0 if there is no kernel. */
+  const hloc_abi_gpu_image *gpu_images;
+  const hloc_abi_program *programs; /* One for each entry point. */
+} hloc_abi_target;
+
+typedef struct hloc_abi_entry {
+  const char *name;
+  int64_t num_inputs;
+  const hloc_abi_tensor *inputs;
+  int64_t num_outputs;
+  const hloc_abi_tensor *outputs;
+} hloc_abi_entry;
+
+struct hloc_artifact {
+  /* These three stay first in every version. */
+  int64_t magic;
+  int64_t abi_version;
+  const char *compiler_version;
+
+  const char *name;
+  int64_t num_entries;
+  const hloc_abi_entry *entries;
+  int64_t num_targets;
+  const hloc_abi_target *targets;
+};
+
+#endif /* HLOC_ABI_H */
