@@ -1,0 +1,326 @@
+// The C API: checks arguments, and turns each Error into an hloc_status.
+
+#include "hloc/hloc.h"
+#include "runtime/Session.h"
+#include "runtime/Text.h"
+
+#include <algorithm>
+#include <cstring>
+
+using namespace hloc::runtime;
+
+struct hloc_status {
+  Error error;
+};
+
+struct hloc_model {
+  std::shared_ptr<const Model> model;
+};
+
+struct hloc_session {
+  std::shared_ptr<Session> session;
+};
+
+struct hloc_memory {
+  std::shared_ptr<Session> session;
+  Allocation allocation;
+  size_t size;
+};
+
+static constexpr uint32_t kMaxThreads = 4096;
+
+static hloc_status *toStatus(Status status) {
+  return status ? nullptr : new hloc_status{std::move(status.error())};
+}
+
+/// Stores the handle that `make` returns, or null if it fails.
+template <typename Handle, typename Make>
+static hloc_status *createHandle(Handle **out, Make make) {
+  if (!out)
+    return toStatus(fail(HLOC_ERROR_INVALID_ARGUMENT,
+                         "the place for the new handle is null"));
+  Result<Handle *> handle = make();
+  *out = handle.value_or(nullptr);
+  return handle ? nullptr : new hloc_status{std::move(handle.error())};
+}
+
+static Status require(const void *argument, const char *name) {
+  if (!argument)
+    return fail(HLOC_ERROR_INVALID_ARGUMENT, "argument '%s' is null", name);
+  return {};
+}
+
+/// Reads a struct from an older or a newer header. Fields that the caller
+/// lacks are 0; fields that we lack must be.
+template <typename Options>
+static Result<Options> readOptions(const Options *given, const char *name) {
+  Options options = {};
+  if (!given)
+    return options;
+  size_t size = given->struct_size;
+  if (size == 0 || size % 8 != 0)
+    return fail(HLOC_ERROR_INVALID_ARGUMENT, "set struct_size to sizeof(%s)",
+                name);
+  const char *bytes = reinterpret_cast<const char *>(given);
+  for (size_t i = sizeof(Options); i < size; ++i)
+    if (bytes[i] != 0)
+      return fail(HLOC_ERROR_RUNTIME_TOO_OLD,
+                  "%s sets a field that runtime " HLOC_VERSION_STRING
+                  " (API version %d) does not know; upgrade the runtime",
+                  name, HLOC_API_VERSION);
+  std::memcpy(&options, given, std::min(size, sizeof(Options)));
+  if constexpr (requires { options.reserved; })
+    if (options.reserved != 0)
+      return fail(HLOC_ERROR_INVALID_ARGUMENT, "%s.reserved must be 0", name);
+  return options;
+}
+
+static const Signature &getSignature(const hloc_model *model, size_t entry) {
+  static constinit const Signature kNone;
+  return entry < hloc_model_num_entries(model)
+             ? model->model->getSignatures()[entry]
+             : kNone;
+}
+
+static const hloc_tensor_info *
+getTensor(const std::vector<hloc_tensor_info> &tensors, size_t index) {
+  return index < tensors.size() ? &tensors[index] : nullptr;
+}
+
+static int64_t findTensor(const std::vector<hloc_tensor_info> &tensors,
+                          const char *name, std::string_view prefix) {
+  if (!name)
+    return -1;
+  for (size_t i = 0; i < tensors.size(); ++i)
+    if (std::strcmp(tensors[i].name, name) == 0)
+      return i;
+  for (size_t i = 0; i < tensors.size(); ++i)
+    if (parseNumbered(name, prefix) == tensors[i].position)
+      return i;
+  return -1;
+}
+
+static Result<std::byte *> getRange(const hloc_memory *memory, size_t offset,
+                                    const void *host, size_t size) {
+  HLOC_TRY(require(memory, "memory"));
+  if (size != 0 && !host)
+    return fail(HLOC_ERROR_INVALID_ARGUMENT, "the host address is null");
+  if (offset > memory->size || size > memory->size - offset)
+    return fail(HLOC_ERROR_INVALID_ARGUMENT,
+                "%zu bytes at offset %zu do not fit in memory of %zu bytes",
+                size, offset, memory->size);
+  return memory->allocation.getAddress() + offset;
+}
+
+const char *hloc_version(void) { return HLOC_VERSION_STRING; }
+
+uint32_t hloc_api_version(void) { return HLOC_API_VERSION; }
+
+const char *hloc_element_type_name(int32_t type) {
+  switch (type) {
+#define ROW(name, value, spelling, bytes)                                      \
+  case name:                                                                   \
+    return spelling;
+    HLOC_ELEMENT_TYPES(ROW)
+#undef ROW
+  default:
+    return nullptr;
+  }
+}
+
+size_t hloc_element_type_size(int32_t type) {
+  switch (type) {
+#define ROW(name, value, spelling, bytes)                                      \
+  case name:                                                                   \
+    return bytes;
+    HLOC_ELEMENT_TYPES(ROW)
+#undef ROW
+  default:
+    return 0;
+  }
+}
+
+hloc_status_code hloc_status_get_code(const hloc_status *status) {
+  return status ? status->error.code : HLOC_OK;
+}
+
+const char *hloc_status_get_message(const hloc_status *status) {
+  return status ? status->error.message.c_str() : "";
+}
+
+void hloc_status_destroy(hloc_status *status) { delete status; }
+
+hloc_status *hloc_model_load(const char *path, const hloc_load_options *options,
+                             hloc_model **outModel) {
+  return createHandle(outModel, [&]() -> Result<hloc_model *> {
+    HLOC_TRY(require(path, "path"));
+    HLOC_TRY(readOptions(options, "hloc_load_options"));
+    auto model = Model::load(path);
+    HLOC_TRY(model);
+    return new hloc_model{std::move(*model)};
+  });
+}
+
+hloc_status *hloc_model_from_artifact(const hloc_artifact *artifact,
+                                      const hloc_load_options *options,
+                                      hloc_model **outModel) {
+  return createHandle(outModel, [&]() -> Result<hloc_model *> {
+    HLOC_TRY(readOptions(options, "hloc_load_options"));
+    auto model = Model::wrap(artifact);
+    HLOC_TRY(model);
+    return new hloc_model{std::move(*model)};
+  });
+}
+
+void hloc_model_destroy(hloc_model *model) { delete model; }
+
+const char *hloc_model_name(const hloc_model *model) {
+  return model ? model->model->getArtifact().name : nullptr;
+}
+
+size_t hloc_model_num_targets(const hloc_model *model) {
+  return model ? model->model->getTargets().size() : 0;
+}
+
+const char *hloc_model_target_name(const hloc_model *model, size_t target) {
+  return target < hloc_model_num_targets(model)
+             ? model->model->getTargets()[target].name
+             : nullptr;
+}
+
+size_t hloc_model_num_entries(const hloc_model *model) {
+  return model ? model->model->getSignatures().size() : 0;
+}
+
+const char *hloc_model_entry_name(const hloc_model *model, size_t entry) {
+  return entry < hloc_model_num_entries(model)
+             ? model->model->getArtifact().entries[entry].name
+             : nullptr;
+}
+
+size_t hloc_model_num_inputs(const hloc_model *model, size_t entry) {
+  return getSignature(model, entry).inputs.size();
+}
+
+size_t hloc_model_num_outputs(const hloc_model *model, size_t entry) {
+  return getSignature(model, entry).outputs.size();
+}
+
+const hloc_tensor_info *hloc_model_input(const hloc_model *model, size_t entry,
+                                         size_t index) {
+  return getTensor(getSignature(model, entry).inputs, index);
+}
+
+const hloc_tensor_info *hloc_model_output(const hloc_model *model, size_t entry,
+                                          size_t index) {
+  return getTensor(getSignature(model, entry).outputs, index);
+}
+
+int64_t hloc_model_find_input(const hloc_model *model, size_t entry,
+                              const char *name) {
+  return findTensor(getSignature(model, entry).inputs, name, "arg");
+}
+
+int64_t hloc_model_find_output(const hloc_model *model, size_t entry,
+                               const char *name) {
+  return findTensor(getSignature(model, entry).outputs, name, "out");
+}
+
+hloc_status *hloc_session_create(const hloc_model *model,
+                                 const hloc_session_options *given,
+                                 hloc_session **outSession) {
+  return createHandle(outSession, [&]() -> Result<hloc_session *> {
+    HLOC_TRY(require(model, "model"));
+    auto options = readOptions(given, "hloc_session_options");
+    HLOC_TRY(options);
+    if (options->num_threads > kMaxThreads)
+      return fail(HLOC_ERROR_INVALID_ARGUMENT,
+                  "%u threads are too many; the limit is %u",
+                  options->num_threads, kMaxThreads);
+    auto allocator = readOptions(options->allocator, "hloc_allocator");
+    HLOC_TRY(allocator);
+    if (options->allocator) {
+      if (!allocator->allocate || !allocator->release)
+        return fail(HLOC_ERROR_INVALID_ARGUMENT,
+                    "an allocator needs both allocate and release");
+      options->allocator = &*allocator;
+    }
+    auto session = Session::create(model->model, *options);
+    HLOC_TRY(session);
+    return new hloc_session{std::move(*session)};
+  });
+}
+
+void hloc_session_destroy(hloc_session *session) {
+  // Its hloc_memory may keep the session itself alive.
+  hloc_status_destroy(session ? hloc_session_wait(session) : nullptr);
+  delete session;
+}
+
+const char *hloc_session_device(const hloc_session *session) {
+  return session ? session->session->getDevice().getName().c_str() : nullptr;
+}
+
+const char *hloc_session_target(const hloc_session *session) {
+  return session ? session->session->getTarget().name : nullptr;
+}
+
+hloc_status *hloc_session_run(hloc_session *session,
+                              const hloc_run_options *given,
+                              const hloc_buffer *inputs, size_t numInputs,
+                              const hloc_buffer *outputs, size_t numOutputs) {
+  return toStatus([&]() -> Status {
+    HLOC_TRY(require(session, "session"));
+    if (numInputs != 0)
+      HLOC_TRY(require(inputs, "inputs"));
+    if (numOutputs != 0)
+      HLOC_TRY(require(outputs, "outputs"));
+    auto options = readOptions(given, "hloc_run_options");
+    HLOC_TRY(options);
+    return session->session->run(*options, {inputs, numInputs},
+                                 {outputs, numOutputs});
+  }());
+}
+
+hloc_status *hloc_session_wait(hloc_session *session) {
+  return toStatus(session ? session->session->wait()
+                          : require(session, "session"));
+}
+
+hloc_status *hloc_memory_allocate(hloc_session *session, size_t size,
+                                  hloc_memory **outMemory) {
+  return createHandle(outMemory, [&]() -> Result<hloc_memory *> {
+    HLOC_TRY(require(session, "session"));
+    Result<Allocation> allocation = session->session->allocate(size);
+    HLOC_TRY(allocation);
+    return new hloc_memory{session->session, std::move(*allocation), size};
+  });
+}
+
+void hloc_memory_destroy(hloc_memory *memory) {
+  if (memory)
+    memory->session->release(memory->allocation);
+  delete memory;
+}
+
+void *hloc_memory_address(const hloc_memory *memory) {
+  return memory ? memory->allocation.getAddress() : nullptr;
+}
+
+hloc_status *hloc_memory_write(hloc_memory *memory, size_t offset,
+                               const void *from, size_t size) {
+  return toStatus([&]() -> Status {
+    Result<std::byte *> to = getRange(memory, offset, from, size);
+    HLOC_TRY(to);
+    return memory->session->copy(*to, from, size, Direction::ToDevice);
+  }());
+}
+
+hloc_status *hloc_memory_read(const hloc_memory *memory, size_t offset,
+                              void *to, size_t size) {
+  return toStatus([&]() -> Status {
+    Result<std::byte *> from = getRange(memory, offset, to, size);
+    HLOC_TRY(from);
+    return memory->session->copy(to, *from, size, Direction::ToHost);
+  }());
+}

@@ -1,0 +1,31 @@
+# The runtime: hloc_runtime (shared) and hloc_runtime_static.
+
+add_library(hloc_runtime_objects OBJECT
+  Allocator.cpp Binding.cpp BufferChecker.cpp CApi.cpp ElfFile.cpp Error.cpp
+  MappedFile.cpp Model.cpp Session.cpp Storage.cpp
+  cpu/CpuDevice.cpp cpu/CpuFeatures.cpp cpu/ThreadPool.cpp)
+if(HLOC_HAVE_CUDA)
+  target_sources(hloc_runtime_objects PRIVATE
+    cuda/CudaDevice.cpp cuda/CudaExecutable.cpp cuda/Gemm.cpp
+    cuda/Libraries.cpp cuda/LibraryCall.cpp cuda/Potrf.cpp cuda/Trsm.cpp)
+  set_source_files_properties(cuda/Libraries.cpp PROPERTIES
+    COMPILE_DEFINITIONS HLOC_CUDA_ROOT="${HLOC_CUDA_ROOT}")
+else()
+  target_sources(hloc_runtime_objects PRIVATE cuda/NoCuda.cpp)
+endif()
+set_target_properties(hloc_runtime_objects PROPERTIES
+  CXX_STANDARD 23 CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_compile_options(hloc_runtime_objects PRIVATE -fno-rtti)
+target_link_libraries(hloc_runtime_objects PRIVATE hloc_abi hloc_cuda_headers)
+
+add_library(hloc_runtime SHARED $<TARGET_OBJECTS:hloc_runtime_objects>)
+add_library(hloc_runtime_static STATIC $<TARGET_OBJECTS:hloc_runtime_objects>)
+foreach(library hloc_runtime hloc_runtime_static)
+  target_link_libraries(${library} PUBLIC hloc_abi
+                                   PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
+set_target_properties(hloc_runtime_static PROPERTIES OUTPUT_NAME hloc_runtime)
+set_target_properties(hloc_runtime PROPERTIES
+  SOVERSION 1 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(hloc_runtime PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,defs)

@@ -1,0 +1,89 @@
+// What a session needs of a CPU or a GPU.
+
+#ifndef HLOC_RUNTIME_DEVICE_H
+#define HLOC_RUNTIME_DEVICE_H
+
+#include "hloc/abi.h"
+#include "runtime/Allocator.h"
+
+#include <span>
+
+/// The base of whatever a device hands to a running program.
+struct hloc_abi_run {};
+
+namespace hloc::runtime {
+
+/// A program made ready for one device.
+class Executable : public hloc_abi_run {
+public:
+  virtual ~Executable() = default;
+
+  /// The bytes that libraries want in the scratch buffer at index `buffer`.
+  virtual size_t getScratchSize(int64_t buffer) const { return 0; }
+  /// Does the program's work, or queues it.
+  virtual Status run(void *const *buffers) = 0;
+};
+
+enum class Direction { ToDevice, ToHost, WithinDevice };
+
+/// A physical device, which is also the default allocator of its memory. Apart
+/// from its name and chooseTarget, it is used only inside a DeviceScope.
+class Device : public Allocator {
+public:
+  const std::string &getName() const { return name; }
+  virtual bool isHost() const = 0;
+
+  /// The best of several targets of the device's kind.
+  virtual Result<const hloc_abi_target *>
+  chooseTarget(std::span<const hloc_abi_target *const> targets) const = 0;
+  /// Loads the code of the session's one target.
+  virtual Status load(const hloc_abi_target &target) = 0;
+  virtual Result<std::unique_ptr<Executable>>
+  prepare(const hloc_abi_program &program, Allocator &allocator) = 0;
+
+  /// Whether the device's code can use an address that the caller gave.
+  virtual bool canAddress(const void *address) const { return true; }
+
+  /// Directs the following work to `stream` (null for the device's own), after
+  /// all earlier work.
+  virtual Status beginWork(void *stream) = 0;
+  virtual Status copy(void *to, const void *from, size_t size,
+                      Direction direction) = 0;
+  virtual Status endWork(bool wait) { return {}; }
+
+protected:
+  explicit Device(std::string name) : name(std::move(name)) {}
+
+private:
+  friend class DeviceScope;
+  virtual bool enter() { return true; }
+  virtual void leave() {}
+
+  std::string name;
+};
+
+/// Makes a device the thread's current one, and restores what was before. If
+/// that fails, so does everything done with the device.
+class DeviceScope {
+public:
+  explicit DeviceScope(Device &device)
+      : device(device), entered(device.enter()) {}
+  DeviceScope(const DeviceScope &) = delete;
+  DeviceScope &operator=(const DeviceScope &) = delete;
+  ~DeviceScope() {
+    if (entered)
+      device.leave();
+  }
+
+private:
+  Device &device;
+  bool entered;
+};
+
+/// 0 threads means one for each processor that the caller may run on.
+std::unique_ptr<Device> openCpu(unsigned numThreads);
+Result<std::unique_ptr<Device>> openGpu(int ordinal, bool deterministic);
+
+} // namespace hloc::runtime
+
+#endif // HLOC_RUNTIME_DEVICE_H

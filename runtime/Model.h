@@ -1,0 +1,48 @@
+// An artifact that has been checked, and its signatures in the API's form.
+
+#ifndef HLOC_RUNTIME_MODEL_H
+#define HLOC_RUNTIME_MODEL_H
+
+#include "hloc/abi.h"
+#include "runtime/Error.h"
+
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace hloc::runtime {
+
+struct Signature {
+  std::vector<hloc_tensor_info> inputs;
+  std::vector<hloc_tensor_info> outputs;
+};
+
+/// Immutable. Sessions share it, which keeps its code loaded.
+class Model {
+public:
+  static Result<std::shared_ptr<const Model>> load(const char *path);
+  static Result<std::shared_ptr<const Model>>
+  wrap(const hloc_artifact *artifact);
+
+  const hloc_artifact &getArtifact() const { return *artifact; }
+  std::span<const hloc_abi_target> getTargets() const {
+    return std::span(artifact->targets, artifact->num_targets);
+  }
+  /// One for each entry point.
+  const std::vector<Signature> &getSignatures() const { return signatures; }
+
+private:
+  struct Unload {
+    void operator()(void *library) const;
+  };
+
+  Status adopt(const hloc_artifact *descriptor);
+
+  std::unique_ptr<void, Unload> library;
+  const hloc_artifact *artifact = nullptr;
+  std::vector<Signature> signatures;
+};
+
+} // namespace hloc::runtime
+
+#endif // HLOC_RUNTIME_MODEL_H

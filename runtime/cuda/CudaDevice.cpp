@@ -1,0 +1,316 @@
+#include "runtime/cuda/CudaDevice.h"
+
+#include "runtime/cpu/CpuFeatures.h"
+#include "runtime/cuda/CudaExecutable.h"
+
+#include <algorithm>
+#include <cinttypes>
+
+namespace hloc::runtime {
+
+static CUdeviceptr toDevicePointer(const void *address) {
+  return reinterpret_cast<CUdeviceptr>(address);
+}
+
+/// How well an image suits a GPU: 0 if it cannot run there. A cubin serves its
+/// own major version, and beats PTX, which the driver must compile first.
+static int64_t rate(const hloc_abi_gpu_image &image, int sm) {
+  if (image.sm > sm)
+    return 0;
+  if (image.is_ptx)
+    return image.sm;
+  return image.sm / 10 == sm / 10 ? sm + image.sm : 0;
+}
+
+static std::span<const hloc_abi_gpu_image>
+getImages(const hloc_abi_target &target) {
+  return std::span(target.gpu_images, target.num_gpu_images);
+}
+
+static std::unexpected<Error> failNoImage(const std::string &device, int sm) {
+  return fail(HLOC_ERROR_NO_TARGET,
+              "the model has no code for %s, which is sm_%d; compile it with "
+              "--target cuda:sm_%d",
+              device.c_str(), sm, sm);
+}
+
+Result<std::unique_ptr<Device>> openGpu(int ordinal, bool deterministic) {
+  Result<DriverApi> driver = DriverApi::load();
+  HLOC_TRY(driver);
+  auto device = std::make_unique<CudaDevice>(*driver, ordinal, deterministic);
+  HLOC_TRY(device->initialize());
+  return device;
+}
+
+CudaDevice::CudaDevice(const DriverApi &driver, int ordinal, bool deterministic)
+    : Device(format("gpu:%d", ordinal)), driver(driver), ordinal(ordinal),
+      deterministic(deterministic) {}
+
+Status CudaDevice::initialize() {
+  int count = 0;
+  if (CUresult started = driver.cuInit(0); started != CUDA_ERROR_NO_DEVICE) {
+    HLOC_TRY(check(started, "start the driver"));
+    HLOC_TRY(check(driver.cuDeviceGetCount(&count), "count the GPUs"));
+  }
+  if (ordinal >= count)
+    return fail(HLOC_ERROR_NO_SUCH_DEVICE,
+                "there is no gpu:%d: the driver sees %d GPU%s, numbered from "
+                "0; check nvidia-smi and CUDA_VISIBLE_DEVICES",
+                ordinal, count, count == 1 ? "" : "s");
+  HLOC_TRY(check(driver.cuDeviceGet(&device, ordinal), "find the GPU"));
+  for (auto attribute : {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                         CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR}) {
+    int digit = 0;
+    HLOC_TRY(check(driver.cuDeviceGetAttribute(&digit, attribute, device),
+                   "query the GPU"));
+    sm = sm * 10 + digit;
+  }
+  HLOC_TRY(check(driver.cuDevicePrimaryCtxRetain(&context, device),
+                 "open a context"));
+
+  DeviceScope scope(*this);
+  HLOC_TRY(check(driver.cuStreamCreate(&ownStream, CU_STREAM_NON_BLOCKING),
+                 "create a stream"));
+  stream = ownStream;
+  return check(driver.cuEventCreate(&workDone, CU_EVENT_DISABLE_TIMING),
+               "create an event");
+}
+
+CudaDevice::~CudaDevice() {
+  if (!context)
+    return;
+  {
+    DeviceScope scope(*this);
+    solver.reset();
+    blas.reset();
+    blasLt.reset();
+    if (module)
+      driver.cuModuleUnload(module);
+    if (workDone)
+      driver.cuEventDestroy(workDone);
+    if (ownStream)
+      driver.cuStreamDestroy(ownStream);
+  }
+  driver.cuDevicePrimaryCtxRelease(device);
+}
+
+bool CudaDevice::enter() {
+  return driver.cuCtxPushCurrent(context) == CUDA_SUCCESS;
+}
+
+void CudaDevice::leave() {
+  CUcontext popped = nullptr;
+  driver.cuCtxPopCurrent(&popped);
+}
+
+Result<void *> CudaDevice::allocate(size_t size) {
+  CUdeviceptr address = 0;
+  CUresult result = driver.cuMemAlloc(&address, size);
+  if (result == CUDA_ERROR_OUT_OF_MEMORY)
+    return failOutOfMemory(getName(), size);
+  HLOC_TRY(check(result, "allocate memory"));
+  return reinterpret_cast<void *>(address);
+}
+
+void CudaDevice::release(void *address, size_t) {
+  driver.cuMemFree(toDevicePointer(address));
+}
+
+Result<const hloc_abi_target *> CudaDevice::chooseTarget(
+    std::span<const hloc_abi_target *const> targets) const {
+  const hloc_abi_target *best = nullptr;
+  int64_t bestRating = 0;
+  for (const hloc_abi_target *target : targets) {
+    int64_t rating = target->num_gpu_images == 0;
+    for (const hloc_abi_gpu_image &image : getImages(*target))
+      rating = std::max(rating, rate(image, sm));
+    if (rating > bestRating) {
+      best = target;
+      bestRating = rating;
+    }
+  }
+  if (!best)
+    return failNoImage(getName(), sm);
+  // The host program is native code too.
+  return chooseCpuTarget({&best, 1}, detectCpuFeatures());
+}
+
+Status CudaDevice::load(const hloc_abi_target &target) {
+  std::span images = getImages(target);
+  if (images.empty())
+    return {};
+  for (int64_t tried = INT64_MAX;;) {
+    const hloc_abi_gpu_image *next = nullptr;
+    for (const hloc_abi_gpu_image &image : images)
+      if (rate(image, sm) < tried &&
+          rate(image, sm) > (next ? rate(*next, sm) : 0))
+        next = &image;
+    if (!next)
+      return failNoImage(getName(), sm);
+    tried = rate(*next, sm);
+    CUresult result = driver.cuModuleLoadData(&module, next->data);
+    if (result != CUDA_SUCCESS)
+      module = nullptr;
+    // A driver older than ptxas calls the cubin invalid, yet takes the PTX.
+    bool tryNext = result == CUDA_ERROR_NO_BINARY_FOR_GPU ||
+                   (result == CUDA_ERROR_INVALID_IMAGE && !next->is_ptx);
+    if (!tryNext)
+      return check(result, "load the model's kernels");
+  }
+}
+
+Result<std::unique_ptr<Executable>>
+CudaDevice::prepare(const hloc_abi_program &program, Allocator &allocator) {
+  return prepareCudaExecutable(*this, program, allocator);
+}
+
+bool CudaDevice::canAddress(const void *address) const {
+  int owner = -1;
+  return driver.cuPointerGetAttribute(
+             &owner, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+             toDevicePointer(address)) != CUDA_ERROR_INVALID_VALUE &&
+         (owner == ordinal || owner == -1);
+}
+
+Status CudaDevice::beginWork(void *callerStream) {
+  stream = callerStream ? static_cast<CUstream>(callerStream) : ownStream;
+  if (!isPending)
+    return {};
+  return check(driver.cuStreamWaitEvent(stream, workDone, 0),
+               "queue work on the stream");
+}
+
+Status CudaDevice::copy(void *to, const void *from, size_t size,
+                        Direction direction) {
+  if (size == 0)
+    return {};
+  CUdeviceptr deviceTo = toDevicePointer(to);
+  CUdeviceptr deviceFrom = toDevicePointer(from);
+  switch (direction) {
+  case Direction::ToDevice:
+    return check(driver.cuMemcpyHtoDAsync(deviceTo, from, size, stream),
+                 "copy to the GPU");
+  case Direction::ToHost:
+    return check(driver.cuMemcpyDtoHAsync(to, deviceFrom, size, stream),
+                 "copy from the GPU");
+  case Direction::WithinDevice:
+    break;
+  }
+  return check(driver.cuMemcpyDtoDAsync(deviceTo, deviceFrom, size, stream),
+               "copy within the GPU");
+}
+
+Status CudaDevice::synchronize() {
+  return check(driver.cuStreamSynchronize(stream), "finish the queued work");
+}
+
+Status CudaDevice::endWork(bool wait) {
+  isPending = !wait;
+  if (wait)
+    return synchronize();
+  return check(driver.cuEventRecord(workDone, stream), "record an event");
+}
+
+Result<BlasLt *> CudaDevice::getBlasLt() {
+  if (!blasLt) {
+    Result<BlasLtApi> api = BlasLtApi::load();
+    HLOC_TRY(api);
+    cublasLtHandle_t handle = nullptr;
+    HLOC_TRY(check(api->cublasLtCreate(&handle), "start cuBLASLt"));
+    blasLt = BlasLt{*api, {handle, api->cublasLtDestroy}};
+  }
+  return &*blasLt;
+}
+
+Result<Blas *> CudaDevice::getBlas() {
+  if (!blas) {
+    Result<BlasApi> api = BlasApi::load();
+    HLOC_TRY(api);
+    cublasHandle_t handle = nullptr;
+    HLOC_TRY(check(api->cublasCreate(&handle), "start cuBLAS"));
+    blas = Blas{*api, {handle, api->cublasDestroy}};
+  }
+  return &*blas;
+}
+
+Result<Solver *> CudaDevice::getSolver() {
+  if (!solver) {
+    Result<SolverApi> api = SolverApi::load();
+    HLOC_TRY(api);
+    cusolverDnHandle_t handle = nullptr;
+    HLOC_TRY(check(api->cusolverDnCreate(&handle), "start cuSOLVER"));
+    solver = Solver{*api,
+                    {handle, api->cusolverDnDestroy},
+                    {nullptr, api->cusolverDnDestroyParams}};
+    cusolverDnParams_t params = nullptr;
+    HLOC_TRY(check(api->cusolverDnCreateParams(&params), "start cuSOLVER"));
+    solver->params.reset(params);
+    if (deterministic)
+      HLOC_TRY(check(api->cusolverDnSetDeterministicMode(
+                         handle, CUSOLVER_DETERMINISTIC_RESULTS),
+                     "make cuSOLVER deterministic"));
+  }
+  return &*solver;
+}
+
+std::unexpected<Error> CudaDevice::report(hloc_status_code code,
+                                          const char *action,
+                                          const char *subject,
+                                          const std::string &cause) const {
+  const char *remedy = "";
+  if (code == HLOC_ERROR_OUT_OF_MEMORY)
+    remedy = "; the GPU is out of memory: free some, or choose another";
+  else if (code == HLOC_ERROR_NO_DRIVER)
+    remedy = "; install a working NVIDIA driver, of version 580 or later";
+  return fail(code, "cannot %s%s on %s: %s%s", action,
+              subject ? format(" '%s'", subject).c_str() : "",
+              getName().c_str(), cause.c_str(), remedy);
+}
+
+Status CudaDevice::check(CUresult result, const char *action,
+                         const char *subject) const {
+  if (result == CUDA_SUCCESS) [[likely]]
+    return {};
+  const char *name = nullptr;
+  driver.cuGetErrorName(result, &name);
+  std::string cause = format("%s (%d)", name ? name : "CUDA error", result);
+  switch (result) {
+  case CUDA_ERROR_OUT_OF_MEMORY:
+    return report(HLOC_ERROR_OUT_OF_MEMORY, action, subject, cause);
+  case CUDA_ERROR_STUB_LIBRARY:
+  case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
+  case CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE:
+  case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+  case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
+    return report(HLOC_ERROR_NO_DRIVER, action, subject, cause);
+  case CUDA_ERROR_ILLEGAL_ADDRESS:
+  case CUDA_ERROR_MISALIGNED_ADDRESS:
+  case CUDA_ERROR_LAUNCH_FAILED:
+    cause += "; the GPU stays unusable until this process ends";
+    [[fallthrough]];
+  default:
+    return report(HLOC_ERROR_DEVICE_FAILURE, action, subject, cause);
+  }
+}
+
+Status CudaDevice::check(cublasStatus_t result, const char *action,
+                         const char *subject) const {
+  if (result == CUBLAS_STATUS_SUCCESS) [[likely]]
+    return {};
+  return report(result == CUBLAS_STATUS_ALLOC_FAILED
+                    ? HLOC_ERROR_OUT_OF_MEMORY
+                    : HLOC_ERROR_DEVICE_FAILURE,
+                action, subject, format("cuBLAS status %d", result));
+}
+
+Status CudaDevice::check(cusolverStatus_t result, const char *action,
+                         const char *subject) const {
+  if (result == CUSOLVER_STATUS_SUCCESS) [[likely]]
+    return {};
+  return report(result == CUSOLVER_STATUS_ALLOC_FAILED
+                    ? HLOC_ERROR_OUT_OF_MEMORY
+                    : HLOC_ERROR_DEVICE_FAILURE,
+                action, subject, format("cuSOLVER status %d", result));
+}
+
+} // namespace hloc::runtime

@@ -1,0 +1,100 @@
+// One NVIDIA GPU, through its primary context.
+
+#ifndef HLOC_RUNTIME_CUDA_CUDADEVICE_H
+#define HLOC_RUNTIME_CUDA_CUDADEVICE_H
+
+#include "runtime/Device.h"
+#include "runtime/cuda/Libraries.h"
+
+#include <optional>
+
+namespace hloc::runtime {
+
+/// Owns a CUDA handle, which a function from a table destroys.
+template <typename Handle, typename Code>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Code (*)(Handle)>;
+
+struct BlasLt {
+  BlasLtApi api;
+  Owned<cublasLtHandle_t, cublasStatus_t> handle;
+};
+
+struct Blas {
+  BlasApi api;
+  Owned<cublasHandle_t, cublasStatus_t> handle;
+};
+
+struct Solver {
+  SolverApi api;
+  Owned<cusolverDnHandle_t, cusolverStatus_t> handle;
+  Owned<cusolverDnParams_t, cusolverStatus_t> params;
+};
+
+class CudaDevice final : public Device {
+public:
+  CudaDevice(const DriverApi &driver, int ordinal, bool deterministic);
+  ~CudaDevice() override;
+  Status initialize();
+
+  bool isHost() const override { return false; }
+  Result<void *> allocate(size_t size) override;
+  void release(void *address, size_t size) override;
+  Result<const hloc_abi_target *>
+  chooseTarget(std::span<const hloc_abi_target *const> targets) const override;
+  Status load(const hloc_abi_target &target) override;
+  Result<std::unique_ptr<Executable>> prepare(const hloc_abi_program &program,
+                                              Allocator &allocator) override;
+  bool canAddress(const void *address) const override;
+  Status beginWork(void *callerStream) override;
+  Status copy(void *to, const void *from, size_t size,
+              Direction direction) override;
+  Status endWork(bool wait) override;
+
+  const DriverApi &getDriver() const { return driver; }
+  CUmodule getModule() const { return module; }
+  /// Where work goes at present.
+  CUstream getStream() const { return stream; }
+  Status synchronize();
+
+  /// Each loads its library on first use.
+  Result<BlasLt *> getBlasLt();
+  Result<Blas *> getBlas();
+  Result<Solver *> getSolver();
+
+  /// `action` completes "cannot ..." and `subject` follows it, in quotes.
+  Status check(CUresult result, const char *action,
+               const char *subject = nullptr) const;
+  Status check(cublasStatus_t result, const char *action,
+               const char *subject = nullptr) const;
+  Status check(cusolverStatus_t result, const char *action,
+               const char *subject = nullptr) const;
+
+private:
+  bool enter() override;
+  void leave() override;
+  std::unexpected<Error> report(hloc_status_code code, const char *action,
+                                const char *subject,
+                                const std::string &cause) const;
+
+  DriverApi driver;
+  int ordinal;
+  bool deterministic;
+  CUdevice device = 0;
+  /// 90 for compute capability 9.0.
+  int sm = 0;
+  CUcontext context = nullptr;
+  CUmodule module = nullptr;
+  CUstream ownStream = nullptr;
+  CUstream stream = nullptr;
+  /// Marks the end of work that nobody has waited for, if `isPending`. Unlike
+  /// the caller's stream, it cannot have been destroyed since.
+  CUevent workDone = nullptr;
+  bool isPending = false;
+  std::optional<BlasLt> blasLt;
+  std::optional<Blas> blas;
+  std::optional<Solver> solver;
+};
+
+} // namespace hloc::runtime
+
+#endif // HLOC_RUNTIME_CUDA_CUDADEVICE_H

@@ -1,0 +1,171 @@
+// Matrix products, through cuBLASLt.
+
+#include "runtime/cuda/LibraryCall.h"
+
+#include <algorithm>
+
+namespace hloc::runtime {
+namespace {
+
+/// What NVIDIA recommends for Hopper.
+constexpr uint64_t kWorkspaceLimit = 32 << 20;
+constexpr int kMaxCandidates = 8;
+
+class Gemm final : public LibraryCall {
+public:
+  using LibraryCall::LibraryCall;
+
+  Status plan(const CallSite &site) {
+    const int64_t *parameters = call.parameters;
+    int64_t inputType = parameters[0], outputType = parameters[1];
+    int64_t m = parameters[3], n = parameters[4], k = parameters[5];
+    bool transposeA = parameters[6], transposeB = parameters[7];
+    batch = parameters[2];
+    HLOC_TRY(checkFitsInt(batch));
+
+    Result<BlasLt *> loaded = device.getBlasLt();
+    HLOC_TRY(loaded);
+    library = *loaded;
+    HLOC_TRY(describeProduct(inputType, /*allowTf32=*/parameters[8]));
+    HLOC_TRY(setTranspose(CUBLASLT_MATMUL_DESC_TRANSA, transposeA));
+    HLOC_TRY(setTranspose(CUBLASLT_MATMUL_DESC_TRANSB, transposeB));
+    HLOC_TRY(
+        addMatrix(site, inputType, transposeA ? k : m, transposeA ? m : k));
+    HLOC_TRY(
+        addMatrix(site, inputType, transposeB ? n : k, transposeB ? k : n));
+    HLOC_TRY(addMatrix(site, outputType, m, n));
+    return chooseAlgorithm();
+  }
+
+  Status run(void *const *buffers) override {
+    // Each serves as a real or a complex scalar, and zero as either width.
+    alignas(16) static constexpr float kOne[2] = {1, 0};
+    alignas(16) static constexpr double kWideOne[2] = {1, 0}, kZero[2] = {0, 0};
+    void *c = getOperand(buffers, 2);
+    return checkRun(library->api.cublasLtMatmul(
+        library->handle.get(), product.get(),
+        isWide ? static_cast<const void *>(kWideOne) : kOne,
+        getOperand(buffers, 0), getLayout(0), getOperand(buffers, 1),
+        getLayout(1), kZero, c, getLayout(2), c, getLayout(2), &algorithm,
+        getOperand(buffers, 3), scratchSize, device.getStream()));
+  }
+
+private:
+  struct Matrix {
+    Owned<cublasLtMatrixLayout_t, cublasStatus_t> layout;
+    uint32_t alignment;
+  };
+
+  cublasLtMatrixLayout_t getLayout(int index) const {
+    return matrices[index].layout.get();
+  }
+
+  Status describeProduct(int64_t inputType, bool allowTf32) {
+    bool isHalf = inputType == HLOC_F16 || inputType == HLOC_BF16;
+    isWide = inputType == HLOC_F64 || inputType == HLOC_C128;
+    Result<cudaDataType> scaleType = getDataType(isHalf ? HLOC_F32 : inputType);
+    HLOC_TRY(scaleType);
+    cublasComputeType_t computeType = CUBLAS_COMPUTE_32F;
+    if (isWide)
+      computeType = CUBLAS_COMPUTE_64F;
+    else if (allowTf32 && !isHalf)
+      computeType = CUBLAS_COMPUTE_32F_FAST_TF32;
+    cublasLtMatmulDesc_t handle = nullptr;
+    HLOC_TRY(checkPlan(library->api.cublasLtMatmulDescCreate(
+        &handle, computeType, *scaleType)));
+    product = {handle, library->api.cublasLtMatmulDescDestroy};
+    return {};
+  }
+
+  Status setTranspose(cublasLtMatmulDescAttributes_t operand, bool transpose) {
+    int32_t operation = transpose ? CUBLAS_OP_T : CUBLAS_OP_N;
+    return checkPlan(library->api.cublasLtMatmulDescSetAttribute(
+        product.get(), operand, &operation, sizeof(operation)));
+  }
+
+  /// Describes the next of A, B and C, as it is stored.
+  Status addMatrix(const CallSite &site, int64_t elementType, int64_t rows,
+                   int64_t columns) {
+    const BlasLtApi &api = library->api;
+    Result<cudaDataType> type = getDataType(elementType);
+    HLOC_TRY(type);
+    cublasLtMatrixLayout_t layout = nullptr;
+    HLOC_TRY(checkPlan(
+        api.cublasLtMatrixLayoutCreate(&layout, *type, rows, columns, rows)));
+    int64_t kind = site.program.buffers[call.buffers[matrices.size()]].kind;
+    bool isCallers = kind == HLOC_BUFFER_INPUT || kind == HLOC_BUFFER_OUTPUT;
+    uint32_t alignment =
+        isCallers ? HLOC_ABI_GPU_IO_ALIGNMENT : HLOC_ABI_GPU_ALIGNMENT;
+    int64_t stride = rows * columns;
+    // Later matrices of a batch are only as aligned as the stride.
+    while (batch > 1 &&
+           stride * hloc_element_type_size(elementType) % alignment)
+      alignment /= 2;
+    matrices.push_back({{layout, api.cublasLtMatrixLayoutDestroy}, alignment});
+    if (batch == 1)
+      return {};
+
+    int32_t count = batch;
+    HLOC_TRY(checkPlan(api.cublasLtMatrixLayoutSetAttribute(
+        layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &count, sizeof(count))));
+    return checkPlan(api.cublasLtMatrixLayoutSetAttribute(
+        layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, &stride,
+        sizeof(stride)));
+  }
+
+  /// Takes the heuristic's first choice: timing would not be reproducible.
+  Status chooseAlgorithm() {
+    const BlasLtApi &api = library->api;
+    cublasLtMatmulPreference_t handle = nullptr;
+    HLOC_TRY(checkPlan(api.cublasLtMatmulPreferenceCreate(&handle)));
+    Owned<cublasLtMatmulPreference_t, cublasStatus_t> preference = {
+        handle, api.cublasLtMatmulPreferenceDestroy};
+    auto prefer = [&](cublasLtMatmulPreferenceAttributes_t what, auto value) {
+      return checkPlan(api.cublasLtMatmulPreferenceSetAttribute(
+          handle, what, &value, sizeof(value)));
+    };
+    HLOC_TRY(prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, kWorkspaceLimit));
+    // The other schemes round partial sums to the type of C.
+    HLOC_TRY(prefer(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
+                    uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE}));
+    constexpr std::pair<cublasLtMatmulPreferenceAttributes_t, int> kOperands[] =
+        {{CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, 0},
+         {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, 1},
+         {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, 2},
+         {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, 2}};
+    for (auto [attribute, matrix] : kOperands)
+      HLOC_TRY(prefer(attribute, matrices[matrix].alignment));
+
+    cublasLtMatmulHeuristicResult_t candidates[kMaxCandidates] = {};
+    int count = 0;
+    cublasStatus_t result = api.cublasLtMatmulAlgoGetHeuristic(
+        library->handle.get(), product.get(), getLayout(0), getLayout(1),
+        getLayout(2), getLayout(2), handle, kMaxCandidates, candidates, &count);
+    if (result != CUBLAS_STATUS_NOT_SUPPORTED)
+      HLOC_TRY(checkPlan(result));
+    for (const auto &candidate : std::span(candidates, count)) {
+      if (candidate.state == CUBLAS_STATUS_SUCCESS) {
+        algorithm = candidate.algo;
+        scratchSize = candidate.workspaceSize;
+        return {};
+      }
+    }
+    return fail(HLOC_ERROR_UNSUPPORTED,
+                "cuBLASLt has no algorithm for '%s' on %s; compile with "
+                "--libraries never",
+                call.name, device.getName().c_str());
+  }
+
+  BlasLt *library = nullptr;
+  int64_t batch = 1;
+  bool isWide = false;
+  Owned<cublasLtMatmulDesc_t, cublasStatus_t> product = {nullptr, nullptr};
+  std::vector<Matrix> matrices;
+  cublasLtMatmulAlgo_t algorithm = {};
+};
+
+} // namespace
+
+PlannedCall planGemm(const CallSite &site) { return planCall<Gemm>(site); }
+
+} // namespace hloc::runtime

@@ -1,0 +1,157 @@
+#include "runtime/cuda/Libraries.h"
+
+#include "runtime/Text.h"
+
+#include <cstdlib>
+#include <dlfcn.h>
+#include <glob.h>
+
+namespace hloc::runtime {
+namespace {
+
+constexpr int kLoadMode = RTLD_NOW | RTLD_LOCAL;
+
+void *openFirstMatch(const std::string &pattern) {
+  glob_t matches = {};
+  void *library = nullptr;
+  if (glob(pattern.c_str(), 0, nullptr, &matches) == 0)
+    for (size_t i = 0; i < matches.gl_pathc && !library; ++i)
+      library = dlopen(matches.gl_pathv[i], kLoadMode);
+  globfree(&matches);
+  return library;
+}
+
+/// Tries `pattern` under each absolute folder of a list like PATH.
+void *openUnder(const char *folders, const std::string &pattern) {
+  for (std::string_view rest = folders ? folders : ""; !rest.empty();) {
+    std::string folder(takeUntil(rest, ':'));
+    if (!folder.starts_with('/'))
+      continue;
+    if (void *library = openFirstMatch(folder.append("/").append(pattern)))
+      return library;
+  }
+  return nullptr;
+}
+
+/// Looks in toolkits, then in the pip wheels of each Python that is in sight.
+void *openFromInstallations(const char *soname) {
+  std::string inToolkit = format("lib*/%s", soname);
+  std::string inWheel =
+      format("lib/python3*/*-packages/nvidia/cu13/lib/%s", soname);
+  const std::pair<const char *, std::string> places[] = {
+      {secure_getenv("CUDA_HOME"), inToolkit},
+      {"/usr/local/cuda:" HLOC_CUDA_ROOT, inToolkit},
+      {secure_getenv("PATH"), "../" + inWheel},
+      {secure_getenv("HOME"), ".local/" + inWheel}};
+  for (const auto &[folders, pattern] : places)
+    if (void *library = openUnder(folders, pattern))
+      return library;
+  return nullptr;
+}
+
+/// Fills a table from one library, and remembers the first thing it lacks.
+class Loader {
+public:
+  static Loader openDriver() {
+    const char *path = secure_getenv("HLOC_CUDA_DRIVER");
+    Loader loader(path && *path ? path : "libcuda.so.1");
+    loader.openByName();
+    return loader;
+  }
+
+  static Loader openLibrary(const char *soname) {
+    Loader loader(soname);
+    const char *folders = secure_getenv("HLOC_CUDA_LIBRARY_PATH");
+    if (folders && *folders) {
+      for (std::string_view rest = folders; !rest.empty() && !loader.library;) {
+        std::string folder(takeUntil(rest, ':'));
+        loader.name = format("%s/%s", folder.c_str(), soname);
+        loader.openByName();
+      }
+    } else if (!loader.openByName()) {
+      loader.library = openFromInstallations(soname);
+    }
+    if (loader.library)
+      loader.problem.clear();
+    return loader;
+  }
+
+  void *find(const char *symbol) {
+    void *address = library ? dlsym(library, symbol) : nullptr;
+    if (!address && problem.empty())
+      problem = format("%s is too old to have %s", name.c_str(), symbol);
+    return address;
+  }
+
+  /// Empty if there is none.
+  const std::string &getProblem() const { return problem; }
+
+  Status check(const char *title, const char *wheel) const {
+    if (problem.empty())
+      return {};
+    return fail(HLOC_ERROR_MISSING_LIBRARY,
+                "the model needs %s of CUDA 13, which cannot be loaded (%s); "
+                "install it with `pip install %s`, name its folder in "
+                "HLOC_CUDA_LIBRARY_PATH, or compile with --libraries never",
+                title, problem.c_str(), wheel);
+  }
+
+private:
+  explicit Loader(std::string name) : name(std::move(name)) {}
+
+  bool openByName() {
+    library = dlopen(name.c_str(), kLoadMode);
+    if (!library)
+      problem = dlerror();
+    return library != nullptr;
+  }
+
+  std::string name;
+  std::string problem;
+  void *library = nullptr;
+};
+
+} // namespace
+
+#define HLOC_QUOTE(name) #name
+#define HLOC_FIND(name)                                                        \
+  api.name =                                                                   \
+      reinterpret_cast<decltype(api.name)>(loader.find(HLOC_QUOTE(name)));
+
+Result<DriverApi> DriverApi::load() {
+  Loader loader = Loader::openDriver();
+  DriverApi api;
+  HLOC_DRIVER_FUNCTIONS(HLOC_FIND)
+  if (!loader.getProblem().empty())
+    return fail(HLOC_ERROR_NO_DRIVER,
+                "no NVIDIA driver was found (%s); install one, start the "
+                "container with --gpus all, or simulate a GPU with hloc-gpusim",
+                loader.getProblem().c_str());
+  return api;
+}
+
+Result<BlasLtApi> BlasLtApi::load() {
+  Loader loader = Loader::openLibrary("libcublasLt.so.13");
+  BlasLtApi api;
+  HLOC_BLAS_LT_FUNCTIONS(HLOC_FIND)
+  HLOC_TRY(loader.check("cuBLASLt", "nvidia-cublas"));
+  return api;
+}
+
+Result<BlasApi> BlasApi::load() {
+  Loader loader = Loader::openLibrary("libcublas.so.13");
+  BlasApi api;
+  HLOC_BLAS_FUNCTIONS(HLOC_FIND)
+  HLOC_TRY(loader.check("cuBLAS", "nvidia-cublas"));
+  return api;
+}
+
+Result<SolverApi> SolverApi::load() {
+  Loader loader = Loader::openLibrary("libcusolver.so.12");
+  SolverApi api;
+  HLOC_SOLVER_FUNCTIONS(HLOC_FIND)
+  HLOC_TRY(loader.check("cuSOLVER", "nvidia-cusolver"));
+  return api;
+}
+
+} // namespace hloc::runtime

@@ -1,0 +1,91 @@
+// Calls to vendor libraries, planned once when a session is made. abi.h gives
+// the buffers and parameters of each routine.
+
+#ifndef HLOC_RUNTIME_CUDA_LIBRARYCALL_H
+#define HLOC_RUNTIME_CUDA_LIBRARYCALL_H
+
+#include "runtime/cuda/CudaDevice.h"
+
+#include <utility>
+#include <vector>
+
+namespace hloc::runtime {
+
+struct CallSite {
+  CudaDevice &device;
+  Allocator &allocator;
+  const hloc_abi_program &program;
+  const hloc_abi_library_call &call;
+};
+
+class LibraryCall {
+public:
+  explicit LibraryCall(const CallSite &site)
+      : device(site.device), call(site.call) {}
+  virtual ~LibraryCall() = default;
+
+  size_t getScratchSize() const { return scratchSize; }
+  /// Queues the call, given the program's table of buffers.
+  virtual Status run(void *const *buffers) = 0;
+
+protected:
+  std::byte *getOperand(void *const *buffers, int index) const {
+    return static_cast<std::byte *>(buffers[call.buffers[index]]);
+  }
+
+  template <typename Code>
+  Status checkPlan(Code result) const {
+    return device.check(result, "plan library call", call.name);
+  }
+  template <typename Code>
+  Status checkRun(Code result) const {
+    return device.check(result, "run library call", call.name);
+  }
+
+  Result<cudaDataType> getDataType(int64_t elementType) const;
+  /// Refuses a size that the libraries' int parameters cannot hold.
+  Status checkFitsInt(int64_t size) const;
+
+  CudaDevice &device;
+  const hloc_abi_library_call &call;
+  size_t scratchSize = 0;
+};
+
+/// The addresses of a batch's matrices, in device memory, as the batched
+/// routines take them.
+class PointerArray {
+public:
+  Status allocate(Allocator &allocator, size_t count, size_t matrixSize);
+
+  /// Points the array at the matrices from `first` on. That is free unless
+  /// `first` has moved, as only a caller's buffer can.
+  Status update(CudaDevice &device, std::byte *first);
+
+  template <typename T>
+  T **get() const {
+    return reinterpret_cast<T **>(onDevice.getAddress());
+  }
+
+private:
+  std::vector<void *> onHost;
+  Allocation onDevice;
+  size_t stride = 0;
+  std::byte *current = nullptr;
+};
+
+using PlannedCall = Result<std::unique_ptr<LibraryCall>>;
+
+template <typename Call>
+PlannedCall planCall(const CallSite &site) {
+  auto call = std::make_unique<Call>(site);
+  HLOC_TRY(call->plan(site));
+  return call;
+}
+
+PlannedCall planGemm(const CallSite &site);
+PlannedCall planPotrf(const CallSite &site);
+PlannedCall planTrsm(const CallSite &site);
+
+} // namespace hloc::runtime
+
+#endif // HLOC_RUNTIME_CUDA_LIBRARYCALL_H

@@ -1,0 +1,14 @@
+// Takes the place of this folder in a build without the CUDA headers.
+
+#include "runtime/Device.h"
+
+namespace hloc::runtime {
+
+Result<std::unique_ptr<Device>> openGpu(int ordinal, bool) {
+  return fail(HLOC_ERROR_UNSUPPORTED,
+              "cannot use gpu:%d: this runtime was built without CUDA; build "
+              "it again with `./dev build --cuda`",
+              ordinal);
+}
+
+} // namespace hloc::runtime

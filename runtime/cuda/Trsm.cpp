@@ -1,0 +1,100 @@
+// Triangular solves, through cuBLAS.
+
+#include "runtime/cuda/LibraryCall.h"
+
+#include <algorithm>
+
+namespace hloc::runtime {
+namespace {
+
+/// cuBLAS cannot be asked. This is its own default before Hopper.
+constexpr size_t kWorkspaceSize = 4 << 20;
+
+class Trsm final : public LibraryCall {
+public:
+  using LibraryCall::LibraryCall;
+
+  Status plan(const CallSite &site) {
+    const int64_t *parameters = call.parameters;
+    Result<cudaDataType> dataType = getDataType(parameters[0]);
+    HLOC_TRY(dataType);
+    type = *dataType;
+    batch = parameters[1];
+    m = parameters[2];
+    n = parameters[3];
+    HLOC_TRY(checkFitsInt(std::max({batch, m, n})));
+    side = parameters[4] ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT;
+    fill = parameters[5] ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+    if (parameters[6] != 0)
+      operation = parameters[6] == 1 ? CUBLAS_OP_T : CUBLAS_OP_C;
+    diagonal = parameters[7] ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
+    order = side == CUBLAS_SIDE_LEFT ? m : n;
+    scratchSize = kWorkspaceSize;
+
+    Result<Blas *> loaded = device.getBlas();
+    HLOC_TRY(loaded);
+    library = *loaded;
+    if (batch == 1)
+      return {};
+    size_t elementSize = hloc_element_type_size(parameters[0]);
+    HLOC_TRY(
+        triangles.allocate(site.allocator, batch, order * order * elementSize));
+    return solutions.allocate(site.allocator, batch, m * n * elementSize);
+  }
+
+  Status run(void *const *buffers) override {
+    const BlasApi &api = library->api;
+    // In this order: setting the stream resets the workspace.
+    HLOC_TRY(checkRun(
+        api.cublasSetStream(library->handle.get(), device.getStream())));
+    HLOC_TRY(checkRun(api.cublasSetWorkspace(
+        library->handle.get(), getOperand(buffers, 2), scratchSize)));
+    switch (type) {
+    case CUDA_R_32F:
+      return solve(api.cublasStrsm, api.cublasStrsmBatched, 1.0f, buffers);
+    case CUDA_R_64F:
+      return solve(api.cublasDtrsm, api.cublasDtrsmBatched, 1.0, buffers);
+    case CUDA_C_32F:
+      return solve(api.cublasCtrsm, api.cublasCtrsmBatched, cuComplex{1, 0},
+                   buffers);
+    default:
+      return solve(api.cublasZtrsm, api.cublasZtrsmBatched,
+                   cuDoubleComplex{1, 0}, buffers);
+    }
+  }
+
+private:
+  template <typename T>
+  Status solve(auto single, auto batched, T one, void *const *buffers) {
+    std::byte *a = getOperand(buffers, 0), *b = getOperand(buffers, 1);
+    if (batch == 1)
+      return checkRun(single(library->handle.get(), side, fill, operation,
+                             diagonal, m, n, &one, reinterpret_cast<T *>(a),
+                             order, reinterpret_cast<T *>(b), m));
+    HLOC_TRY(triangles.update(device, a));
+    HLOC_TRY(solutions.update(device, b));
+    return checkRun(batched(library->handle.get(), side, fill, operation,
+                            diagonal, m, n, &one, triangles.get<T>(), order,
+                            solutions.get<T>(), m, batch));
+  }
+
+  Blas *library = nullptr;
+  cudaDataType type = CUDA_R_32F;
+  cublasSideMode_t side = CUBLAS_SIDE_LEFT;
+  cublasFillMode_t fill = CUBLAS_FILL_MODE_LOWER;
+  cublasOperation_t operation = CUBLAS_OP_N;
+  cublasDiagType_t diagonal = CUBLAS_DIAG_NON_UNIT;
+  int64_t batch = 0;
+  int64_t m = 0;
+  int64_t n = 0;
+  /// Of the triangular matrix.
+  int64_t order = 0;
+  PointerArray triangles;
+  PointerArray solutions;
+};
+
+} // namespace
+
+PlannedCall planTrsm(const CallSite &site) { return planCall<Trsm>(site); }
+
+} // namespace hloc::runtime

@@ -1,0 +1,234 @@
+/* The hloc runtime: loads compiled models and runs them.
+ *
+ * Errors. A function that can fail returns a status: NULL on success, else an
+ * object to free with hloc_status_destroy. On failure `*out_...` is NULL.
+ *
+ * Threads. Every function may be called from any thread. A model is immutable.
+ * Calls on one session take turns; use several sessions to run in parallel.
+ *
+ * Lifetimes. Handles may be destroyed in any order, once no call is using
+ * them. Destroying NULL does nothing.
+ *
+ * Compatibility. Fields and enumerators are only appended. In an options
+ * struct, set `struct_size`; zero selects the default of every other field,
+ * and NULL in place of the struct selects them all. */
+
+#ifndef HLOC_HLOC_H
+#define HLOC_HLOC_H
+
+#include "hloc/element_type.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define HLOC_API __attribute__((visibility("default")))
+
+/* Rises whenever something is added to this header. */
+#define HLOC_API_VERSION 1
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The release of the runtime that is loaded, such as "0.1.0". */
+HLOC_API const char *hloc_version(void);
+/* The HLOC_API_VERSION of the runtime that is loaded. */
+HLOC_API uint32_t hloc_api_version(void);
+
+/* The MLIR spelling and the size in bytes; NULL and 0 for an unknown type. */
+HLOC_API const char *hloc_element_type_name(int32_t element_type);
+HLOC_API size_t hloc_element_type_size(int32_t element_type);
+
+/* ---- Errors ---- */
+
+typedef struct hloc_status hloc_status;
+
+typedef enum hloc_status_code {
+  HLOC_OK = 0,
+  HLOC_ERROR_INVALID_ARGUMENT = 1,
+  HLOC_ERROR_UNREADABLE_FILE = 2,
+  HLOC_ERROR_BAD_ARTIFACT = 3,
+  HLOC_ERROR_RUNTIME_TOO_OLD = 4, /* For the artifact, or for an option. */
+  HLOC_ERROR_UNSUPPORTED_CPU = 5,
+  HLOC_ERROR_NO_TARGET = 6, /* The artifact has no code for the device. */
+  HLOC_ERROR_NO_DRIVER = 7, /* Or one that is too old. */
+  HLOC_ERROR_NO_SUCH_DEVICE = 8,
+  HLOC_ERROR_MISSING_LIBRARY = 9,
+  HLOC_ERROR_OUT_OF_MEMORY = 10,
+  HLOC_ERROR_DEVICE_FAILURE = 11,
+  HLOC_ERROR_BUFFER_OVERRUN = 12, /* Found by `redzones`. */
+  HLOC_ERROR_UNSUPPORTED = 13     /* By this build of the runtime. */
+} hloc_status_code;
+
+/* NULL gives HLOC_OK and "". The message lives as long as the status. */
+HLOC_API hloc_status_code hloc_status_get_code(const hloc_status *status);
+HLOC_API const char *hloc_status_get_message(const hloc_status *status);
+HLOC_API void hloc_status_destroy(hloc_status *status);
+
+/* ---- Models ---- */
+
+typedef struct hloc_model hloc_model;
+
+/* What NAME_artifact() returns, in the header that `hloc compile` writes. */
+struct hloc_artifact;
+
+typedef struct hloc_load_options {
+  uint32_t struct_size;
+  uint32_t reserved; /* Must be 0. */
+} hloc_load_options;
+
+/* Loads a .so that hloc compiled. This runs native code from the file. */
+HLOC_API hloc_status *hloc_model_load(const char *path,
+                                      const hloc_load_options *options,
+                                      hloc_model **out_model);
+
+/* Wraps an artifact that is linked into the program. */
+HLOC_API hloc_status *
+hloc_model_from_artifact(const struct hloc_artifact *artifact,
+                         const hloc_load_options *options,
+                         hloc_model **out_model);
+
+HLOC_API void hloc_model_destroy(hloc_model *model);
+
+/* An input or an output: dense and row-major. Owned by the model. */
+typedef struct hloc_tensor_info {
+  uint32_t struct_size;
+  int32_t element_type; /* hloc_element_type */
+  const char *name;
+  int64_t position; /* It also answers to arg<position> or out<position>. */
+  size_t rank;
+  const int64_t *dims;
+  size_t size; /* In bytes. */
+  /* Of an output: the index of the one input that may share its buffer, to be
+   * updated in place. Otherwise -1. */
+  int64_t donated_input;
+} hloc_tensor_info;
+
+/* What these return lives as long as the model. Entry 0 is the main entry
+ * point. An index out of range gives NULL or 0; an unknown name gives -1. */
+HLOC_API const char *hloc_model_name(const hloc_model *model);
+HLOC_API size_t hloc_model_num_targets(const hloc_model *model);
+HLOC_API const char *hloc_model_target_name(const hloc_model *model,
+                                            size_t target);
+HLOC_API size_t hloc_model_num_entries(const hloc_model *model);
+HLOC_API const char *hloc_model_entry_name(const hloc_model *model,
+                                           size_t entry);
+HLOC_API size_t hloc_model_num_inputs(const hloc_model *model, size_t entry);
+HLOC_API size_t hloc_model_num_outputs(const hloc_model *model, size_t entry);
+HLOC_API const hloc_tensor_info *hloc_model_input(const hloc_model *model,
+                                                  size_t entry, size_t index);
+HLOC_API const hloc_tensor_info *hloc_model_output(const hloc_model *model,
+                                                   size_t entry, size_t index);
+HLOC_API int64_t hloc_model_find_input(const hloc_model *model, size_t entry,
+                                       const char *name);
+HLOC_API int64_t hloc_model_find_output(const hloc_model *model, size_t entry,
+                                        const char *name);
+
+/* ---- Sessions ---- */
+
+/* A model bound to a device, with all the memory that its runs need. */
+typedef struct hloc_session hloc_session;
+
+/* Supplies a session's tensor memory on `device` ("cpu", "gpu:1"). For a GPU,
+ * its primary context is current during the calls. `state` must outlive the
+ * session and its hloc_memory. */
+typedef struct hloc_allocator {
+  uint32_t struct_size;
+  uint32_t reserved; /* Must be 0. */
+  void *state;
+  /* `size` is never 0. Returns NULL when there is no memory. */
+  void *(*allocate)(void *state, const char *device, size_t size,
+                    size_t alignment);
+  void (*release)(void *state, const char *device, void *address, size_t size);
+} hloc_allocator;
+
+typedef struct hloc_session_options {
+  uint32_t struct_size;
+  /* CPU threads, the caller's included. Default: as many as the processors
+   * that the calling thread may run on. */
+  uint32_t num_threads;
+  /* "cpu" or "gpu:N". Default: the CPU, if the artifact has code for it. */
+  const char *device;
+  /* Instead of `device`, binds logical GPUs one by one: "gpu:0=2". */
+  const char *device_map;
+  const hloc_allocator *allocator;
+  /* Gives every buffer an allocation of its own, to expose overruns. */
+  uint32_t redzones;
+  /* Asks vendor libraries for the same bits on every run. */
+  uint32_t deterministic;
+} hloc_session_options;
+
+HLOC_API hloc_status *hloc_session_create(const hloc_model *model,
+                                          const hloc_session_options *options,
+                                          hloc_session **out_session);
+
+/* Waits for the session's queued work first. */
+HLOC_API void hloc_session_destroy(hloc_session *session);
+
+/* The device ("gpu:1") and the target ("cpu:x86-64-v3") that were chosen. */
+HLOC_API const char *hloc_session_device(const hloc_session *session);
+HLOC_API const char *hloc_session_target(const hloc_session *session);
+
+/* ---- Runs ---- */
+
+typedef enum hloc_location {
+  HLOC_LOCATION_HOST = 0,
+  HLOC_LOCATION_DEVICE = 1 /* The session's; for a CPU that is the host. */
+} hloc_location;
+
+/* The caller's memory for one tensor. Inputs are only read. */
+typedef struct hloc_buffer {
+  void *data;           /* Aligned to the element type. */
+  size_t size;          /* In bytes: exactly the tensor's. */
+  int32_t location;     /* hloc_location */
+  int32_t element_type; /* Checked unless it is 0. */
+  size_t rank;
+  const int64_t *dims;  /* Checked, with `rank`, unless it is NULL. */
+  uint64_t reserved[2]; /* Must be 0. */
+} hloc_buffer;
+
+typedef struct hloc_run_options {
+  uint32_t struct_size;
+  /* Returns once the work is queued on the GPU. The buffers must stay as they
+   * are until it is done. A run on a CPU is done when it returns. */
+  uint32_t async;
+  size_t entry;
+  /* A CUstream or cudaStream_t of the GPU's primary context. Default: the
+   * session's own, which does not wait for work on any other stream. CUDA's
+   * default stream is spelled CU_STREAM_LEGACY. */
+  void *stream;
+} hloc_run_options;
+
+/* Runs the model, allocating nothing unless it fails. No output may overlap
+ * another buffer, except that it may be the very input donated to it. */
+HLOC_API hloc_status *
+hloc_session_run(hloc_session *session, const hloc_run_options *options,
+                 const hloc_buffer *inputs, size_t num_inputs,
+                 const hloc_buffer *outputs, size_t num_outputs);
+
+/* Waits for the session's asynchronous runs, and reports their failure. */
+HLOC_API hloc_status *hloc_session_wait(hloc_session *session);
+
+/* ---- Device memory, for programs that do not use CUDA themselves ---- */
+
+typedef struct hloc_memory hloc_memory;
+
+/* Uninitialised memory on the session's device, from its allocator. */
+HLOC_API hloc_status *hloc_memory_allocate(hloc_session *session, size_t size,
+                                           hloc_memory **out_memory);
+HLOC_API void hloc_memory_destroy(hloc_memory *memory);
+
+/* For an hloc_buffer with HLOC_LOCATION_DEVICE. */
+HLOC_API void *hloc_memory_address(const hloc_memory *memory);
+
+/* Copy from and to the host after the session's queued runs, and wait. */
+HLOC_API hloc_status *hloc_memory_write(hloc_memory *memory, size_t offset,
+                                        const void *from, size_t size);
+HLOC_API hloc_status *hloc_memory_read(const hloc_memory *memory, size_t offset,
+                                       void *to, size_t size);
+
+#ifdef __cplusplus
+} /* extern "C" */
+#endif
+
+#endif /* HLOC_HLOC_H */
