@@ -1,0 +1,149 @@
+#include "tools/cli/Compile.h"
+
+#include "compiler/Compiler.h"
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/strip.h"
+
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+
+namespace hloc::cli {
+namespace {
+
+/// A graph, and what the flags make of its inputs.
+struct Compilation {
+  Graph graph;
+  /// With the sizes that --input-shape gives.
+  Signature signature;
+  /// Owns the bytes that `options` borrows.
+  ArraysByPosition frozen;
+  CompileOptions options;
+};
+
+absl::Status applyInputShapes(Compilation &compilation,
+                              const Options &options) {
+  for (const auto &[name, shape] : options.inputShapes) {
+    auto found = findInput(compilation.signature, name);
+    HLOC_RETURN_IF_ERROR(found);
+    Input &input = compilation.signature[(*found)->position];
+    if (!acceptsShape(input, shape))
+      return fault("--input-shape makes '", name, "' ",
+                   spellType(input.type, shape), ", but it is ",
+                   spellType(input.type, input.shape));
+    input.shape = shape;
+    compilation.options.inputShapes[input.position] = shape;
+  }
+  return absl::OkStatus();
+}
+
+void takeUnknownSizes(Compilation &compilation,
+                      const ArraysByPosition &arrays) {
+  for (const auto &[position, array] : arrays)
+    if (compilation.signature[position].shape != array.shape)
+      compilation.options.inputShapes[position] = array.shape;
+}
+
+absl::StatusOr<Compilation> prepare(const Options &options,
+                                    std::ostream &notes) {
+  for (const std::string &target : options.targets)
+    if (absl::Status status = checkTarget(target); !status.ok())
+      return misuse(absl::StripPrefix(status.message(), "error: "));
+  absl::StatusOr<Graph> graph = Graph::read(options.subject);
+  HLOC_RETURN_IF_ERROR(diagnosed(graph.status()));
+
+  Compilation compilation = {std::move(*graph)};
+  for (const GraphTensor &input : compilation.graph.getInputs())
+    compilation.signature.push_back({input.name, compilation.signature.size(),
+                                     input.elementType, input.shape});
+  HLOC_RETURN_IF_ERROR(applyInputShapes(compilation, options));
+
+  auto frozen = readInputs(compilation.signature, options.freeze, notes);
+  HLOC_RETURN_IF_ERROR(frozen);
+  compilation.frozen = std::move(*frozen);
+  takeUnknownSizes(compilation, compilation.frozen);
+  CompileOptions &settings = compilation.options;
+  for (const auto &[position, array] : compilation.frozen)
+    settings.frozenInputs[position] =
+        std::as_bytes(std::span(array.bytes.view));
+
+  settings.targets = options.targets;
+  if (options.libraries == "always")
+    settings.libraries = LibraryUse::Always;
+  else if (options.libraries == "never")
+    settings.libraries = LibraryUse::Never;
+  if (options.matmulPrecision == "tf32")
+    settings.matmulPrecision = MatmulPrecision::Tf32;
+  return compilation;
+}
+
+absl::StatusOr<Model> compileAndLoad(Compilation &compilation) {
+  const char *parent = std::getenv("TMPDIR");
+  std::string folder =
+      concat(parent && *parent ? parent : "/tmp", "/hloc-XXXXXX");
+  if (!mkdtemp(folder.data()))
+    return fault("cannot create '", folder, "': ", std::strerror(errno),
+                 "; set TMPDIR to a folder that can be written");
+  absl::Cleanup removeFolder = [&] {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder, ignored);
+  };
+  std::string path = folder + "/model.so";
+  HLOC_RETURN_IF_ERROR(
+      diagnosed(compilation.graph.compile(compilation.options, path)));
+  return loadModel(path);
+}
+
+} // namespace
+
+absl::StatusOr<std::string> compile(const Options &options,
+                                    std::ostream &notes) {
+  absl::StatusOr<Compilation> compilation = prepare(options, notes);
+  HLOC_RETURN_IF_ERROR(compilation);
+  Graph &graph = compilation->graph;
+  if (options.emit.empty()) {
+    HLOC_RETURN_IF_ERROR(
+        diagnosed(graph.compile(compilation->options, options.output)));
+    return "";
+  }
+
+  const std::map<std::string, Stage> stages = {{"hlo", Stage::Hlo},
+                                               {"optimized", Stage::Optimized},
+                                               {"llvm", Stage::Llvm},
+                                               {"asm", Stage::Asm},
+                                               {"ptx", Stage::Ptx}};
+  Stage stage = stages.at(options.emit);
+  if (stage == Stage::Ptx && options.targets.empty())
+    compilation->options.targets = {"cuda"};
+  absl::StatusOr<std::string> text = graph.emit(compilation->options, stage);
+  HLOC_RETURN_IF_ERROR(diagnosed(text.status()));
+  if (options.output.empty() || options.output == "-")
+    return text;
+  std::string_view piece = *text;
+  HLOC_RETURN_IF_ERROR(writeFile(options.output, {&piece, 1}));
+  return "";
+}
+
+absl::StatusOr<Job> compileJob(const Options &options, std::ostream &notes) {
+  absl::StatusOr<Compilation> compilation = prepare(options, notes);
+  HLOC_RETURN_IF_ERROR(compilation);
+
+  Signature remaining = compilation->signature;
+  std::erase_if(remaining, [&](const Input &input) {
+    return compilation->frozen.contains(input.position);
+  });
+  auto inputs = readInputs(remaining, options.inputs, notes);
+  HLOC_RETURN_IF_ERROR(inputs);
+  HLOC_RETURN_IF_ERROR(checkNoneMissing(remaining, *inputs));
+  takeUnknownSizes(*compilation, *inputs);
+
+  bool onGpu = options.device.starts_with("gpu") || !options.deviceMap.empty();
+  if (options.targets.empty() && onGpu)
+    compilation->options.targets = {"cuda"};
+  absl::StatusOr<Model> model = compileAndLoad(*compilation);
+  HLOC_RETURN_IF_ERROR(model);
+  return Job{std::move(*model), std::move(*inputs)};
+}
+
+} // namespace hloc::cli

@@ -1,0 +1,66 @@
+#include "tools/cli/Driver.h"
+
+#include "tools/cli/Inspect.h"
+
+namespace hloc::cli {
+
+static absl::StatusOr<Job> prepareJob(const Options &options,
+                                      const CompilerHooks *compiler,
+                                      std::ostream &notes) {
+  if (compiler && !isNativeFile(options.subject))
+    return compiler->compileJob(options, notes);
+  if (!options.compileOnlyFlag.empty())
+    return misuse(options.compileOnlyFlag, " needs a model, but '",
+                  options.subject, "' is compiled already");
+  return loadJob(options, notes);
+}
+
+/// Returns what to print.
+static absl::StatusOr<std::string>
+execute(Tool tool, std::span<const std::string> arguments,
+        const CompilerHooks *compiler, std::ostream &notes) {
+  absl::StatusOr<Options> options = parseOptions(tool, arguments);
+  HLOC_RETURN_IF_ERROR(options);
+  if (options->wantsVersion)
+    return concat(getName(tool), " ", hloc_version(), "\n");
+  if (options->wantsHelp)
+    return getHelp(tool, options->command);
+  if (options->command == Command::Inspect)
+    return inspect(options->subject, options->json);
+  if (options->command == Command::Compile) {
+    if (isNativeFile(options->subject))
+      return fault("'", options->subject,
+                   "' is compiled already; run it with `hloc run`");
+    return compiler->compile(*options, notes);
+  }
+  absl::StatusOr<Job> job = prepareJob(*options, compiler, notes);
+  HLOC_RETURN_IF_ERROR(job);
+  return options->command == Command::Run ? runJob(*job, *options)
+                                          : benchJob(*job, *options);
+}
+
+int runTool(std::span<const std::string> arguments,
+            const CompilerHooks *compiler, std::ostream &out,
+            std::ostream &errors) {
+  Tool tool = compiler ? Tool::Hloc : Tool::HlocRun;
+  if (arguments.empty()) {
+    errors << getHelp(tool, Command::None);
+    return 2;
+  }
+  absl::StatusOr<std::string> text = execute(tool, arguments, compiler, errors);
+  if (text.ok() && (out << *text).flush())
+    return 0;
+
+  absl::Status status =
+      text.ok() ? fault("cannot write to standard output") : text.status();
+  std::string message(status.message());
+  if (!absl::IsAborted(status))
+    errors << getName(tool) << ": error: ";
+  errors << message << (message.ends_with('\n') ? "" : "\n");
+  if (!absl::IsInvalidArgument(status))
+    return 1;
+  errors << "Try `" << getName(tool) << " --help`.\n";
+  return 2;
+}
+
+} // namespace hloc::cli

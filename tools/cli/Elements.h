@@ -1,0 +1,25 @@
+// Converting and printing the elements of arrays.
+
+#ifndef HLOC_TOOLS_CLI_ELEMENTS_H
+#define HLOC_TOOLS_CLI_ELEMENTS_H
+
+#include "tools/cli/Array.h"
+
+#include <ostream>
+
+namespace hloc::cli {
+
+/// Whether an array can be given for an input of `type`: it has that type, is
+/// void of its size, or has one of Python's defaults (f64, i64, complex<f64>).
+bool isConvertible(const Array &array, int32_t type);
+
+/// Gives a convertible array `type`, and an address aligned for it. A change of
+/// type is told to `notes`, and refused if a value does not fit.
+absl::Status convert(Array &array, int32_t type, std::ostream &notes);
+
+/// The first few elements, for a person to glance at.
+std::string previewElements(const Array &array);
+
+} // namespace hloc::cli
+
+#endif // HLOC_TOOLS_CLI_ELEMENTS_H

@@ -1,0 +1,40 @@
+// Matches the arrays in files to a model's inputs.
+
+#ifndef HLOC_TOOLS_CLI_INPUTS_H
+#define HLOC_TOOLS_CLI_INPUTS_H
+
+#include "tools/cli/Array.h"
+
+#include <map>
+#include <ostream>
+
+namespace hloc::cli {
+
+struct Input {
+  std::string name;
+  size_t position;
+  int32_t type;
+  /// A negative size is unknown, and takes any.
+  Shape shape;
+};
+
+using Signature = std::vector<Input>;
+using ArraysByPosition = std::map<size_t, Array>;
+
+/// The input that answers to `name`. The error lists them all.
+absl::StatusOr<const Input *> findInput(const Signature &signature,
+                                        const std::string &name);
+
+bool acceptsShape(const Input &input, const Shape &shape);
+
+/// Reads the files, and converts each array for the input that it names.
+absl::StatusOr<ArraysByPosition>
+readInputs(const Signature &signature, const std::vector<std::string> &paths,
+           std::ostream &notes);
+
+absl::Status checkNoneMissing(const Signature &signature,
+                              const ArraysByPosition &arrays);
+
+} // namespace hloc::cli
+
+#endif // HLOC_TOOLS_CLI_INPUTS_H

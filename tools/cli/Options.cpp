@@ -1,0 +1,334 @@
+#include "tools/cli/Options.h"
+
+#include "runtime/Text.h"
+#include "tools/cli/Scanner.h"
+
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+
+#include <filesystem>
+#include <numeric>
+#include <set>
+#include <variant>
+
+namespace hloc::cli {
+namespace {
+
+constexpr unsigned bit(Command command) {
+  return 1u << static_cast<unsigned>(command);
+}
+
+constexpr unsigned kRunning = bit(Command::Run) | bit(Command::Bench);
+/// Marks flags that need a model, and so the compiler.
+constexpr unsigned kNeedsModel = 1u << 8;
+constexpr unsigned kCompileOnly = bit(Command::Compile) | kNeedsModel;
+constexpr unsigned kCompiling = kCompileOnly | kRunning;
+
+using NamedShapes = std::vector<std::pair<std::string, Shape>>;
+
+struct Flag {
+  std::string_view name;
+  /// Words between bars are the only choices.
+  std::string_view value;
+  unsigned commands;
+  /// Its type says how the value is read, and whether the flag may repeat.
+  std::variant<bool Options::*, uint32_t Options::*, std::string Options::*,
+               std::vector<std::string> Options::*, NamedShapes Options::*>
+      field;
+  std::string_view help;
+};
+
+constexpr Flag kFlags[] = {
+    {"--inputs", "FILE", kRunning, &Options::inputs,
+     "named arrays, as .npz, .npy or .safetensors; may be repeated"},
+    {"--outputs", "FILE", bit(Command::Run), &Options::outputs,
+     "the .npz to write; without it, the first few values are printed"},
+    {"--device", "DEVICE", kRunning, &Options::device,
+     "cpu or gpu:N; the default is cpu, if the artifact has code for it"},
+    {"--device-map", "gpu:0=2,...", kRunning, &Options::deviceMap,
+     "binds logical GPUs to physical ones, one by one"},
+    {"--calls", "N", kRunning, &Options::calls, "how many times to run"},
+    {"--threads", "N", kRunning, &Options::threads,
+     "CPU threads; the default is one for each usable processor"},
+    {"--redzones", "", kRunning, &Options::redzones,
+     "gives every buffer its own allocation, to expose overruns"},
+    {"--json", "", bit(Command::Bench) | bit(Command::Inspect), &Options::json,
+     "prints JSON"},
+    {"-o", "FILE", kCompileOnly, &Options::output,
+     "NAME.so, NAME.a or NAME.o; NAME.h is written beside it"},
+    {"--target", "TARGET", kCompiling, &Options::targets,
+     "cpu[:ARCH] or cuda[:sm_90,...]; repeat it for one artifact with several"},
+    {"--input-shape", "NAME=4x16", kCompiling, &Options::inputShapes,
+     "fixes an input's unknown dimensions; may be repeated"},
+    {"--freeze", "FILE", kCompiling, &Options::freeze,
+     "makes constants of the inputs in an .npz or .safetensors; may be "
+     "repeated"},
+    {"--libraries", "auto|always|never", kCompiling, &Options::libraries,
+     "when to call a vendor library in place of a generated kernel"},
+    {"--matmul-precision", "f32|tf32", kCompiling, &Options::matmulPrecision,
+     "tf32 lets a GPU round the operands of f32 matrix products"},
+    {"--deterministic", "", bit(Command::Compile) | kRunning,
+     &Options::deterministic, "the same bits on every run"},
+    {"--emit", "hlo|optimized|llvm|asm|ptx", kCompileOnly, &Options::emit,
+     "writes that stage as text, to -o or standard output"},
+};
+
+struct CommandInfo {
+  std::string_view name;
+  Command command;
+  std::string_view summary;
+  /// In these, TOOL is the tool's name and SUBJECT what it can run.
+  std::string_view usage;
+  std::string_view examples;
+};
+
+constexpr CommandInfo kCommands[] = {
+    {"compile", Command::Compile,
+     "Compiles a saved graph to a native library and a C header.",
+     "MODEL -o NAME.{so,a,o}",
+     "  TOOL compile model.mlir -o model.so --freeze weights.npz\n"
+     "  TOOL compile model.mlir -o model.a --target cpu --target cuda\n"},
+    {"run", Command::Run, "Runs a model on arrays from files.",
+     "SUBJECT --inputs IN.npz --outputs OUT.npz",
+     "  TOOL run model.so --inputs in.npz --outputs out.npz --device gpu:1\n"},
+    {"bench", Command::Bench,
+     "Times whole runs, with the data already on the device.",
+     "SUBJECT --inputs IN.npz",
+     "  TOOL bench model.so --inputs in.npz --threads 4 --json\n"},
+    {"inspect", Command::Inspect,
+     "Describes an artifact without running any of it.", "ARTIFACT",
+     "  TOOL inspect model.so\n"},
+};
+
+/// Names that the command line keeps for features that it does not have.
+constexpr std::string_view kReserved[] = {
+    "explain",          "debug",
+    "--fetch",          "--feed",
+    "--signature",      "--init",
+    "--place",          "--strict-placement",
+    "--log-placement",  "--copy-policy",
+    "--probe",          "--check-solvers",
+    "--load-variables", "--save-variables",
+    "--watch",          "--debug-url",
+    "--find-nan"};
+
+size_t getEditDistance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j < row.size(); ++j)
+      diagonal = std::exchange(
+          row[j], std::min({row[j] + 1, row[j - 1] + 1,
+                            diagonal + (letter != b[j - 1] ? 1 : 0)}));
+  }
+  return row.back();
+}
+
+/// Refuses `word`, and suggests the nearest name in `table` if one is near.
+absl::Status refuseUnknown(const char *what, std::string_view word,
+                           const auto &table) {
+  if (std::ranges::count(kReserved, word))
+    return misuse("'", word, "' is not supported by hloc ", hloc_version());
+  std::string suggestion;
+  size_t least = 3;
+  for (const auto &row : table) {
+    bool isPrefix = word.size() > 3 && row.name.starts_with(word);
+    size_t distance = isPrefix ? 1 : getEditDistance(word, row.name);
+    if (distance < std::min(least, row.name.size() - 1)) {
+      least = distance;
+      suggestion = concat("; did you mean '", row.name, "'?");
+    }
+  }
+  return misuse("unknown ", what, " '", word, "'", suggestion);
+}
+
+absl::Status store(bool &field, const Flag &, const std::string &) {
+  field = true;
+  return absl::OkStatus();
+}
+
+absl::Status store(uint32_t &field, const Flag &flag, const std::string &text) {
+  int64_t number = parseInteger(text).value_or(0);
+  if (number < 1 || number > INT32_MAX)
+    return misuse(flag.name, " takes a positive whole number, not '", text,
+                  "'");
+  field = number;
+  return absl::OkStatus();
+}
+
+absl::Status store(std::string &field, const Flag &flag,
+                   const std::string &text) {
+  std::set<std::string> choices = absl::StrSplit(toAbseil(flag.value), '|');
+  if (choices.size() > 1 && !choices.contains(text))
+    return misuse(flag.name, " takes ", flag.value, ", not '", text, "'");
+  if (!field.empty() && field != text)
+    return misuse(flag.name, " is given twice");
+  field = text;
+  return absl::OkStatus();
+}
+
+absl::Status store(std::vector<std::string> &field, const Flag &,
+                   const std::string &text) {
+  field.push_back(text);
+  return absl::OkStatus();
+}
+
+absl::Status store(NamedShapes &field, const Flag &flag,
+                   const std::string &text) {
+  size_t equals = text.rfind('=');
+  bool isValid = equals != text.npos && equals != 0 && !text.ends_with('x');
+  Shape shape;
+  std::string_view dims = std::string_view(text).substr(equals + 1);
+  while (isValid && !dims.empty()) {
+    shape.push_back(parseInteger(runtime::takeUntil(dims, 'x')).value_or(-1));
+    isValid = shape.back() >= 0;
+  }
+  if (!isValid)
+    return misuse(flag.name, " takes ", flag.value, ", not '", text, "'");
+  field.emplace_back(text.substr(0, equals), shape);
+  return absl::OkStatus();
+}
+
+bool applies(const Flag &flag, Tool tool, Command command) {
+  return (flag.commands & bit(command)) &&
+         (tool == Tool::Hloc || !(flag.commands & kNeedsModel));
+}
+
+const CommandInfo &getInfo(Command command) {
+  return *std::ranges::find(kCommands, command, &CommandInfo::command);
+}
+
+/// Takes the command and its subject from the words that are not flags.
+absl::Status readWords(Tool tool, std::span<const std::string> words,
+                       Options &options) {
+  if (words.empty())
+    return misuse("no command was given");
+  const CommandInfo *info =
+      std::ranges::find(kCommands, words[0], &CommandInfo::name);
+  std::error_code ignored;
+  bool isCompilation = !options.output.empty() || !options.emit.empty() ||
+                       std::filesystem::is_regular_file(words[0], ignored);
+  if (info != std::end(kCommands)) {
+    options.command = info->command;
+    words = words.subspan(1);
+  } else if (tool == Tool::Hloc && words.size() == 1 && isCompilation) {
+    options.command = Command::Compile;
+  } else {
+    return refuseUnknown("command", words[0], kCommands);
+  }
+
+  if (tool == Tool::HlocRun && options.command == Command::Compile)
+    return misuse("hloc-run has no compiler; use `hloc compile`");
+  if (options.wantsHelp)
+    return absl::OkStatus();
+  if (words.empty())
+    return misuse("no file to ", getInfo(options.command).name, " was given");
+  if (words.size() > 1)
+    return misuse("unexpected argument '", words[1], "'");
+  options.subject = words[0];
+  return absl::OkStatus();
+}
+
+absl::Status checkCombination(Tool tool, std::span<const Flag *const> given,
+                              Options &options) {
+  for (const Flag *flag : given) {
+    if (!applies(*flag, tool, options.command))
+      return misuse(flag->name, " does not apply to `", getName(tool), " ",
+                    getInfo(options.command).name, "`");
+    if (flag->commands & kNeedsModel)
+      options.compileOnlyFlag = flag->name;
+  }
+  if (!options.device.empty() && options.device != "cpu" &&
+      !runtime::parseNumbered(options.device, "gpu:"))
+    return misuse("--device takes cpu or gpu:N, not '", options.device, "'");
+  if (!options.device.empty() && !options.deviceMap.empty())
+    return misuse("give --device or --device-map, not both");
+  if (options.command == Command::Compile && options.emit.empty()) {
+    std::string extension = std::filesystem::path(options.output).extension();
+    if (extension != ".so" && extension != ".a" && extension != ".o")
+      return misuse("name the artifact with -o NAME.so, NAME.a or NAME.o");
+  }
+  return absl::OkStatus();
+}
+
+} // namespace
+
+const char *getName(Tool tool) {
+  return tool == Tool::Hloc ? "hloc" : "hloc-run";
+}
+
+absl::StatusOr<Options> parseOptions(Tool tool,
+                                     std::span<const std::string> arguments) {
+  Options options;
+  std::vector<std::string> words;
+  std::vector<const Flag *> given;
+  bool takesFlags = true;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const std::string &argument = arguments[i];
+    if (argument == "--help" || argument == "-h" ||
+        (i == 0 && argument == "help")) {
+      options.wantsHelp = true;
+    } else if (argument == "--version") {
+      options.wantsVersion = true;
+    } else if (argument == "--" && takesFlags) {
+      takesFlags = false;
+    } else if (!takesFlags || !argument.starts_with('-') || argument == "-") {
+      words.push_back(argument);
+    } else {
+      size_t equals = argument.find('=');
+      std::string name = argument.substr(0, equals);
+      const Flag *flag = std::ranges::find(kFlags, name, &Flag::name);
+      if (flag == std::end(kFlags))
+        return refuseUnknown("flag", name, kFlags);
+      std::string value;
+      if (equals != argument.npos && flag->value.empty())
+        return misuse(name, " takes no value");
+      if (equals != argument.npos)
+        value = argument.substr(equals + 1);
+      else if (!flag->value.empty() && i + 1 < arguments.size() &&
+               !arguments[i + 1].starts_with("--"))
+        value = arguments[++i];
+      if (value.empty() && !flag->value.empty())
+        return misuse(name, " needs a value: ", flag->value);
+      HLOC_RETURN_IF_ERROR(std::visit(
+          [&](auto field) { return store(options.*field, *flag, value); },
+          flag->field));
+      given.push_back(flag);
+    }
+  }
+  if (options.wantsVersion || (options.wantsHelp && words.empty()))
+    return options;
+  HLOC_RETURN_IF_ERROR(readWords(tool, words, options));
+  if (!options.wantsHelp)
+    HLOC_RETURN_IF_ERROR(checkCombination(tool, given, options));
+  return options;
+}
+
+std::string getHelp(Tool tool, Command command) {
+  std::string text = "Usage:\n", examples;
+  for (const CommandInfo &info : kCommands) {
+    if ((command != Command::None && info.command != command) ||
+        (tool == Tool::HlocRun && info.command == Command::Compile))
+      continue;
+    text += concat("  TOOL ", info.name, " ", info.usage, "\n      ",
+                   info.summary, "\n");
+    examples += info.examples;
+  }
+  text += "\nFlags:\n";
+  for (const Flag &flag : kFlags) {
+    auto isShownFor = [&](const CommandInfo &info) {
+      return (command == Command::None || command == info.command) &&
+             applies(flag, tool, info.command);
+    };
+    if (std::ranges::any_of(kCommands, isShownFor))
+      text += concat("  ", flag.name, flag.value.empty() ? "" : " ", flag.value,
+                     "\n      ", flag.help, "\n");
+  }
+  return absl::StrReplaceAll(
+      concat(text, "  --help, --version\n\nExamples:\n", examples),
+      {{"TOOL", getName(tool)},
+       {"SUBJECT", tool == Tool::Hloc ? "MODEL|ARTIFACT" : "ARTIFACT"}});
+}
+
+} // namespace hloc::cli

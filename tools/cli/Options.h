@@ -1,0 +1,54 @@
+// The command line: its commands, its flags and its help.
+
+#ifndef HLOC_TOOLS_CLI_OPTIONS_H
+#define HLOC_TOOLS_CLI_OPTIONS_H
+
+#include "tools/cli/Array.h"
+
+namespace hloc::cli {
+
+enum class Command { None, Compile, Run, Bench, Inspect };
+
+/// `hloc`, or `hloc-run`, which lacks the compiler.
+enum class Tool { Hloc, HlocRun };
+
+const char *getName(Tool tool);
+
+struct Options {
+  Command command = Command::None;
+  bool wantsHelp = false;
+  bool wantsVersion = false;
+  /// The model or the artifact.
+  std::string subject;
+
+  std::string output;
+  std::vector<std::string> targets;
+  std::vector<std::pair<std::string, Shape>> inputShapes;
+  std::vector<std::string> freeze;
+  std::string libraries;
+  std::string matmulPrecision;
+  std::string emit;
+  /// A flag that was given and that only compiling can honour, if any was.
+  std::string compileOnlyFlag;
+
+  std::vector<std::string> inputs;
+  std::string outputs;
+  std::string device;
+  std::string deviceMap;
+  /// 0 when not given.
+  uint32_t calls = 0;
+  uint32_t threads = 0;
+  bool deterministic = false;
+  bool redzones = false;
+  bool json = false;
+};
+
+absl::StatusOr<Options> parseOptions(Tool tool,
+                                     std::span<const std::string> arguments);
+
+/// Command::None gives the overview.
+std::string getHelp(Tool tool, Command command);
+
+} // namespace hloc::cli
+
+#endif // HLOC_TOOLS_CLI_OPTIONS_H

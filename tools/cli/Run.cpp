@@ -1,0 +1,187 @@
+#include "tools/cli/Run.h"
+
+#include "tools/cli/Elements.h"
+
+#include "absl/strings/str_format.h"
+
+#include <algorithm>
+#include <chrono>
+#include <set>
+
+namespace hloc::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr auto kWarmUpTime = 150ms;
+constexpr auto kMeasuringTime = 1s;
+constexpr size_t kMinSamples = 3;
+constexpr size_t kMaxSamples = 2'000'000;
+
+absl::Status check(const Status &status) {
+  return status.ok() ? absl::OkStatus() : fault(status.message());
+}
+
+template <typename T>
+absl::StatusOr<T> check(Result<T> result) {
+  HLOC_RETURN_IF_ERROR(check(result.error()));
+  return std::move(*result);
+}
+
+Shape getShape(const hloc_tensor_info &tensor) {
+  return Shape(tensor.dims, tensor.dims + tensor.rank);
+}
+
+absl::StatusOr<Session> openSession(const Job &job, const Options &options) {
+  auto orNull = [](const std::string &text) {
+    return text.empty() ? nullptr : text.c_str();
+  };
+  SessionOptions settings;
+  settings.device = orNull(options.device);
+  settings.device_map = orNull(options.deviceMap);
+  settings.num_threads = options.threads;
+  settings.redzones = options.redzones;
+  settings.deterministic = options.deterministic;
+  return check(Session::create(job.model, settings));
+}
+
+absl::StatusOr<std::vector<Array>> allocateOutputs(const Model &model) {
+  std::vector<Array> arrays;
+  std::set<std::string> names;
+  for (const hloc_tensor_info &output : model.outputs()) {
+    // A graph may give two results one name; a file cannot.
+    std::string name = output.name;
+    while (!names.insert(name).second)
+      name += concat("_", output.position);
+    absl::StatusOr<Bytes> bytes = allocateBytes(output.size);
+    HLOC_RETURN_IF_ERROR(bytes);
+    arrays.push_back({name, output.element_type,
+                      hloc_element_type_size(output.element_type),
+                      getShape(output), *bytes});
+  }
+  return arrays;
+}
+
+hloc_buffer getBuffer(const Array &array) {
+  return rawBuffer(array.bytes.view.data(), array.bytes.view.size());
+}
+
+/// A job's tensors in the device's memory, with every page touched.
+struct ResidentTensors {
+  absl::Status place(Session &session, const Job &job) {
+    for (const hloc_tensor_info &input : job.model.inputs())
+      HLOC_RETURN_IF_ERROR(
+          upload(session, job.inputs.at(input.position).bytes, inputs));
+    for (const hloc_tensor_info &output : job.model.outputs()) {
+      // An application would update a donated input in place.
+      if (output.donated_input >= 0) {
+        outputs.push_back(inputs[output.donated_input]);
+        continue;
+      }
+      absl::StatusOr<Bytes> zeros = allocateBytes(output.size);
+      HLOC_RETURN_IF_ERROR(zeros);
+      HLOC_RETURN_IF_ERROR(upload(session, *zeros, outputs));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status upload(Session &session, const Bytes &bytes,
+                      std::vector<hloc_buffer> &list) {
+    absl::StatusOr<Memory> block = check(session.allocate(bytes.view.size()));
+    HLOC_RETURN_IF_ERROR(block);
+    list.push_back(block->buffer());
+    return check(
+        memory.emplace_back(std::move(*block)).write(bytes.view.data()));
+  }
+
+  std::vector<Memory> memory;
+  std::vector<hloc_buffer> inputs;
+  std::vector<hloc_buffer> outputs;
+};
+
+/// The microseconds of each run, for at least `minCount` runs and `minTime`.
+absl::StatusOr<std::vector<double>> timeRuns(Session &session,
+                                             const ResidentTensors &tensors,
+                                             size_t minCount,
+                                             Clock::duration minTime) {
+  std::vector<double> samples;
+  Clock::time_point end = Clock::now(), deadline = end + minTime;
+  while (samples.size() < minCount ||
+         (end < deadline && samples.size() < kMaxSamples)) {
+    Clock::time_point start = Clock::now();
+    Status status = session.run(tensors.inputs, tensors.outputs);
+    end = Clock::now();
+    HLOC_RETURN_IF_ERROR(check(status));
+    samples.push_back((end - start) / 1.0us);
+  }
+  return samples;
+}
+
+} // namespace
+
+absl::StatusOr<Model> loadModel(const std::string &path) {
+  return check(Model::load(path));
+}
+
+absl::StatusOr<Job> loadJob(const Options &options, std::ostream &notes) {
+  absl::StatusOr<Model> model = loadModel(options.subject);
+  HLOC_RETURN_IF_ERROR(model);
+  Signature signature;
+  for (const hloc_tensor_info &input : model->inputs())
+    signature.push_back({input.name, static_cast<size_t>(input.position),
+                         input.element_type, getShape(input)});
+  auto inputs = readInputs(signature, options.inputs, notes);
+  HLOC_RETURN_IF_ERROR(inputs);
+  HLOC_RETURN_IF_ERROR(checkNoneMissing(signature, *inputs));
+  return Job{std::move(*model), std::move(*inputs)};
+}
+
+absl::StatusOr<std::string> runJob(const Job &job, const Options &options) {
+  absl::StatusOr<Session> session = openSession(job, options);
+  HLOC_RETURN_IF_ERROR(session);
+  absl::StatusOr<std::vector<Array>> results = allocateOutputs(job.model);
+  HLOC_RETURN_IF_ERROR(results);
+
+  std::vector<hloc_buffer> inputs, outputs;
+  for (const hloc_tensor_info &input : job.model.inputs())
+    inputs.push_back(getBuffer(job.inputs.at(input.position)));
+  for (const Array &result : *results)
+    outputs.push_back(getBuffer(result));
+  for (uint32_t i = 0; i < std::max(options.calls, 1u); ++i)
+    HLOC_RETURN_IF_ERROR(check(session->run(inputs, outputs)));
+
+  std::string report;
+  if (!options.outputs.empty())
+    HLOC_RETURN_IF_ERROR(writeNpz(options.outputs, *results));
+  else
+    for (const Array &result : *results)
+      report += concat(result.name, ": ", spellType(result), " = ",
+                       previewElements(result), "\n");
+  return report;
+}
+
+absl::StatusOr<std::string> benchJob(const Job &job, const Options &options) {
+  absl::StatusOr<Session> session = openSession(job, options);
+  HLOC_RETURN_IF_ERROR(session);
+  ResidentTensors tensors;
+  HLOC_RETURN_IF_ERROR(tensors.place(*session, job));
+
+  HLOC_RETURN_IF_ERROR(timeRuns(*session, tensors, 1, kWarmUpTime));
+  absl::StatusOr<std::vector<double>> samples =
+      options.calls ? timeRuns(*session, tensors, options.calls, 0s)
+                    : timeRuns(*session, tensors, kMinSamples, kMeasuringTime);
+  HLOC_RETURN_IF_ERROR(samples);
+  std::ranges::sort(*samples);
+  size_t count = samples->size();
+  double median = ((*samples)[(count - 1) / 2] + (*samples)[count / 2]) / 2;
+  if (options.json)
+    return absl::StrFormat("{\"median_us\": %.3f, \"min_us\": %.3f, \"calls\": "
+                           "%d, \"device\": \"%s\"}\n",
+                           median, samples->front(), count, session->device());
+  return absl::StrFormat(
+      "median %.2f us, min %.2f us, over %d runs on %s (%s)\n", median,
+      samples->front(), count, session->device(), session->target());
+}
+
+} // namespace hloc::cli

@@ -1,0 +1,29 @@
+// The run and bench commands.
+
+#ifndef HLOC_TOOLS_CLI_RUN_H
+#define HLOC_TOOLS_CLI_RUN_H
+
+#include "hloc/hloc.hpp"
+#include "tools/cli/Inputs.h"
+#include "tools/cli/Options.h"
+
+namespace hloc::cli {
+
+/// A model that is loaded, and an array for each of its inputs.
+struct Job {
+  Model model;
+  ArraysByPosition inputs;
+};
+
+absl::StatusOr<Model> loadModel(const std::string &path);
+
+/// Loads the artifact and the inputs that `options` name.
+absl::StatusOr<Job> loadJob(const Options &options, std::ostream &notes);
+
+/// Each returns what to print.
+absl::StatusOr<std::string> runJob(const Job &job, const Options &options);
+absl::StatusOr<std::string> benchJob(const Job &job, const Options &options);
+
+} // namespace hloc::cli
+
+#endif // HLOC_TOOLS_CLI_RUN_H

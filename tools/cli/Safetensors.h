@@ -1,0 +1,17 @@
+// The safetensors format: the length of a JSON header, the header, the data.
+
+#ifndef HLOC_TOOLS_CLI_SAFETENSORS_H
+#define HLOC_TOOLS_CLI_SAFETENSORS_H
+
+#include "tools/cli/Array.h"
+
+namespace hloc::cli {
+
+bool isSafetensors(std::string_view bytes);
+
+/// Copies no elements.
+absl::StatusOr<std::vector<Array>> parseSafetensors(const Bytes &file);
+
+} // namespace hloc::cli
+
+#endif // HLOC_TOOLS_CLI_SAFETENSORS_H
