@@ -1,0 +1,52 @@
+# hloc-gpusim and the libraries that it puts in place of NVIDIA's.
+
+add_executable(hloc-gpusim launcher/Main.cpp launcher/Options.cpp
+                           launcher/Simulation.cpp)
+# The last place to look for ptxas.
+target_compile_definitions(hloc-gpusim PRIVATE
+                           HLOC_BUILD_CUDA_ROOT="${HLOC_CUDA_ROOT}")
+
+# hloc-gpusim finds this folder relative to itself.
+set(stand_in_folder ${PROJECT_BINARY_DIR}/lib/gpusim)
+
+function(hloc_add_gpusim_library target name)
+  add_library(${target} SHARED ${ARGN})
+  set_target_properties(${target} PROPERTIES
+    PREFIX "" SUFFIX "" OUTPUT_NAME ${name}
+    LIBRARY_OUTPUT_DIRECTORY ${stand_in_folder}
+    BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN"
+    VISIBILITY_INLINES_HIDDEN ON)
+  # Each PTX instruction rounds on its own.
+  target_compile_options(${target} PRIVATE -ffp-contract=off -fno-math-errno)
+  # Queued work points into these libraries, so dlclose must leave them.
+  target_link_options(${target} PRIVATE
+                      -Wl,-z,nodelete -Wl,-z,defs -Wl,-Bsymbolic-functions)
+  target_link_libraries(${target} PUBLIC hloc_cuda_headers)
+  add_dependencies(hloc-gpusim ${target})
+endfunction()
+
+# The one machine that all stand-ins share.
+hloc_add_gpusim_library(hloc_gpusim_core libhloc_gpusim_core.so
+  core/Machine.cpp core/Memory.cpp core/Ordering.cpp core/Stream.cpp)
+
+function(hloc_add_stand_in target soname)
+  hloc_add_gpusim_library(${target} ${soname} ${ARGN})
+  target_link_libraries(${target} PRIVATE hloc_gpusim_core ${CMAKE_DL_LIBS})
+endfunction()
+
+hloc_add_stand_in(hloc_gpusim_cuda libcuda.so.1
+  driver/Contexts.cpp driver/Copies.cpp driver/Devices.cpp driver/Errors.cpp
+  driver/Graphs.cpp driver/Launches.cpp driver/Memory.cpp driver/Modules.cpp
+  driver/Ptxas.cpp driver/Streams.cpp driver/Symbols.cpp
+  ptx/BitOps.cpp ptx/ComparisonOps.cpp ptx/ControlOps.cpp
+  ptx/ConversionOps.cpp ptx/Decoder.cpp ptx/FloatModifiers.cpp
+  ptx/FloatOps.cpp ptx/IntegerOps.cpp ptx/Launch.cpp ptx/Literals.cpp
+  ptx/MemoryAccess.cpp ptx/MemoryOps.cpp ptx/Parser.cpp ptx/SharedMemory.cpp
+  ptx/Warp.cpp)
+hloc_add_stand_in(hloc_gpusim_cublaslt libcublasLt.so.13
+  libraries/CublasLtDescriptors.cpp libraries/CublasLtMatmul.cpp
+  libraries/Matrix.cpp)
+hloc_add_stand_in(hloc_gpusim_cublas libcublas.so.13
+  libraries/Cublas.cpp libraries/Matrix.cpp)
+hloc_add_stand_in(hloc_gpusim_cusolver libcusolver.so.12
+  libraries/Cusolver.cpp libraries/Matrix.cpp)

@@ -1,0 +1,160 @@
+#include "tools/gpusim/core/Stream.h"
+
+#include <algorithm>
+#include <cfenv>
+#include <cstdlib>
+
+namespace hloc::gpusim {
+namespace {
+
+bool exiting = false;
+
+void finishAtExit() {
+  ApiCall call("exit");
+  exiting = true;
+  synchronizeAll(nullptr);
+}
+
+std::vector<Stream *> &getStreams() {
+  static std::vector<Stream *> &streams = []() -> std::vector<Stream *> & {
+    std::atexit(finishAtExit);
+    return *new std::vector<Stream *>;
+  }();
+  return streams;
+}
+
+void runNext(Stream &stream) {
+  auto [work, order] = std::move(stream.queue.front());
+  stream.queue.pop_front();
+  Clock before = order.clock;
+  before.erase(&stream);
+  runUntil(before);
+
+  // The caller's rounding and flush modes must not reach the GPU.
+  std::fenv_t callerEnvironment;
+  std::fegetenv(&callerEnvironment);
+  std::fesetenv(FE_DFL_ENV);
+  Activity activity(work.name);
+  noteStarted(order);
+  if (!hasFaulted())
+    work.run();
+  noteFinished();
+  ++stream.finished;
+  std::fesetenv(&callerEnvironment);
+}
+
+} // namespace
+
+Stream &createStream(Context &context, bool blocking) {
+  auto &stream = createObject<Stream>(&context);
+  stream.blocking = blocking;
+  std::erase_if(getStreams(), [](const Stream *old) {
+    return (!old->alive || !old->context->alive) && old->queue.empty();
+  });
+  getStreams().push_back(&stream);
+  return stream;
+}
+
+Stream *lookUpStream(Context &context, CUstream handle) {
+  if (!handle || handle == CU_STREAM_LEGACY)
+    return context.legacyStream;
+  if (handle != CU_STREAM_PER_THREAD)
+    return lookUpIn<Stream>(context, handle);
+  thread_local std::map<const Context *, Stream *> perThread;
+  Stream *&stream = perThread[&context];
+  if (!stream)
+    stream = &createStream(context, /*blocking=*/true);
+  return stream;
+}
+
+void mergeClock(Clock &into, const Clock &from) {
+  for (auto [stream, position] : from)
+    into[stream] = std::max(into[stream], position);
+}
+
+const Clock &updateClock(Stream &stream) {
+  Stream *legacy = stream.context->legacyStream;
+  if (&stream == legacy) {
+    for (Stream *other : getStreams()) {
+      if (other == legacy || other->context != stream.context ||
+          !other->blocking)
+        continue;
+      require(
+          !other->capture, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT,
+          "the legacy stream is used while a blocking stream is in capture");
+      mergeClock(stream.clock, other->clock);
+    }
+  } else if (stream.blocking) {
+    mergeClock(stream.clock, legacy->clock);
+  }
+  std::erase_if(stream.clock, [](const auto &entry) {
+    return entry.first->finished >= entry.second;
+  });
+  return stream.clock;
+}
+
+void enqueue(Stream &stream, Work work) {
+  if (hasFaulted())
+    return;
+  if (Capture *capture = stream.capture.get()) {
+    size_t lane =
+        std::ranges::find(capture->lanes, &stream) - capture->lanes.begin();
+    capture->nodes.push_back({std::move(work), lane, stream.captureFrontier});
+    stream.captureFrontier = {capture->nodes.size() - 1};
+    return;
+  }
+  updateClock(stream);
+  stream.clock[&stream] = stream.finished + stream.queue.size() + 1;
+  WorkOrder order{&stream, stream.clock};
+  noteEnqueued(order);
+  stream.queue.emplace_back(std::move(work), std::move(order));
+}
+
+void enqueue(Stream &stream, std::function<void()> run) {
+  enqueue(stream, Work{std::string(Activity::getCurrent()), std::move(run)});
+}
+
+bool hasReached(const Clock &clock) {
+  return std::ranges::all_of(clock, [](const auto &entry) {
+    return entry.first->finished >= entry.second;
+  });
+}
+
+void runUntil(const Clock &clock) {
+  for (auto [stream, position] : clock)
+    while (stream->finished < position && !hasFaulted())
+      runNext(*stream);
+}
+
+void synchronize(Stream &stream) {
+  if (requireNotCapturing(stream))
+    runUntil(updateClock(stream));
+}
+
+void synchronizeAll(const Context *context) {
+  for (Stream *stream : getStreams())
+    if ((!context || stream->context == context) &&
+        (exiting || requireNotCapturing(*stream)))
+      runUntil(stream->clock);
+}
+
+bool isExiting() { return exiting; }
+
+bool requireNotCapturing(const Stream &stream) {
+  return require(!stream.capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+                 "not allowed on a stream that is in capture");
+}
+
+bool requireNoCaptureInProgress() {
+  auto forbids = [](const Stream *stream) {
+    const Capture *capture = stream->capture.get();
+    return capture && capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED &&
+           (capture->mode == CU_STREAM_CAPTURE_MODE_GLOBAL ||
+            capture->thread == std::this_thread::get_id());
+  };
+  return require(std::ranges::none_of(getStreams(), forbids),
+                 CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+                 "not allowed while a stream is in capture");
+}
+
+} // namespace hloc::gpusim

@@ -1,0 +1,80 @@
+// Streams run their work as late as is legal: only when the host waits for it,
+// or for something that depends on it.
+
+#ifndef HLOC_TOOLS_GPUSIM_CORE_STREAM_H
+#define HLOC_TOOLS_GPUSIM_CORE_STREAM_H
+
+#include "tools/gpusim/core/Machine.h"
+#include "tools/gpusim/core/Ordering.h"
+
+#include <deque>
+#include <functional>
+#include <thread>
+
+namespace hloc::gpusim {
+
+struct Work {
+  /// Begins the message of any fault in `run`.
+  std::string name;
+  /// A graph runs this many times.
+  std::function<void()> run;
+};
+
+/// A graph in the making. Each stream that joins is a lane of it.
+struct Capture {
+  struct Node {
+    Work work;
+    size_t lane;
+    std::set<size_t> dependencies;
+  };
+  std::vector<Node> nodes;
+  /// The first is the stream that began the capture.
+  std::vector<Stream *> lanes;
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  std::thread::id thread;
+};
+
+struct Stream : Object {
+  static constexpr std::string_view kKind = "stream";
+
+  /// Whether it waits for the legacy stream, and that for it.
+  bool blocking = true;
+  /// What the next piece of work will come after.
+  Clock clock;
+  uint64_t finished = 0;
+  std::deque<std::pair<Work, WorkOrder>> queue;
+  bool polled = false;
+
+  std::shared_ptr<Capture> capture;
+  /// The nodes that the next captured one will come after.
+  std::set<size_t> captureFrontier;
+};
+
+Stream &createStream(Context &context, bool blocking);
+/// Null after a fault. Resolves the handles of the default streams too.
+Stream *lookUpStream(Context &context, CUstream handle);
+
+void enqueue(Stream &stream, Work work);
+/// Names the work after the current call.
+void enqueue(Stream &stream, std::function<void()> run);
+
+/// All that work queued on `stream` now would have to wait for.
+const Clock &updateClock(Stream &stream);
+void mergeClock(Clock &into, const Clock &from);
+bool hasReached(const Clock &clock);
+void runUntil(const Clock &clock);
+void synchronize(Stream &stream);
+/// Every context when `context` is null.
+void synchronizeAll(const Context *context);
+
+/// True while work that nobody waited for runs, when the process ends. Its
+/// faults still count, but the host memory that it names may be gone.
+bool isExiting();
+
+/// Both fault and return false if a capture forbids the current call.
+bool requireNotCapturing(const Stream &stream);
+bool requireNoCaptureInProgress();
+
+} // namespace hloc::gpusim
+
+#endif

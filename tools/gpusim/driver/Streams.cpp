@@ -1,0 +1,198 @@
+// Streams and events.
+
+#include "tools/gpusim/driver/Api.h"
+
+#include <chrono>
+#include <utility>
+
+using namespace hloc::gpusim;
+
+namespace {
+
+struct Event : Object {
+  static constexpr std::string_view kKind = "event";
+  bool keepsTime = true;
+  bool polled = false;
+  Clock clock;
+  /// Set when the stream reaches the latest record.
+  std::shared_ptr<std::chrono::steady_clock::time_point> time;
+  /// Of a record during capture, which waits on no real work.
+  std::shared_ptr<Capture> capture;
+  std::set<size_t> captureFrontier;
+};
+
+/// The first look at unfinished work finds it so; the second lets it run, or
+/// polling would never end.
+CUresult poll(const Clock &clock, bool &polled) {
+  if (!hasReached(clock) && !std::exchange(polled, true))
+    return CUDA_ERROR_NOT_READY;
+  polled = false;
+  runUntil(clock);
+  return CUDA_SUCCESS;
+}
+
+/// Events may be waited for from any context.
+template <typename Body>
+CUresult onRealEvent(const char *name, CUevent handle, Body body) {
+  return inDriver(name, [&] {
+    auto *event = lookUp<Event>(handle);
+    if (!event || !require(!event->capture, CUDA_ERROR_CAPTURED_EVENT,
+                           "the event was last recorded during a capture"))
+      return getFault();
+    return getStatusOf(body, *event);
+  });
+}
+
+void waitForCapturedEvent(Stream &stream, const Event &event) {
+  if (!require(
+          !event.capture->lanes.empty() &&
+              &stream != stream.context->legacyStream &&
+              (!stream.capture || stream.capture == event.capture),
+          CUDA_ERROR_STREAM_CAPTURE_ISOLATION,
+          "the event was recorded in a capture that this stream cannot join"))
+    return;
+  if (!stream.capture) {
+    stream.capture = event.capture;
+    stream.capture->lanes.push_back(&stream);
+  }
+  stream.captureFrontier.insert(event.captureFrontier.begin(),
+                                event.captureFrontier.end());
+}
+
+} // namespace
+
+uint64_t &hloc::gpusim::getHostFunctionCount() {
+  static uint64_t count = 0;
+  return count;
+}
+
+CUresult cuStreamCreate(CUstream *handle, unsigned flags) {
+  return inContext(__func__, [&](Context &context) {
+    if (requireValue(flags <= CU_STREAM_NON_BLOCKING, flags,
+                     " are no stream flags"))
+      giveHandle(handle, createStream(context, flags == CU_STREAM_DEFAULT));
+  });
+}
+
+CUresult cuStreamCreateWithPriority(CUstream *handle, unsigned flags, int) {
+  return cuStreamCreate(handle, flags);
+}
+
+CUresult cuStreamDestroy(CUstream handle) {
+  return onObject<Stream>(__func__, handle, [](Stream &stream) {
+    stream.alive = !requireNotCapturing(stream);
+  });
+}
+
+CUresult cuStreamGetCtx(CUstream handle, CUcontext *context) {
+  if (!handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD)
+    return inContext(__func__,
+                     [&](Context &current) { giveHandle(context, current); });
+  return inDriver(__func__, [&] {
+    if (auto *stream = lookUp<Stream>(handle))
+      giveHandle(context, *stream->context);
+  });
+}
+
+CUresult cuStreamGetFlags(CUstream handle, unsigned *flags) {
+  return onStream(__func__, handle, [&](Stream &stream) {
+    giveResult(flags,
+               stream.blocking ? CU_STREAM_DEFAULT : CU_STREAM_NON_BLOCKING);
+  });
+}
+
+CUresult cuStreamSynchronize(CUstream handle) {
+  return onStream(__func__, handle, synchronize);
+}
+
+CUresult cuStreamQuery(CUstream handle) {
+  return onStream(__func__, handle, [](Stream &stream) {
+    return requireNotCapturing(stream)
+               ? poll(updateClock(stream), stream.polled)
+               : getFault();
+  });
+}
+
+CUresult cuStreamWaitEvent(CUstream streamHandle, CUevent eventHandle,
+                           unsigned) {
+  return onStream(__func__, streamHandle, [&](Stream &stream) {
+    auto *event = lookUp<Event>(eventHandle);
+    if (event && event->capture)
+      waitForCapturedEvent(stream, *event);
+    else if (event && require(!stream.capture || !event->time,
+                              CUDA_ERROR_STREAM_CAPTURE_ISOLATION,
+                              "a stream in capture cannot wait for an event "
+                              "from outside it"))
+      mergeClock(stream.clock, event->clock);
+  });
+}
+
+CUresult cuLaunchHostFunc(CUstream handle, CUhostFn function, void *argument) {
+  return onStream(__func__, handle, [&](Stream &stream) {
+    requireValue(function != nullptr, "the function is null");
+    enqueue(stream, [=] {
+      ++getHostFunctionCount();
+      if (!isExiting())
+        function(argument);
+    });
+  });
+}
+
+CUresult cuEventCreate(CUevent *handle, unsigned flags) {
+  return inContext(__func__, [&](Context &context) {
+    auto &event = createObject<Event>(&context);
+    event.keepsTime = !(flags & CU_EVENT_DISABLE_TIMING);
+    giveHandle(handle, event);
+  });
+}
+
+CUresult cuEventDestroy(CUevent handle) {
+  return onObject<Event>(__func__, handle,
+                         [](Event &event) { event.alive = false; });
+}
+
+CUresult cuEventRecord(CUevent eventHandle, CUstream streamHandle) {
+  return onStream(__func__, streamHandle, [&](Stream &stream) {
+    auto *event = lookUpIn<Event>(*stream.context, eventHandle);
+    if (!event)
+      return;
+    event->capture = stream.capture;
+    event->captureFrontier = stream.captureFrontier;
+    if (stream.capture)
+      return;
+    event->time = std::make_shared<std::chrono::steady_clock::time_point>();
+    enqueue(stream,
+            [time = event->time] { *time = std::chrono::steady_clock::now(); });
+    event->clock = stream.clock;
+    event->polled = false;
+  });
+}
+
+CUresult cuEventSynchronize(CUevent handle) {
+  return onRealEvent(__func__, handle,
+                     [](Event &event) { runUntil(event.clock); });
+}
+
+CUresult cuEventQuery(CUevent handle) {
+  return onRealEvent(__func__, handle, [](Event &event) {
+    return poll(event.clock, event.polled);
+  });
+}
+
+CUresult cuEventElapsedTime(float *milliseconds, CUevent startHandle,
+                            CUevent endHandle) {
+  return onRealEvent(__func__, startHandle, [&](Event &start) {
+    auto *end = lookUp<Event>(endHandle);
+    if (!end ||
+        !require(start.keepsTime && end->keepsTime && start.time && end->time,
+                 CUDA_ERROR_INVALID_HANDLE,
+                 "both events must keep time and be recorded"))
+      return getFault();
+    if (!hasReached(start.clock) || !hasReached(end->clock))
+      return CUDA_ERROR_NOT_READY;
+    giveResult(milliseconds, std::chrono::duration<float, std::milli>(
+                                 *end->time - *start.time)
+                                 .count());
+    return CUDA_SUCCESS;
+  });
+}

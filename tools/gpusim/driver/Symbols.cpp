@@ -1,0 +1,97 @@
+// Finding entry points by name, and the names that must not be used.
+
+#include "tools/gpusim/driver/Api.h"
+
+#include <dlfcn.h>
+
+using namespace hloc::gpusim;
+
+namespace {
+
+CUresult refuseOldAbi(const char *name) {
+  ApiCall call(name);
+  reportFault(CUDA_ERROR_NOT_SUPPORTED,
+              "this unversioned symbol has an obsolete ABI; load the name that "
+              "cuda.h's macro gives, such as cuMemAlloc_v2");
+  return getFault();
+}
+
+void *findNewest(std::string_view name, int version) {
+  static void *self = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+  // These two gained an argument in CUDA 13, with no macro in the header.
+  if (version < 13000 &&
+      (name == "cuCtxSynchronize" || name == "cuCtxGetDevice"))
+    return dlsym(self, concat(name).c_str());
+  for (const char *suffix : {"_v4", "_v3", "_v2", ""})
+    if (void *address = dlsym(self, concat(name, suffix).c_str()))
+      return address;
+  return nullptr;
+}
+
+} // namespace
+
+CUresult cuGetProcAddress(const char *name, void **address, int version,
+                          cuuint64_t flags,
+                          CUdriverProcAddressQueryResult *outcome) {
+  ApiCall call(__func__);
+  if (hasFaulted() || !requireValue(name && address, "an argument is null") ||
+      !requireValue(!(flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM),
+                    "the per-thread forms of entry points are not simulated"))
+    return getFault();
+  if (version > CUDA_VERSION)
+    return CUDA_ERROR_INVALID_VALUE;
+  *address = findNewest(name, version);
+  if (outcome)
+    *outcome = *address ? CU_GET_PROC_ADDRESS_SUCCESS
+                        : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+  return CUDA_SUCCESS;
+}
+
+// The real driver exports these too, so dlsym finds them; calling one faults.
+#define HLOC_OLD_ABI(name)                                                     \
+  CUresult name##Old() __asm__(#name);                                         \
+  CUresult name##Old() { return refuseOldAbi(#name); }
+HLOC_OLD_ABI(cuCtxCreate)
+HLOC_OLD_ABI(cuCtxDestroy)
+HLOC_OLD_ABI(cuCtxPopCurrent)
+HLOC_OLD_ABI(cuCtxPushCurrent)
+HLOC_OLD_ABI(cuDevicePrimaryCtxRelease)
+HLOC_OLD_ABI(cuDevicePrimaryCtxReset)
+HLOC_OLD_ABI(cuDeviceTotalMem)
+HLOC_OLD_ABI(cuEventDestroy)
+HLOC_OLD_ABI(cuEventElapsedTime)
+HLOC_OLD_ABI(cuGetProcAddress)
+HLOC_OLD_ABI(cuMemAlloc)
+HLOC_OLD_ABI(cuMemAllocHost)
+HLOC_OLD_ABI(cuMemFree)
+HLOC_OLD_ABI(cuMemGetAddressRange)
+HLOC_OLD_ABI(cuMemGetInfo)
+HLOC_OLD_ABI(cuMemHostGetDevicePointer)
+HLOC_OLD_ABI(cuMemHostRegister)
+HLOC_OLD_ABI(cuMemcpyDtoD)
+HLOC_OLD_ABI(cuMemcpyDtoDAsync)
+HLOC_OLD_ABI(cuMemcpyDtoH)
+HLOC_OLD_ABI(cuMemcpyDtoHAsync)
+HLOC_OLD_ABI(cuMemcpyHtoD)
+HLOC_OLD_ABI(cuMemcpyHtoDAsync)
+HLOC_OLD_ABI(cuMemsetD16)
+HLOC_OLD_ABI(cuMemsetD32)
+HLOC_OLD_ABI(cuMemsetD8)
+HLOC_OLD_ABI(cuModuleGetGlobal)
+HLOC_OLD_ABI(cuStreamBeginCapture)
+HLOC_OLD_ABI(cuStreamDestroy)
+#undef HLOC_OLD_ABI
+
+// NVIDIA's own libraries need these, and must fail cleanly if one is loaded.
+CUresult cuGetExportTable(const void **, const CUuuid *) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+CUresult cuLinkCreate(unsigned, CUjit_option *, void **, CUlinkState *) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+CUresult cuLibraryLoadData(CUlibrary *, const void *, CUjit_option *, void **,
+                           unsigned, CUlibraryOption *, void **, unsigned) {
+  return CUDA_ERROR_NOT_SUPPORTED;
+}

@@ -1,0 +1,198 @@
+#include "tools/gpusim/launcher/Simulation.h"
+
+#include "tools/gpusim/core/Text.h"
+
+#include <csignal>
+#include <cstring>
+#include <fcntl.h>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace hloc::gpusim {
+namespace {
+
+namespace fs = std::filesystem;
+
+template <typename... Parts>
+int fail(const Parts &...message) {
+  std::fputs(concat("hloc-gpusim: ", message..., "\n").c_str(), stderr);
+  return 1;
+}
+
+std::string getVariable(const char *name) {
+  const char *value = std::getenv(name);
+  return value ? value : "";
+}
+
+/// Removes the folder with all that it holds.
+class ScratchFolder {
+public:
+  ScratchFolder() {
+    std::error_code error;
+    std::string pattern = fs::absolute(
+        fs::temp_directory_path(error) / "hloc-gpusim-XXXXXX", error);
+    if (mkdtemp(pattern.data()))
+      path = pattern;
+  }
+  ScratchFolder(const ScratchFolder &) = delete;
+  ~ScratchFolder() {
+    std::error_code error;
+    fs::remove_all(path, error);
+  }
+
+  /// Empty if it could not be made.
+  const fs::path &getPath() const { return path; }
+
+private:
+  fs::path path;
+};
+
+/// The folder that holds bin/ and lib/.
+fs::path getInstallRoot() {
+  std::error_code error;
+  return fs::canonical("/proc/self/exe", error).parent_path().parent_path();
+}
+
+std::string findPtxas() {
+  std::string folders =
+      concat(getVariable("CUDA_HOME"), "/bin:", getVariable("PATH"),
+             ":/usr/local/cuda/bin:" HLOC_BUILD_CUDA_ROOT "/bin");
+  for (size_t start = 0; start < folders.size();) {
+    size_t end = std::min(folders.find(':', start), folders.size());
+    fs::path candidate = fs::path(folders.substr(start, end - start)) / "ptxas";
+    if (candidate.is_absolute() && access(candidate.c_str(), X_OK) == 0)
+      return candidate;
+    start = end + 1;
+  }
+  return {};
+}
+
+ControlBlock *createControlBlock(const fs::path &path) {
+  int file = open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (file < 0)
+    return nullptr;
+  void *memory = MAP_FAILED;
+  if (ftruncate(file, sizeof(ControlBlock)) == 0)
+    memory = mmap(nullptr, sizeof(ControlBlock), PROT_READ | PROT_WRITE,
+                  MAP_SHARED, file, 0);
+  close(file);
+  return memory == MAP_FAILED ? nullptr : new (memory) ControlBlock;
+}
+
+volatile std::sig_atomic_t commandProcess = 0;
+
+void forwardSignal(int signal) { kill(commandProcess, signal); }
+
+int runCommand(const std::vector<char *> &command) {
+  pid_t child = fork();
+  if (child < 0)
+    return fail("cannot start a process: ", std::strerror(errno));
+  if (child == 0) {
+    // A test runner's timeout kills only this launcher.
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    execvp(command[0], command.data());
+    int error = errno;
+    fail("cannot run '", command[0], "': ", std::strerror(error));
+    _exit(error == ENOENT ? 127 : 126);
+  }
+  commandProcess = child;
+  for (int signal : {SIGINT, SIGTERM, SIGHUP})
+    std::signal(signal, forwardSignal);
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0)
+    if (errno != EINTR)
+      return fail("cannot wait for the command: ", std::strerror(errno));
+  if (WIFEXITED(status))
+    return WEXITSTATUS(status);
+  fail("'", command[0],
+       "' was ended by a signal: ", strsignal(WTERMSIG(status)));
+  return 128 + WTERMSIG(status);
+}
+
+std::string formatStats(const ControlBlock &block) {
+  std::map<std::string, uint64_t> counts;
+  for (const NamedCounter &counter : block.libraryCalls)
+    if (counter.state == NamedCounter::Named)
+      counts[counter.name.data()] += counter.count;
+  std::string calls;
+  for (const auto &[name, count] : counts)
+    calls += concat(calls.empty() ? "" : ", ", "\"", name, "\": ", count);
+  std::string devices;
+  for (unsigned device = 0; device < kMaxGpus; ++device)
+    if (block.devicesUsed >> device & 1)
+      devices += concat(devices.empty() ? "" : ", ", device);
+  return concat("{\"version\": 1, \"launches\": ", block.launches.load(),
+                ", \"library_calls\": {", calls, "}, \"devices_used\": [",
+                devices, "]}\n");
+}
+
+/// A regular file appears whole or not at all; /dev/stdout and its like cannot
+/// be renamed over.
+bool writeWhole(const std::string &path, const std::string &text) {
+  std::error_code error;
+  fs::file_status status = fs::symlink_status(path, error);
+  if (fs::exists(status) && !fs::is_regular_file(status))
+    return static_cast<bool>(std::ofstream(path) << text << std::flush);
+  std::string partial = concat(path, ".partial-", getpid());
+  if (std::ofstream(partial) << text << std::flush &&
+      std::rename(partial.c_str(), path.c_str()) == 0)
+    return true;
+  int cause = errno;
+  fs::remove(partial, error);
+  errno = cause;
+  return false;
+}
+
+} // namespace
+
+int simulate(const Options &options) {
+  fs::path standIns = getInstallRoot() / "lib" / "gpusim";
+  if (access((standIns / "libcuda.so.1").c_str(), R_OK) != 0)
+    return fail("the simulated driver is missing from ", standIns.native(),
+                "; keep bin/ and lib/ together");
+  // The loader would split such a path, and might then find a real driver.
+  if (standIns.native().find_first_of(":;") != std::string::npos)
+    return fail("cannot load libraries from ", standIns.native(),
+                "; move hloc to a path without ':' or ';'");
+  ScratchFolder scratch;
+  fs::path controlPath = scratch.getPath() / "control";
+  ControlBlock *block =
+      scratch.getPath().empty() ? nullptr : createControlBlock(controlPath);
+  if (!block)
+    return fail("cannot write to the temporary folder: ", std::strerror(errno),
+                "; set TMPDIR");
+
+  Settings &settings = block->settings = options.settings;
+  scratch.getPath().native().copy(settings.scratchFolder.data(),
+                                  settings.scratchFolder.size() - 1);
+  if (options.usesPtxas)
+    findPtxas().copy(settings.ptxas.data(), settings.ptxas.size() - 1);
+
+  // The loader gives up at an empty file, where it would skip a missing one
+  // and go on to find the real library.
+  std::string searchPath = standIns;
+  for (const std::string &soname : options.missingLibraries)
+    std::ofstream(scratch.getPath() / soname).flush();
+  if (!options.missingLibraries.empty())
+    searchPath = concat(scratch.getPath().native(), ":", searchPath);
+  if (std::string inherited = getVariable("LD_LIBRARY_PATH");
+      !inherited.empty())
+    searchPath += ":" + inherited;
+  setenv("LD_LIBRARY_PATH", searchPath.c_str(), 1);
+  setenv(kControlVariable, controlPath.c_str(), 1);
+
+  int status = runCommand(options.command);
+  bool hasFailed = block->faults > 0;
+  if (!options.statsPath.empty() &&
+      !writeWhole(options.statsPath, formatStats(*block)))
+    hasFailed = fail("cannot write ", options.statsPath, ": ",
+                     std::strerror(errno)) != 0;
+  return status == 0 && hasFailed ? 1 : status;
+}
+
+} // namespace hloc::gpusim

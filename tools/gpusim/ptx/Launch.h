@@ -1,0 +1,95 @@
+// The state of a running kernel. Blocks run one after another and warps from
+// barrier to barrier, both in an order that the seed picks.
+
+#ifndef HLOC_TOOLS_GPUSIM_PTX_LAUNCH_H
+#define HLOC_TOOLS_GPUSIM_PTX_LAUNCH_H
+
+#include "tools/gpusim/ptx/Kernel.h"
+#include "tools/gpusim/ptx/SharedMemory.h"
+
+#include <span>
+
+namespace hloc::gpusim {
+
+struct Allocation;
+struct Context;
+struct Launch;
+
+using Dim3 = std::array<uint32_t, 3>;
+
+struct LaunchConfig {
+  Dim3 grid;
+  Dim3 block;
+  uint32_t dynamicSharedBytes;
+  std::vector<uint8_t> parameters;
+};
+
+/// Runs the whole grid, or until a fault.
+void runKernel(const Context &context, const Kernel &kernel,
+               const LaunchConfig &config);
+
+/// The allocation that one instruction last used, and the part of it used.
+/// It spares each access a search, and feeds the check of stream order.
+struct Footprint {
+  Allocation *allocation = nullptr;
+  uint64_t base = 0;
+  uint64_t size = 0;
+  uint8_t *data = nullptr;
+  uint8_t *written = nullptr;
+  uint64_t begin = UINT64_MAX;
+  uint64_t end = 0;
+  bool writes = false;
+
+  void record() const;
+};
+
+/// Lanes of a warp that are at the same instruction.
+struct Path {
+  enum State : uint8_t { Ready, AtBarrier, Converging };
+  uint32_t position;
+  Mask lanes;
+  State state = Ready;
+};
+
+struct Warp {
+  uint64_t *getRow(Row row) const {
+    return registers + size_t{row} * kWarpSize;
+  }
+  unsigned getThread(unsigned lane) const { return index * kWarpSize + lane; }
+  /// Reports a fault in one thread. `code` is a CUresult.
+  void fail(const Instruction &instruction, unsigned lane, int code,
+            const std::string &problem) const;
+
+  Launch *launch = nullptr;
+  /// Row by row. A value fills its 64 bits as a C++ conversion would.
+  uint64_t *registers = nullptr;
+  /// Lane by lane, with a flag for each byte that has been written.
+  uint8_t *local = nullptr;
+  uint8_t *localWritten = nullptr;
+  unsigned index = 0;
+  /// The lane whose memory access goes first.
+  unsigned firstLane = 0;
+  /// The lanes that exist and have not exited.
+  Mask live = 0;
+  std::vector<Path> paths;
+};
+
+/// Runs until every lane has exited or waits.
+void runWarp(Warp &warp);
+
+struct Launch {
+  const Context &context;
+  const Kernel &kernel;
+  const LaunchConfig &config;
+  SharedMemory shared;
+  std::vector<Footprint> footprints;
+  std::span<Warp> warps;
+  Dim3 block{};
+  bool failed = false;
+
+  std::string describeThread(unsigned thread) const;
+};
+
+} // namespace hloc::gpusim
+
+#endif

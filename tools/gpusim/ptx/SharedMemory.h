@@ -1,0 +1,71 @@
+// A block's shared memory, which remembers who touched each cell and when.
+// Lanes of one warp are not assumed to run in step: only barriers order them.
+
+#ifndef HLOC_TOOLS_GPUSIM_PTX_SHAREDMEMORY_H
+#define HLOC_TOOLS_GPUSIM_PTX_SHAREDMEMORY_H
+
+#include "tools/gpusim/ptx/Kernel.h"
+
+namespace hloc::gpusim {
+
+enum class MemoryOp : uint8_t { Load, Store, Atomic };
+
+class SharedMemory {
+public:
+  struct Outcome {
+    enum Kind : uint8_t {
+      Fine,
+      OutOfBounds,
+      Uninitialised,
+      RacesWrite,
+      RacesRead
+    };
+    Kind kind;
+    uint16_t otherThread = 0;
+    uint8_t *data = nullptr;
+  };
+
+  SharedMemory(const Kernel &kernel, uint64_t dynamicBytes);
+
+  void startBlock() { blockStart = lastBarrier = ++now; }
+  void synchronizeBlock() { lastBarrier = ++now; }
+  void synchronizeLanes(unsigned warp, Mask lanes);
+
+  /// Checks and records an aligned access. `stored` is what a store is about
+  /// to write: threads may all write the same value.
+  Outcome access(uint64_t address, unsigned bytes, unsigned thread, MemoryOp op,
+                 const void *stored);
+
+private:
+  struct Touch {
+    uint64_t time : 53 = 0;
+    uint64_t thread : 10 = 0;
+    uint64_t atomic : 1 = 0;
+  };
+  struct Cell {
+    Touch write;
+    /// The latest read, and one by another thread, of another warp if any.
+    Touch read;
+    Touch otherRead;
+  };
+  struct Segment {
+    Extent extent;
+    std::vector<uint8_t> data;
+    std::vector<Cell> cells;
+  };
+
+  bool isOrdered(Touch earlier, unsigned thread) const;
+  void recordRead(Cell &cell, Touch touch) const;
+
+  std::vector<Segment> segments;
+  unsigned cellShift;
+  uint64_t now = 0;
+  uint64_t blockStart = 0;
+  uint64_t lastBarrier = 0;
+  /// When each thread last met each lane of its warp. Empty until one does.
+  std::vector<std::array<uint64_t, kWarpSize>> lastMeeting;
+};
+
+} // namespace hloc::gpusim
+
+#endif
