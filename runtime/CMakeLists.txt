@@ -10,6 +10,10 @@ if(HLOC_HAVE_CUDA)
     cuda/Libraries.cpp cuda/LibraryCall.cpp cuda/Potrf.cpp cuda/Trsm.cpp)
   set_source_files_properties(cuda/Libraries.cpp PROPERTIES
     COMPILE_DEFINITIONS HLOC_CUDA_ROOT="${HLOC_CUDA_ROOT}")
+  # Linked into nothing, but compiled and linted so that it cannot rot.
+  add_library(hloc_runtime_no_cuda OBJECT cuda/NoCuda.cpp)
+  set_target_properties(hloc_runtime_no_cuda PROPERTIES CXX_STANDARD 23)
+  target_link_libraries(hloc_runtime_no_cuda PRIVATE hloc_abi)
 else()
   target_sources(hloc_runtime_objects PRIVATE cuda/NoCuda.cpp)
 endif()

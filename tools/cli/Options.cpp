@@ -135,7 +135,7 @@ absl::Status refuseUnknown(const char *what, std::string_view word,
   for (const auto &row : table) {
     bool isPrefix = word.size() > 3 && row.name.starts_with(word);
     size_t distance = isPrefix ? 1 : getEditDistance(word, row.name);
-    if (distance < std::min(least, row.name.size() - 1)) {
+    if (distance < std::min(least, row.name.size())) {
       least = distance;
       suggestion = concat("; did you mean '", row.name, "'?");
     }

@@ -1,0 +1,16 @@
+# Checks that LIBRARY exports only the C API and is small once stripped.
+
+execute_process(COMMAND ${NM} -D --defined-only --format=just-symbols ${LIBRARY}
+                OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "[^\n]+" others "${symbols}")
+list(FILTER others EXCLUDE REGEX "^(hloc_|HLOC_)")
+if(others OR NOT symbols MATCHES "hloc_session_run")
+  message(FATAL_ERROR "Wrong exports: ${symbols}")
+endif()
+
+execute_process(COMMAND ${STRIP} -o stripped.so ${LIBRARY}
+                COMMAND_ERROR_IS_FATAL ANY)
+file(SIZE stripped.so size)
+if(size GREATER 400000)
+  message(FATAL_ERROR "The runtime has grown to ${size} bytes")
+endif()
