@@ -1,0 +1,63 @@
+"""The build, demo and bench commands."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from prerequisites import BUILD_PACKAGES, install_cuda, install_packages, install_wheels
+from shell import BUILD, JOBS, ROOT, SHARED, DevError, announce, output_of, run, succeeds
+
+
+def configure(folder: Path = BUILD, settings: Sequence[str] = (), cuda: bool = False) -> None:
+    install_packages(BUILD_PACKAGES)
+    if cuda:
+        install_cuda()
+    arguments = [*settings, *shlex.split(os.environ.get("HLOC_CMAKE_ARGS", ""))]
+    if not (folder / "CMakeCache.txt").exists():
+        arguments += [
+            "-GNinja",
+            f"-DCMAKE_C_COMPILER={os.environ.get('CC', 'clang-22')}",
+            f"-DCMAKE_CXX_COMPILER={os.environ.get('CXX', 'clang++-22')}",
+        ]
+    for line in output_of("cmake", "-S", ROOT, "-B", folder, *arguments).splitlines():
+        if "CUDA" in line:
+            announce(line.lstrip("- "))
+
+
+def make(*targets: str, folder: Path = BUILD) -> None:
+    run("ninja", "-C", folder, f"-j{JOBS}", *targets)
+
+
+def has_target(name: str, folder: Path = BUILD) -> bool:
+    return f"{name}: phony" in output_of("ninja", "-C", folder, "-t", "targets", "all").splitlines()
+
+
+def build(cuda: bool = False) -> bool:
+    configure(cuda=cuda)
+    make()
+    return True
+
+
+def demo() -> bool:
+    configure()
+    make("gp_demo")
+    program = BUILD / "examples/gaussian_process/gp_demo"
+    announce("On the CPU")
+    run(program)
+    if has_target("hloc-gpusim"):
+        make("hloc-gpusim")
+        announce("On a simulated GPU: the result counts, the timing does not")
+        run(BUILD / "bin/hloc-gpusim", program, "gpu:0")
+    return True
+
+
+def bench(arguments: Sequence[str]) -> bool:
+    script = SHARED / "bench/compare.py"
+    if not script.exists():
+        raise DevError(f"the benchmarks are not at {script.parent}")
+    configure()
+    make("hloc")
+    return succeeds(install_wheels(["jax"], ROOT / "build-jax"), script, *arguments)

@@ -1,0 +1,35 @@
+"""The lint command."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from building import build
+from prerequisites import LINT_PACKAGES, LINT_WHEELS, TEST_WHEELS, install_packages, install_wheels
+from shell import ROOT, announce, output_of, succeeds
+from tidy import run_tidy
+
+
+def list_files(*suffixes: str) -> list[Path]:
+    """The files that git tracks, or would."""
+    names = output_of("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    paths = (ROOT / name for name in names.split("\0"))
+    return sorted(path for path in paths if path.suffix in suffixes and path.exists())
+
+
+def lint() -> bool:
+    install_packages(LINT_PACKAGES)
+    python = install_wheels([*LINT_WHEELS, *TEST_WHEELS])
+    # clang-tidy needs the generated and the precompiled headers.
+    build()
+    native = list_files(".c", ".cpp", ".cu", ".h", ".hpp")
+    results = {
+        "clang-format": succeeds("clang-format-22", "--dry-run", "--Werror", *native),
+        "ruff check": succeeds(python, "-m", "ruff", "check"),
+        "ruff format": succeeds(python, "-m", "ruff", "format", "--diff", "--quiet"),
+        "mypy": succeeds(python, "-m", "mypy"),
+        "clang-tidy": run_tidy(set(list_files(".c", ".cpp"))),
+    }
+    failed = [name for name, passed in results.items() if not passed]
+    announce(f"Failed: {', '.join(failed)}" if failed else "The linters found nothing")
+    return not failed

@@ -1,0 +1,54 @@
+"""Builds, tests and packs hloc. Each command but gpu-check installs what it is missing.
+
+HLOC_JOBS limits parallel jobs, and HLOC_CMAKE_ARGS is passed on to CMake.
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Callable
+
+from building import bench, build, demo
+from bundling import dist
+from gpu_check import add_arguments, gpu_check
+from linting import lint
+from shell import ROOT, DevError
+from testing import test
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./dev", description=__doc__)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def add(
+        name: str, summary: str, action: Callable[[argparse.Namespace], bool]
+    ) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=summary, description=summary)
+        command.set_defaults(action=action)
+        return command
+
+    add("build", "build into build/", lambda options: build(options.cuda)).add_argument(
+        "--cuda", action="store_true", help="install NVIDIA's wheels, unless a toolkit is there"
+    )
+    add("demo", "compile and run the Gaussian-process example", lambda _: demo())
+    add("test", "run the GoogleTest and lit tests", lambda _: test())
+    add("lint", "run clang-format, clang-tidy, ruff and mypy", lambda _: lint())
+    add("bench", "time hloc beside XLA; arguments go to compare.py", lambda _: bench(sys.argv[2:]))
+    add("dist", "pack a relocatable bundle in dist/", lambda _: dist())
+    add_arguments(add("gpu-check", "check a real GPU, in parts of under 9 minutes", gpu_check))
+    options = parser.parse_args(["bench"] if sys.argv[1:2] == ["bench"] else None)
+
+    try:
+        if options.command != "gpu-check" and not (ROOT / "CMakeLists.txt").exists():
+            raise DevError(f"{options.command} needs the source; the bundle has only gpu-check")
+        return 0 if options.action(options) else 1
+    except DevError as error:
+        print(f"dev: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())
