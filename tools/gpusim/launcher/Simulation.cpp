@@ -137,7 +137,8 @@ bool writeWhole(const std::string &path, const std::string &text) {
   std::error_code error;
   fs::file_status status = fs::symlink_status(path, error);
   if (fs::exists(status) && !fs::is_regular_file(status))
-    return static_cast<bool>(std::ofstream(path) << text << std::flush);
+    return static_cast<bool>(std::ofstream(path, std::ios::app)
+                             << text << std::flush);
   std::string partial = concat(path, ".partial-", getpid());
   if (std::ofstream(partial) << text << std::flush &&
       std::rename(partial.c_str(), path.c_str()) == 0)

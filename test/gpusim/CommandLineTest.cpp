@@ -1,0 +1,111 @@
+// The options and exit status of hloc-gpusim.
+
+#include "test/gpusim/Scenario.h"
+
+#include <cusolverDn.h>
+
+namespace hloc::gpusim {
+namespace {
+
+void expectRun(const std::string &arguments, int status,
+               const std::string &text) {
+  Outcome outcome = runShell("'" HLOC_GPUSIM_PATH "' " + arguments);
+  EXPECT_EQ(outcome.status, status) << arguments;
+  EXPECT_NE(outcome.output.find(text), std::string::npos) << outcome.output;
+}
+
+TEST(CommandLine, WrongUsage) {
+  expectRun("", 2, "no command");
+  expectRun("--gpus many true", 2, "--gpus takes a whole number");
+  expectRun("--without fortran true", 2, "--without takes one of");
+  expectRun("--fast true", 2, "unknown option '--fast'");
+}
+
+TEST(CommandLine, PassesOnTheCommandsStatus) {
+  expectRun("sh -c 'echo hello; exit 7'", 7, "hello");
+  expectRun("no-such-program", 127, "cannot run 'no-such-program'");
+  expectRun("sh -c 'kill $$'", 143, "ended by a signal");
+  expectRun("--stats /no/such/folder/stats.json true", 1, "cannot write");
+}
+
+TEST(CommandLine, WritesStatsFromAMovedCopyWithNoCudaCall) {
+  Outcome outcome = runShell(
+      "from=$(dirname '" HLOC_GPUSIM_PATH "') && to=$(mktemp -d) && cd $to && "
+      "mkdir bin lib && cp \"$from/hloc-gpusim\" bin && cp -r "
+      "\"$from/../lib/gpusim\" lib && "
+      "bin/hloc-gpusim --stats=stats.json sh -c 'cmp "
+      "${LD_LIBRARY_PATH%%:*}/libcuda.so.1 "
+      "lib/gpusim/libcuda.so.1' && cat stats.json; rm -r $to");
+  EXPECT_EQ(
+      outcome.output,
+      R"({"version": 1, "launches": 0, "library_calls": {}, "devices_used": []})"
+      "\n");
+}
+
+TEST(CommandLine, StatsNamePhysicalGpus) {
+  runScenario(
+      "--gpus 4 --stats /dev/stdout env CUDA_VISIBLE_DEVICES=3,2,9,0",
+      [] {
+        openGpu(1);
+        int count = 0;
+        cuDeviceGetCount(&count);
+        EXPECT_EQ(count, 2);
+        launch(loadKernel(wrapKernel("")), {}, allocate(4));
+        cusolverDnHandle_t solver = nullptr;
+        cusolverDnCreate(&solver);
+        CUdeviceptr pointers = upload<CUdeviceptr>({upload<float>({4})});
+        cusolverDnSpotrfBatched(solver, CUBLAS_FILL_MODE_LOWER, 1,
+                                asPointer<float *>(pointers), 1,
+                                asPointer<int>(allocate(4)), 1);
+      },
+      [](const Outcome &outcome) {
+        EXPECT_EQ(outcome.status, 0);
+        EXPECT_NE(
+            outcome.output.find(
+                R"("launches": 1, "library_calls": {"cusolverDnSpotrfBatched": 1}, "devices_used": [2])"),
+            std::string::npos)
+            << outcome.output;
+      });
+}
+
+TEST(CommandLine, NoGpu) {
+  expectClean("--gpus 0", [] { EXPECT_EQ(cuInit(0), CUDA_ERROR_NO_DEVICE); });
+}
+
+TEST(CommandLine, LittleMemory) {
+  expectClean("--memory 100", [] {
+    openGpu();
+    CUdeviceptr first = allocate(60);
+    CUdeviceptr second = 0;
+    EXPECT_EQ(cuMemAlloc(&second, 60), CUDA_ERROR_OUT_OF_MEMORY);
+    cuMemFree(first);
+    EXPECT_OK(cuMemAlloc(&second, 60));
+  });
+}
+
+TEST(CommandLine, OlderGpu) {
+  expectClean("--sm 86", [] {
+    openGpu();
+    int minor = 0;
+    cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                         0);
+    EXPECT_EQ(minor, 6);
+    CUmodule module = nullptr;
+    EXPECT_EQ(cuModuleLoadData(&module, wrapKernel("").c_str()),
+              CUDA_ERROR_NO_BINARY_FOR_GPU);
+  });
+}
+
+TEST(CommandLine, MissingLibrary) {
+  // These tests link the library, so without it they cannot even start.
+  runScenario(
+      "--without cusolver", [] {},
+      [](const Outcome &outcome) {
+        EXPECT_EQ(outcome.status, 127);
+        EXPECT_NE(outcome.output.find("libcusolver.so.12"), std::string::npos)
+            << outcome.output;
+      });
+}
+
+} // namespace
+} // namespace hloc::gpusim
