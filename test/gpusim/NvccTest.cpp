@@ -43,6 +43,16 @@ std::vector<MathFunction> getMathFunctions() {
   return {HLOC_MATH_FUNCTIONS(HLOC_ENTRY)};
 }
 
+/// Counts representable values, so infinity is one past the largest number.
+template <typename T>
+bool isWithinUlps(T actual, T expected, int ulps) {
+  if (!std::isfinite(expected))
+    return std::isnan(expected) ? std::isnan(actual) : actual == expected;
+  for (int step = 0; step < ulps; ++step)
+    actual = std::nextafter(actual, expected);
+  return actual == expected;
+}
+
 template <typename T>
 void checkMath(CUfunction kernel) {
   using Limits = std::numeric_limits<T>;

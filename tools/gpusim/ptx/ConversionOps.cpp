@@ -61,6 +61,7 @@ Handler getToFloat(Type to, Type from) {
       return lift<To, From>([](From value, Mode rounding) {
         if constexpr (std::is_same_v<From, uint64_t> && !kIsNarrow<To>)
           return roundUnsigned<To>(value);
+        // Those for u32 can give -0 when rounding down.
         else if constexpr (std::is_same_v<From, uint32_t>)
           return value == 0 ? To{} : roundTo<To>(int64_t{value}, rounding);
         else
