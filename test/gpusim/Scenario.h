@@ -50,7 +50,8 @@ CUdeviceptr allocate(size_t bytes);
 template <typename T>
 CUdeviceptr upload(const std::vector<T> &values) {
   CUdeviceptr address = allocate(values.size() * sizeof(T));
-  cuMemcpyHtoD(address, values.data(), values.size() * sizeof(T));
+  cuMemcpyHtoD(address, static_cast<const void *>(values.data()),
+               values.size() * sizeof(T));
   cuCtxSynchronize();
   return address;
 }

@@ -67,7 +67,8 @@ CUresult describePointer(void *out, CUpointer_attribute attribute,
   case CU_POINTER_ATTRIBUTE_CONTEXT:
     return give(allocation ? allocation->context : nullptr);
   case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
-    return give(isHost ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
+    return give(static_cast<unsigned>(isHost ? CU_MEMORYTYPE_HOST
+                                             : CU_MEMORYTYPE_DEVICE));
   case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
     return give(allocation ? allocation->context->ordinal : 0,
                 int{CU_DEVICE_INVALID});

@@ -28,8 +28,8 @@ struct LaneAccess {
 uint8_t *locateAnywhere(Warp &warp, const Instruction &instruction,
                         LaneAccess access);
 
-/// As locateAnywhere, but quick for the common case: a valid access to the
-/// allocation that the instruction used last.
+/// As locateAnywhere, but quick for the common cases: a valid access to shared
+/// memory, or to the allocation that the instruction used last.
 template <unsigned Bytes, MemoryOp Op>
 uint8_t *locate(Warp &warp, const Instruction &instruction,
                 Footprint &footprint, unsigned lane, uint64_t address,
@@ -39,6 +39,12 @@ uint8_t *locate(Warp &warp, const Instruction &instruction,
     flags.fill(1);
     return flags;
   }();
+  if (instruction.space == Space::Shared && address % Bytes == 0)
+    if (uint8_t *data = warp.launch->shared
+                            .access(static_cast<uint32_t>(address), Bytes,
+                                    warp.getThread(lane), Op, stored)
+                            .data)
+      return data;
   uint64_t offset = address - footprint.base;
   if (offset >= footprint.size || offset + Bytes > footprint.size ||
       address % Bytes ||

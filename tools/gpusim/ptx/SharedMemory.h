@@ -38,9 +38,9 @@ public:
 
 private:
   struct Touch {
-    uint64_t time : 53 = 0;
-    uint64_t thread : 10 = 0;
-    uint64_t atomic : 1 = 0;
+    uint64_t time = 0;
+    uint32_t thread = 0;
+    uint32_t atomic = 0;
   };
   struct Cell {
     Touch write;
@@ -54,8 +54,8 @@ private:
     std::vector<Cell> cells;
   };
 
-  bool isOrdered(Touch earlier, unsigned thread) const;
-  void recordRead(Cell &cell, Touch touch) const;
+  inline bool isOrdered(Touch earlier, unsigned thread) const;
+  inline void recordRead(Cell &cell, Touch touch) const;
 
   std::vector<Segment> segments;
   unsigned cellShift;
