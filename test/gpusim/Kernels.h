@@ -13,17 +13,16 @@
 #endif
 
 /// Functions of x, or of x and y, that both CUDA and libm have.
+// clang-format off
 #define HLOC_MATH_FUNCTIONS(ROW)                                               \
-  ROW(sin(x))                                                                  \
-  ROW(cos(x)) ROW(tan(x)) ROW(asin(x)) ROW(acos(x)) ROW(atan(x)) ROW(sinh(x))  \
-      ROW(cosh(x)) ROW(tanh(x)) ROW(asinh(x)) ROW(acosh(x)) ROW(atanh(x))      \
-          ROW(exp(x)) ROW(exp2(x)) ROW(expm1(x)) ROW(log(x)) ROW(log2(x))      \
-              ROW(log10(x)) ROW(log1p(x)) ROW(sqrt(x)) ROW(cbrt(x))            \
-                  ROW(erf(x)) ROW(erfc(x)) ROW(tgamma(x)) ROW(round(x))        \
-                      ROW(rint(x)) ROW(floor(x)) ROW(pow(x, y))                \
-                          ROW(fmod(x, y)) ROW(remainder(x, y))                 \
-                              ROW(atan2(x, y)) ROW(hypot(x, y))                \
-                                  ROW(nextafter(x, y))
+  ROW(sin(x)) ROW(cos(x)) ROW(tan(x)) ROW(asin(x)) ROW(acos(x)) ROW(atan(x))   \
+  ROW(sinh(x)) ROW(cosh(x)) ROW(tanh(x)) ROW(asinh(x)) ROW(acosh(x))           \
+  ROW(atanh(x)) ROW(exp(x)) ROW(exp2(x)) ROW(expm1(x)) ROW(log(x))             \
+  ROW(log2(x)) ROW(log10(x)) ROW(log1p(x)) ROW(sqrt(x)) ROW(cbrt(x))           \
+  ROW(erf(x)) ROW(erfc(x)) ROW(tgamma(x)) ROW(round(x)) ROW(rint(x))           \
+  ROW(floor(x)) ROW(pow(x, y)) ROW(fmod(x, y)) ROW(remainder(x, y))            \
+  ROW(atan2(x, y)) ROW(hypot(x, y)) ROW(nextafter(x, y))
+// clang-format on
 
 /// Loops, branches, a local array and integers of every width.
 HLOC_BOTH inline uint64_t scramble(uint64_t state) {
