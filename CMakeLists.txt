@@ -33,6 +33,10 @@ if(HLOC_BUILD_RUNTIME)
   endif()
 endif()
 
+if(HLOC_BUILD_COMPILER AND HLOC_BUILD_RUNTIME AND HLOC_BUILD_TESTS)
+  add_subdirectory(test/lit)
+endif()
+
 if(HLOC_BUILD_GPUSIM AND HLOC_HAVE_CUDA)
   add_subdirectory(tools/gpusim)
   if(HLOC_BUILD_TESTS)

@@ -18,6 +18,8 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter
                     -Wno-missing-field-initializers
                     -ffunction-sections -fdata-sections
                     $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
+# libstdc++ 12's own std::stable_sort calls a function that it deprecates.
+add_compile_options(-Wno-deprecated-declarations)
 add_link_options(-Wl,--gc-sections)
 add_compile_definitions(HLOC_VERSION_STRING="${PROJECT_VERSION}")
 

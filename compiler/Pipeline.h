@@ -1,0 +1,17 @@
+#ifndef HLOC_COMPILER_PIPELINE_H
+#define HLOC_COMPILER_PIPELINE_H
+
+#include "compiler/Compiler.h"
+#include "compiler/Target.h"
+
+#include "mlir/Pass/PassManager.h"
+
+namespace hloc {
+
+/// From an imported function to a scheduled program for one target.
+void addOptimizationPasses(mlir::OpPassManager &passes, const Target &target,
+                           const CompileOptions &options);
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_PIPELINE_H

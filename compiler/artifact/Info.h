@@ -1,0 +1,14 @@
+#ifndef HLOC_COMPILER_ARTIFACT_INFO_H
+#define HLOC_COMPILER_ARTIFACT_INFO_H
+
+#include "compiler/codegen/Program.h"
+
+namespace hloc {
+
+/// Adds the JSON that `hloc inspect` shows. It is taken from the final
+/// programs, so it cannot disagree with what runs.
+void emitInfo(ArrayRef<Program> programs, StringRef name, llvm::Module &module);
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_ARTIFACT_INFO_H

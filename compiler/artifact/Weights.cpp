@@ -1,0 +1,120 @@
+#include "compiler/artifact/Weights.h"
+#include "hloc/abi.h"
+#include "ir/Annotations.h"
+#include "ir/Constants.h"
+
+#include "llvm/BinaryFormat/ELF.h"
+
+namespace hloc {
+
+using namespace llvm::ELF;
+
+constexpr int64_t kAlignment = HLOC_ABI_ARENA_ALIGNMENT;
+
+std::string getWeightsSymbol(StringRef model) {
+  return (model + "_weights").str();
+}
+
+Shape getWeightsOffsets(ArrayRef<Program> programs) {
+  Shape offsets = {0};
+  for (const Program &program : programs)
+    offsets.push_back(llvm::alignTo(
+        offsets.back() + program.getExtent(BufferKind::Constant), kAlignment));
+  return offsets;
+}
+
+static void padTo(llvm::raw_ostream &stream, uint64_t position) {
+  stream.write_zeros(position - stream.tell());
+}
+
+template <typename Record>
+static void writeRecord(llvm::raw_ostream &stream, const Record &record) {
+  stream.write(reinterpret_cast<const char *>(&record), sizeof(record));
+}
+
+static void writeConstants(const Program &program, llvm::raw_ostream &stream) {
+  uint64_t start = stream.tell();
+  // Buffer assignment placed them in this order.
+  program.function.get().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (auto constant = dyn_cast<ConstantOp>(op)) {
+      std::vector<char> storage;
+      ArrayRef<char> bytes = *getBytes(constant.getValue(), storage);
+      padTo(stream, start + program.buffers[getBuffer(constant)].getPlace());
+      stream.write(bytes.data(), bytes.size());
+    }
+    return isa<FusionOp>(op) ? WalkResult::skip() : WalkResult::advance();
+  });
+}
+
+void writeWeightsObject(ArrayRef<Program> programs, StringRef model,
+                        llvm::raw_ostream &stream) {
+  enum Section { kNull, kData, kSymbols, kStrings, kStackNote, kNumSections };
+  std::string strings(1, '\0');
+  auto addString = [&](StringRef text) {
+    strings += text.str() + '\0';
+    return Elf64_Word(strings.size() - text.size() - 1);
+  };
+  Shape offsets = getWeightsOffsets(programs);
+  uint64_t dataSize = offsets.back();
+
+  Elf64_Sym symbols[2] = {};
+  symbols[1] = {
+      addString(getWeightsSymbol(model)), 0, STV_HIDDEN, kData, 0, dataSize};
+  symbols[1].setBindingAndType(STB_GLOBAL, STT_OBJECT);
+
+  // The file is its header, the data, the symbols, the sections, the strings.
+  uint64_t symbolsAt = kAlignment + dataSize;
+  uint64_t sectionsAt = symbolsAt + sizeof(symbols);
+  Elf64_Shdr sections[kNumSections] = {};
+  // A large section lies outside the 2 GiB that code reaches directly.
+  sections[kData] = {addString(".lrodata"),
+                     SHT_PROGBITS,
+                     SHF_ALLOC | SHF_X86_64_LARGE,
+                     0,
+                     kAlignment,
+                     dataSize,
+                     0,
+                     0,
+                     kAlignment,
+                     0};
+  sections[kSymbols] = {
+      addString(".symtab"), SHT_SYMTAB, 0, 0, symbolsAt,
+      sizeof(symbols),      kStrings,   1, 8, sizeof(Elf64_Sym)};
+  // Without this note, linkers make the stack executable.
+  sections[kStackNote] = {addString(".note.GNU-stack"),
+                          SHT_PROGBITS,
+                          0,
+                          0,
+                          symbolsAt,
+                          0,
+                          0,
+                          0,
+                          1,
+                          0};
+  Elf64_Word stringsName = addString(".strtab");
+  sections[kStrings] = {
+      stringsName,    SHT_STRTAB, 0, 0, sectionsAt + sizeof(sections),
+      strings.size(), 0,          0, 1, 0};
+
+  Elf64_Ehdr header = {
+      .e_ident = {0x7f, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+      .e_type = ET_REL,
+      .e_machine = EM_X86_64,
+      .e_version = EV_CURRENT,
+      .e_shoff = sectionsAt,
+      .e_ehsize = sizeof(Elf64_Ehdr),
+      .e_shentsize = sizeof(Elf64_Shdr),
+      .e_shnum = kNumSections,
+      .e_shstrndx = kStrings};
+  writeRecord(stream, header);
+  for (auto [program, offset] : llvm::zip(programs, offsets)) {
+    padTo(stream, kAlignment + offset);
+    writeConstants(program, stream);
+  }
+  padTo(stream, symbolsAt);
+  writeRecord(stream, symbols);
+  writeRecord(stream, sections);
+  stream << strings;
+}
+
+} // namespace hloc

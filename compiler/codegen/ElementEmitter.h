@@ -1,0 +1,83 @@
+// Emits the code for one element of any value in a fusion, and for all that it
+// needs, each in the outermost scope that can compute it and only once.
+
+#ifndef HLOC_COMPILER_CODEGEN_ELEMENTEMITTER_H
+#define HLOC_COMPILER_CODEGEN_ELEMENTEMITTER_H
+
+#include "compiler/codegen/Mapping.h"
+#include "compiler/codegen/Memory.h"
+
+namespace hloc {
+
+class ElementEmitter {
+public:
+  /// `inputs` hold the arguments of the fusion's body.
+  ElementEmitter(LoopNest &nest, Mapping &mapping, const Workload &work,
+                 ArrayRef<Memory> inputs)
+      : nest(nest), b(nest.b), mapping(mapping), work(work), inputs(inputs) {}
+
+  Element emit(Value value, ArrayRef<IndexExpr> index) {
+    return emitScoped(value, index).element;
+  }
+
+  /// The element of an integer tensor as an index, clamped into `range`.
+  IndexExpr emitStart(Value value, ArrayRef<IndexExpr> index, Interval range);
+
+  /// Runs the scalar region of a reduce or a scatter in the current
+  /// scope.
+  Elements emitRegion(Region &region, ArrayRef<Element> arguments);
+
+  /// Until further notice `value` is `element`, of the current scope, at every
+  /// index.
+  void substitute(Value value, Element element) {
+    substitutes[value] = {element, nest.getScope()};
+  }
+
+  /// Says which row of a row kernel is being done.
+  void setRow(IndexExpr current, int64_t count) {
+    row = current;
+    numRows = count;
+  }
+
+private:
+  struct Scoped {
+    Element element;
+    Scope *scope = nullptr;
+  };
+  using Key = std::pair<void *, SmallVector<const void *, 4>>;
+
+  static Key getKey(Value value, ArrayRef<IndexExpr> index);
+  Scoped emitScoped(Value value, ArrayRef<IndexExpr> index);
+  Scoped compute(Value value, ArrayRef<IndexExpr> index);
+  Scoped emitPointwiseOp(Operation *op, ArrayRef<IndexExpr> index);
+  Scoped emitFromRowCache(Operation *op, ArrayRef<IndexExpr> index);
+  Element emitIota(IotaOp op, ArrayRef<IndexExpr> index);
+  Element emitPad(PadOp op, ArrayRef<IndexExpr> index);
+  Element emitConcatenate(ConcatenateOp op, ArrayRef<IndexExpr> index);
+  Scoped emitDynamicSlice(DynamicSliceOp op, ArrayRef<IndexExpr> index);
+  Scoped emitGather(GatherOp op, ArrayRef<IndexExpr> index);
+
+  Elements emitReduce(ReduceOp op, ArrayRef<IndexExpr> index);
+  Elements reduceRow(ReduceOp op, ArrayRef<IndexExpr> index,
+                     ArrayRef<int64_t> loops, const Elements &inits);
+  Elements emitReduceInputs(ReduceOp op, ArrayRef<IndexExpr> index,
+                            ArrayRef<IndexExpr> counters,
+                            ArrayRef<int64_t> loops);
+  Elements combine(ReduceOp op, Elements lhs, const Elements &rhs);
+
+  LoopNest &nest;
+  LlvmBuilder &b;
+  Mapping &mapping;
+  Workload work;
+  ArrayRef<Memory> inputs;
+  std::map<Key, Scoped> emitted;
+  DenseMap<Value, Scoped> substitutes;
+
+  IndexExpr row;
+  int64_t numRows = 0;
+  DenseMap<Operation *, std::pair<Memory, Scope *>> rowCaches;
+};
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_CODEGEN_ELEMENTEMITTER_H

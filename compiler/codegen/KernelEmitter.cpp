@@ -1,0 +1,176 @@
+#include "compiler/codegen/KernelEmitter.h"
+#include "compiler/codegen/CollapseLoops.h"
+#include "ir/Reductions.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace hloc {
+
+constexpr double kExpensiveCost = 12;
+constexpr double kMemoryCost = 3;
+constexpr double kMaxShortCode = 96;
+
+static Workload estimateWork(FusionOp fusion) {
+  Workload work = {0, 4, false};
+  double largest = 0, code = 0;
+  for (Operation &op : fusion.getBody().front().without_terminator()) {
+    Value result = op.getResult(0);
+    double size = double(sizeOf(result));
+    work.elementBytes =
+        std::max(work.elementBytes, getElementBytes(elementOf(result)));
+    if (op.hasTrait<View>() || isa<ConstantOp>(op))
+      continue;
+    double perElement = op.hasTrait<Expensive>() ? kExpensiveCost : 1;
+    code += isa<ReduceOp>(op) ? LoopNest::kMaxUnrolled : perElement;
+    size =
+        llvm::TypeSwitch<Operation *, double>(&op)
+            .Case([](DynamicUpdateSliceOp update) {
+              return sizeOf(update.getUpdate());
+            })
+            .Case([](ScatterOp scatter) {
+              return sizeOf(scatter.getUpdates()[0]);
+            })
+            .Case([](ReduceOp reduce) { return sizeOf(reduce.getInputs()[0]); })
+            .Case<FactorCholeskyOp, TriangularSolveOp, PackedMatmulOp>(
+                [&](auto) {
+                  return size * double(shapeOf(op.getOperand(0)).back()) / 2;
+                })
+            .Default(size);
+    work.cost += size * perElement;
+    largest = std::max(largest, size);
+  }
+  // An input is read at most once for each step of the largest op.
+  bool isInPlace = fusion.getKind() == KernelKind::Update ||
+                   fusion.getKind() == KernelKind::Scatter;
+  if (!isInPlace) {
+    largest = std::max(largest, double(sizeOf(fusion.getResult(0))));
+    work.cost += kMemoryCost *
+                 double(sizeOf(fusion.getResult(0)) * fusion.getNumResults());
+  }
+  for (Value input : fusion.getInputs())
+    work.cost += kMemoryCost * std::min(largest, double(sizeOf(input)));
+  work.isShort = code <= kMaxShortCode;
+  return work;
+}
+
+KernelEmitter::KernelEmitter(FusionOp fusion, LoopNest &nest, Mapping &mapping,
+                             ArrayRef<Memory> memories)
+    : fusion(fusion), nest(nest), mapping(mapping), work(estimateWork(fusion)),
+      inputs(memories.take_front(fusion.getNumOperands())),
+      outputs(memories.take_back(fusion.getNumResults())),
+      elements(nest, mapping, work, inputs) {}
+
+static SmallVector<OperandAccess> accessRoots(KernelEmitter &kernel,
+                                              ArrayRef<IndexExpr> index,
+                                              ArrayRef<int64_t> domain) {
+  SmallVector<OperandAccess> accesses;
+  for (Value root : kernel.getRoots())
+    accesses.push_back({root, reshapeIndex(kernel.nest.indices, index, domain,
+                                           shapeOf(root))});
+  return accesses;
+}
+
+void KernelEmitter::writeResults(ArrayRef<IndexExpr> index,
+                                 ArrayRef<int64_t> domain) {
+  // All are computed before any is stored, since one may overwrite an input.
+  Elements results;
+  for (OperandAccess &access : accessRoots(*this, index, domain))
+    results.push_back(elements.emit(access.operand, access.index));
+  IndexExpr offset = linearize(nest.indices, index, domain);
+  for (auto [output, result] : llvm::zip(outputs, results))
+    output.store(nest, offset, result);
+}
+
+static void emitLoopKernel(KernelEmitter &kernel) {
+  ArrayRef<int64_t> shape = shapeOf(kernel.getRoots()[0]);
+  Shape domain =
+      collapseLoops(kernel.nest.indices, shape, [&](const Index &index) {
+        return accessRoots(kernel, index, shape);
+      });
+  // Summing down columns is one long chain for each vector, so it needs more.
+  bool hasLongChains = llvm::any_of(
+      kernel.fusion.getBody().getOps<ReduceOp>(), [](ReduceOp reduce) {
+        return product(getReducedShape(reduce)) >= kMaxInlineReduction;
+      });
+  int64_t width = kernel.mapping.getWidth(kernel.work, hasLongChains ? 4 : 2);
+  kernel.mapping.forEachElement(
+      domain, width, kernel.work,
+      [&](const Index &index) { kernel.writeResults(index, domain); });
+}
+
+static void emitRowKernel(KernelEmitter &kernel) {
+  LoopNest &nest = kernel.nest;
+  ArrayRef<int64_t> shape = shapeOf(kernel.getRoots()[0]);
+  size_t rowRank = *kernel.fusion.getRowRank();
+  int64_t rows = product(shape.take_front(rowRank));
+  int64_t columns = product(shape.drop_front(rowRank)), longest = columns;
+  for (ReduceOp reduce : kernel.fusion.getBody().getOps<ReduceOp>())
+    longest = std::max(longest, product(getReducedShape(reduce)));
+
+  Shape loops = collapseLoops(
+      nest.indices, shape.drop_front(rowRank), [&](const Index &inner) {
+        Index index = createIndex(nest.indices, shape.take_front(rowRank));
+        index.append(inner);
+        return accessRoots(kernel, index, shape);
+      });
+  int64_t lines = columns / loops.back();
+  int64_t width = kernel.mapping.getRowWidth(
+      loops.back(), kernel.mapping.getWidth(kernel.work, 2));
+  kernel.mapping.forEachRow(rows, longest, kernel.work, [&](IndexExpr row) {
+    kernel.elements.setRow(row, rows);
+    auto writeLine = [&](IndexExpr line) {
+      kernel.mapping.forEachInRow(
+          loops.back(), width, {}, [&](IndexExpr at, const Elements &) {
+            kernel.writeResults({row, line, at}, {rows, lines, loops.back()});
+            return Elements();
+          });
+    };
+    if (lines == 1)
+      writeLine(nest.getConstant(0));
+    else
+      nest.loop(nest.getConstant(0), nest.getConstant(lines), writeLine);
+  });
+}
+
+static void emitUpdateKernel(KernelEmitter &kernel) {
+  LoopNest &nest = kernel.nest;
+  auto op = cast<DynamicUpdateSliceOp>(kernel.getRootOp());
+  ArrayRef<int64_t> shape = shapeOf(op.getUpdate());
+  Shape domain = collapseLoops(nest.indices, shape, [&](const Index &index) {
+    return SmallVector<OperandAccess>{{op.getUpdate(), index},
+                                      {op.getOperand(), index}};
+  });
+  int64_t width = kernel.mapping.getWidth(kernel.work, 2);
+  kernel.mapping.forEachElement(
+      domain, width, kernel.work, [&](const Index &at) {
+        Index index = reshapeIndex(nest.indices, at, domain, shape), target;
+        for (auto [position, start, size, limit] :
+             llvm::zip(index, op.getStartIndices(), shape, shapeOf(op)))
+          target.push_back(position + kernel.elements.emitStart(
+                                          start, {}, {0, limit - size}));
+        kernel.outputs[0].store(nest,
+                                linearize(nest.indices, target, shapeOf(op)),
+                                kernel.elements.emit(op.getUpdate(), index));
+      });
+}
+
+void emitKernel(KernelEmitter &kernel) {
+  switch (kernel.fusion.getKind()) {
+  case KernelKind::Loop:
+    return emitLoopKernel(kernel);
+  case KernelKind::Row:
+    return emitRowKernel(kernel);
+  case KernelKind::Update:
+    return emitUpdateKernel(kernel);
+  case KernelKind::Scatter:
+    return emitScatterKernel(kernel);
+  case KernelKind::Cholesky:
+    return emitCholeskyKernel(kernel);
+  case KernelKind::TriangularSolve:
+    return emitTriangularSolveKernel(kernel);
+  case KernelKind::Matmul:
+    llvm_unreachable("the CPU backend emits matmuls");
+  }
+}
+
+} // namespace hloc

@@ -1,0 +1,42 @@
+// The loops of each kind of kernel, around the ElementEmitter.
+
+#ifndef HLOC_COMPILER_CODEGEN_KERNELEMITTER_H
+#define HLOC_COMPILER_CODEGEN_KERNELEMITTER_H
+
+#include "compiler/codegen/ElementEmitter.h"
+
+namespace hloc {
+
+struct KernelEmitter {
+  /// `memories` hold the fusion's operands, and then its results.
+  KernelEmitter(FusionOp fusion, LoopNest &nest, Mapping &mapping,
+                ArrayRef<Memory> memories);
+
+  /// The values that the body returns, and the op that gives the first.
+  ValueRange getRoots() {
+    return fusion.getBody().front().back().getOperands();
+  }
+  Operation *getRootOp() { return getRoots()[0].getDefiningOp(); }
+
+  /// Computes and stores every result at one index into `domain`, a shape with
+  /// as many elements as they have.
+  void writeResults(ArrayRef<IndexExpr> index, ArrayRef<int64_t> domain);
+
+  FusionOp fusion;
+  LoopNest &nest;
+  Mapping &mapping;
+  Workload work;
+  ArrayRef<Memory> inputs, outputs;
+  ElementEmitter elements;
+};
+
+/// Every kind but Matmul, which only a CPU has.
+void emitKernel(KernelEmitter &kernel);
+
+void emitScatterKernel(KernelEmitter &kernel);
+void emitCholeskyKernel(KernelEmitter &kernel);
+void emitTriangularSolveKernel(KernelEmitter &kernel);
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_CODEGEN_KERNELEMITTER_H

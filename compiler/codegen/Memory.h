@@ -1,0 +1,32 @@
+// Loads and stores of elements at symbolic offsets.
+
+#ifndef HLOC_COMPILER_CODEGEN_MEMORY_H
+#define HLOC_COMPILER_CODEGEN_MEMORY_H
+
+#include "compiler/codegen/LoopNest.h"
+
+namespace hloc {
+
+/// Dense elements of one type. All of these emit into the current scope.
+struct Memory {
+  /// On the stack.
+  static Memory allocate(LoopNest &nest, Type element, int64_t size);
+
+  /// A lane whose offset is out of bounds gets an arbitrary value.
+  Element load(LoopNest &nest, IndexExpr offset) const;
+  /// For an offset that is in bounds, though its range may not show it.
+  Element loadInBounds(LoopNest &nest, IndexExpr offset) const;
+  /// The offset is in bounds, and differs between lanes.
+  void store(LoopNest &nest, IndexExpr offset, Element element) const;
+
+  llvm::Value *address = nullptr;
+  Type element;
+  /// In elements.
+  int64_t size = 0;
+  /// In bytes.
+  int64_t alignment = 1;
+};
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_CODEGEN_MEMORY_H

@@ -1,0 +1,46 @@
+// A CPU kernel is a function that does a range of its tasks, in explicit
+// vectors. The runtime shares the tasks among threads in any way, and no result
+// depends on how.
+
+#ifndef HLOC_COMPILER_CODEGEN_CPU_CPUMAPPING_H
+#define HLOC_COMPILER_CODEGEN_CPU_CPUMAPPING_H
+
+#include "compiler/Target.h"
+#include "compiler/codegen/Mapping.h"
+
+namespace hloc {
+
+class CpuMapping : public Mapping {
+public:
+  /// The last two parameters of `function` are the range of tasks.
+  CpuMapping(LoopNest &nest, const CpuTarget &cpu, llvm::Function *function)
+      : Mapping(nest), cpu(cpu), function(function) {}
+
+  /// 0 if the kernel is too small to share, and ignores its range.
+  int64_t getNumTasks() const { return numTasks; }
+  const CpuTarget &getCpu() const { return cpu; }
+
+  /// Emits `body` for each of `count` independent tasks.
+  void forEachTask(int64_t count, const Workload &work,
+                   function_ref<void(IndexExpr)> body);
+
+  int64_t getWidth(const Workload &work, int64_t vectors) const override;
+  void forEachElement(ArrayRef<int64_t> domain, int64_t width,
+                      const Workload &work,
+                      function_ref<void(Index)> body) override;
+  void forEachRow(int64_t rows, int64_t length, const Workload &work,
+                  function_ref<void(IndexExpr)> body) override;
+  int64_t getRowWidth(int64_t size, int64_t width) const override;
+  Elements forEachInRow(int64_t size, int64_t width, Elements carried,
+                        LoopNest::LoopBody body) override;
+  Elements combineThreads(Elements partial, Combine combine) override;
+
+private:
+  const CpuTarget &cpu;
+  llvm::Function *function;
+  int64_t numTasks = 0;
+};
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_CODEGEN_CPU_CPUMAPPING_H

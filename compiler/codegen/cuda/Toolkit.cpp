@@ -1,0 +1,118 @@
+#include "compiler/codegen/cuda/Toolkit.h"
+#include "compiler/Files.h"
+
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
+#include "llvm/Transforms/IPO/Internalize.h"
+
+namespace hloc {
+
+static SmallVector<std::string> getToolkitRoots() {
+  if (auto only = llvm::sys::Process::GetEnv("HLOC_CUDA_HOME"))
+    return {*only};
+  SmallVector<std::string> roots;
+  if (auto home = llvm::sys::Process::GetEnv("CUDA_HOME"))
+    roots.push_back(*home);
+#ifdef HLOC_BUILD_CUDA_ROOT
+  roots.push_back(HLOC_BUILD_CUDA_ROOT);
+#endif
+  roots.push_back("/usr/local/cuda");
+  SmallString<128> real;
+  if (auto ptxas = llvm::sys::findProgramByName("ptxas");
+      ptxas && !llvm::sys::fs::real_path(*ptxas, real))
+    roots.emplace_back(
+        llvm::sys::path::parent_path(llvm::sys::path::parent_path(real)));
+  return roots;
+}
+
+static std::optional<std::string> findInToolkit(StringRef file) {
+  for (const std::string &root : getToolkitRoots())
+    if (std::string path = root + "/" + file.str(); llvm::sys::fs::exists(path))
+      return path;
+  return std::nullopt;
+}
+
+LogicalResult linkLibdevice(Program &program, llvm::Module &module) {
+  auto needed = llvm::find_if(module, [](llvm::Function &function) {
+    return function.getName().starts_with("__nv_") && function.isDeclaration();
+  });
+  if (needed == module.end())
+    return success();
+  std::optional<std::string> path =
+      findInToolkit("nvvm/libdevice/libdevice.10.bc");
+  if (!path)
+    return program.emitError()
+           << "the GPU's " << needed->getName().drop_front(5)
+           << " comes from CUDA's libdevice, which was not found; set "
+              "CUDA_HOME "
+              "to a CUDA toolkit, or to nvidia/cu13 from `pip install "
+              "nvidia-nvvm`";
+
+  auto file = llvm::MemoryBuffer::getFile(*path);
+  if (!file)
+    return program.emitError()
+           << "cannot read " << *path << ": " << file.getError().message();
+  auto library =
+      llvm::getOwningLazyBitcodeModule(std::move(*file), module.getContext());
+  if (!library)
+    return program.emitError() << "cannot read " << *path << ": "
+                               << llvm::toString(library.takeError());
+  (*library)->setTargetTriple(module.getTargetTriple());
+  (*library)->setDataLayout(module.getDataLayout());
+  if (llvm::Linker::linkModules(module, std::move(*library),
+                                llvm::Linker::LinkOnlyNeeded))
+    return program.emitError() << "cannot link " << *path;
+  llvm::internalizeModule(module, [](const llvm::GlobalValue &value) {
+    auto *function = dyn_cast<llvm::Function>(&value);
+    return function &&
+           function->getCallingConv() == llvm::CallingConv::PTX_Kernel;
+  });
+  return success();
+}
+
+LogicalResult assembleCubins(Program &program, StringRef ptx) {
+  std::optional<std::string> ptxas = findInToolkit("bin/ptxas");
+  if (!ptxas)
+    return success();
+  ScratchFolder folder;
+  std::string input = folder.getPath("kernels.ptx");
+  if (llvm::Error error = folder.write("kernels.ptx", ptx))
+    return program.emitError() << llvm::toString(std::move(error));
+
+  // All at once, since ptxas takes longer than the rest of compilation.
+  SmallVector<llvm::sys::ProcessInfo> processes;
+  auto getName = [](int64_t number) { return "sm_" + std::to_string(number); };
+  for (int64_t architecture : program.target.gpuArchitectures) {
+    std::string name = getName(architecture),
+                log = folder.getPath(name + ".log");
+    processes.push_back(llvm::sys::ExecuteNoWait(
+        *ptxas, {*ptxas, "-arch", name, input, "-o", folder.getPath(name)},
+        std::nullopt, {StringRef(), StringRef(log), StringRef(log)}));
+  }
+  auto succeeded =
+      llvm::map_to_vector(processes, [](llvm::sys::ProcessInfo process) {
+        return process.Pid != llvm::sys::ProcessInfo::InvalidPid &&
+               llvm::sys::Wait(process, std::nullopt).ReturnCode == 0;
+      });
+
+  for (auto [architecture, isAssembled] :
+       llvm::zip(program.target.gpuArchitectures, succeeded)) {
+    std::string name = getName(architecture);
+    auto output = llvm::MemoryBuffer::getFile(
+        folder.getPath(isAssembled ? name : name + ".log"));
+    if (!isAssembled || !output)
+      return program.emitError()
+             << *ptxas << " failed for " << name << ": "
+             << (output ? (*output)->getBuffer().trim() : "");
+    program.gpuImages.push_back(
+        {false, architecture, (*output)->getBuffer().str()});
+  }
+  return success();
+}
+
+} // namespace hloc

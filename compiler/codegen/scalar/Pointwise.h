@@ -1,0 +1,27 @@
+// How each pointwise op computes its lanes, on every target.
+
+#ifndef HLOC_COMPILER_CODEGEN_SCALAR_POINTWISE_H
+#define HLOC_COMPILER_CODEGEN_SCALAR_POINTWISE_H
+
+#include "compiler/codegen/scalar/Element.h"
+
+namespace hloc {
+
+/// For an op with the Pointwise trait, or a bitcast between types of one width.
+/// Of complex numbers, only the ops for which hasComplexForm() holds.
+Element emitPointwise(LlvmBuilder &b, Operation *op,
+                      ArrayRef<Element> operands);
+
+/// Whether emitPointwise() can do `op` on complex numbers.
+bool hasComplexForm(Operation *op);
+
+/// These take floats of 32 or 64 bits, or complex numbers, of any lanes.
+/// Gives addend - lhs * rhs.
+Element subtractProduct(LlvmBuilder &b, Element addend, Element lhs,
+                        Element rhs);
+Element divide(LlvmBuilder &b, Element lhs, Element rhs);
+Element conjugate(LlvmBuilder &b, Element element);
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_CODEGEN_SCALAR_POINTWISE_H

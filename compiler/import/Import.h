@@ -1,0 +1,29 @@
+// From a saved file to the IR that the optimizer takes.
+
+#ifndef HLOC_COMPILER_IMPORT_IMPORT_H
+#define HLOC_COMPILER_IMPORT_IMPORT_H
+
+#include "ir/Support.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/Support/SourceMgr.h"
+
+namespace hloc {
+
+void registerDialects(DialectRegistry &registry);
+
+/// Parses and verifies the main buffer of `source`, in whatever format its
+/// content shows, and names the inputs and outputs. Null after an error.
+OwningOpRef<ModuleOp> readModule(llvm::SourceMgr &source, MLIRContext &context);
+
+/// @main, or else the only public function. Null if there is neither.
+func::FuncOp getEntry(ModuleOp module);
+
+/// Runs once the inputs have their shapes. Leaves only the entry function.
+void addImportPasses(OpPassManager &passes);
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_IMPORT_IMPORT_H

@@ -1,0 +1,115 @@
+// Inlines every call and composite into the entry function, and drops the other
+// functions. Each op's location records the calls that led to it.
+
+#include "compiler/import/Import.h"
+#include "compiler/import/ImportPasses.h"
+
+#include "mlir/IR/IRMapping.h"
+
+namespace hloc {
+#define GEN_PASS_DEF_INLINEPASS
+#include "compiler/ImportPasses.h.inc"
+
+/// Far above real models, and low enough to refuse quickly.
+constexpr int64_t kMaxOps = 4'000'000;
+constexpr size_t kMaxCallDepth = 256;
+
+static FlatSymbolRefAttr getCallee(Operation *op) {
+  if (auto call = dyn_cast<func::CallOp>(op))
+    return call.getCalleeAttr();
+  auto composite = dyn_cast<CompositeOp>(op);
+  return composite ? composite.getDecompositionAttr() : nullptr;
+}
+
+namespace {
+class Inliner {
+public:
+  explicit Inliner(ModuleOp module) : symbols(module) {}
+
+  /// The size of `function` once inlined. Fails on what cannot be inlined.
+  FailureOr<int64_t> countOps(func::FuncOp function, Location call) {
+    if (auto known = sizes.find(function); known != sizes.end())
+      return known->second;
+    if (!function.getBody().hasOneBlock() ||
+        !isa<func::ReturnOp>(function.front().back()))
+      return emitError(call)
+             << "function @" << function.getName()
+             << " needs a body of one block that ends in return";
+    if (!active.insert(function).second || active.size() > kMaxCallDepth)
+      return emitError(call)
+             << "function @" << function.getName()
+             << " is recursive, or called too deeply; write it as a loop";
+
+    int64_t count = 0;
+    WalkResult walk = function.walk([&](Operation *op) {
+      FlatSymbolRefAttr callee = getCallee(op);
+      FailureOr<int64_t> size =
+          callee ? countOps(lookUp(callee), op->getLoc()) : 1;
+      if (failed(size))
+        return WalkResult::interrupt();
+      if ((count += *size) <= kMaxOps)
+        return WalkResult::advance();
+      emitError(op->getLoc()) << "the graph has more than " << kMaxOps
+                              << " ops once its calls are inlined";
+      return WalkResult::interrupt();
+    });
+    if (walk.wasInterrupted())
+      return failure();
+    active.erase(function);
+    return sizes[function] = count;
+  }
+
+  void inlineAll(func::FuncOp entry) {
+    SmallVector<Operation *> calls;
+    auto collect = [&](Operation *op) {
+      if (getCallee(op))
+        calls.push_back(op);
+    };
+    entry.walk(collect);
+    while (!calls.empty()) {
+      Operation *call = calls.pop_back_val();
+      Block &body = lookUp(getCallee(call)).front();
+      IRMapping mapping;
+      mapping.map(body.getArguments(), call->getOperands());
+      OpBuilder builder(call);
+      for (Operation &op : body.without_terminator())
+        builder.clone(op, mapping)->walk([&](Operation *clone) {
+          clone->setLoc(CallSiteLoc::get(clone->getLoc(), call->getLoc()));
+          collect(clone);
+        });
+      for (auto [result, value] :
+           llvm::zip(call->getResults(), body.back().getOperands()))
+        result.replaceAllUsesWith(mapping.lookup(value));
+      call->erase();
+    }
+  }
+
+private:
+  func::FuncOp lookUp(FlatSymbolRefAttr name) {
+    return symbols.lookup<func::FuncOp>(name.getAttr());
+  }
+
+  SymbolTable symbols;
+  DenseMap<Operation *, int64_t> sizes;
+  DenseSet<Operation *> active;
+};
+
+struct Inline : impl::InlinePassBase<Inline> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    func::FuncOp entry = getEntry(module);
+    if (!entry) {
+      emitError(module.getLoc()) << "there is no entry function";
+      return signalPassFailure();
+    }
+    Inliner inliner(module);
+    if (failed(inliner.countOps(entry, entry.getLoc())))
+      return signalPassFailure();
+    inliner.inlineAll(entry);
+    for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
+      if (&op != entry)
+        op.erase();
+  }
+};
+} // namespace
+} // namespace hloc

@@ -1,0 +1,187 @@
+#include "compiler/import/Signature.h"
+#include "ir/Annotations.h"
+#include "ir/Checks.h"
+#include "ir/Constants.h"
+#include "ir/ElementTypes.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/JSON.h"
+
+namespace hloc {
+
+/// Keeps each name that is the only one of its kind and cannot be mistaken for
+/// a position; the others become PREFIX0, PREFIX1, ...
+static SmallVector<std::string> settleNames(ArrayRef<StringRef> given,
+                                            StringRef prefix) {
+  llvm::StringMap<int> counts;
+  for (StringRef name : given)
+    ++counts[name];
+  SmallVector<std::string> names;
+  for (auto [position, name] : llvm::enumerate(given)) {
+    StringRef number = name;
+    bool isPositional =
+        number.consume_front(prefix) && llvm::all_of(number, llvm::isDigit);
+    bool isUsable = !name.empty() && counts[name] == 1 && !isPositional &&
+                    !name.contains('\0') && llvm::json::isUTF8(name);
+    names.push_back(isUsable ? name.str() : (prefix + Twine(position)).str());
+  }
+  return names;
+}
+
+static void nameTensors(func::FuncOp entry) {
+  Builder builder(entry);
+  SmallVector<StringRef> inputs, outputs;
+  for (BlockArgument argument : entry.getArguments()) {
+    auto name = entry.getArgAttrOfType<StringAttr>(argument.getArgNumber(),
+                                                   "jax.arg_info");
+    if (auto named = dyn_cast<NameLoc>(argument.getLoc()))
+      name = named.getName();
+    inputs.push_back(name ? name.getValue() : "");
+  }
+  for (unsigned i = 0; i < entry.getNumResults(); ++i) {
+    auto name = entry.getResultAttrOfType<StringAttr>(i, "jax.result_info");
+    outputs.push_back(name ? name.getValue() : "");
+  }
+
+  // All at once: setting them one by one is quadratic.
+  SmallVector<NamedAttrList> inputAttrs, outputAttrs;
+  for (auto [i, name] : llvm::enumerate(settleNames(inputs, "arg"))) {
+    NamedAttrList &attrs = inputAttrs.emplace_back(entry.getArgAttrDict(i));
+    attrs.set(kNameAttr, builder.getStringAttr(name));
+    attrs.set(kPositionAttr, builder.getI64IntegerAttr(i));
+    attrs.erase(kDonatedAttr);
+  }
+  for (const std::string &name : settleNames(outputs, "out"))
+    outputAttrs.emplace_back().set(kNameAttr, builder.getStringAttr(name));
+  auto toDictionaries = [&](ArrayRef<NamedAttrList> lists) {
+    return llvm::map_to_vector(lists, [&](const NamedAttrList &list) {
+      return list.getDictionary(entry.getContext());
+    });
+  };
+  entry.setAllArgAttrs(toDictionaries(inputAttrs));
+  entry.setAllResultAttrs(toDictionaries(outputAttrs));
+}
+
+/// Donation is a permission, so one that cannot be used is dropped.
+static void pairDonations(func::FuncOp entry) {
+  BitVector isTaken(entry.getNumResults());
+  auto donate = [&](unsigned input, uint64_t output) {
+    if (output >= isTaken.size() || isTaken[output] ||
+        entry.getArgumentTypes()[input] != entry.getResultTypes()[output] ||
+        entry.getArgAttr(input, kDonatedAttr))
+      return;
+    isTaken.set(output);
+    entry.setArgAttr(input, kDonatedAttr,
+                     Builder(entry).getI64IntegerAttr(output));
+  };
+  for (unsigned i = 0; i < entry.getNumArguments(); ++i)
+    if (auto output =
+            entry.getArgAttrOfType<IntegerAttr>(i, "tf.aliasing_output"))
+      donate(i, output.getValue().getLimitedValue());
+  for (unsigned i = 0; i < entry.getNumArguments(); ++i)
+    if (auto donor = entry.getArgAttrOfType<BoolAttr>(i, "jax.buffer_donor");
+        donor && donor.getValue())
+      for (unsigned output = 0; output < isTaken.size(); ++output)
+        donate(i, output);
+}
+
+LogicalResult describeSignature(func::FuncOp entry) {
+  for (auto [kind, types] : {std::pair("input", entry.getArgumentTypes()),
+                             std::pair("output", entry.getResultTypes())})
+    for (auto [position, type] : llvm::enumerate(types))
+      if (!isTensorOf(type, "bsufc"))
+        return emitError(entry.getLoc())
+               << kind << " " << position << " has type " << type
+               << ", but only ranked tensors of numbers are supported";
+  nameTensors(entry);
+  pairDonations(entry);
+  return success();
+}
+
+static GraphTensor describe(StringAttr name, Type type) {
+  GraphTensor tensor = {
+      name.str(), *getAbiType(getElementTypeOrSelf(type)), {}};
+  for (int64_t size : cast<ShapedType>(type).getShape())
+    tensor.shape.push_back(
+        ShapedType::isDynamic(size) ? GraphTensor::kUnknownSize : size);
+  return tensor;
+}
+
+std::vector<GraphTensor> getInputs(func::FuncOp entry) {
+  std::vector<GraphTensor> inputs;
+  for (auto [i, type] : llvm::enumerate(entry.getArgumentTypes()))
+    inputs.push_back(
+        describe(entry.getArgAttrOfType<StringAttr>(i, kNameAttr), type));
+  return inputs;
+}
+
+std::vector<GraphTensor> getOutputs(func::FuncOp entry) {
+  std::vector<GraphTensor> outputs;
+  for (auto [i, type] : llvm::enumerate(entry.getResultTypes()))
+    outputs.push_back(
+        describe(entry.getResultAttrOfType<StringAttr>(i, kNameAttr), type));
+  return outputs;
+}
+
+int64_t getInputPosition(func::FuncOp entry, unsigned input) {
+  return entry.getArgAttrOfType<IntegerAttr>(input, kPositionAttr).getInt();
+}
+
+int64_t getDonatedInput(func::FuncOp entry, unsigned output) {
+  for (unsigned input = 0; input < entry.getNumArguments(); ++input)
+    if (auto to = entry.getArgAttrOfType<IntegerAttr>(input, kDonatedAttr);
+        to && to.getInt() == output)
+      return input;
+  return -1;
+}
+
+static LogicalResult setShape(func::FuncOp entry, BlockArgument input,
+                              StringRef name, const CompileOptions &options) {
+  RankedTensorType type = typeOf(input);
+  auto given = options.inputShapes.find(input.getArgNumber());
+  if (given == options.inputShapes.end()) {
+    if (type.hasStaticShape())
+      return success();
+    InFlightDiagnostic error = emitError(entry.getLoc());
+    error << "input '" << name << "' has type " << type
+          << ", but every size must be known at compile time";
+    error.attachNote() << "give the sizes with --input-shape " << name
+                       << "=DIMS";
+    return error;
+  }
+  if (failed(verifyCompatibleShape(type.getShape(), given->second)))
+    return emitError(entry.getLoc())
+           << "input '" << name << "' has type " << type
+           << " and cannot take the shape " << toString(given->second);
+  input.setType(type.clone(given->second));
+  return success();
+}
+
+LogicalResult bindInputs(func::FuncOp entry, const CompileOptions &options) {
+  std::vector<GraphTensor> inputs = getInputs(entry);
+  for (auto [input, tensor] : llvm::zip(entry.getArguments(), inputs))
+    if (failed(setShape(entry, input, tensor.name, options)))
+      return failure();
+  OpBuilder builder(entry.getBody());
+  entry.setType(builder.getFunctionType(entry.front().getArgumentTypes(),
+                                        entry.getResultTypes()));
+
+  BitVector frozen(inputs.size());
+  for (auto [position, bytes] : options.frozenInputs) {
+    if (position >= inputs.size() ||
+        int64_t(bytes.size()) != getTensorBytes(entry.getArgument(position)))
+      return emitError(entry.getLoc())
+             << "the value given to freeze input " << position
+             << " does not have that input's size";
+    BlockArgument input = entry.getArgument(position);
+    ArrayRef<char> data(reinterpret_cast<const char *>(bytes.data()),
+                        bytes.size());
+    input.replaceAllUsesWith(ConstantOp::create(
+        builder, input.getLoc(), borrowConstant(typeOf(input), data)));
+    frozen.set(position);
+  }
+  return entry.eraseArguments(frozen);
+}
+
+} // namespace hloc

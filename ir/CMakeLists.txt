@@ -1,0 +1,25 @@
+foreach(dialect Stablehlo Hloc)
+  string(TOLOWER ${dialect} name)
+  foreach(part decls:h defs:cpp)
+    string(REPLACE ":" ";" part ${part})
+    list(GET part 0 what)
+    list(GET part 1 suffix)
+    hloc_tablegen(${dialect}Dialect.${suffix}.inc ${dialect}Base.td
+                  -gen-dialect-${what} -dialect=${name})
+    hloc_tablegen(${dialect}Enums.${suffix}.inc ${dialect}Base.td
+                  -gen-enum-${what})
+    hloc_tablegen(${dialect}Attrs.${suffix}.inc ${dialect}Base.td
+                  -gen-attrdef-${what} -attrdefs-dialect=${name})
+    hloc_tablegen(${dialect}Types.${suffix}.inc ${dialect}Base.td
+                  -gen-typedef-${what} -typedefs-dialect=${name})
+    hloc_tablegen(${dialect}Ops.${suffix}.inc ${dialect}Ops.td -gen-op-${what})
+  endforeach()
+endforeach()
+hloc_tablegen(Interfaces.h.inc Interfaces.td -gen-op-interface-decls)
+hloc_tablegen(Interfaces.cpp.inc Interfaces.td -gen-op-interface-defs)
+add_custom_target(hloc_ir_generated DEPENDS ${generated})
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(hloc_ir STATIC ${sources})
+add_dependencies(hloc_ir hloc_ir_generated)
+hloc_use_mlir(hloc_ir)

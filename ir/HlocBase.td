@@ -1,0 +1,66 @@
+#ifndef HLOC_IR_HLOC_BASE_TD
+#define HLOC_IR_HLOC_BASE_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+
+def HlocDialect : Dialect {
+  let name = "hloc";
+  let cppNamespace = "::hloc";
+  let summary = "What the compiler needs and StableHLO lacks";
+  let useDefaultAttributePrinterParser = 1;
+  let useDefaultTypePrinterParser = 1;
+  let dependentDialects = ["::hloc::StablehloDialect"];
+}
+
+def ScratchType : TypeDef<HlocDialect, "Scratch"> {
+  let mnemonic = "scratch";
+  let summary = "a library's workspace, sized when a session is made";
+}
+
+class HlocEnum<string name, list<EnumCase> cases> : I32Enum<name, name, cases> {
+  let cppNamespace = "::hloc";
+}
+
+def KernelKind : HlocEnum<"KernelKind", [
+  // Every result element is computed on its own.
+  I32EnumCase<"Loop", 0, "loop">,
+  // Reduces each row, perhaps several times, and then writes that row.
+  I32EnumCase<"Row", 1, "row">,
+  // A hloc.packed_matmul and its epilogue.
+  I32EnumCase<"Matmul", 2, "matmul">,
+  // The rest are named after their last op.
+  I32EnumCase<"Update", 3, "update">,
+  I32EnumCase<"Scatter", 4, "scatter">,
+  I32EnumCase<"Cholesky", 5, "cholesky">,
+  I32EnumCase<"TriangularSolve", 6, "triangular_solve">
+]>;
+def KernelKindAttr : EnumAttr<HlocDialect, KernelKind, "kernel">;
+
+// The values are those of hloc_abi_routine.
+def Routine : HlocEnum<"Routine", [
+  I32EnumCase<"Gemm", 1, "gemm">,
+  I32EnumCase<"Potrf", 2, "potrf">,
+  I32EnumCase<"Trsm", 3, "trsm">
+]>;
+def RoutineAttr : EnumAttr<HlocDialect, Routine, "routine">;
+
+// The values are those of hloc_abi_buffer_kind.
+def BufferKind : HlocEnum<"BufferKind", [
+  I32EnumCase<"Input", 1, "input">,
+  I32EnumCase<"Output", 2, "output">,
+  I32EnumCase<"Constant", 3, "constant">,
+  I32EnumCase<"Temporary", 4, "temporary">,
+  I32EnumCase<"Scratch", 5, "scratch">
+]>;
+
+def BufferAttr : AttrDef<HlocDialect, "Buffer"> {
+  let mnemonic = "buffer";
+  let summary = "A row of the buffer table; see hloc_abi_buffer";
+  let parameters = (ins EnumParameter<BufferKind>:$kind, "int64_t":$place,
+                        "int64_t":$size);
+  let assemblyFormat = "`<` $kind `at` $place `size` $size `>`";
+}
+
+#endif // HLOC_IR_HLOC_BASE_TD

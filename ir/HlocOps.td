@@ -1,0 +1,93 @@
+#ifndef HLOC_IR_HLOC_OPS_TD
+#define HLOC_IR_HLOC_OPS_TD
+
+include "ir/HlocBase.td"
+include "ir/StablehloOpClasses.td"
+
+class HlocOp<string mnemonic, list<Trait> traits = []>
+    : Op<HlocDialect, mnemonic, traits # [Pure]>;
+
+def FactorCholeskyOp : HlocOp<"factor_cholesky",
+    [Inferred, AllElementTypesMatch<["a", "factor"]>]> {
+  let summary = "Cholesky factorization with its status";
+  let description = [{
+    Reads one triangle of each matrix and gives the factor in that triangle; the
+    other is unspecified. `info` is 0, or the order of the first leading minor
+    that is not positive definite, and then the whole factor is unspecified.
+  }];
+  let arguments = (ins InexactTensor:$a, BoolAttr:$lower);
+  let results = (outs InexactTensor:$factor, IntTensor:$info);
+  let assemblyFormat = Typed<"$a `,` `lower` `=` $lower">.format;
+}
+
+def WindowsOp : HlocOp<"windows",
+    [Inferred, View, SameOperandsAndResultElementType]> {
+  let summary = "Every position of a sliding window";
+  let description = [{
+    The result has twice the operand's rank, and
+    `result[p..., w...] = operand[p * strides + w * dilations]`.
+  }];
+  let arguments = (ins Tensor:$operand, DenseI64ArrayAttr:$sizes,
+                       DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations);
+  let results = (outs Tensor:$result);
+  let assemblyFormat = Typed<[{
+    $operand `,` `sizes` `=` $sizes `,` `strides` `=` $strides `,`
+    `dilations` `=` $dilations
+  }]>.format;
+}
+
+def PackedMatmulOp : HlocOp<"packed_matmul",
+    [Inferred, SameOperandsAndResultElementType]> {
+  let summary = "A batched matrix product whose right side is in panels";
+  let description = [{
+    `lhs` is [batch, m, k], `rhs` is [batch, panels, k, width] and the result is
+    [batch, m, n]. Column j of the right side is column `j % width` of panel
+    `j / width`; columns past n are ignored.
+  }];
+  let arguments = (ins Tensor:$lhs, Tensor:$rhs);
+  let results = (outs Tensor:$result);
+  let assemblyFormat = Typed<"operands">.format;
+}
+
+def CopyOp : HlocOp<"copy", [AllTypesMatch<["operand", "result"]>]> {
+  let summary = "The same value in another buffer";
+  let arguments = (ins Tensor:$operand);
+  let results = (outs Tensor:$result);
+  let assemblyFormat = "$operand attr-dict `:` type($operand)";
+}
+
+def FusionOp : HlocOp<"fusion", [IsolatedFromAbove]> {
+  let summary = "Ops that run as one kernel";
+  let description = [{
+    An `update` or `scatter` kernel writes result i in place over operand i.
+    A row of a `row` kernel is an index into the first `row_rank` dimensions of
+    its results. `pointwise_operands` lists the operands that are read only at
+    the element being written, whose buffer a result may therefore take over.
+  }];
+  let arguments = (ins Variadic<Tensor>:$inputs, KernelKindAttr:$kind,
+                       OptionalAttr<I64Attr>:$row_rank,
+                       OptionalAttr<DenseI64ArrayAttr>:$pointwise_operands);
+  let results = (outs Variadic<Tensor>);
+  let regions = (region SizedRegion<1>:$body);
+  let assemblyFormat = [{
+    $kind ` ` `(` $inputs `)` attr-dict `:` functional-type(operands, results) $body
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def LibraryCallOp : HlocOp<"library_call"> {
+  let summary = "A call of a vendor library";
+  let description = [{
+    Operands, results and `parameters` are those of hloc_abi_routine. Its
+    matrices are column-major, so the routine sees each tensor transposed.
+    Result 0 overwrites the operand that `overwrites` names, if any.
+  }];
+  let arguments = (ins Variadic<Tensor>:$inputs, RoutineAttr:$routine,
+                       DenseI64ArrayAttr:$parameters,
+                       OptionalAttr<I64Attr>:$overwrites);
+  let results = (outs Variadic<AnyTypeOf<[Tensor, ScratchType]>>);
+  let assemblyFormat = Typed<"$routine `` $parameters `(` $inputs `)`">.format;
+  let hasVerifier = 1;
+}
+
+#endif // HLOC_IR_HLOC_OPS_TD

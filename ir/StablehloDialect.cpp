@@ -1,0 +1,59 @@
+// Registers the StableHLO dialect, with its attributes and types.
+
+#include "ir/Stablehlo.h"
+#include "ir/Syntax.h"
+
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include "ir/Interfaces.cpp.inc"
+#include "ir/StablehloDialect.cpp.inc"
+#include "ir/StablehloEnums.cpp.inc"
+#define GET_ATTRDEF_CLASSES
+#include "ir/StablehloAttrs.cpp.inc"
+#define GET_TYPEDEF_CLASSES
+#include "ir/StablehloTypes.cpp.inc"
+
+namespace hloc {
+
+void StablehloDialect::initialize() {
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "ir/StablehloAttrs.cpp.inc"
+      >();
+  addTypes<
+#define GET_TYPEDEF_LIST
+#include "ir/StablehloTypes.cpp.inc"
+      >();
+  registerOps();
+  // So that import can list every op that it lacks, not only the first.
+  allowUnknownOperations();
+}
+
+Attribute StablehloDialect::parseAttribute(DialectAsmParser &parser,
+                                           Type type) const {
+  StringRef mnemonic;
+  Attribute attribute;
+  if (generatedAttributeParser(parser, &mnemonic, type, attribute).has_value())
+    return attribute;
+  // The others are hints that change no result, such as aliasing.
+  return OpaqueAttr::get(StringAttr::get(getContext(), getNamespace()),
+                         parser.getFullSymbolSpec(),
+                         NoneType::get(getContext()));
+}
+
+void StablehloDialect::printAttribute(Attribute attribute,
+                                      DialectAsmPrinter &printer) const {
+  (void)generatedAttributePrinter(attribute, printer);
+}
+
+Operation *StablehloDialect::materializeConstant(OpBuilder &builder,
+                                                 Attribute value, Type type,
+                                                 Location loc) {
+  auto elements = dyn_cast<ElementsAttr>(value);
+  if (!elements || elements.getType() != type)
+    return nullptr;
+  return ConstantOp::create(builder, loc, elements);
+}
+
+} // namespace hloc

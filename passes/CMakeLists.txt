@@ -1,0 +1,8 @@
+hloc_tablegen(Passes.h.inc Passes.td -gen-pass-decls -name Hloc)
+add_custom_target(hloc_passes_generated DEPENDS ${generated})
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(hloc_passes STATIC ${sources})
+add_dependencies(hloc_passes hloc_passes_generated)
+target_link_libraries(hloc_passes PUBLIC hloc_ir)
+hloc_use_mlir(hloc_passes)

@@ -1,0 +1,78 @@
+// The passes from imported IR to a scheduled program, in the order they run.
+
+#ifndef HLOC_PASSES_TD
+#define HLOC_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class HlocPass<string flag> : Pass<flag, "mlir::func::FuncOp"> {
+  let dependentDialects = ["hloc::HlocDialect"];
+}
+
+def AssignDevicesPass : HlocPass<"hloc-assign-devices"> {
+  let summary = "Give every op a device, and record why";
+  let options = [Option<"device", "device", "std::string", "\"cpu\"",
+                        "The target's default device">];
+}
+
+def SimplifyPass : HlocPass<"hloc-simplify"> {
+  let summary = "Remove work without changing any value";
+  let description = [{
+    Afterwards no op but a constant or control flow has an empty result, and a
+    counted loop has its `hloc.trip_count`.
+  }];
+}
+
+def RewriteLibrariesPass : HlocPass<"hloc-rewrite-libraries"> {
+  let summary = "Turn matmuls and solvers on a GPU into library calls";
+  let options = [
+    Option<"always", "always", "bool", "false",
+           "Also where the op is small enough for a kernel of ours">,
+    Option<"allowTf32", "allow-tf32", "bool", "false",
+           "Let f32 matmuls round their operands to TF32">
+  ];
+}
+
+def BlockSolversPass : HlocPass<"hloc-block-solvers"> {
+  let summary = "Reduce solvers to small lower-triangular ones and matmuls";
+  let description = [{
+    Afterwards every Cholesky is lower, every triangular solve is left, lower
+    and not transposed, and each is small enough for one kernel.
+  }];
+}
+
+def AssignLayoutsPass : HlocPass<"hloc-assign-layouts"> {
+  let summary = "Give each matmul the operand layouts that its kernel wants";
+  let description = [{
+    Afterwards no `stablehlo.dot_general` remains: each is a
+    `hloc.packed_matmul` or a reduction of products.
+  }];
+  let options = [Option<"vectorBytes", "vector-bytes", "int64_t", "32",
+                        "The width of the CPU's vector registers">];
+}
+
+def SplitReductionsPass : HlocPass<"hloc-split-reductions"> {
+  let summary = "Widen narrow accumulators and split long reductions";
+}
+
+def FusePass : HlocPass<"hloc-fuse"> {
+  let summary = "Group ops into kernels";
+  let description = [{
+    Afterwards only fusions, library calls, control flow, constants and
+    reshapes, which move no data, remain outside of fusions.
+  }];
+}
+
+def SchedulePass : HlocPass<"hloc-schedule"> {
+  let summary = "Order kernels to save memory and copies";
+}
+
+def InsertCopiesPass : HlocPass<"hloc-insert-copies"> {
+  let summary = "Copy values that cannot share the buffer they are tied to";
+}
+
+def AssignBuffersPass : HlocPass<"hloc-assign-buffers"> {
+  let summary = "Give every value a buffer, and every temporary an offset";
+}
+
+#endif // HLOC_PASSES_TD

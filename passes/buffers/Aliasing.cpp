@@ -1,0 +1,82 @@
+#include "passes/buffers/Aliasing.h"
+#include "ir/Annotations.h"
+#include "ir/ElementTypes.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace hloc {
+
+OpOperand *getOverwrittenOperand(OpResult result) {
+  Operation *op = result.getOwner();
+  unsigned number = result.getResultNumber();
+  if (auto call = dyn_cast<LibraryCallOp>(op))
+    return number == 0 && call.getOverwrites()
+               ? &op->getOpOperand(*call.getOverwrites())
+               : nullptr;
+  auto fusion = dyn_cast<FusionOp>(op);
+  bool isInPlace = fusion ? fusion.getKind() == KernelKind::Update ||
+                                fusion.getKind() == KernelKind::Scatter
+                          : isa<WhileOp>(op);
+  return isInPlace ? &op->getOpOperand(number) : nullptr;
+}
+
+Value getUnreshaped(Value value) {
+  while (auto reshape = value.getDefiningOp<ReshapeOp>())
+    value = reshape.getOperand();
+  return value;
+}
+
+Value getOrigin(Value value) {
+  while (true) {
+    value = getUnreshaped(value);
+    auto result = dyn_cast<OpResult>(value);
+    OpOperand *overwritten = result ? getOverwrittenOperand(result) : nullptr;
+    if (!overwritten)
+      return value;
+    value = overwritten->get();
+  }
+}
+
+SmallVector<OpOperand *> getReads(Value value) {
+  SmallVector<OpOperand *> reads;
+  for (OpOperand &use : value.getUses()) {
+    if (auto reshape = dyn_cast<ReshapeOp>(use.getOwner()))
+      reads.append(getReads(reshape));
+    else
+      reads.push_back(&use);
+  }
+  return reads;
+}
+
+BlockArgument getSlotArgument(Block &block, unsigned slot) {
+  if (auto loop = dyn_cast<WhileOp>(block.getParentOp()))
+    return block.getParent() == &loop.getBody() ? block.getArgument(slot)
+                                                : BlockArgument();
+  if (auto function = dyn_cast<func::FuncOp>(block.getParentOp()))
+    for (BlockArgument argument : block.getArguments()) {
+      auto donated = function.getArgAttrOfType<IntegerAttr>(
+          argument.getArgNumber(), kDonatedAttr);
+      if (donated && donated.getInt() == slot)
+        return argument;
+    }
+  return {};
+}
+
+bool canTakeOver(OpResult result, OpOperand &read) {
+  auto fusion = dyn_cast<FusionOp>(read.getOwner());
+  return fusion && fusion == result.getOwner() &&
+         llvm::is_contained(
+             fusion.getPointwiseOperands().value_or(ArrayRef<int64_t>()),
+             read.getOperandNumber()) &&
+         getTensorBytes(read.get()) == getTensorBytes(result);
+}
+
+void forEachHostBlock(Block &block, function_ref<void(Block &)> visit) {
+  visit(block);
+  for (Operation &op : block)
+    if (isa<WhileOp, CaseOp>(op))
+      for (Region &region : op.getRegions())
+        forEachHostBlock(region.front(), visit);
+}
+
+} // namespace hloc

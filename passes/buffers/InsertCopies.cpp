@@ -1,0 +1,106 @@
+// Makes it safe for tied values to share a buffer.
+//
+// Some values must share one: an in-place result with its operand, and whatever
+// a block returns with the output, the carried value or the case result that it
+// stands for. Where that would destroy something still needed, a hloc.copy is
+// tied in its place. Runs after scheduling, whose order it depends on.
+
+#include "passes/Passes.h"
+#include "passes/buffers/Aliasing.h"
+
+namespace hloc {
+#define GEN_PASS_DEF_INSERTCOPIESPASS
+#include "passes/Passes.h.inc"
+
+static void copyOperand(OpOperand &operand) {
+  OpBuilder builder(operand.getOwner());
+  Value value = operand.get();
+  operand.set(CopyOp::create(builder, value.getLoc(), value.getType(), value));
+}
+
+static bool isComputedIn(Value value, Block &block) {
+  Operation *op = value.getDefiningOp();
+  return op && op->getBlock() == &block && !isa<ConstantOp>(op);
+}
+
+static bool isSlotArgument(Value value, Block &block) {
+  return llvm::any_of(
+      llvm::seq(block.back().getNumOperands()),
+      [&](unsigned i) { return getSlotArgument(block, i) == value; });
+}
+
+static bool isBefore(OpOperand &read, Operation *op) {
+  Operation *reader = op->getBlock()->findAncestorOpInBlock(*read.getOwner());
+  return reader != op && reader->isBeforeInBlock(op);
+}
+
+static bool canOverwrite(OpOperand &operand) {
+  Operation *op = operand.getOwner();
+  Value value = getUnreshaped(operand.get());
+  Block &block = *op->getBlock();
+  return (isComputedIn(value, block) || isSlotArgument(value, block)) &&
+         llvm::all_of(getReads(value), [&](OpOperand *read) {
+           return read == &operand || isBefore(*read, op);
+         });
+}
+
+/// Whether the buffer of `value` is done with when `next` is written.
+static bool isFreeFor(Value value, OpResult next) {
+  while (value) {
+    Value successor;
+    for (OpOperand *read : getReads(value)) {
+      if (!isBefore(*read, next.getOwner()) && !canTakeOver(next, *read))
+        return false;
+      for (OpResult result : read->getOwner()->getResults())
+        if (getOverwrittenOperand(result) == read)
+          successor = result;
+    }
+    value = successor;
+  }
+  return true;
+}
+
+static void protectReturns(Block &block) {
+  MutableArrayRef<OpOperand> returns = block.back().getOpOperands();
+  auto getSlot = [&](OpOperand &returned) {
+    return getSlotArgument(block, returned.getOperandNumber());
+  };
+  // A value in another slot's buffer is saved first: slots may swap.
+  for (OpOperand &returned : returns) {
+    Value origin = getOrigin(returned.get());
+    if (origin != getSlot(returned) && isa<BlockArgument>(origin) &&
+        isSlotArgument(origin, block))
+      copyOperand(returned);
+  }
+
+  DenseSet<Value> claimed;
+  for (OpOperand &returned : returns) {
+    Value origin = getOrigin(returned.get()), slot = getSlot(returned);
+    bool isBornInSlot = isComputedIn(origin, block) &&
+                        (!slot || isFreeFor(slot, cast<OpResult>(origin))) &&
+                        claimed.insert(origin).second;
+    if (origin != slot && !isBornInSlot)
+      copyOperand(returned);
+  }
+}
+
+static void insertCopies(Block &block) {
+  for (Operation &op : block)
+    for (OpResult result : op.getResults())
+      if (OpOperand *operand = getOverwrittenOperand(result))
+        if (!canOverwrite(*operand))
+          copyOperand(*operand);
+  // A loop's condition is read where it lies.
+  auto loop = dyn_cast<WhileOp>(block.getParentOp());
+  if (!loop || block.getParent() == &loop.getBody())
+    protectReturns(block);
+}
+
+namespace {
+struct InsertCopies : impl::InsertCopiesPassBase<InsertCopies> {
+  void runOnOperation() override {
+    forEachHostBlock(getOperation().front(), insertCopies);
+  }
+};
+} // namespace
+} // namespace hloc

@@ -1,0 +1,120 @@
+// Prepares reductions for their kernels.
+//
+// Operands take the type of the body, and sums of narrow floats accumulate in
+// f32. A long reduction with too few results to occupy the device becomes two:
+//
+//   reduce(%x : [1048576])  ->  reduce(reduce(%x : [64, 16384], 1), 0)
+//
+// The split depends on shapes alone, so the bits never depend on the number of
+// threads. It also keeps rounding errors from piling up.
+
+#include "ir/Annotations.h"
+#include "ir/Dims.h"
+#include "ir/ElementTypes.h"
+#include "ir/Indexing.h"
+#include "ir/Reductions.h"
+#include "passes/Passes.h"
+#include "passes/Rewriting.h"
+
+namespace hloc {
+#define GEN_PASS_DEF_SPLITREDUCTIONSPASS
+#include "passes/Passes.h.inc"
+
+namespace {
+/// A reduction with a monoid, not yet built.
+struct Reduction {
+  StringRef opName;
+  Value input, init;
+  /// Ascending.
+  Shape dims;
+};
+} // namespace
+
+/// How many elements the first step should reduce; 0 for no split.
+static int64_t chooseChunk(const Reduction &reduction, bool isGpu) {
+  ArrayRef<int64_t> shape = shapeOf(reduction.input);
+  int64_t reduced = product(pick(shape, reduction.dims));
+  int64_t results = product(shape) / reduced;
+  int64_t columns = product(shape.drop_front(reduction.dims.back() + 1));
+  if (columns == 1 && isGpu)
+    return reduced >= 16384 && results < 256 ? 4096 : 0;
+  if (columns == 1)
+    return reduced >= (results < 8 ? 65536 : 1 << 20) ? 16384 : 0;
+  if (isGpu)
+    return reduced >= 256 && results < 65536 ? 64 : 0;
+  // A CPU's prefetcher follows only so many rows at once.
+  if (product(shape) >= 65536 && columns >= 256)
+    return reduced >= 64 ? 16 : 0;
+  return reduced >= 4096 ? 256 : 0;
+}
+
+/// A divisor of `size` near `chunk` if there is one, which saves padding.
+static int64_t preferDivisor(int64_t size, int64_t chunk) {
+  for (int64_t candidate = chunk; 2 * candidate > chunk; --candidate)
+    if (size % candidate == 0)
+      return candidate;
+  return chunk;
+}
+
+static Value build(HloBuilder &b, Reduction reduction, Value identity,
+                   bool isGpu) {
+  auto &[opName, input, init, dims] = reduction;
+  llvm::erase_if(dims, [&](int64_t dim) { return shapeOf(input)[dim] == 1; });
+  int64_t chunk = dims.empty() ? 0 : chooseChunk(reduction, isGpu);
+  if (chunk == 0)
+    return b.reduce(opName, input, init, dims);
+
+  // The outermost dimension is left for the second step.
+  int64_t outer = dims[0];
+  if (dims.size() > 1) {
+    dims.erase(dims.begin());
+    Value partial = build(b, {opName, input, identity, dims}, identity, isGpu);
+    return build(b, {opName, partial, init, {outer}}, identity, isGpu);
+  }
+  Shape shape(shapeOf(input));
+  int64_t size = shape[outer];
+  chunk = preferDivisor(size, chunk);
+  shape[outer] = llvm::divideCeilSigned(size, chunk);
+  Value padded = b.padEnd(input, identity, outer, shape[outer] * chunk - size);
+  shape.insert(shape.begin() + outer + 1, chunk);
+  Value partial =
+      b.reduce(opName, b.reshape(padded, shape), identity, outer + 1);
+  return build(b, {opName, partial, init, {outer}}, identity, isGpu);
+}
+
+static Replacement split(HloBuilder &b, ReduceOp op) {
+  size_t count = op.getNumResults();
+  for (OpOperand &operand : op->getOpOperands())
+    operand.set(
+        b.convert(operand.get(),
+                  elementOf(op.getResult(operand.getOperandNumber() % count))));
+
+  Operation *monoid = getMonoidOp(op.getBody());
+  DenseElementsAttr identity = monoid ? getIdentity(monoid) : nullptr;
+  if (!identity)
+    return {};
+  Value result = op.getResult(0);
+  Reduction reduction = {monoid->getName().getStringRef(), op.getInputs()[0],
+                         op.getInitValues()[0], Shape(op.getDimensions())};
+  llvm::sort(reduction.dims);
+  bool widens = isNarrowFloat(elementOf(result)) && isa<AddOp, MulOp>(monoid);
+  if (reduction.dims.empty() ||
+      (!widens && chooseChunk(reduction, isOnGpu(op)) == 0))
+    return {};
+
+  Type element = widens ? b.builder.getF32Type() : elementOf(result);
+  reduction.input = b.convert(reduction.input, element);
+  reduction.init = b.convert(reduction.init, element);
+  Value reduced = build(b, reduction, b.convert(b.constant(identity), element),
+                        isOnGpu(op));
+  return {b.convert(b.reshape(reduced, shapeOf(result)), elementOf(result))};
+}
+
+namespace {
+struct SplitReductions : impl::SplitReductionsPassBase<SplitReductions> {
+  void runOnOperation() override {
+    replaceEach<ReduceOp>(getOperation(), split);
+  }
+};
+} // namespace
+} // namespace hloc

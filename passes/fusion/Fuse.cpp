@@ -1,0 +1,137 @@
+// Moves the ops of each planned kernel into a hloc.fusion.
+//
+//   %e = stablehlo.exponential %x
+//   %y = stablehlo.add %e, %x
+// becomes
+//   %y = hloc.fusion loop (%x) { ^bb0(%a): ... stablehlo.return %sum }
+//
+// Runs after layouts are assigned, on a simplified function.
+
+#include "ir/Annotations.h"
+#include "ir/ElementTypes.h"
+#include "passes/Passes.h"
+#include "passes/fusion/FusionPlan.h"
+
+#include "mlir/IR/IRMapping.h"
+
+namespace hloc {
+#define GEN_PASS_DEF_FUSEPASS
+#include "passes/Passes.h.inc"
+
+/// A product that something else also sees must be rounded for every user, or
+/// x * s - max(x * s) could be far from zero at the maximum.
+static void markContractions(func::FuncOp function) {
+  function.walk([](MulOp product) {
+    if (isFloat(elementOf(product)) && !isNarrowFloat(elementOf(product)) &&
+        product->hasOneUse() &&
+        isa<AddOp, SubOp, ReduceOp>(*product->user_begin()))
+      product->setAttr(kContractAttr, UnitAttr::get(product.getContext()));
+  });
+}
+
+static SetVector<Value> findInputs(const Kernel &kernel) {
+  SetVector<Value> inputs;
+  for (Operation *op : llvm::reverse(kernel.ops)) {
+    SmallVector<Value> used(
+        op->getOperands().drop_front(countOverwrittenOperands(op)));
+    used.append(getCaptures(op));
+    for (Value value : used)
+      if (!kernel.ops.contains(value.getDefiningOp()))
+        inputs.insert(value);
+  }
+  return inputs;
+}
+
+/// Named after the op that does the most work.
+static Location getLocation(const Kernel &kernel) {
+  for (Operation *op : kernel.ops)
+    if (isa<PackedMatmulOp, ReduceOp>(op))
+      return op->getLoc();
+  return kernel.root->getLoc();
+}
+
+static FusionOp outline(FusionPlan &plan, const Kernel &kernel) {
+  size_t overwritten = countOverwrittenOperands(kernel.root);
+  SmallVector<Value> operands(
+      kernel.root->getOperands().take_front(overwritten));
+  Shape pointwise;
+  for (Value input : findInputs(kernel)) {
+    if (plan.isReadPointwise(kernel, input))
+      pointwise.push_back(operands.size());
+    operands.push_back(input);
+  }
+
+  OpBuilder builder(kernel.root);
+  Location loc = getLocation(kernel);
+  auto fusion =
+      FusionOp::create(builder, loc, ValueRange(kernel.results).getTypes(),
+                       operands, kernel.kind, nullptr, nullptr);
+  if (kernel.rowRank)
+    fusion.setRowRank(*kernel.rowRank);
+  if (!pointwise.empty())
+    fusion.setPointwiseOperands(pointwise);
+
+  Block *body = builder.createBlock(
+      &fusion.getBody(), {}, ValueRange(operands).getTypes(),
+      SmallVector<Location>(operands.size(), loc));
+  IRMapping mapping;
+  mapping.map(ArrayRef(operands).drop_front(overwritten),
+              body->getArguments().drop_front(overwritten));
+  for (Operation *op : llvm::reverse(kernel.ops)) {
+    Operation *clone = builder.clone(*op, mapping);
+    if (kernel.rowCached.contains(op))
+      clone->setAttr(kRowCachedAttr, builder.getUnitAttr());
+  }
+  for (size_t i = 0; i < overwritten; ++i)
+    body->back().setOperand(i, body->getArgument(i));
+  ReturnOp::create(builder, loc,
+                   llvm::map_to_vector(kernel.results, [&](Value result) {
+                     return mapping.lookup(result);
+                   }));
+  return fusion;
+}
+
+static void eraseUnused(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+    if (op.use_empty() && !op.hasTrait<OpTrait::IsTerminator>())
+      op.erase();
+    else if (isa<WhileOp, CaseOp>(op))
+      for (Region &region : op.getRegions())
+        eraseUnused(region.front());
+  }
+}
+
+static LogicalResult verifyAllFused(Block &block) {
+  for (Operation &op : block.without_terminator()) {
+    if (!isa<FusionOp, LibraryCallOp, ConstantOp, ReshapeOp, WhileOp, CaseOp>(
+            op))
+      return op.emitOpError("is not supported: no kernel can compute it");
+    if (isa<WhileOp, CaseOp>(op))
+      for (Region &region : op.getRegions())
+        if (failed(verifyAllFused(region.front())))
+          return failure();
+  }
+  return success();
+}
+
+namespace {
+struct Fuse : impl::FusePassBase<Fuse> {
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    markContractions(function);
+    FusionPlan plan(function);
+    // The plan speaks of the old values, so they are replaced only at the end.
+    SmallVector<FusionOp> fusions;
+    for (const Kernel &kernel : plan.getKernels())
+      fusions.push_back(outline(plan, kernel));
+    for (auto [kernel, fusion] : llvm::zip(plan.getKernels(), fusions))
+      for (OpResult result : fusion.getResults())
+        Value(kernel.results[result.getResultNumber()])
+            .replaceAllUsesWith(result);
+    eraseUnused(function.front());
+    if (failed(verifyAllFused(function.front())))
+      signalPassFailure();
+  }
+};
+} // namespace
+} // namespace hloc

@@ -1,0 +1,420 @@
+// Plans from users to producers. When an op's turn comes, every kernel that
+// needs it is known, with the indices at which it does and how often. The op
+// joins those kernels if that computes each element about once, or if it is too
+// cheap to be worth storing. Otherwise it is stored: as an extra result of its
+// first user's kernel, or by a kernel of its own.
+
+#include "passes/fusion/FusionPlan.h"
+#include "ir/Annotations.h"
+#include "ir/ElementTypes.h"
+#include "ir/Reductions.h"
+#include "passes/buffers/Aliasing.h"
+#include "passes/fusion/Recomputation.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace hloc {
+
+/// Limits on one kernel, which keep compile time linear in the program.
+constexpr int64_t kMaxWeight = 600;
+constexpr int64_t kExpensiveWeight = 12;
+constexpr size_t kMaxAccessesPerKernel = 24;
+constexpr size_t kMaxResults = 8;
+constexpr size_t kMaxRowPasses = 4;
+/// A kept row lives on the stack and should stay in the cache.
+constexpr int64_t kMaxCachedRowBytes = 48 << 10;
+constexpr size_t kMaxCachedRows = 2;
+/// One thread, or one block, does a row, so a few long rows go unshared.
+constexpr int64_t kLongRow = 32768;
+/// Evaluations per element that count as one; padding adds a few.
+constexpr double kOnce = 1.25;
+
+size_t countOverwrittenOperands(Operation *root) {
+  return isa<DynamicUpdateSliceOp, ScatterOp>(root) ? root->getNumResults() : 0;
+}
+
+static bool isLongReduction(Operation *op) {
+  auto reduce = dyn_cast<ReduceOp>(op);
+  return reduce && product(getReducedShape(reduce)) > kMaxInlineReduction;
+}
+
+/// Whether a kernel for `op` arranges its loops around it.
+static bool shapesKernel(Operation *op) {
+  return isa<PackedMatmulOp>(op) || isLongReduction(op);
+}
+
+static bool writesItsDomain(const Kernel &kernel) {
+  return llvm::is_contained(
+      {KernelKind::Loop, KernelKind::Row, KernelKind::Matmul}, kernel.kind);
+}
+
+static std::optional<KernelKind> getWholeKind(Operation *op) {
+  return llvm::TypeSwitch<Operation *, std::optional<KernelKind>>(op)
+      .Case([](DynamicUpdateSliceOp) { return KernelKind::Update; })
+      .Case([](ScatterOp) { return KernelKind::Scatter; })
+      .Case([](FactorCholeskyOp) { return KernelKind::Cholesky; })
+      .Case([](TriangularSolveOp) { return KernelKind::TriangularSolve; })
+      .Default(std::nullopt);
+}
+
+FusionPlan::FusionPlan(func::FuncOp function)
+    : trivialValues(findTrivialValues(function)) {
+  function.walk([&](Operation *op) {
+    for (Value target :
+         op->getOperands().take_front(countOverwrittenOperands(op)))
+      overwrittenValues.insert(getUnreshaped(target));
+  });
+  planBlock(function.front());
+}
+
+void FusionPlan::planBlock(Block &block) {
+  for (Operation &op : llvm::reverse(block)) {
+    if (std::optional<KernelKind> kind = getWholeKind(&op)) {
+      planWholeOp(&op, *kind);
+    } else if (isFree(&op)) {
+      planFreeOp(&op);
+    } else if (isElemental(&op) || isa<PackedMatmulOp>(op)) {
+      planComputeOp(&op);
+    } else {
+      for (Value operand : op.getOperands())
+        requireBuffer(operand, &op);
+      for (Region &region : op.getRegions())
+        planBlock(region.front());
+    }
+  }
+}
+
+/// A free op joins every kernel that it can, whether or not it is also stored.
+void FusionPlan::planFreeOp(Operation *op) {
+  Accesses uses = getUses(op);
+  DenseMap<Kernel *, size_t> counts;
+  DenseSet<Kernel *> refusing;
+  for (const Access &use : uses)
+    if (!canEnter(op, use) || (++counts[use.kernel] > kMaxAccessesPerKernel &&
+                               op->getNumOperands() != 0))
+      refusing.insert(use.kernel);
+  for (const Access &use : uses)
+    if (!refusing.contains(use.kernel))
+      fuse(op, use);
+
+  if (!isStored(op) && refusing.empty())
+    return;
+  if (isa<ReshapeOp>(op))
+    requireBuffer(op->getOperand(0), op);
+  else
+    createLoopKernel(op);
+}
+
+void FusionPlan::planComputeOp(Operation *op) {
+  Accesses uses = getUses(op);
+  if (!isStored(op) && (uses.empty() || tryFuseEverywhere(op, uses)))
+    return;
+  if (!tryFuseAsExtraResult(op, uses))
+    createLoopKernel(op);
+}
+
+void FusionPlan::planWholeOp(Operation *op, KernelKind kind) {
+  size_t overwritten = countOverwrittenOperands(op);
+  auto scatter = dyn_cast<ScatterOp>(op);
+  Value iterated =
+      scatter ? scatter.getUpdates()[0] : op->getOperand(overwritten);
+  Kernel &kernel = createKernel(op, shapeOf(iterated));
+  kernel.kind = kind;
+  kernel.ops.insert(op);
+  llvm::append_range(kernel.results, op->getResults());
+
+  for (OpOperand &operand : op->getOpOperands()) {
+    // A triangular solve reads its matrix again for each strip of columns.
+    bool isReread =
+        kind == KernelKind::TriangularSolve && operand.getOperandNumber() == 0;
+    if (operand.getOperandNumber() < overwritten)
+      requireBuffer(operand.get(), op);
+    else
+      addFreshAccess(
+          operand.get(), kernel,
+          isReread ? llvm::divideCeil(shapeOf(op->getResult(0)).back(), 16)
+                   : 1);
+  }
+  for (Value capture : getCaptures(op))
+    addFreshAccess(capture, kernel);
+}
+
+Kernel &FusionPlan::createKernel(Operation *root, ArrayRef<int64_t> domain) {
+  Kernel &kernel = kernels.emplace_back();
+  kernel.root = root;
+  kernel.domain.assign(domain);
+  kernel.index = createIndex(context, domain);
+  kernel.offset = linearize(context, kernel.index, domain);
+  for (auto [dim, position] : llvm::enumerate(kernel.index))
+    if (!position.isConstant())
+      changes[position.getAtom()] = double(product(domain.take_front(dim + 1)));
+  return kernel;
+}
+
+void FusionPlan::createLoopKernel(Operation *root) {
+  Value result = root->getResult(0);
+  Kernel &kernel = createKernel(root, shapeOf(result));
+  llvm::append_range(kernel.results, root->getResults());
+  Access whole = {&kernel, kernel.index, double(sizeOf(result))};
+  if (shapesKernel(root))
+    tryClaimKernel(root, whole);
+  fuse(root, whole);
+}
+
+bool FusionPlan::tryFuseEverywhere(Operation *op, ArrayRef<Access> uses) {
+  if (!llvm::all_of(uses, [&](const Access &use) { return canEnter(op, use); }))
+    return false;
+  double evaluations = 0;
+  for (const Access &use : uses)
+    evaluations += use.evaluations;
+  double reuse = evaluations / double(sizeOf(op->getResult(0)));
+
+  if (shapesKernel(op)) {
+    if (uses.size() != 1 || !tryClaimKernel(op, uses[0]))
+      return false;
+  } else if (reuse > kOnce &&
+             !isWorthRecomputing(op, uses.size(), reuse, trivialValues)) {
+    return tryFuseIntoRow(op, uses);
+  }
+  for (const Access &use : uses)
+    fuse(op, use);
+  return true;
+}
+
+/// For a value that several passes over one row need, while the row is cached.
+bool FusionPlan::tryFuseIntoRow(Operation *op, ArrayRef<Access> uses) {
+  Kernel &kernel = *uses[0].kernel;
+  Value value = op->getResult(0);
+  if (kernel.kind != KernelKind::Row || !op->hasTrait<Pointwise>() ||
+      uses.size() > kMaxRowPasses ||
+      !llvm::all_of(uses, [&](const Access &use) {
+        return use.kernel == &kernel && staysInRow(value, use) &&
+               use.evaluations <= kOnce * double(sizeOf(value));
+      }))
+    return false;
+  // A GPU has arithmetic to spare, and no cheap place for a row.
+  if (!op->hasTrait<Expensive>() || isOnGpu(op)) {
+    for (const Access &use : uses)
+      fuse(op, use);
+    return true;
+  }
+
+  int64_t rows = product(ArrayRef(kernel.domain).take_front(*kernel.rowRank));
+  int64_t length = sizeOf(value) / rows;
+  int64_t width = std::max<int64_t>(getElementBytes(elementOf(value)), 4);
+  if (length * width > kMaxCachedRowBytes ||
+      kernel.rowCached.size() == kMaxCachedRows)
+    return false;
+  kernel.rowCached.insert(op);
+  IndexExpr column = context.createVariable({0, length - 1});
+  if (!column.isConstant())
+    changes[column.getAtom()] = double(sizeOf(value));
+  fuse(op, {&kernel,
+            delinearize(getRow(kernel, *kernel.rowRank) * length + column,
+                        shapeOf(value)),
+            double(sizeOf(value))});
+  return true;
+}
+
+bool FusionPlan::tryFuseAsExtraResult(Operation *op, ArrayRef<Access> uses) {
+  if (uses.empty() || op->getNumResults() != 1)
+    return false;
+  Value value = op->getResult(0);
+  Block *block = op->getBlock();
+  auto isBefore = [&](Operation *a, Operation *b) {
+    return block->findAncestorOpInBlock(*a)->isBeforeInBlock(
+        block->findAncestorOpInBlock(*b));
+  };
+  const Access &first = *llvm::min_element(uses, [&](auto &a, auto &b) {
+    return isBefore(a.kernel->root, b.kernel->root);
+  });
+  Kernel &kernel = *first.kernel;
+  bool isOnlyUseThere = llvm::count_if(uses, [&](const Access &use) {
+                          return use.kernel == &kernel;
+                        }) == 1;
+  bool isReadyInTime =
+      llvm::all_of(bufferReaders.lookup(value), [&](Operation *reader) {
+        return isBefore(kernel.root, reader);
+      });
+  if (!isOnlyUseThere || !isReadyInTime || !writesItsDomain(kernel) ||
+      kernel.results.size() == kMaxResults || !canEnter(op, first) ||
+      !isPointwise(value, first) ||
+      (shapesKernel(op) && !tryClaimKernel(op, first)))
+    return false;
+  kernel.results.push_back(value);
+  fuse(op, first);
+  return true;
+}
+
+/// Makes the kernel one of the kind that a matmul or a long reduction needs.
+bool FusionPlan::tryClaimKernel(Operation *op, const Access &use) {
+  Kernel &kernel = *use.kernel;
+  Value value = op->getResult(0);
+  bool isPlainLoop = kernel.kind == KernelKind::Loop;
+  auto reduce = dyn_cast<ReduceOp>(op);
+  if (!reduce) {
+    if (!isPlainLoop || kernel.hasColumnReduction || !isPointwise(value, use))
+      return false;
+    kernel.kind = KernelKind::Matmul;
+    return true;
+  }
+  if (!isRowReduction(reduce))
+    return isPlainLoop && isPointwise(value, use) &&
+           (kernel.hasColumnReduction = true);
+
+  std::optional<int64_t> rowRank = findRowRank(value, use);
+  int64_t rows = sizeOf(value);
+  bool starvesThreads = rows < (isOnGpu(op) ? 128 : 8) &&
+                        product(kernel.domain) / rows > kLongRow;
+  if (!rowRank || starvesThreads || kernel.hasColumnReduction ||
+      !(isPlainLoop || kernel.rowRank == rowRank) ||
+      kernel.rowReductions == kMaxRowPasses - 1)
+    return false;
+  kernel.kind = KernelKind::Row;
+  kernel.rowRank = rowRank;
+  ++kernel.rowReductions;
+  return true;
+}
+
+void FusionPlan::fuse(Operation *op, const Access &use) {
+  Kernel &kernel = *use.kernel;
+  kernel.ops.insert(op);
+  kernel.weight += op->hasTrait<Expensive>() ? kExpensiveWeight : !isFree(op);
+
+  if (auto matmul = dyn_cast<PackedMatmulOp>(op)) {
+    requireBuffer(matmul.getRhs(), kernel.root);
+    addFreshAccess(matmul.getRhs(), kernel);
+    Index index = createIndex(context, shapeOf(matmul.getLhs()));
+    double panels = double(shapeOf(matmul.getRhs())[1]);
+    accesses[matmul.getLhs()].push_back(
+        {&kernel, index, double(sizeOf(matmul.getLhs())) * panels,
+         ++numBranches, index.back().getAtom()});
+    return;
+  }
+  for (OperandAccess &needed : getOperandAccesses(context, op, use.index)) {
+    Access access = use;
+    access.index = needed.index;
+    if (needed.isConditional)
+      access.branch = ++numBranches;
+    addAccess(needed.operand, access, needed.frequency);
+  }
+}
+
+void FusionPlan::addAccess(Value value, Access access, double frequency) {
+  // What does not depend on the inner loops is computed outside of them.
+  access.evaluations *= frequency;
+  double limit = 1;
+  for (IndexExpr position : access.index)
+    for (const IndexAtom *variable : position.getVariables())
+      limit = std::max(
+          limit,
+          changes.try_emplace(variable, access.evaluations).first->second);
+  if (limit < access.evaluations) {
+    access.evaluations = limit;
+    access.matmulCounter = nullptr;
+  }
+
+  Accesses &known = accesses[value];
+  // Accesses of one kernel mostly come together, so recent ones suffice.
+  for (Access &other : llvm::reverse(MutableArrayRef(known).take_back(64)))
+    if (other.kernel == access.kernel && other.index == access.index &&
+        other.branch == access.branch)
+      return;
+  known.push_back(access);
+}
+
+void FusionPlan::addFreshAccess(Value value, Kernel &kernel, double reuse) {
+  addAccess(value, {&kernel, createIndex(context, shapeOf(value)),
+                    double(sizeOf(value)) * reuse});
+}
+
+void FusionPlan::requireBuffer(Value value, Operation *reader) {
+  bufferReaders[value].push_back(reader);
+}
+
+FusionPlan::Accesses FusionPlan::getUses(Operation *op) {
+  Accesses uses = accesses.lookup(op->getResult(0));
+  for (Value result : op->getResults().drop_front())
+    for (const Access &use : accesses.lookup(result))
+      if (llvm::none_of(uses, [&](const Access &other) {
+            return other.kernel == use.kernel && other.index == use.index &&
+                   other.branch == use.branch;
+          }))
+        uses.push_back(use);
+  return uses;
+}
+
+bool FusionPlan::isStored(Operation *op) {
+  return llvm::any_of(op->getResults(), [&](Value result) {
+    return bufferReaders.contains(result);
+  });
+}
+
+bool FusionPlan::canEnter(Operation *op, const Access &use) {
+  Kernel &kernel = *use.kernel;
+  Value result = op->getResult(0);
+  // The kernel addresses these itself.
+  if (llvm::is_contained(bufferReaders.lookup(result), kernel.root))
+    return false;
+  if (op->getNumOperands() == 0)
+    return true;
+  if (kernel.weight >= kMaxWeight)
+    return false;
+  // Entering a loop would repeat the op's work in every iteration.
+  if (op->getBlock() != kernel.root->getBlock() &&
+      !isa<BroadcastInDimOp, ReshapeOp, SliceOp>(op))
+    return false;
+  // Taking a part out early spares the update a copy of the whole.
+  Value source = op->getOperand(0);
+  if (sizeOf(result) < sizeOf(source) &&
+      overwrittenValues.contains(getUnreshaped(source)))
+    return false;
+  if (!use.matmulCounter)
+    return true;
+  if (!isFree(op))
+    return false;
+  Index mapped = getOperandAccesses(context, op, use.index)[0].index;
+  return linearize(context, mapped, shapeOf(source))
+      .getStride(use.matmulCounter)
+      .has_value();
+}
+
+bool FusionPlan::isPointwise(Value value, const Access &use) {
+  return use.branch == 0 && sizeOf(value) == product(use.kernel->domain) &&
+         linearize(context, use.index, shapeOf(value)) == use.kernel->offset;
+}
+
+bool FusionPlan::isReadPointwise(const Kernel &kernel, Value input) {
+  return writesItsDomain(kernel) &&
+         llvm::all_of(accesses[input], [&](const Access &use) {
+           return use.kernel != &kernel || isPointwise(input, use);
+         });
+}
+
+IndexExpr FusionPlan::getRow(const Kernel &kernel, int64_t rowRank) {
+  return linearize(context, ArrayRef(kernel.index).take_front(rowRank),
+                   ArrayRef(kernel.domain).take_front(rowRank));
+}
+
+/// The number of leading dimensions that `value` has one element for each of.
+std::optional<int64_t> FusionPlan::findRowRank(Value value, const Access &use) {
+  ArrayRef<int64_t> domain = use.kernel->domain;
+  IndexExpr offset = linearize(context, use.index, shapeOf(value));
+  for (size_t rank = 0; rank <= domain.size() && use.branch == 0; ++rank)
+    if (product(domain.take_front(rank)) == sizeOf(value) &&
+        getRow(*use.kernel, rank) == offset)
+      return rank;
+  return std::nullopt;
+}
+
+bool FusionPlan::staysInRow(Value value, const Access &use) {
+  const Kernel &kernel = *use.kernel;
+  int64_t rows = product(ArrayRef(kernel.domain).take_front(*kernel.rowRank));
+  int64_t length = sizeOf(value) / rows;
+  IndexExpr column = linearize(context, use.index, shapeOf(value)) -
+                     getRow(kernel, *kernel.rowRank) * length;
+  return length * rows == sizeOf(value) &&
+         column.getRange().isWithin(0, length);
+}
+
+} // namespace hloc

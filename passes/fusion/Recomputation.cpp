@@ -1,0 +1,59 @@
+#include "passes/fusion/Recomputation.h"
+#include "ir/Indexing.h"
+
+namespace hloc {
+
+constexpr int64_t kMaxTrivialOps = 8;
+/// A broadcast that repeats each element this often makes its loads negligible.
+constexpr int64_t kMinTrivialRepeats = 8;
+/// Enough for a stencil over a padded grid, but not for a convolution.
+constexpr double kMaxPadReuse = 6;
+
+bool isFree(Operation *op) {
+  return op->hasTrait<View>() || isa<IotaOp, DynamicSliceOp>(op) ||
+         (isa<ConstantOp>(op) && isElemental(op));
+}
+
+static bool isCheap(Operation *op) {
+  return op->hasTrait<Pointwise>() && !op->hasTrait<Expensive>();
+}
+
+DenseSet<Value> findTrivialValues(Operation *root) {
+  DenseMap<Value, int64_t> costs;
+  auto getCost = [&](Value value) {
+    bool isScalarArgument = isa<BlockArgument>(value) && sizeOf(value) == 1;
+    return costs.lookup_or(value, isScalarArgument ? 0 : kMaxTrivialOps + 1);
+  };
+  DenseSet<Value> trivial;
+  root->walk([&](Operation *op) {
+    if (!isCheap(op) && !isFree(op))
+      return;
+    Value result = op->getResult(0);
+    int64_t cost = isCheap(op);
+    bool isWideBroadcast =
+        isa<BroadcastInDimOp>(op) &&
+        sizeOf(result) >= kMinTrivialRepeats * sizeOf(op->getOperand(0));
+    if (!isWideBroadcast)
+      for (Value operand : op->getOperands())
+        cost += getCost(operand);
+    if (cost > kMaxTrivialOps)
+      return;
+    costs[result] = cost;
+    trivial.insert(result);
+  });
+  return trivial;
+}
+
+bool isWorthRecomputing(Operation *op, size_t places, double reuse,
+                        const DenseSet<Value> &trivialValues) {
+  if (trivialValues.contains(op->getResult(0)))
+    return places <= 8;
+  if (isa<PadOp>(op))
+    return reuse <= kMaxPadReuse;
+  // With one real input, reading it twice is no worse than reading the result.
+  auto isLoaded = [&](Value value) { return !trivialValues.contains(value); };
+  return isCheap(op) && places <= 2 && reuse <= 2 &&
+         llvm::count_if(op->getOperands(), isLoaded) <= 1;
+}
+
+} // namespace hloc

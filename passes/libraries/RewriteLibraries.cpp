@@ -1,0 +1,122 @@
+// Turns matmuls, Cholesky factorizations and triangular solves placed on a GPU
+// into calls of cuBLASLt, cuSOLVER and cuBLAS.
+//
+//   %l, %info = hloc.factor_cholesky %a, lower = true
+// becomes
+//   %l, %workspace, %info = hloc.library_call potrf[type, 1, n, 0](%a)
+//
+// The libraries are column-major and so see our matrices transposed. Asking
+// for the opposite triangle or side, or swapping a product's operands, saves
+// every transpose. Runs after device assignment.
+
+#include "ir/Annotations.h"
+#include "ir/Dims.h"
+#include "ir/ElementTypes.h"
+#include "passes/Passes.h"
+#include "passes/Rewriting.h"
+#include "passes/layouts/Matrices.h"
+
+namespace hloc {
+#define GEN_PASS_DEF_REWRITELIBRARIESPASS
+#include "passes/Passes.h.inc"
+
+/// Up to these sizes a kernel of ours, which fuses with its neighbours, costs
+/// less than the launch of a library's.
+constexpr int64_t kMaxOwnProducts = 8192;
+constexpr int64_t kMaxOwnSolverOrder = 8;
+
+/// The libraries count batches, and some count rows, in 32 bits.
+static bool fitInt32(ArrayRef<int64_t> sizes) {
+  return llvm::all_of(sizes, llvm::isInt<32>);
+}
+
+static bool hasGemm(Type operand, Type result) {
+  if (operand.isF16() || operand.isBF16())
+    return result == operand || result.isF32();
+  return result == operand && !operand.isInteger() && !isNarrowFloat(operand);
+}
+
+static int64_t getTypeParameter(Value value) {
+  return *getAbiType(elementOf(value));
+}
+
+static LibraryCallOp call(HloBuilder &b, Routine routine, ValueRange inputs,
+                          TypeRange results, ArrayRef<int64_t> parameters,
+                          std::optional<int64_t> overwrites) {
+  return b.create<LibraryCallOp>(
+      results, inputs, routine, parameters,
+      overwrites ? b.builder.getI64IntegerAttr(*overwrites) : IntegerAttr());
+}
+
+namespace {
+struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
+  using Base::Base;
+
+  Type getScratch() { return ScratchType::get(&getContext()); }
+
+  Replacement rewrite(HloBuilder &b, DotGeneralOp op) {
+    Matrices sizes(op);
+    bool isSmall = sizes.k == 1 || sizes.countProducts() <= kMaxOwnProducts;
+    if ((isSmall && !always) ||
+        elementOf(op.getLhs()) != elementOf(op.getRhs()) ||
+        !hasGemm(elementOf(op.getLhs()), elementOf(op)) ||
+        !fitInt32({sizes.batch, sizes.m, sizes.n, sizes.k}))
+      return {};
+
+    // C = L R in row-major is C' = R' L' in column-major.
+    bool transposeRhs = sizes.rhs.isContractingMinor();
+    bool transposeLhs = !sizes.lhs.isContractingMinor();
+    Value rhs = sizes.rhs.asMatrices(b, transposeRhs);
+    Value lhs = sizes.lhs.asMatrices(b, !transposeLhs);
+    LibraryCallOp gemm =
+        call(b, Routine::Gemm, {rhs, lhs}, {op.getType(), getScratch()},
+             {getTypeParameter(lhs), getTypeParameter(op), sizes.batch, sizes.n,
+              sizes.m, sizes.k, transposeRhs, transposeLhs, allowTf32},
+             std::nullopt);
+    return {gemm.getResult(0)};
+  }
+
+  Replacement rewrite(HloBuilder &b, FactorCholeskyOp op) {
+    int64_t order = shapeOf(op.getA()).back(), batch = sizeOf(op.getInfo());
+    if ((order <= kMaxOwnSolverOrder && !always) || !fitInt32({batch, order}))
+      return {};
+    LibraryCallOp potrf =
+        call(b, Routine::Potrf, op.getA(),
+             {op.getA().getType(), getScratch(), op.getInfo().getType()},
+             {getTypeParameter(op.getA()), batch, order, !op.getLower()}, 0);
+    return {potrf.getResult(0), potrf.getResult(2)};
+  }
+
+  Replacement rewrite(HloBuilder &b, TriangularSolveOp op) {
+    ArrayRef<int64_t> shape = shapeOf(op.getB());
+    int64_t batch = product(shape.drop_back(2));
+    int64_t rows = shape.drop_back().back(), columns = shape.back();
+    if ((shapeOf(op.getA()).back() <= kMaxOwnSolverOrder && !always) ||
+        isNarrowFloat(elementOf(op)) || !fitInt32({batch, rows, columns}))
+      return {};
+    int64_t operation = op.getTransposeA() == Transpose::NO_TRANSPOSE ? 0
+                        : op.getTransposeA() == Transpose::TRANSPOSE  ? 1
+                                                                      : 2;
+    LibraryCallOp trsm =
+        call(b, Routine::Trsm, op.getOperands(), {op.getType(), getScratch()},
+             {getTypeParameter(op), batch, columns, rows, !op.getLeftSide(),
+              !op.getLower(), operation, op.getUnitDiagonal()},
+             1);
+    return {trsm.getResult(0)};
+  }
+
+  template <typename Op>
+  void rewriteOnGpu() {
+    replaceEach<Op>(getOperation(), [&](HloBuilder &b, Op op) {
+      return isOnGpu(op) ? rewrite(b, op) : Replacement();
+    });
+  }
+
+  void runOnOperation() override {
+    rewriteOnGpu<DotGeneralOp>();
+    rewriteOnGpu<FactorCholeskyOp>();
+    rewriteOnGpu<TriangularSolveOp>();
+  }
+};
+} // namespace
+} // namespace hloc

@@ -1,0 +1,123 @@
+// Orders the ops of each block. The saved graph's order is kept, except that:
+//
+// - an op that needs nothing computed, such as a fill, waits for its first
+// user,
+//   so that its result takes memory for less time;
+// - an op that will write over a value waits for the value's other readers,
+//   which saves a copy.
+//
+// Runs after fusion.
+
+#include "passes/Passes.h"
+#include "passes/buffers/Aliasing.h"
+
+#include "mlir/Transforms/RegionUtils.h"
+
+#include <set>
+
+namespace hloc {
+#define GEN_PASS_DEF_SCHEDULEPASS
+#include "passes/Passes.h.inc"
+
+namespace {
+class Scheduler {
+public:
+  explicit Scheduler(Block &block) : block(block) {
+    for (Operation &op : block.without_terminator()) {
+      numbers[&op] = nodes.size();
+      nodes.push_back({&op, 2 * nodes.size() + 1});
+    }
+    for (Node &node : nodes)
+      addDataEdges(node);
+    for (Node &node : nodes)
+      for (OpResult result : node.op->getResults())
+        if (OpOperand *overwritten = getOverwrittenOperand(result))
+          addPreferences(getUnreshaped(overwritten->get()), node.op);
+    for (OpOperand &yielded : block.back().getOpOperands())
+      if (Value slot = getSlotArgument(block, yielded.getOperandNumber()))
+        addPreferences(slot, getOrigin(yielded.get()).getDefiningOp());
+    for (Node &node : nodes)
+      if (node.missing == 0)
+        delayUntilUsed(node);
+  }
+
+  void run() {
+    for (size_t number = 0; number < nodes.size(); ++number)
+      if (nodes[number].missing == 0)
+        ready.insert(getKey(number));
+    while (!ready.empty()) {
+      Node &node = nodes[std::get<2>(*ready.begin())];
+      ready.erase(ready.begin());
+      node.op->moveBefore(block.getTerminator());
+      for (size_t next : node.preferredAfter) {
+        bool wasReady = ready.erase(getKey(next));
+        --nodes[next].preferredMissing;
+        if (wasReady)
+          ready.insert(getKey(next));
+      }
+      for (size_t next : node.users)
+        if (--nodes[next].missing == 0)
+          ready.insert(getKey(next));
+    }
+  }
+
+private:
+  struct Node {
+    Operation *op;
+    size_t priority;
+    /// The ops that must, or should, come after this one.
+    SmallVector<size_t, 2> users, preferredAfter;
+    /// How many of the ops that must, or should, come first have not yet.
+    size_t missing = 0, preferredMissing = 0;
+  };
+  using Key = std::tuple<bool, size_t, size_t>;
+
+  Key getKey(size_t number) const {
+    return {nodes[number].preferredMissing != 0, nodes[number].priority,
+            number};
+  }
+
+  void addDataEdges(Node &node) {
+    SetVector<Value> needed(node.op->operand_begin(), node.op->operand_end());
+    if (!isa<FusionOp>(node.op))
+      getUsedValuesDefinedAbove(node.op->getRegions(), needed);
+    for (Value value : needed) {
+      auto producer = numbers.find(value.getDefiningOp());
+      if (producer == numbers.end())
+        continue;
+      nodes[producer->second].users.push_back(numbers[node.op]);
+      ++node.missing;
+    }
+  }
+
+  void addPreferences(Value value, Operation *writer) {
+    if (!numbers.contains(writer))
+      return;
+    for (OpOperand *read : getReads(value)) {
+      Operation *reader = block.findAncestorOpInBlock(*read->getOwner());
+      if (reader == writer || !numbers.contains(reader))
+        continue;
+      nodes[numbers[reader]].preferredAfter.push_back(numbers[writer]);
+      ++nodes[numbers[writer]].preferredMissing;
+    }
+  }
+
+  void delayUntilUsed(Node &node) {
+    if (!node.users.empty() && node.preferredAfter.empty())
+      node.priority = 2 * *llvm::min_element(node.users);
+  }
+
+  Block &block;
+  std::vector<Node> nodes;
+  DenseMap<Operation *, size_t> numbers;
+  std::set<Key> ready;
+};
+
+struct Schedule : impl::SchedulePassBase<Schedule> {
+  void runOnOperation() override {
+    forEachHostBlock(getOperation().front(),
+                     [](Block &block) { Scheduler(block).run(); });
+  }
+};
+} // namespace
+} // namespace hloc

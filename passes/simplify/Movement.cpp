@@ -1,0 +1,144 @@
+// Merges and removes ops that only move data. Whatever keeps the order of the
+// elements becomes a reshape, which needs no kernel.
+
+#include "ir/Constants.h"
+#include "ir/Dims.h"
+#include "passes/simplify/Patterns.h"
+
+namespace hloc {
+
+static Shape getNonUnitDims(ArrayRef<int64_t> shape) {
+  return llvm::filter_to_vector(dimRange(0, shape.size()),
+                                [&](int64_t dim) { return shape[dim] != 1; });
+}
+
+static Value simplifyReshape(HloBuilder &b, ReshapeOp op) {
+  if (op.getOperand().getType() == op.getType())
+    return op.getOperand();
+  auto inner = op.getOperand().getDefiningOp<ReshapeOp>();
+  return inner ? b.reshape(inner.getOperand(), shapeOf(op)) : Value();
+}
+
+static Value simplifyBroadcast(HloBuilder &b, BroadcastInDimOp op) {
+  Value operand = op.getOperand();
+  ArrayRef<int64_t> dims = op.getBroadcastDimensions();
+  Shape kept = pick(dims, getNonUnitDims(shapeOf(operand)));
+  if (sizeOf(operand) == sizeOf(op) && llvm::is_sorted(kept))
+    return b.reshape(operand, shapeOf(op));
+  if (auto inner = operand.getDefiningOp<BroadcastInDimOp>())
+    return b.broadcast(inner.getOperand(), shapeOf(op),
+                       pick(dims, inner.getBroadcastDimensions()));
+  auto reshape = operand.getDefiningOp<ReshapeOp>();
+  if (reshape &&
+      shapeOf(reshape.getOperand()) == ArrayRef(withoutOnes(shapeOf(operand))))
+    return b.broadcast(reshape.getOperand(), shapeOf(op), kept);
+  return {};
+}
+
+static Value simplifyTranspose(HloBuilder &b, TransposeOp op) {
+  Value operand = op.getOperand();
+  ArrayRef<int64_t> permutation = op.getPermutation();
+  if (llvm::is_sorted(pick(permutation, getNonUnitDims(shapeOf(op)))))
+    return b.reshape(operand, shapeOf(op));
+  if (auto inner = operand.getDefiningOp<TransposeOp>())
+    return b.transpose(inner.getOperand(),
+                       pick(inner.getPermutation(), permutation));
+  if (auto inner = operand.getDefiningOp<BroadcastInDimOp>())
+    return b.broadcast(
+        inner.getOperand(), shapeOf(op),
+        pick(invertPermutation(permutation), inner.getBroadcastDimensions()));
+  return {};
+}
+
+static Value simplifyReverse(HloBuilder &, ReverseOp op) {
+  if (product(pick(shapeOf(op), op.getDimensions())) == 1)
+    return op.getOperand();
+  auto inner = op.getOperand().getDefiningOp<ReverseOp>();
+  return inner && inner.getDimensions() == op.getDimensions()
+             ? inner.getOperand()
+             : Value();
+}
+
+static Value mergeSlices(HloBuilder &b, SliceOp outer, SliceOp inner) {
+  Shape starts, limits, strides;
+  for (auto [d, size] : llvm::enumerate(shapeOf(outer))) {
+    int64_t step = inner.getStrides()[d];
+    starts.push_back(inner.getStartIndices()[d] +
+                     outer.getStartIndices()[d] * step);
+    strides.push_back(size == 1 ? 1 : outer.getStrides()[d] * step);
+    limits.push_back(starts[d] + (size - 1) * strides[d] + 1);
+  }
+  return b.slice(inner.getOperand(), starts, limits, strides);
+}
+
+static Value sliceOneInput(HloBuilder &b, SliceOp op, ConcatenateOp joined) {
+  int64_t dim = joined.getDimension();
+  Shape starts(op.getStartIndices()), limits(op.getLimitIndices());
+  for (Value input : joined.getInputs()) {
+    int64_t size = shapeOf(input)[dim];
+    if (starts[dim] >= 0 && limits[dim] <= size)
+      return b.slice(input, starts, limits, op.getStrides());
+    starts[dim] -= size;
+    limits[dim] -= size;
+  }
+  return {};
+}
+
+static Value simplifySlice(HloBuilder &b, SliceOp op) {
+  Value operand = op.getOperand();
+  if (operand.getType() == op.getType())
+    return operand;
+  if (auto inner = operand.getDefiningOp<SliceOp>())
+    return mergeSlices(b, op, inner);
+  if (auto joined = operand.getDefiningOp<ConcatenateOp>())
+    return sliceOneInput(b, op, joined);
+  return {};
+}
+
+static Value simplifyPad(HloBuilder &b, PadOp op) {
+  if (llvm::any_of(join(op.getEdgePaddingLow(), op.getEdgePaddingHigh(),
+                        op.getInteriorPadding()),
+                   [](int64_t amount) { return amount > 0; }))
+    return {};
+  // Nothing is added, so at most it crops.
+  Shape starts, limits;
+  for (auto [low, size] : llvm::zip(op.getEdgePaddingLow(), shapeOf(op))) {
+    starts.push_back(-low);
+    limits.push_back(size - low);
+  }
+  return b.slice(op.getOperand(), starts, limits, Shape(starts.size(), 1));
+}
+
+static Value simplifyConcatenate(HloBuilder &b, ConcatenateOp op) {
+  SmallVector<Value> inputs = llvm::filter_to_vector(
+      op.getInputs(), [](Value input) { return sizeOf(input) != 0; });
+  if (inputs.size() > 1 && inputs.size() == op.getInputs().size())
+    return {};
+  return b.concatenate(inputs, op.getDimension());
+}
+
+static Value simplifyDynamicSlice(HloBuilder &b, DynamicSliceOp op) {
+  Shape starts, limits;
+  for (auto [index, size, limit] :
+       llvm::zip(op.getStartIndices(), op.getSliceSizes(),
+                 shapeOf(op.getOperand()))) {
+    std::optional<int64_t> start = size == limit ? 0 : getSplatInteger(index);
+    if (!start)
+      return {};
+    starts.push_back(std::clamp<int64_t>(*start, 0, limit - size));
+    limits.push_back(starts.back() + size);
+  }
+  return b.slice(op.getOperand(), starts, limits, Shape(starts.size(), 1));
+}
+
+static Value simplifyUpdate(HloBuilder &, DynamicUpdateSliceOp op) {
+  return op.getUpdate().getType() == op.getType() ? op.getUpdate() : Value();
+}
+
+void populateMovementPatterns(RewritePatternSet &patterns) {
+  addRules(patterns, simplifyReshape, simplifyBroadcast, simplifyTranspose,
+           simplifyReverse, simplifySlice, simplifyPad, simplifyConcatenate,
+           simplifyDynamicSlice, simplifyUpdate);
+}
+
+} // namespace hloc

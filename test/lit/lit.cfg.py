@@ -1,0 +1,34 @@
+"""How lit finds and runs the tests. It defines `config` before reading this."""
+# ruff: noqa: F821
+
+import os
+import sys
+from pathlib import Path
+
+import lit.formats
+
+here = Path(config.hloc_source, "test", "lit")
+build = Path(config.hloc_build)
+
+config.name = "hloc"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".mlir", ".test", ".py"]
+config.excludes = ["Inputs", "lit.cfg.py", "support"]
+config.test_source_root = str(here)
+config.test_exec_root = str(build / "test" / "lit")
+
+folders = [build / "bin", build / "test-bin", Path(config.llvm_root, "bin")]
+if config.cuda_root:
+    config.available_features.add("cuda")
+    folders.append(Path(config.cuda_root, "bin"))
+config.environment["PATH"] = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
+config.environment["PYTHONPATH"] = str(here / "support")
+config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
+
+config.substitutions += [
+    ("%python", sys.executable),
+    ("%cc", config.c_compiler),
+    ("%cxx", config.cxx_compiler),
+    ("%source", config.hloc_source),
+    ("%build", config.hloc_build),
+]

@@ -1,0 +1,16 @@
+// hloc-opt: runs any pass on any IR.
+
+#include "compiler/import/Import.h"
+#include "compiler/import/ImportPasses.h"
+#include "passes/Passes.h"
+
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+
+int main(int argc, char **argv) {
+  hloc::registerHlocImportPasses();
+  hloc::registerHlocPasses();
+  mlir::DialectRegistry registry;
+  hloc::registerDialects(registry);
+  return mlir::asMainReturnCode(
+      mlir::MlirOptMain(argc, argv, "Runs hloc's passes\n", registry));
+}
