@@ -1,5 +1,6 @@
 #include "test/runtime/GpuTest.h"
 
+#include <dlfcn.h>
 #include <thread>
 
 namespace hloc {
@@ -85,7 +86,10 @@ protected:
     CUcontext current = nullptr;
     driver.cuCtxPopCurrent(&current);
     EXPECT_EQ(current, context);
-    EXPECT_NE(driver.cuCtxPopCurrent(&current), 0) << "a context was left";
+    auto getCurrent = reinterpret_cast<decltype(&cuCtxGetCurrent)>(
+        dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxGetCurrent"));
+    EXPECT_EQ(getCurrent(&current), 0);
+    EXPECT_EQ(current, nullptr) << "the runtime left a context behind";
     driver.cuDevicePrimaryCtxRelease(gpu);
   }
 
