@@ -1,4 +1,5 @@
 #include "ir/Checks.h"
+#include "ir/Constants.h"
 #include "ir/ElementTypes.h"
 
 #include "llvm/Support/InterleavedRange.h"
@@ -54,6 +55,8 @@ LogicalResult checkSquare(Operation *op, Value matrices) {
 }
 
 static bool areCompatible(Type a, Type b) {
+  if (isa<TupleType>(a) && isa<TupleType>(b))
+    return llvm::equal(cast<TupleType>(a), cast<TupleType>(b), areCompatible);
   return a == b || (isa<RankedTensorType>(a) && isa<RankedTensorType>(b) &&
                     getElementTypeOrSelf(a) == getElementTypeOrSelf(b) &&
                     succeeded(verifyCompatibleShape(a, b)));
@@ -98,6 +101,17 @@ LogicalResult checkCombiner(Operation *op, Region &region, ValueRange inputs) {
   SmallVector<Type> arguments = scalars;
   arguments.append(scalars);
   return checkRegion(op, region, "body", arguments, scalars);
+}
+
+std::optional<Shape> getConstantIntegers(Value value) {
+  auto elements = dyn_cast_if_present<DenseIntElementsAttr>(getConstant(value));
+  if (!elements)
+    return std::nullopt;
+  bool isSigned = !isUnsigned(elementOf(value));
+  return llvm::map_to_vector<6>(elements, [&](const APInt &number) {
+    return isSigned ? number.getSExtValue()
+                    : int64_t(number.getLimitedValue(INT64_MAX));
+  });
 }
 
 std::optional<int64_t> getPaddedSize(int64_t size, int64_t low, int64_t high,

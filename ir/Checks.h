@@ -29,6 +29,9 @@ LogicalResult checkRegion(Operation *op, Region &region, StringRef name,
 /// types, to which the elements of `inputs` can be promoted.
 LogicalResult checkCombiner(Operation *op, Region &region, ValueRange inputs);
 
+/// The elements of a constant integer tensor, or nothing.
+std::optional<Shape> getConstantIntegers(Value value);
+
 /// Nothing if it overflows.
 std::optional<int64_t> getPaddedSize(int64_t size, int64_t low, int64_t high,
                                      int64_t interior);

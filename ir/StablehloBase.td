@@ -22,10 +22,17 @@ def StablehloDialect : Dialect {
 
   private:
     void registerOps();
+    void registerImportOps();
   }];
 }
 
 def TokenType : TypeDef<StablehloDialect, "Token"> { let mnemonic = "token"; }
+
+def FutureType : TypeDef<StablehloDialect, "Future"> {
+  let mnemonic = "future";
+  let parameters = (ins ArrayRefParameter<"::mlir::Type">:$types);
+  let assemblyFormat = "`<` $types `>`";
+}
 
 class Keywords<string name, list<string> cases>
     : I32Enum<name, name, !foreach(i, !range(cases), I32EnumCase<cases[i], i>)> {
@@ -39,6 +46,9 @@ def ComparisonType : Keywords<"ComparisonType",
 def Precision : Keywords<"Precision", ["DEFAULT", "HIGH", "HIGHEST"]>;
 def Transpose : Keywords<"Transpose",
     ["TRANSPOSE_INVALID", "NO_TRANSPOSE", "TRANSPOSE", "ADJOINT"]>;
+def FftType : Keywords<"FftType", ["FFT", "IFFT", "RFFT", "IRFFT"]>;
+def RngAlgorithm : Keywords<"RngAlgorithm", ["DEFAULT", "THREE_FRY", "PHILOX"]>;
+def RngDistribution : Keywords<"RngDistribution", ["UNIFORM", "NORMAL"]>;
 
 def ComparisonDirectionAttr
     : EnumAttr<StablehloDialect, ComparisonDirection, "comparison_direction">;
@@ -46,6 +56,10 @@ def ComparisonTypeAttr
     : EnumAttr<StablehloDialect, ComparisonType, "comparison_type">;
 def PrecisionAttr : EnumAttr<StablehloDialect, Precision, "precision">;
 def TransposeAttr : EnumAttr<StablehloDialect, Transpose, "transpose">;
+def FftTypeAttr : EnumAttr<StablehloDialect, FftType, "fft_type">;
+def RngAlgorithmAttr : EnumAttr<StablehloDialect, RngAlgorithm, "rng_algorithm">;
+def RngDistributionAttr
+    : EnumAttr<StablehloDialect, RngDistribution, "rng_distribution">;
 
 def DimList : OptionalArrayRefParameter<"int64_t"> {
   let parser = "::hloc::parseDimList($_parser)";

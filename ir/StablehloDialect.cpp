@@ -26,6 +26,7 @@ void StablehloDialect::initialize() {
 #include "ir/StablehloTypes.cpp.inc"
       >();
   registerOps();
+  registerImportOps();
   // So that import can list every op that it lacks, not only the first.
   allowUnknownOperations();
 }
@@ -36,6 +37,8 @@ Attribute StablehloDialect::parseAttribute(DialectAsmParser &parser,
   Attribute attribute;
   if (generatedAttributeParser(parser, &mnemonic, type, attribute).has_value())
     return attribute;
+  if (mnemonic == "dot_algorithm")
+    return failed(parseDotAlgorithm(parser, attribute)) ? nullptr : attribute;
   // The others are hints that change no result, such as aliasing.
   return OpaqueAttr::get(StringAttr::get(getContext(), getNamespace()),
                          parser.getFullSymbolSpec(),

@@ -340,7 +340,9 @@ def CompositeOp : HloOp<"composite",
                        FlatSymbolRefAttr:$decomposition,
                        OptionalAttr<I32Attr>:$version);
   let results = (outs Variadic<AnyType>);
-  let assemblyFormat = Typed<"$name $inputs">.format;
+  let regions = (region VariadicRegion<AnyRegion>:$composite_regions);
+  let assemblyFormat =
+      Typed<"$name $inputs (` ` `(` $composite_regions^ `)`)?">.format;
 }
 
 def CustomCallOp : HloOp<"custom_call"> {

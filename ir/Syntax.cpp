@@ -139,8 +139,7 @@ static ParseResult parseDimPairs(AsmParser &parser, Shape &lhs, Shape &rhs) {
   return success();
 }
 
-/// `<name = value, ...>`, kept as a dictionary.
-static ParseResult parseDotAlgorithm(AsmParser &parser, Attribute &algorithm) {
+ParseResult parseDotAlgorithm(AsmParser &parser, Attribute &algorithm) {
   NamedAttrList fields;
   if (parser.parseCommaSeparatedList(
           Delimiter::LessGreater, [&]() -> ParseResult {
@@ -155,6 +154,34 @@ static ParseResult parseDotAlgorithm(AsmParser &parser, Attribute &algorithm) {
     return failure();
   algorithm = fields.getDictionary(parser.getContext());
   return success();
+}
+
+static ParseResult parsePrecisionList(AsmParser &parser, ArrayAttr &precision) {
+  SmallVector<Attribute> levels;
+  if (parser.parseKeyword("precision") || parser.parseEqual() ||
+      parser.parseCommaSeparatedList(Delimiter::Square, [&] {
+        levels.push_back(PrecisionAttr::parse(parser, {}));
+        return failure(!levels.back());
+      }))
+    return failure();
+  precision = parser.getBuilder().getArrayAttr(levels);
+  return success();
+}
+
+ParseResult parsePrecision(OpAsmParser &parser, ArrayAttr &precision) {
+  return failure(succeeded(parser.parseOptionalComma()) &&
+                 parsePrecisionList(parser, precision));
+}
+
+void printPrecision(OpAsmPrinter &printer, Operation *, ArrayAttr precision) {
+  if (precision && llvm::all_of(precision, llvm::IsaPred<PrecisionAttr>)) {
+    printer << ", precision = [";
+    llvm::interleaveComma(precision.getAsRange<PrecisionAttr>(), printer,
+                          [&](PrecisionAttr level) {
+                            printer << stringifyPrecision(level.getValue());
+                          });
+    printer << ']';
+  }
 }
 
 ParseResult parseDotOptions(OpAsmParser &parser, DotDimensionsAttr &dims,
@@ -178,14 +205,8 @@ ParseResult parseDotOptions(OpAsmParser &parser, DotDimensionsAttr &dims,
         return failure();
       continue;
     }
-    SmallVector<Attribute> levels;
-    if (parser.parseKeyword("precision") || parser.parseEqual() ||
-        parser.parseCommaSeparatedList(Delimiter::Square, [&] {
-          levels.push_back(PrecisionAttr::parse(parser, {}));
-          return failure(!levels.back());
-        }))
+    if (parsePrecisionList(parser, precision))
       return failure();
-    precision = parser.getBuilder().getArrayAttr(levels);
   }
   return success();
 }
@@ -206,14 +227,7 @@ void printDotOptions(OpAsmPrinter &printer, Operation *, DotDimensionsAttr dims,
   }
   printPairs("contracting_dims", dims.getLhsContractingDimensions(),
              dims.getRhsContractingDimensions());
-  if (precision && llvm::all_of(precision, llvm::IsaPred<PrecisionAttr>)) {
-    printer << ", precision = [";
-    llvm::interleaveComma(precision.getAsRange<PrecisionAttr>(), printer,
-                          [&](PrecisionAttr level) {
-                            printer << stringifyPrecision(level.getValue());
-                          });
-    printer << ']';
-  }
+  printPrecision(printer, nullptr, precision);
   if (algorithm)
     printer << ", algorithm = " << algorithm;
 }

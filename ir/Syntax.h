@@ -34,6 +34,13 @@ ParseResult parseRanges(OpAsmParser &parser, DenseI64ArrayAttr &starts,
 void printRanges(OpAsmPrinter &printer, Operation *, ArrayRef<int64_t> starts,
                  ArrayRef<int64_t> limits, ArrayRef<int64_t> strides);
 
+/// `<name = value, ...>`, kept as a dictionary.
+ParseResult parseDotAlgorithm(AsmParser &parser, Attribute &algorithm);
+
+/// `, precision = [DEFAULT, HIGH]`, or nothing.
+ParseResult parsePrecision(OpAsmParser &parser, ArrayAttr &precision);
+void printPrecision(OpAsmPrinter &printer, Operation *, ArrayAttr precision);
+
 /// `batching_dims = [0] x [0], contracting_dims = [2] x [1], precision = ...`
 ParseResult parseDotOptions(OpAsmParser &parser, DotDimensionsAttr &dims,
                             ArrayAttr &precision, Attribute &algorithm);

@@ -1,13 +1,15 @@
 #include "compiler/import/Import.h"
 #include "compiler/import/ImportPasses.h"
 #include "compiler/import/Signature.h"
+#include "ir/Chlo.h"
 
 #include "mlir/Parser/Parser.h"
 
 namespace hloc {
 
 void registerDialects(DialectRegistry &registry) {
-  registry.insert<func::FuncDialect, StablehloDialect, HlocDialect>();
+  registry.insert<func::FuncDialect, StablehloDialect, chlo::ChloDialect,
+                  HlocDialect>();
 }
 
 func::FuncOp getEntry(ModuleOp module) {
