@@ -1,29 +1,90 @@
-// Computes at compile time what depends only on constants.
+// Computes at compile time what depends only on constants, where that is quick
+// and makes the artifact no larger.
 
 #include "ir/Constants.h"
+#include "ir/Dims.h"
+#include "ir/ElementTypes.h"
+#include "ir/Evaluator.h"
 #include "passes/simplify/Patterns.h"
 
 namespace hloc {
 
-namespace {
-/// However it is moved about, a splat stays one.
-struct FoldViewOfSplat : OpTraitRewritePattern<View> {
-  using OpTraitRewritePattern::OpTraitRewritePattern;
+/// The evaluator takes a fraction of a microsecond for each element.
+constexpr int64_t kMaxFoldedElements = 4096;
+/// A result this small is never worth a kernel, however small its operands.
+constexpr int64_t kMaxGrownElements = 16;
 
-  LogicalResult matchAndRewrite(Operation *op,
+/// Whether the evaluator is quick at `op`, and gives the bits that a kernel
+/// would. It does not for math functions, which kernels approximate.
+static bool foldsExactly(Operation *op) {
+  if (op->hasTrait<Expensive>())
+    return isa<DivOp, RemOp, SqrtOp, PowOp>(op) &&
+           (elementOf(op->getResult(0)).isInteger() ||
+            (isFloat(elementOf(op->getResult(0))) && !isa<PowOp>(op)));
+  return op->hasTrait<Pointwise>() || op->hasTrait<View>() ||
+         isa<BitcastConvertOp, ConcatenateOp, DynamicSliceOp,
+             DynamicUpdateSliceOp, GatherOp, PadOp, ReduceOp>(op);
+}
+
+/// A pointwise op of splats, at any size.
+static DenseElementsAttr foldSplats(Operation *op,
+                                    ArrayRef<DenseElementsAttr> operands) {
+  Operation *scalarOp = op->cloneWithoutRegions();
+  RankedTensorType type = typeOf(op->getResult(0));
+  scalarOp->getResult(0).setType(type.clone(ArrayRef<int64_t>()));
+  auto results = evaluate(
+      scalarOp, llvm::map_to_vector(operands, [](DenseElementsAttr splat) {
+        return splat.resizeSplat(splat.getType().clone(ArrayRef<int64_t>()));
+      }));
+  scalarOp->erase();
+  return succeeded(results) ? results->front().resizeSplat(type) : nullptr;
+}
+
+static DenseElementsAttr fold(Operation *op,
+                              MutableArrayRef<DenseElementsAttr> operands) {
+  Value result = op->getResult(0);
+  if (llvm::all_of(operands, llvm::IsaPred<SplatElementsAttr>)) {
+    if (op->hasTrait<View>())
+      return operands[0].resizeSplat(typeOf(result));
+    if (op->hasTrait<Pointwise>())
+      return foldSplats(op, operands);
+  }
+  int64_t stored = 0, read = 0;
+  for (DenseElementsAttr operand : operands) {
+    stored += operand.isSplat() ? 1 : operand.size();
+    read = std::max(read, operand.size());
+  }
+  if (std::max(read, sizeOf(result)) > kMaxFoldedElements ||
+      sizeOf(result) > std::max(stored, kMaxGrownElements))
+    return {};
+  auto results = evaluate(op, operands);
+  return succeeded(results) ? results->front() : nullptr;
+}
+
+namespace {
+struct FoldConstants : OpInterfaceRewritePattern<InferShapes> {
+  using Base::Base;
+
+  LogicalResult matchAndRewrite(InferShapes op,
                                 PatternRewriter &rewriter) const override {
-    SplatElementsAttr splat = getSplat(op->getOperand(0));
-    if (!splat)
-      return rewriter.notifyMatchFailure(op, "the operand is not a splat");
-    rewriter.replaceOpWithNewOp<ConstantOp>(
-        op, splat.resizeSplat(typeOf(op->getResult(0))));
+    if (op->getNumResults() != 1 || !foldsExactly(op))
+      return rewriter.notifyMatchFailure(op, "is left to its kernel");
+    SmallVector<DenseElementsAttr> operands;
+    for (Value operand : op->getOperands())
+      if (!operands.emplace_back(
+              dyn_cast_if_present<DenseElementsAttr>(getConstant(operand))))
+        return rewriter.notifyMatchFailure(op, "an operand is not constant");
+    DenseElementsAttr value = fold(op, operands);
+    if (!value)
+      return rewriter.notifyMatchFailure(op, "is too large");
+    rewriter.replaceOpWithNewOp<ConstantOp>(op, value);
     return success();
   }
 };
 } // namespace
 
 void populateFoldingPatterns(RewritePatternSet &patterns) {
-  patterns.add<FoldViewOfSplat>(patterns.getContext());
+  patterns.add<FoldConstants>(patterns.getContext());
 }
 
 } // namespace hloc

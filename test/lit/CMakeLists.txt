@@ -1,1 +1,7 @@
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+
+add_executable(hloc-eval support/Evaluate.cpp)
+target_link_libraries(hloc-eval PRIVATE hloc_ir)
+hloc_use_mlir(hloc-eval)
+set_target_properties(hloc-eval PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
