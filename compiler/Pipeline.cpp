@@ -8,6 +8,9 @@ void addOptimizationPasses(OpPassManager &passes, const Target &target,
   passes.addPass(createAssignDevicesPass({.device = target.getDevice()}));
   passes.addPass(createSimplifyPass());
 
+  passes.addPass(createExpandWindowsPass());
+  passes.addPass(createExpandSortPass());
+  passes.addPass(createSimplifyPass());
   if (options.libraries != LibraryUse::Never)
     passes.addPass(createRewriteLibrariesPass(
         {.always = options.libraries == LibraryUse::Always,

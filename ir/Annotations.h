@@ -36,6 +36,12 @@ inline bool isOnGpu(Operation *op) {
   return getInheritedAttr(op, kDeviceAttr).starts_with("gpu");
 }
 
+/// Whether such a kernel writes result i over operand i.
+inline bool isInPlace(KernelKind kind) {
+  return kind == KernelKind::Update || kind == KernelKind::Scatter ||
+         kind == KernelKind::Sort;
+}
+
 /// The buffer of a value, after buffer assignment.
 int64_t getBuffer(Value value);
 

@@ -2,6 +2,7 @@
 
 #include "ir/Hloc.h"
 #include "ir/Checks.h"
+#include "ir/Dims.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -57,14 +58,32 @@ LogicalResult WindowsOp::inferShapes(SmallVectorImpl<Shape> &shapes) {
 
 LogicalResult PackedMatmulOp::inferShapes(SmallVectorImpl<Shape> &shapes) {
   ArrayRef<int64_t> lhs = shapeOf(getLhs()), rhs = shapeOf(getRhs());
-  if (lhs.size() != 3 || rhs.size() != 4 || rankOf(getResult()) != 3 ||
-      lhs[0] != rhs[0] || lhs[2] != rhs[2] || rhs[3] == 0)
-    return emitOpError("needs [batch, m, k] and [batch, panels, k, width]");
+  if (lhs.size() < 3 || rhs.size() != 4 || rankOf(getResult()) != 3 ||
+      lhs[0] != rhs[0] || product(lhs.drop_front(2)) != rhs[2] || rhs[3] == 0)
+    return emitOpError("needs [batch, m, k...] and [batch, panels, k, width]");
   int64_t columns = shapeOf(getResult())[2];
   if (llvm::divideCeilSigned(columns, rhs[3]) != rhs[1])
     return emitOpError("has the wrong number of panels for its result");
   shapes.push_back({lhs[0], lhs[1], columns});
   return success();
+}
+
+LogicalResult SortStagesOp::inferShapes(SmallVectorImpl<Shape> &shapes) {
+  if (getInputs().empty() || rankOf(getInputs()[0]) != 1 ||
+      sizeOf(getStages()) != 2)
+    return emitOpError("needs flat inputs and a pair of numbers");
+  for (uint64_t piece : {getLength(), getBlock().value_or(1)})
+    if (!llvm::isPowerOf2_64(piece) || sizeOf(getInputs()[0]) % piece != 0)
+      return emitOpError("needs whole rows and blocks, of a power of two");
+  SmallVector<Type> scalars;
+  for (Value input : getInputs()) {
+    scalars.append(2, typeOf(input).clone(ArrayRef<int64_t>()));
+    shapes.emplace_back(shapeOf(input));
+  }
+  Type answer = RankedTensorType::get({}, IntegerType::get(getContext(), 1));
+  if (failed(checkSameShape(*this, "inputs", getInputs())))
+    return failure();
+  return checkRegion(*this, getComparator(), "comparator", scalars, answer);
 }
 
 LogicalResult FusionOp::verifyRegions() {

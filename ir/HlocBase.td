@@ -34,7 +34,8 @@ def KernelKind : HlocEnum<"KernelKind", [
   I32EnumCase<"Update", 3, "update">,
   I32EnumCase<"Scatter", 4, "scatter">,
   I32EnumCase<"Cholesky", 5, "cholesky">,
-  I32EnumCase<"TriangularSolve", 6, "triangular_solve">
+  I32EnumCase<"TriangularSolve", 6, "triangular_solve">,
+  I32EnumCase<"Sort", 7, "sort_stages">
 ]>;
 def KernelKindAttr : EnumAttr<HlocDialect, KernelKind, "kernel">;
 

@@ -40,13 +40,31 @@ def PackedMatmulOp : HlocOp<"packed_matmul",
     [Inferred, SameOperandsAndResultElementType]> {
   let summary = "A batched matrix product whose right side is in panels";
   let description = [{
-    `lhs` is [batch, m, k], `rhs` is [batch, panels, k, width] and the result is
-    [batch, m, n]. Column j of the right side is column `j % width` of panel
-    `j / width`; columns past n are ignored.
+    `lhs` is [batch, m, k...], `rhs` is [batch, panels, k, width] and the result
+    is [batch, m, n]. The left side may keep k as several dimensions, as the
+    windows of a convolution need. Column j of the right side is column
+    `j % width` of panel `j / width`; columns past n are ignored.
   }];
   let arguments = (ins Tensor:$lhs, Tensor:$rhs);
   let results = (outs Tensor:$result);
   let assemblyFormat = Typed<"operands">.format;
+}
+
+def SortStagesOp : HlocOp<"sort_stages", [Inferred]> {
+  let summary = "Some stages of a bitonic sorting network";
+  let description = [{
+    The inputs are flat, hold rows of `length` elements, a power of two, and
+    move together. Stage (run, gap) puts each pair of elements `gap` apart in
+    order: ascending in the even runs of a row, descending in the odd ones.
+
+    With a `block`, `stages` is (first, end). For each run from first, doubling
+    while it is below end, this does the stages whose gaps stay within a block.
+    Without, `stages` is one stage. The comparator is that of `stablehlo.sort`.
+  }];
+  let arguments = (ins Variadic<Tensor>:$inputs, IntTensor:$stages,
+                       I64Attr:$length, OptionalAttr<I64Attr>:$block);
+  let results = (outs Variadic<Tensor>);
+  let regions = (region SizedRegion<1>:$comparator);
 }
 
 def CopyOp : HlocOp<"copy", [AllTypesMatch<["operand", "result"]>]> {
@@ -59,10 +77,11 @@ def CopyOp : HlocOp<"copy", [AllTypesMatch<["operand", "result"]>]> {
 def FusionOp : HlocOp<"fusion", [IsolatedFromAbove]> {
   let summary = "Ops that run as one kernel";
   let description = [{
-    An `update` or `scatter` kernel writes result i in place over operand i.
-    A row of a `row` kernel is an index into the first `row_rank` dimensions of
-    its results. `pointwise_operands` lists the operands that are read only at
-    the element being written, whose buffer a result may therefore take over.
+    An `update`, `scatter` or `sort_stages` kernel writes result i in place over
+    operand i. A row of a `row` kernel is an index into the first `row_rank`
+    dimensions of its results. `pointwise_operands` lists the operands that are
+    read only at the element being written, whose buffer a result may therefore
+    take over.
   }];
   let arguments = (ins Variadic<Tensor>:$inputs, KernelKindAttr:$kind,
                        OptionalAttr<I64Attr>:$row_rank,

@@ -16,6 +16,8 @@ struct Window {
   /// Over the spatial dimensions alone.
   explicit Window(ConvolutionOp op);
 
+  bool operator==(const Window &) const = default;
+
   Shape sizes, strides, dilations;
   /// Applied to the input first: its dilation, then its padding.
   Shape baseDilations, low, high;

@@ -23,6 +23,14 @@ def SimplifyPass : HlocPass<"hloc-simplify"> {
   }];
 }
 
+def ExpandWindowsPass : HlocPass<"hloc-expand-windows"> {
+  let summary = "Write convolution and pooling as products and reductions";
+}
+
+def ExpandSortPass : HlocPass<"hloc-expand-sort"> {
+  let summary = "Write each sort as stages of a bitonic network, and gathers";
+}
+
 def RewriteLibrariesPass : HlocPass<"hloc-rewrite-libraries"> {
   let summary = "Turn matmuls and solvers on a GPU into library calls";
   let options = [

@@ -1,5 +1,6 @@
 #include "compiler/codegen/KernelEmitter.h"
 #include "compiler/codegen/CollapseLoops.h"
+#include "ir/Annotations.h"
 #include "ir/Reductions.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -31,18 +32,22 @@ static Workload estimateWork(FusionOp fusion) {
               return sizeOf(scatter.getUpdates()[0]);
             })
             .Case([](ReduceOp reduce) { return sizeOf(reduce.getInputs()[0]); })
-            .Case<FactorCholeskyOp, TriangularSolveOp, PackedMatmulOp>(
-                [&](auto) {
-                  return size * double(shapeOf(op.getOperand(0)).back()) / 2;
-                })
+            .Case([&](SortStagesOp sort) {
+              return size *
+                     (4 + std::pow(std::log2(sort.getBlock().value_or(1)), 2));
+            })
+            .Case([&](PackedMatmulOp matmul) {
+              return size * double(shapeOf(matmul.getRhs())[2]) / 2;
+            })
+            .Case<FactorCholeskyOp, TriangularSolveOp>([&](auto) {
+              return size * double(shapeOf(op.getOperand(0)).back()) / 2;
+            })
             .Default(size);
     work.cost += size * perElement;
     largest = std::max(largest, size);
   }
   // An input is read at most once for each step of the largest op.
-  bool isInPlace = fusion.getKind() == KernelKind::Update ||
-                   fusion.getKind() == KernelKind::Scatter;
-  if (!isInPlace) {
+  if (!isInPlace(fusion.getKind())) {
     largest = std::max(largest, double(sizeOf(fusion.getResult(0))));
     work.cost += kMemoryCost *
                  double(sizeOf(fusion.getResult(0)) * fusion.getNumResults());
@@ -168,6 +173,8 @@ void emitKernel(KernelEmitter &kernel) {
     return emitCholeskyKernel(kernel);
   case KernelKind::TriangularSolve:
     return emitTriangularSolveKernel(kernel);
+  case KernelKind::Sort:
+    return emitSortKernel(kernel);
   case KernelKind::Matmul:
     llvm_unreachable("the CPU backend emits matmuls");
   }

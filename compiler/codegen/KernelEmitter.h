@@ -34,6 +34,7 @@ struct KernelEmitter {
 void emitKernel(KernelEmitter &kernel);
 
 void emitScatterKernel(KernelEmitter &kernel);
+void emitSortKernel(KernelEmitter &kernel);
 void emitCholeskyKernel(KernelEmitter &kernel);
 void emitTriangularSolveKernel(KernelEmitter &kernel);
 

@@ -47,6 +47,8 @@ public:
   /// Combines one scalar from each thread of the group, and gives all of them
   /// the result.
   virtual Elements combineThreads(Elements partial, Combine combine) = 0;
+  /// Lets the threads of the group see what each other stored.
+  virtual void synchronize() = 0;
 
 protected:
   LoopNest &nest;

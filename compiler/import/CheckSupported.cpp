@@ -56,6 +56,7 @@ static bool hasLowering(Operation *op) {
                SelectOp, ConvertOp>(op);
   return isElemental(op) ||
          isa<ConstantOp, DynamicUpdateSliceOp, ScatterOp, DotGeneralOp,
+             ConvolutionOp, ReduceWindowOp, SelectAndScatterOp, SortOp,
              FactorCholeskyOp, TriangularSolveOp, WhileOp, CaseOp, ReturnOp,
              func::ReturnOp>(op);
 }

@@ -14,10 +14,8 @@ OpOperand *getOverwrittenOperand(OpResult result) {
                ? &op->getOpOperand(*call.getOverwrites())
                : nullptr;
   auto fusion = dyn_cast<FusionOp>(op);
-  bool isInPlace = fusion ? fusion.getKind() == KernelKind::Update ||
-                                fusion.getKind() == KernelKind::Scatter
-                          : isa<WhileOp>(op);
-  return isInPlace ? &op->getOpOperand(number) : nullptr;
+  bool overwrites = fusion ? isInPlace(fusion.getKind()) : isa<WhileOp>(op);
+  return overwrites ? &op->getOpOperand(number) : nullptr;
 }
 
 Value getUnreshaped(Value value) {

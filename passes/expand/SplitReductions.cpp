@@ -14,7 +14,7 @@
 #include "ir/Indexing.h"
 #include "ir/Reductions.h"
 #include "passes/Passes.h"
-#include "passes/Rewriting.h"
+#include "passes/expand/Regions.h"
 
 namespace hloc {
 #define GEN_PASS_DEF_SPLITREDUCTIONSPASS
@@ -82,6 +82,36 @@ static Value build(HloBuilder &b, Reduction reduction, Value identity,
   return build(b, {opName, partial, init, {outer}}, identity, isGpu);
 }
 
+/// A body that may not commute still associates, as the specification demands.
+/// So consecutive chunks are reduced on their own, and then in order.
+static Replacement splitInOrder(HloBuilder &b, ReduceOp op) {
+  constexpr int64_t kChunk = 64, kMinSplit = 4096;
+  ArrayRef<int64_t> shape = shapeOf(op.getInputs()[0]);
+  Shape kept = otherDims(shape.size(), op.getDimensions());
+  int64_t results = product(pick(shape, kept)), size = product(shape) / results;
+  if (size < kMinSplit || results >= (isOnGpu(op) ? 4096 : 16))
+    return {};
+  Replacement partial;
+  for (Value input : op.getInputs())
+    partial.push_back(
+        b.reshape(b.transpose(input, join(kept, otherDims(shape.size(), kept))),
+                  {results, size}));
+  for (; size > kChunk; size = shapeOf(partial[0])[1]) {
+    // The rest is joined to the chunks' results as it is.
+    int64_t whole = size / kChunk * kChunk;
+    Replacement chunks = llvm::map_to_vector<2>(partial, [&](Value input) {
+      return b.reshape(b.slice(input, 1, 0, whole),
+                       {results, size / kChunk, kChunk});
+    });
+    chunks = reduceWith(b, chunks, op.getInitValues(), 2, op.getBody());
+    for (auto [input, reduced] : llvm::zip(partial, chunks))
+      input = b.concatenate({reduced, b.slice(input, 1, whole, size)}, 1);
+  }
+  return llvm::map_to_vector<2>(
+      reduceWith(b, partial, op.getInitValues(), 1, op.getBody()),
+      [&](Value result) { return b.reshape(result, pick(shape, kept)); });
+}
+
 static Replacement split(HloBuilder &b, ReduceOp op) {
   size_t count = op.getNumResults();
   for (OpOperand &operand : op->getOpOperands())
@@ -92,7 +122,7 @@ static Replacement split(HloBuilder &b, ReduceOp op) {
   Operation *monoid = getMonoidOp(op.getBody());
   DenseElementsAttr identity = monoid ? getIdentity(monoid) : nullptr;
   if (!identity)
-    return {};
+    return isReorderable(op) ? Replacement() : splitInOrder(b, op);
   Value result = op.getResult(0);
   Reduction reduction = {monoid->getName().getStringRef(), op.getInputs()[0],
                          op.getInitValues()[0], Shape(op.getDimensions())};

@@ -30,7 +30,9 @@ constexpr int64_t kLongRow = 32768;
 constexpr double kOnce = 1.25;
 
 size_t countOverwrittenOperands(Operation *root) {
-  return isa<DynamicUpdateSliceOp, ScatterOp>(root) ? root->getNumResults() : 0;
+  return isa<DynamicUpdateSliceOp, ScatterOp, SortStagesOp>(root)
+             ? root->getNumResults()
+             : 0;
 }
 
 static bool isLongReduction(Operation *op) {
@@ -52,6 +54,7 @@ static std::optional<KernelKind> getWholeKind(Operation *op) {
   return llvm::TypeSwitch<Operation *, std::optional<KernelKind>>(op)
       .Case([](DynamicUpdateSliceOp) { return KernelKind::Update; })
       .Case([](ScatterOp) { return KernelKind::Scatter; })
+      .Case([](SortStagesOp) { return KernelKind::Sort; })
       .Case([](FactorCholeskyOp) { return KernelKind::Cholesky; })
       .Case([](TriangularSolveOp) { return KernelKind::TriangularSolve; })
       .Default(std::nullopt);

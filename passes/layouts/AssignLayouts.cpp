@@ -15,6 +15,7 @@
 
 #include "ir/Annotations.h"
 #include "ir/Constants.h"
+#include "ir/Dims.h"
 #include "ir/ElementTypes.h"
 #include "passes/Passes.h"
 #include "passes/Rewriting.h"
@@ -101,21 +102,71 @@ static Value pack(HloBuilder &b, Value matrices, const Matrices &sizes,
                      {0, 2, 1, 3});
 }
 
-static Value reduceProducts(HloBuilder &b, Value lhs, Value rhs,
-                            const Matrices &sizes) {
-  // Lanes run along the last dimension that is not of size 1.
-  bool isAlongK = (sizes.n == 1 && sizes.lhs.isContractingMinor()) ||
-                  (sizes.m == 1 && sizes.rhs.isContractingMinor());
-  int64_t k = isAlongK ? 3 : 1, m = isAlongK ? 1 : 2, n = m + 1;
-  Shape shape(4, sizes.batch);
-  shape[m] = sizes.m;
-  shape[n] = sizes.n;
-  shape[k] = sizes.k;
-  lhs = b.broadcast(lhs, shape, {0, m, k});
-  rhs = b.broadcast(rhs, shape, {0, k, n});
-  Value products = b.apply<MulOp>({lhs, rhs});
-  return b.reduce(AddOp::getOperationName(), products,
-                  b.splat({}, elementOf(lhs), 0), k);
+/// [batch, m, k...]
+static Value asRows(HloBuilder &b, const Matrices &sizes) {
+  const DotOperand &lhs = sizes.lhs;
+  return b.reshape(
+      b.transpose(lhs.value, join(lhs.batch, lhs.free, lhs.contracting)),
+      join(Shape{sizes.batch, sizes.m},
+           withoutOnes(pick(shapeOf(lhs.value), lhs.contracting))));
+}
+
+namespace {
+/// The kinds of dimension that a product has.
+enum Group { kBatch, kRows, kColumns, kSummed };
+} // namespace
+
+/// Lanes run along the last group.
+static std::array<Group, 4> orderGroups(const Matrices &sizes) {
+  const DotOperand &large = sizes.m >= sizes.n ? sizes.lhs : sizes.rhs;
+  if (sizes.m == 1 || sizes.n == 1) {
+    if (large.isContractingMinor())
+      return {kBatch, kRows, kColumns, kSummed};
+    if (llvm::is_contained(large.batch, large.getMinorDim()))
+      return {kSummed, kRows, kColumns, kBatch};
+  }
+  return {kBatch, kSummed, kRows, kColumns};
+}
+
+static Value reduceProducts(HloBuilder &b, const Matrices &sizes,
+                            Type element) {
+  const DotOperand &lhs = sizes.lhs, &rhs = sizes.rhs;
+  Shape extents[] = {pick(shapeOf(lhs.value), lhs.batch),
+                     pick(shapeOf(lhs.value), lhs.free),
+                     pick(shapeOf(rhs.value), rhs.free),
+                     pick(shapeOf(lhs.value), lhs.contracting)};
+  Shape shape, dims[4];
+  for (Group group : orderGroups(sizes)) {
+    dims[group] = dimRange(shape.size(), shape.size() + extents[group].size());
+    shape.append(extents[group]);
+  }
+  auto spread = [&](const DotOperand &operand, Group free) {
+    return b.broadcast(operand.value, shape,
+                       pick(join(dims[kBatch], dims[free], dims[kSummed]),
+                            invertPermutation(join(operand.batch, operand.free,
+                                                   operand.contracting))));
+  };
+  Value left = spread(lhs, kRows);
+  Value sums = b.reduce(AddOp::getOperationName(),
+                        b.apply<MulOp>({left, spread(rhs, kColumns)}),
+                        b.splat({}, element, 0), dims[kSummed]);
+  Shape order = join(dims[kBatch], dims[kRows], dims[kColumns]);
+  for (int64_t &dim : order)
+    dim -=
+        llvm::count_if(dims[kSummed], [&](int64_t gone) { return gone < dim; });
+  return b.transpose(sums, order);
+}
+
+/// Converts before any views, which may repeat each element many times.
+static Value convertSource(HloBuilder &b, Value value, Type element) {
+  Operation *view = value.getDefiningOp();
+  if (elementOf(value) == element || !view || !view->hasTrait<View>())
+    return b.convert(value, element);
+  Value source = convertSource(b, view->getOperand(0), element);
+  Operation *converted = b.builder.clone(*view);
+  converted->setOperand(0, source);
+  converted->getResult(0).setType(typeOf(value).clone(element));
+  return converted->getResult(0);
 }
 
 namespace {
@@ -125,17 +176,18 @@ struct AssignLayouts : impl::AssignLayoutsPassBase<AssignLayouts> {
   Replacement lower(HloBuilder &b, DotGeneralOp op) {
     Matrices sizes(op);
     Type element = getAccumulatorType(op);
-    Value lhs = b.convert(sizes.lhs.asMatrices(b, true), element);
-    Value rhs = b.convert(sizes.rhs.asMatrices(b, false), element);
+    for (DotOperand *operand : {&sizes.lhs, &sizes.rhs})
+      operand->value = convertSource(b, operand->value, element);
     Value result;
     if (shouldPack(op, sizes, element)) {
       int64_t width =
           choosePanelWidth(sizes, vectorBytes, getElementBytes(element));
+      Value panels = pack(b, sizes.rhs.asMatrices(b, false), sizes, width);
       result = b.create<PackedMatmulOp>(
-          RankedTensorType::get({sizes.batch, sizes.m, sizes.n}, element), lhs,
-          pack(b, rhs, sizes, width));
+          RankedTensorType::get({sizes.batch, sizes.m, sizes.n}, element),
+          asRows(b, sizes), panels);
     } else {
-      result = reduceProducts(b, lhs, rhs, sizes);
+      result = reduceProducts(b, sizes, element);
     }
     return {b.convert(b.reshape(result, shapeOf(op)), elementOf(op))};
   }

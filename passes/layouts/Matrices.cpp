@@ -1,5 +1,6 @@
 #include "passes/layouts/Matrices.h"
 #include "ir/Dims.h"
+#include "ir/Indexing.h"
 
 namespace hloc {
 
@@ -27,11 +28,33 @@ Value DotOperand::asMatrices(HloBuilder &b, bool isContractingLast) const {
                     countAlong(value, columns)});
 }
 
+int64_t DotOperand::getMinorDim() const {
+  IndexContext context;
+  Index variables = createIndex(context, shapeOf(value)), index = variables;
+  Value source = value;
+  for (Operation *view;
+       (view = source.getDefiningOp()) && view->hasTrait<View>();
+       source = view->getOperand(0))
+    index = mapView(context, view, index);
+  IndexExpr offset = linearize(context, index, shapeOf(source));
+
+  int64_t minor = -1, least = INT64_MAX;
+  for (auto [dim, variable] : llvm::enumerate(variables)) {
+    if (variable.isConstant())
+      continue;
+    // What is repeated or irregular counts as farther apart than all else.
+    int64_t stride = std::abs(offset.getStride(variable.getAtom()).value_or(0));
+    if (stride = stride ? stride : INT64_MAX; stride <= least) {
+      minor = dim;
+      least = stride;
+    }
+  }
+  return minor;
+}
+
 bool DotOperand::isContractingMinor() const {
-  for (int64_t dim = rankOf(value) - 1; dim >= 0; --dim)
-    if (shapeOf(value)[dim] != 1)
-      return llvm::is_contained(contracting, dim);
-  return true;
+  int64_t minor = getMinorDim();
+  return minor < 0 || llvm::is_contained(contracting, minor);
 }
 
 Matrices::Matrices(DotGeneralOp op)

@@ -14,6 +14,9 @@ struct DotOperand {
 
   /// As [batch, free, contracting] or [batch, contracting, free].
   Value asMatrices(HloBuilder &b, bool isContractingLast) const;
+  /// The dimension along which elements are closest in memory, under any views;
+  /// -1 if there is only one element.
+  int64_t getMinorDim() const;
   /// Whether neighbours in memory are summed together, which makes
   /// asMatrices(true) the cheaper form.
   bool isContractingMinor() const;

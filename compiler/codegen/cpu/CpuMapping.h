@@ -34,6 +34,7 @@ public:
   Elements forEachInRow(int64_t size, int64_t width, Elements carried,
                         LoopNest::LoopBody body) override;
   Elements combineThreads(Elements partial, Combine combine) override;
+  void synchronize() override {}
 
 private:
   const CpuTarget &cpu;

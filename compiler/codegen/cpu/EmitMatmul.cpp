@@ -1,133 +1,245 @@
 // A matmul in register tiles.
 //
-// A tile is a few rows of the left side times one panel of the right. It stays
-// in registers for all of k, so each sum is made in order and the epilogue sees
-// it whole. A task is one row of tiles across a block of panels that fits in
-// the L2 cache, and neighbouring tasks share that block.
+// A tile is a few rows of the left side times one panel of the right. A task is
+// one panel times a group of tiles. It goes through the panel in chunks that
+// stay in the cache while every tile of the group uses them, and meanwhile
+// fetches the next chunk. Each sum is made in order, however the work is cut.
 
 #include "compiler/codegen/cpu/EmitMatmul.h"
+#include "compiler/codegen/CollapseLoops.h"
 #include "passes/layouts/RegisterTile.h"
 
 #include <numeric>
 
 namespace hloc {
 
+using llvm::divideCeilSigned;
+
+constexpr int64_t kCacheLineBytes = 64;
+/// Steps along k in one iteration.
+constexpr int64_t kUnrolled = 4;
+/// Their partial sums wait on the stack.
+constexpr int64_t kMaxGroupTiles = 32;
+constexpr int64_t kWantedTasks = 16;
+
 namespace {
+/// Where a tile is.
+struct Tile {
+  IndexExpr matrix, firstRow, panel;
+  /// Its number within its group.
+  IndexExpr member;
+};
+
 class MatmulEmitter {
 public:
   MatmulEmitter(KernelEmitter &kernel, CpuMapping &mapping)
       : kernel(kernel), mapping(mapping), nest(kernel.nest), b(nest.b),
         op(*kernel.fusion.getBody().getOps<PackedMatmulOp>().begin()),
-        m(shapeOf(op)[1]), n(shapeOf(op)[2]), k(shapeOf(op.getRhs())[2]),
-        panels(shapeOf(op.getRhs())[1]), width(shapeOf(op.getRhs())[3]),
+        batch(shapeOf(op)[0]), m(shapeOf(op)[1]), n(shapeOf(op)[2]),
+        k(shapeOf(op.getRhs())[2]), panels(shapeOf(op.getRhs())[1]),
+        width(shapeOf(op.getRhs())[3]),
         elementBytes(getElementBytes(elementOf(op))),
         lanes(std::gcd(width, mapping.getCpu().vectorBytes / elementBytes)) {
     // Rows are spread evenly, so that no tile is much thinner than the rest.
-    tiles = llvm::divideCeilSigned(
+    tiles = divideCeilSigned(
         m, getTileRows(mapping.getCpu().vectorBytes, width / lanes));
-    tileRows = llvm::divideCeilSigned(m, tiles);
-    tile = Memory::allocate(nest, elementOf(op), tileRows * width);
+    tileRows = divideCeilSigned(m, tiles);
+    groups = std::clamp(divideCeilSigned(kWantedTasks, batch * panels),
+                        divideCeilSigned(tiles, kMaxGroupTiles), tiles);
+    groupTiles = divideCeilSigned(tiles, groups);
+    planDepth();
+    sums = Memory::allocate(nest, elementOf(op),
+                            (chunks > 1 ? groupTiles : 1) * tileRows * width);
   }
 
   void emit() {
-    int64_t batch = shapeOf(op)[0], blocks = countBlocks(batch);
-    mapping.forEachTask(
-        batch * blocks * tiles, kernel.work, [&](IndexExpr task) {
-          Index index = delinearize(task, {batch, blocks, tiles});
-          IndexExpr block = index[1];
-          nest.loop(
-              (block * panels).floorDiv(blocks),
-              ((block + 1) * panels).floorDiv(blocks), [&](IndexExpr panel) {
-                splitLast(index[2], tiles, tileRows, m,
-                          [&](IndexExpr at, int64_t rows) {
-                            multiplyTile(index[0], at * tileRows, rows, panel);
-                          });
-                finishTile(index[0], index[2], panel);
-              });
+    // Neighbouring tasks share the larger operand, so it is read only once.
+    bool sharesRows = m > n;
+    Shape order = {batch, sharesRows ? groups : panels,
+                   sharesRows ? panels : groups};
+    mapping.forEachTask(product(order), kernel.work, [&](IndexExpr task) {
+      Index index = delinearize(task, order);
+      IndexExpr group = index[2 - sharesRows], panel = index[1 + sharesRows];
+      IndexExpr first = getShare(group, tiles, groups);
+      forEach(chunks, [&](IndexExpr chunk) {
+        nest.loop(first, getShare(group + 1, tiles, groups), [&](IndexExpr at) {
+          emitTile(index[0], at, at - first, panel, chunk);
         });
+      });
+    });
   }
 
 private:
-  int64_t countBlocks(int64_t batch) const {
-    constexpr int64_t kWantedTasks = 16;
-    int64_t fitting = std::max<int64_t>(
-        mapping.getCpu().l2Bytes / 2 / (k * width * elementBytes), 1);
-    return std::clamp(llvm::divideCeilSigned(kWantedTasks, batch * tiles),
-                      llvm::divideCeilSigned(panels, fitting), panels);
+  /// Where piece `part` begins, of `parts` even pieces of `count`.
+  static IndexExpr getShare(IndexExpr part, int64_t count, int64_t parts) {
+    return (part * count).floorDiv(parts);
+  }
+
+  void forEach(int64_t count, function_ref<void(IndexExpr)> body) {
+    if (count == 1)
+      body(nest.getConstant(0));
+    else
+      nest.loop(nest.getConstant(0), nest.getConstant(count), body);
+  }
+
+  /// k is cut into lines, along which the left side has a constant stride.
+  void planDepth() {
+    ArrayRef<int64_t> shape = shapeOf(op.getLhs());
+    Shape loops = collapseLoops(
+        nest.indices, shape.drop_front(2), [&](const Index &depth) {
+          Index index = createIndex(nest.indices, shape.take_front(2));
+          index.append(depth);
+          return SmallVector<OperandAccess>{{op.getLhs(), index}};
+        });
+    line = loops.back();
+    unrolled = line < 2 * kUnrolled ? line : kUnrolled;
+    int64_t panelBytes = k * width * elementBytes;
+    int64_t cacheBytes = mapping.getCpu().l2Bytes;
+    chunks = groupTiles == 1
+                 ? 1
+                 : std::min(divideCeilSigned(panelBytes, cacheBytes / 4),
+                            line < k ? k / line : k / unrolled);
+    prefetches = groupTiles > 1 && batch * panels * panelBytes > cacheBytes / 2;
   }
 
   /// `position` counts pieces of `size` that cover `total`. Emits `body` for
   /// the whole ones, and again for the last if that is short.
-  void splitLast(IndexExpr position, int64_t count, int64_t size, int64_t total,
+  void splitLast(IndexExpr position, int64_t size, int64_t total,
                  function_ref<void(IndexExpr, int64_t)> body) {
     int64_t whole = total / size;
-    if (whole == count)
+    if (total % size == 0)
       return body(position, size);
     nest.branch(nest.isWithin(position, 0, whole), [&] {
       body(nest.bind(nest.emit(position), {0, whole - 1}), size);
     });
-    nest.branch(nest.isWithin(position, whole, count),
+    nest.branch(nest.isWithin(position, whole, whole + 1),
                 [&] { body(nest.getConstant(whole), total % size); });
   }
 
-  Elements addProducts(IndexExpr matrix, IndexExpr firstRow, IndexExpr panel,
-                       IndexExpr depth, Elements sums) {
-    int64_t vectors = width / lanes, rows = sums.size() / vectors;
+  void emitTile(IndexExpr matrix, IndexExpr number, IndexExpr member,
+                IndexExpr panel, IndexExpr chunk) {
+    splitLast(number, tileRows, m, [&](IndexExpr at, int64_t rows) {
+      multiply({matrix, at * tileRows, panel, member}, rows, chunk);
+    });
+    nest.branch(nest.isWithin(chunk, chunks - 1, chunks),
+                [&] { finish({matrix, number * tileRows, panel, member}); });
+  }
+
+  IndexExpr getSumsOffset(const Tile &tile) {
+    return tile.member * (chunks > 1 ? tileRows * width : 0);
+  }
+
+  Elements addProducts(const Tile &tile, IndexExpr lineNumber, IndexExpr at,
+                       Elements partial) {
+    int64_t vectors = width / lanes, rows = partial.size() / vectors;
     IndexExpr lane = nest.createLanes(lanes);
     SmallVector<Lanes> right;
     for (int64_t v = 0; v < vectors; ++v)
       right.emplace_back(
           b, kernel.elements
-                 .emit(op.getRhs(), {matrix, panel, depth, lane + v * lanes})
+                 .emit(op.getRhs(), {tile.matrix, tile.panel,
+                                     lineNumber * line + at, lane + v * lanes})
                  .value);
+    Index index = {tile.matrix, tile.firstRow};
+    index.append(reshapeIndex(nest.indices, {lineNumber, at}, {k / line, line},
+                              shapeOf(op.getLhs()).drop_front(2)));
     for (int64_t row = 0; row < rows; ++row) {
-      Element scalar =
-          kernel.elements.emit(op.getLhs(), {matrix, firstRow + row, depth});
+      index[1] = tile.firstRow + row;
+      Element scalar = kernel.elements.emit(op.getLhs(), index);
       Lanes left(b, splatTo(b, scalar.value, lanes));
       for (int64_t v = 0; v < vectors; ++v) {
-        Lanes sum(b, sums[row * vectors + v].value);
-        sums[row * vectors + v] = sum.isFloat() ? left.timesPlus(right[v], sum)
-                                                : left * right[v] + sum;
+        Lanes sum(b, partial[row * vectors + v].value);
+        Lanes factor = splatTo(b, right[v], lanes);
+        partial[row * vectors + v] =
+            sum.isFloat() ? left.timesPlus(factor, sum) : left * factor + sum;
       }
     }
-    return sums;
+    return partial;
   }
 
-  void multiplyTile(IndexExpr matrix, IndexExpr firstRow, int64_t rows,
-                    IndexExpr panel) {
-    constexpr int64_t kUnrolled = 4;
-    IndexExpr zero = nest.getConstant(0);
-    auto addRange = [&](IndexExpr first, int64_t count, Elements sums) {
+  /// The tiles of a group take turns at the lines of the next chunk.
+  void prefetch(const Tile &tile, IndexExpr depth) {
+    auto panelsArgument = dyn_cast<BlockArgument>(op.getRhs());
+    if (!prefetches || !panelsArgument)
+      return;
+    int64_t rowBytes = width * elementBytes, fewest = tiles / groups;
+    int64_t count =
+        divideCeilSigned(unrolled * rowBytes, kCacheLineBytes * fewest);
+    IndexExpr next =
+        (tile.matrix * panels + tile.panel) * k + depth + k / chunks;
+    for (int64_t i = 0; i < count; ++i) {
+      IndexExpr offset =
+          next * rowBytes + (tile.member * count + i) * kCacheLineBytes;
+      llvm::Value *address =
+          b.CreatePtrAdd(kernel.inputs[panelsArgument.getArgNumber()].address,
+                         nest.emit(offset));
+      // For reading, into the second level.
+      b.CreateIntrinsic(llvm::Intrinsic::prefetch, {b.getPtrTy()},
+                        {address, b.getInt32(0), b.getInt32(2), b.getInt32(1)});
+    }
+  }
+
+  /// Adds the products of piece `part`, of `parts`, of one line.
+  Elements addLine(const Tile &tile, IndexExpr lineNumber, IndexExpr part,
+                   int64_t parts, Elements partial) {
+    auto addRange = [&](IndexExpr first, int64_t count, Elements carried) {
       for (int64_t i = 0; i < count; ++i)
-        sums = addProducts(matrix, firstRow, panel, first + i, sums);
-      return sums;
+        carried = addProducts(tile, lineNumber, first + i, carried);
+      return carried;
     };
-    Elements sums(rows * width / lanes,
-                  splatTo(b, getZero(b, elementOf(op)), lanes));
-    sums = nest.loop(zero, zero + k / kUnrolled, 1, sums,
-                     [&](IndexExpr step, const Elements &carried) {
-                       return addRange(step * kUnrolled, kUnrolled, carried);
-                     });
-    sums = addRange(zero + k / kUnrolled * kUnrolled, k % kUnrolled, sums);
-    IndexExpr lane = nest.createLanes(lanes);
-    for (auto [i, sum] : llvm::enumerate(sums))
-      tile.store(nest, lane + int64_t(i) * lanes, sum);
+    auto addStep = [&](IndexExpr step, const Elements &carried) {
+      prefetch(tile, lineNumber * line + step * unrolled);
+      return addRange(step * unrolled, unrolled, carried);
+    };
+    int64_t steps = line / unrolled;
+    partial = steps == 1 ? addStep(nest.getConstant(0), partial)
+                         : nest.loop(getShare(part, steps, parts),
+                                     getShare(part + 1, steps, parts), 1,
+                                     partial, addStep);
+    if (line % unrolled == 0)
+      return partial;
+    return nest.branch(nest.isWithin(part, parts - 1, parts), partial, [&] {
+      return addRange(nest.getConstant(steps * unrolled), line % unrolled,
+                      partial);
+    });
+  }
+
+  void multiply(const Tile &tile, int64_t rows, IndexExpr chunk) {
+    IndexExpr zero = nest.getConstant(0);
+    IndexExpr offset = getSumsOffset(tile) + nest.createLanes(lanes);
+    int64_t count = rows * width / lanes, lines = k / line;
+    Elements partial(count, splatTo(b, getZero(b, elementOf(op)), lanes));
+    partial = nest.branch(nest.isWithin(chunk, 1, chunks), partial, [&] {
+      return llvm::map_to_vector<2>(llvm::seq(count), [&](int64_t i) {
+        return sums.loadInBounds(nest, offset + i * lanes);
+      });
+    });
+    partial =
+        lines == 1
+            ? addLine(tile, zero, chunk, chunks, partial)
+            : nest.loop(getShare(chunk, lines, chunks),
+                        getShare(chunk + 1, lines, chunks), 1, partial,
+                        [&](IndexExpr lineNumber, const Elements &carried) {
+                          return addLine(tile, lineNumber, zero, 1, carried);
+                        });
+    for (auto [i, sum] : llvm::enumerate(partial))
+      sums.store(nest, offset + int64_t(i) * lanes, sum);
   }
 
   /// A loop over the tile's rows keeps the epilogue's code small.
-  void finishTile(IndexExpr matrix, IndexExpr tileNumber, IndexExpr panel) {
-    IndexExpr firstRow = tileNumber * tileRows;
-    Lanes last = nest.emit(firstRow + tileRows).call(llvm::Intrinsic::smin, m);
+  void finish(const Tile &tile) {
+    Lanes last =
+        nest.emit(tile.firstRow + tileRows).call(llvm::Intrinsic::smin, m);
     IndexExpr end = nest.bind(last, {1, m});
-    splitLast(panel, panels, width, n, [&](IndexExpr at, int64_t columns) {
-      nest.loop(firstRow, end, [&](IndexExpr row) {
+    splitLast(tile.panel, width, n, [&](IndexExpr at, int64_t columns) {
+      nest.loop(tile.firstRow, end, [&](IndexExpr row) {
+        IndexExpr start = getSumsOffset(tile) + (row - tile.firstRow) * width;
         int64_t vector = mapping.getRowWidth(columns, 2 * lanes);
         nest.forEachVector(
             columns, vector, {}, [&](IndexExpr column, const Elements &) {
               kernel.elements.substitute(
-                  op,
-                  tile.loadInBounds(nest, (row - firstRow) * width + column));
-              kernel.writeResults({matrix, row, at * width + column},
+                  op, sums.loadInBounds(nest, start + column));
+              kernel.writeResults({tile.matrix, row, at * width + column},
                                   shapeOf(op));
               return Elements();
             });
@@ -140,9 +252,11 @@ private:
   LoopNest &nest;
   LlvmBuilder &b;
   PackedMatmulOp op;
-  int64_t m, n, k, panels, width, elementBytes, lanes;
-  int64_t tiles, tileRows;
-  Memory tile;
+  int64_t batch, m, n, k, panels, width, elementBytes, lanes;
+  int64_t tiles, tileRows, groups, groupTiles;
+  int64_t line, unrolled, chunks;
+  bool prefetches;
+  Memory sums;
 };
 } // namespace
 

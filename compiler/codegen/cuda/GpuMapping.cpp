@@ -83,6 +83,15 @@ Elements GpuMapping::forEachInRow(int64_t size, int64_t width, Elements carried,
                    });
 }
 
+void GpuMapping::synchronize() {
+  LlvmBuilder &b = nest.b;
+  if (groupSize == kWarpSize)
+    b.CreateIntrinsic(intrinsic::nvvm_bar_warp_sync, {b.getInt32(~0U)});
+  else
+    b.CreateIntrinsic(intrinsic::nvvm_barrier_cta_sync_aligned_all,
+                      {b.getInt32(0)});
+}
+
 llvm::Value *GpuMapping::shuffleXor(llvm::Value *value, int mask) {
   LlvmBuilder &b = nest.b;
   Lanes bits = Lanes(b, value).toBits();
@@ -136,8 +145,7 @@ Elements GpuMapping::combineWarps(const Elements &partial, Combine combine) {
         return b.CreateStore(part, getSlot(part, warp));
       });
   });
-  b.CreateIntrinsic(intrinsic::nvvm_barrier_cta_sync_aligned_all,
-                    {b.getInt32(0)});
+  synchronize();
   auto loadWarp = [&](int64_t warp) {
     return llvm::map_to_vector<2>(partial, [&](Element element) {
       return element.map([&](llvm::Value *part) -> llvm::Value * {

@@ -29,6 +29,7 @@ public:
   Elements forEachInRow(int64_t size, int64_t width, Elements carried,
                         LoopNest::LoopBody body) override;
   Elements combineThreads(Elements partial, Combine combine) override;
+  void synchronize() override;
 
 private:
   /// Runs `body` in `count` groups of `groupSize` threads.

@@ -1,0 +1,32 @@
+// Building and reusing the scalar regions of reductions and sorts.
+
+#ifndef HLOC_PASSES_EXPAND_REGIONS_H
+#define HLOC_PASSES_EXPAND_REGIONS_H
+
+#include "passes/Rewriting.h"
+
+namespace hloc {
+
+/// What `value` of `region` is at each index, if the region's arguments are the
+/// elements of `tensors` there. A tensor that is not needed may be null.
+Replacement applyRegion(HloBuilder &b, Region &region, ValueRange values,
+                        ArrayRef<Value> tensors, ArrayRef<int64_t> shape);
+/// The same for all that the region returns.
+Replacement applyRegion(HloBuilder &b, Region &region, ValueRange tensors);
+
+/// Gives an empty region a scalar argument for each of `like`, and a body that
+/// returns what `build` makes of them.
+void fillRegion(HloBuilder &b, Region &region, ValueRange like,
+                function_ref<Replacement(ValueRange)> build);
+
+/// A reduction whose body is what `combine` builds.
+Replacement reduceWith(HloBuilder &b, ValueRange inputs, ValueRange inits,
+                       ArrayRef<int64_t> dims,
+                       function_ref<Replacement(ValueRange)> combine);
+/// One with a copy of `body`.
+Replacement reduceWith(HloBuilder &b, ValueRange inputs, ValueRange inits,
+                       ArrayRef<int64_t> dims, Region &body);
+
+} // namespace hloc
+
+#endif // HLOC_PASSES_EXPAND_REGIONS_H
