@@ -11,7 +11,7 @@ here = Path(config.hloc_source, "test", "lit")
 build = Path(config.hloc_build)
 
 config.name = "hloc"
-config.test_format = lit.formats.ShTest(execute_external=True)
+config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir", ".test", ".py"]
 config.excludes = ["Inputs", "lit.cfg.py", "support"]
 config.test_source_root = str(here)
