@@ -2,37 +2,17 @@
 // kind. Later stages rely on what it lets through. Runs last in import.
 
 #include "compiler/import/ImportPasses.h"
+#include "compiler/import/Refusals.h"
 #include "ir/Constants.h"
 #include "ir/ElementTypes.h"
+#include "ir/ImportOps.h"
 #include "ir/Indexing.h"
 
-#include "llvm/ADT/MapVector.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace hloc {
 #define GEN_PASS_DEF_CHECKSUPPORTEDPASS
 #include "compiler/ImportPasses.h.inc"
-
-/// Keeps every offset and size far from overflowing.
-constexpr double kMaxTensorBytes = 0x1p46;
-constexpr int64_t kMaxRank = 64;
-
-static std::string checkType(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  if (!isTensorOf(type, "bsufc"))
-    return llvm::formatv("values of type {0} are not supported", type);
-  if (!tensor.hasStaticShape())
-    return llvm::formatv("the sizes of {0} are not known at compile time",
-                         type);
-  double bytes = double(getElementBytes(tensor.getElementType()));
-  for (int64_t size : tensor.getShape())
-    bytes *= double(std::max<int64_t>(size, 1));
-  if (bytes > kMaxTensorBytes || tensor.getRank() > kMaxRank)
-    return llvm::formatv("{0} is too large: a tensor may have 64 TiB and {1} "
-                         "dimensions",
-                         type, kMaxRank);
-  return "";
-}
 
 static bool isInScalarRegion(Operation *op) {
   return !isa<func::FuncOp, WhileOp, CaseOp>(op->getParentOp());
@@ -66,14 +46,16 @@ static std::string findProblem(Operation *op) {
   if (auto call = dyn_cast<CustomCallOp>(op))
     return llvm::formatv("custom call @{0} is not supported",
                          call.getCallTargetName());
-  if (!op->isRegistered())
-    return llvm::formatv("op '{0}' is not supported", op->getName());
-  for (Type type :
-       llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()))
-    if (std::string problem = checkType(type); !problem.empty())
-      return problem;
+  // Only ops that are refused themselves still use these.
+  if (isa<AfterAllOp, CreateTokenOp, GetTupleElementOp, TupleOp>(op))
+    return "";
+  const Limit *limit = findLimit(op->getName().getStringRef());
+  if (!op->isRegistered() || (limit && limit->forms.empty()))
+    return describeRefusal(op);
+  if (std::string problem = findTypeProblem(op); !problem.empty())
+    return problem;
   if (!hasLowering(op))
-    return llvm::formatv("op '{0}' is not supported", op->getName());
+    return describeRefusal(op);
   if (isInScalarRegion(op) && !isScalarOp(op))
     return llvm::formatv(
         "op '{0}' is not supported in the body of '{1}', which "
@@ -96,25 +78,17 @@ namespace {
 struct CheckSupported : impl::CheckSupportedPassBase<CheckSupported> {
   void runOnOperation() override {
     func::FuncOp function = getOperation();
-    llvm::MapVector<StringAttr, std::pair<Location, int64_t>> problems;
-    auto record = [&](const std::string &problem, Location loc) {
-      if (!problem.empty())
-        ++problems.try_emplace(StringAttr::get(&getContext(), problem), loc, 0)
-              .first->second.second;
-      return problem.empty() ? WalkResult::advance() : WalkResult::skip();
-    };
+    ProblemList problems;
     for (Value input : function.getArguments())
       if (input.use_empty())
-        record(checkType(input.getType()), function.getLoc());
-    function.getBody().walk<WalkOrder::PreOrder>(
-        [&](Operation *op) { return record(findProblem(op), op->getLoc()); });
-
-    for (auto [problem, where] : problems) {
-      InFlightDiagnostic error = emitError(where.first, problem.getValue());
-      if (where.second > 1)
-        error << " (here and in " << where.second - 1 << " more places)";
+        problems.add(findTypeProblem(input.getType()), function.getLoc());
+    function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+      std::string problem = findProblem(op);
+      problems.add(problem, op->getLoc());
+      return problem.empty() ? WalkResult::advance() : WalkResult::skip();
+    });
+    if (failed(problems.report()))
       signalPassFailure();
-    }
   }
 };
 } // namespace

@@ -56,6 +56,7 @@ OwningOpRef<ModuleOp> readModule(llvm::SourceMgr &source,
 }
 
 void addImportPasses(OpPassManager &passes) {
+  passes.addPass(createRaiseCompositesPass());
   passes.addPass(createInlinePass());
   addRaisingPasses(passes.nest<func::FuncOp>());
 }

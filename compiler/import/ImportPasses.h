@@ -1,6 +1,7 @@
 #ifndef HLOC_COMPILER_IMPORT_IMPORTPASSES_H
 #define HLOC_COMPILER_IMPORT_IMPORTPASSES_H
 
+#include "ir/Chlo.h"
 #include "ir/Hloc.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

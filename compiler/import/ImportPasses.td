@@ -10,9 +10,36 @@ def InlinePass : Pass<"hloc-inline", "mlir::ModuleOp"> {
   let summary = "Inline every call and composite into the entry function";
 }
 
+def RaiseCompositesPass : Pass<"hloc-raise-composites", "mlir::ModuleOp"> {
+  let summary = "Turn the composites that stand for CHLO ops into those ops";
+  let dependentDialects = ["hloc::chlo::ChloDialect"];
+}
+
+def FlattenTuplesPass : Pass<"hloc-flatten-tuples", "mlir::func::FuncOp"> {
+  let summary = "Replace tuples with their tensors, and drop tokens";
+}
+
 def RaisePass : Pass<"hloc-raise", "mlir::func::FuncOp"> {
   let summary = "Give each computation one form, whatever it was exported for";
-  let dependentDialects = ["hloc::HlocDialect"];
+  let dependentDialects = ["hloc::HlocDialect", "hloc::chlo::ChloDialect"];
+}
+
+def ExpandOpsPass : Pass<"hloc-expand-ops", "mlir::func::FuncOp"> {
+  let summary = "Expand the ops that the optimizer does not know";
+  let dependentDialects = ["hloc::chlo::ChloDialect"];
+}
+
+def ExpandFftPass : Pass<"hloc-expand-fft", "mlir::func::FuncOp"> {
+  let summary = "Expand FFTs into pointwise ops and data movement";
+}
+
+def ExpandFunctionsPass : Pass<"hloc-expand-functions", "mlir::func::FuncOp"> {
+  let summary = "Expand special and complex functions into real arithmetic";
+}
+
+def ListOpsPass : Pass<"hloc-list-ops", "mlir::ModuleOp"> {
+  let summary = "Print the table of supported ops, in Markdown";
+  let dependentDialects = ["hloc::chlo::ChloDialect"];
 }
 
 def CheckSupportedPass : Pass<"hloc-check-supported", "mlir::func::FuncOp"> {

@@ -9,6 +9,7 @@
 
 #include "compiler/import/CustomCalls.h"
 #include "compiler/import/ImportPasses.h"
+#include "ir/Chlo.h"
 #include "ir/Dims.h"
 #include "ir/ElementTypes.h"
 
@@ -84,7 +85,11 @@ struct Raise : impl::RaisePassBase<Raise> {
 } // namespace
 
 void addRaisingPasses(OpPassManager &passes) {
+  passes.addPass(createFlattenTuplesPass());
   passes.addPass(createRaisePass());
+  passes.addPass(createExpandOpsPass());
+  passes.addPass(createExpandFftPass());
+  passes.addPass(createExpandFunctionsPass());
   passes.addPass(createCheckSupportedPass());
 }
 

@@ -254,11 +254,6 @@ Element conjugate(LlvmBuilder &b, Element element) {
   return {element.value, element.imag ? b.CreateFNeg(element.imag) : nullptr};
 }
 
-bool hasComplexForm(Operation *op) {
-  return isa<AddOp, SubOp, MulOp, DivOp, NegOp, RealOp, ImagOp, ComplexOp,
-             CompareOp, SelectOp, ConvertOp, BitcastConvertOp>(op);
-}
-
 static Element emitComplex(LlvmBuilder &b, Operation *op, Element lhs,
                            Element rhs) {
   Lanes p(b, lhs.value), q(b, lhs.imag), r(b, rhs.value), s(b, rhs.imag);

@@ -8,12 +8,9 @@
 namespace hloc {
 
 /// For an op with the Pointwise trait, or a bitcast between types of one width.
-/// Of complex numbers, only the ops for which hasComplexForm() holds.
+/// Of complex numbers, only the arithmetic that import does not expand.
 Element emitPointwise(LlvmBuilder &b, Operation *op,
                       ArrayRef<Element> operands);
-
-/// Whether emitPointwise() can do `op` on complex numbers.
-bool hasComplexForm(Operation *op);
 
 /// These take floats of 32 or 64 bits, or complex numbers, of any lanes.
 /// Gives addend - lhs * rhs.

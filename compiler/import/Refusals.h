@@ -1,0 +1,50 @@
+// What hloc does not compile, and why. A problem is a message for the user, and
+// empty where there is none.
+
+#ifndef HLOC_COMPILER_IMPORT_REFUSALS_H
+#define HLOC_COMPILER_IMPORT_REFUSALS_H
+
+#include "ir/Support.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace hloc {
+
+/// An op that is refused, always or in some of its forms.
+struct Limit {
+  StringLiteral op;
+  /// The forms that are refused, to follow "is not supported". Empty for all.
+  StringLiteral forms;
+  StringLiteral remedy;
+};
+/// Null if the op has none.
+const Limit *findLimit(StringRef opName);
+/// For an op that no pass has expanded and that has no code.
+std::string describeRefusal(Operation *op);
+
+std::string findTypeProblem(Type type);
+/// Of any operand or result.
+std::string findTypeProblem(Operation *op);
+
+/// Whether a collective, a replica_id or a partition_id involves any process
+/// but the first.
+bool hasOtherParticipants(Operation *op);
+
+/// Reports each problem once, at the first place that has it.
+class ProblemList {
+public:
+  void add(const std::string &problem, Location loc);
+  /// Fails if there is any.
+  LogicalResult report() const;
+
+private:
+  llvm::MapVector<StringAttr, std::pair<Location, int64_t>> problems;
+};
+
+/// Ops do not verify with quantized types, so this takes a module that has not
+/// been verified. Fails, listing them, if it has any.
+LogicalResult refuseQuantizedTypes(Operation *module);
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_IMPORT_REFUSALS_H

@@ -1,0 +1,50 @@
+// What the passes that expand ops into the optimizer's share.
+
+#ifndef HLOC_COMPILER_IMPORT_EXPAND_EXPANSION_H
+#define HLOC_COMPILER_IMPORT_EXPAND_EXPANSION_H
+
+#include "ir/Chlo.h"
+#include "ir/ImportOps.h"
+#include "passes/Rewriting.h"
+
+namespace hloc {
+
+/// Builds what `op` computes. An empty Replacement keeps the op, to be refused.
+using Expand = FailureOr<Replacement> (*)(HloBuilder &, Operation *op);
+
+/// Expands each op under `root` for which `find` gives a function, inner ops
+/// first. Ops with a type that hloc refuses are kept. The new ops inherit the
+/// framework's attributes, which say where an op asked to run.
+LogicalResult expandEach(Operation *root,
+                         function_ref<Expand(Operation *)> find);
+
+/// Whether hloc-expand-functions has a row for this op.
+bool isExpandedFunction(StringRef opName);
+
+/// Each gives the results of its op.
+Replacement expandDot(HloBuilder &b, DotOp op);
+Replacement expandDotAlgorithm(HloBuilder &b, DotGeneralOp op);
+Replacement expandEinsum(HloBuilder &b, Operation *op);
+Replacement expandRaggedDot(HloBuilder &b, chlo::RaggedDotOp op);
+Replacement expandMap(HloBuilder &b, MapOp op);
+Replacement expandScan(HloBuilder &b, chlo::ScanOp op);
+Replacement expandRngBitGenerator(HloBuilder &b, RngBitGeneratorOp op);
+Replacement expandBatchNormGrad(HloBuilder &b, BatchNormGradOp op);
+Replacement expandBatchNormInference(HloBuilder &b, BatchNormInferenceOp op);
+Replacement expandBatchNormTraining(HloBuilder &b, BatchNormTrainingOp op);
+Replacement expandBitcast(HloBuilder &b, BitcastConvertOp op);
+
+/// Replaces every stablehlo.rng, and gives the loops around one a counter.
+void expandRngOps(Operation *root);
+
+/// The two words that Threefry-2x32 makes of two key words and two counter
+/// words, all tensors of ui32 of one shape.
+Replacement buildThreefry(HloBuilder &b, ValueRange words);
+
+/// A stable sort. `precedes` builds the comparator from its arguments.
+SortOp buildSort(HloBuilder &b, ValueRange inputs, int64_t dim,
+                 function_ref<Value(ValueRange)> precedes);
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_IMPORT_EXPAND_EXPANSION_H
