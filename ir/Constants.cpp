@@ -56,9 +56,10 @@ std::optional<ArrayRef<char>> getBytes(ElementsAttr value,
   return storage;
 }
 
-static ElementsAttr createUniqued(RankedTensorType type, ArrayRef<char> bytes) {
+DenseElementsAttr createUniqued(RankedTensorType type, ArrayRef<char> bytes) {
   if (isBool(type.getElementType()))
-    return DenseElementsAttr::get(type, llvm::to_vector_of<bool>(bytes));
+    return DenseElementsAttr::get(
+        type, SmallVector<bool>(bytes.begin(), bytes.end()));
   int64_t width = getBitWidth(type.getElementType());
   if (width >= 8)
     return DenseElementsAttr::getFromRawBuffer(type, bytes);

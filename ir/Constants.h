@@ -20,7 +20,9 @@ std::optional<int64_t> getSplatInteger(Value value);
 std::optional<ArrayRef<char>> getBytes(ElementsAttr value,
                                        std::vector<char> &storage);
 
-/// The inverse of getBytes. Large values are neither copied nor hashed again.
+/// The inverse of getBytes.
+DenseElementsAttr createUniqued(RankedTensorType type, ArrayRef<char> bytes);
+/// The same, but large values are neither copied nor hashed.
 ElementsAttr createConstant(RankedTensorType type, std::vector<char> bytes);
 /// The same over bytes that outlive every use of the attribute.
 ElementsAttr borrowConstant(RankedTensorType type, ArrayRef<char> bytes);

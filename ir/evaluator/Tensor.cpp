@@ -53,10 +53,6 @@ FailureOr<Tensor> Tensor::fromAttribute(ElementsAttr value) {
 
 DenseElementsAttr Tensor::toAttribute() const {
   Type element = type.getElementType();
-  if (isBool(element))
-    return DenseElementsAttr::get(
-        type,
-        llvm::map_to_vector(elements, [](Scalar x) { return x.bits != 0; }));
   std::vector<char> bytes;
   auto write = [&](uint64_t bits) {
     for (int64_t i = 0; i < getElementBytes(getPartType(element)); ++i)
@@ -67,7 +63,7 @@ DenseElementsAttr Tensor::toAttribute() const {
     if (isComplex(element))
       write(scalar.imagBits);
   }
-  return DenseElementsAttr::getFromRawBuffer(type, bytes);
+  return createUniqued(type, bytes);
 }
 
 bool Tensor::contains(ArrayRef<int64_t> index) const {

@@ -8,6 +8,7 @@
 // Runs after layouts are assigned, on a simplified function.
 
 #include "ir/Annotations.h"
+#include "ir/Constants.h"
 #include "ir/ElementTypes.h"
 #include "passes/Passes.h"
 #include "passes/fusion/FusionPlan.h"
@@ -55,7 +56,12 @@ static FusionOp outline(FusionPlan &plan, const Kernel &kernel) {
   SmallVector<Value> operands(
       kernel.root->getOperands().take_front(overwritten));
   Shape pointwise;
+  SmallVector<Value> unread;
   for (Value input : findInputs(kernel)) {
+    if (!plan.isRead(kernel, input)) {
+      unread.push_back(input);
+      continue;
+    }
     if (plan.isReadPointwise(kernel, input))
       pointwise.push_back(operands.size());
     operands.push_back(input);
@@ -77,6 +83,9 @@ static FusionOp outline(FusionPlan &plan, const Kernel &kernel) {
   IRMapping mapping;
   mapping.map(ArrayRef(operands).drop_front(overwritten),
               body->getArguments().drop_front(overwritten));
+  for (Value input : unread)
+    mapping.map(
+        input, ConstantOp::create(builder, loc, createSplat(typeOf(input), 0)));
   for (Operation *op : llvm::reverse(kernel.ops)) {
     Operation *clone = builder.clone(*op, mapping);
     if (kernel.rowCached.contains(op))

@@ -289,6 +289,7 @@ void FusionPlan::fuse(Operation *op, const Access &use) {
     addFreshAccess(matmul.getRhs(), kernel);
     Index index = createIndex(context, shapeOf(matmul.getLhs()));
     double panels = double(shapeOf(matmul.getRhs())[1]);
+    reads.insert({&kernel, matmul.getLhs()});
     accesses[matmul.getLhs()].push_back(
         {&kernel, index, double(sizeOf(matmul.getLhs())) * panels,
          ++numBranches, index.back().getAtom()});
@@ -317,6 +318,7 @@ void FusionPlan::addAccess(Value value, Access access, double frequency) {
     access.matmulCounter = nullptr;
   }
 
+  reads.insert({access.kernel, value});
   Accesses &known = accesses[value];
   // Accesses of one kernel mostly come together, so recent ones suffice.
   for (Access &other : llvm::reverse(MutableArrayRef(known).take_back(64)))

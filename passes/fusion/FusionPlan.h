@@ -47,6 +47,10 @@ public:
   explicit FusionPlan(func::FuncOp function);
 
   const std::deque<Kernel> &getKernels() const { return kernels; }
+  /// False of a part of a concatenation that the kernel never looks at.
+  bool isRead(const Kernel &kernel, Value input) const {
+    return reads.contains({&kernel, input});
+  }
   /// Whether `kernel` reads `input` only at the element that it is writing.
   bool isReadPointwise(const Kernel &kernel, Value input);
 
@@ -80,6 +84,7 @@ private:
   IndexContext context;
   std::deque<Kernel> kernels;
   DenseMap<Value, Accesses> accesses;
+  DenseSet<std::pair<const Kernel *, Value>> reads;
   /// The ops, or roots of kernels, that need a value in memory.
   DenseMap<Value, SmallVector<Operation *, 1>> bufferReaders;
   /// How often a variable takes a new value in one run of its kernel.

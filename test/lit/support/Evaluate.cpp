@@ -36,12 +36,7 @@ int main(int argc, char **argv) {
     size_t size = getTensorBytes(argument);
     if (rest.size() < size)
       return fail("the inputs are too short");
-    ArrayRef<char> bytes(rest.data(), size);
-    arguments.push_back(
-        isBool(elementOf(argument))
-            ? DenseElementsAttr::get(typeOf(argument),
-                                     llvm::to_vector_of<bool>(bytes))
-            : DenseElementsAttr::getFromRawBuffer(typeOf(argument), bytes));
+    arguments.push_back(createUniqued(typeOf(argument), {rest.data(), size}));
     rest = rest.drop_front(size);
   }
 

@@ -1,0 +1,25 @@
+// REQUIRES: cuda
+// RUN: hloc compile %s --emit ptx -o %t.ptx && FileCheck %s --implicit-check-not=atom. < %t.ptx
+// RUN: ptxas -arch sm_80 %t.ptx -o %t.80 && ptxas -arch sm_90 %t.ptx -o %t.90
+
+// RUN: hloc compile %s --target cuda -o %t.so && hloc inspect %t.so | FileCheck %s --check-prefix=INFO
+// INFO: sm_80
+// Without ptxas there is PTX alone, and compiling still works.
+// RUN: env HLOC_CUDA_HOME=%t.missing hloc compile %s --target cuda -o %t.so
+
+// A softmax is one kernel, of wide loads and shuffles.
+// CHECK: .target sm_80
+// CHECK: .entry row_0
+// CHECK: ld.global.nc.v4
+// CHECK: shfl.sync.bfly
+// CHECK: st.global.v4
+// CHECK-NOT: .entry
+func.func @main(%x: tensor<256x512xf32>) -> tensor<256x512xf32> {
+  %zero = stablehlo.constant dense<0.0> : tensor<f32>
+  %e = stablehlo.exponential %x : tensor<256x512xf32>
+  %s = stablehlo.reduce(%e init: %zero) applies stablehlo.add across dimensions = [1]
+      : (tensor<256x512xf32>, tensor<f32>) -> tensor<256xf32>
+  %b = stablehlo.broadcast_in_dim %s, dims = [0] : (tensor<256xf32>) -> tensor<256x512xf32>
+  %y = stablehlo.divide %e, %b : tensor<256x512xf32>
+  return %y : tensor<256x512xf32>
+}

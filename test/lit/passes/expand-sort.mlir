@@ -1,0 +1,32 @@
+// RUN: hloc-opt %s --hloc-expand-sort | FileCheck %s
+
+// CHECK-LABEL: func @a_key_is_packed_with_its_position(
+// CHECK:         stablehlo.abs %{{.+}} : tensor<3x100xf32>
+// CHECK:         "hloc.sort_stages"{{.*}}block = 256 : i64, length = 128
+// CHECK-NEXT:    ^bb0(%{{[^:]+}}: tensor<i64>, %{{[^:]+}}: tensor<i64>):
+// CHECK:         stablehlo.gather
+func.func @a_key_is_packed_with_its_position(%x: tensor<3x100xf32>) -> tensor<3x100xf32> {
+  %y = "stablehlo.sort"(%x) ({
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    %p = stablehlo.abs %a : tensor<f32>
+    %q = stablehlo.abs %b : tensor<f32>
+    %r = stablehlo.compare LT, %p, %q : (tensor<f32>, tensor<f32>) -> tensor<i1>
+    stablehlo.return %r : tensor<i1>
+  }) : (tensor<3x100xf32>) -> tensor<3x100xf32>
+  return %y : tensor<3x100xf32>
+}
+
+// CHECK-LABEL: func @a_long_row_merges_its_blocks(
+// CHECK:         "hloc.sort_stages"{{.*}}<{block = 8192
+// CHECK-NEXT:    ^bb0(%{{[^:]+}}: tensor<f64>, %{{[^:]+}}: tensor<f64>, %{{[^:]+}}: tensor<i32>
+// CHECK:         dense<[16384, 8192]>
+// CHECK:         "hloc.sort_stages"{{.*}}<{length = 16384
+// CHECK:         "hloc.sort_stages"{{.*}}<{block = 8192
+func.func @a_long_row_merges_its_blocks(%x: tensor<9000xf64>) -> tensor<9000xf64> {
+  %y = "stablehlo.sort"(%x) ({
+  ^bb0(%a: tensor<f64>, %b: tensor<f64>):
+    %r = stablehlo.compare LT, %a, %b : (tensor<f64>, tensor<f64>) -> tensor<i1>
+    stablehlo.return %r : tensor<i1>
+  }) : (tensor<9000xf64>) -> tensor<9000xf64>
+  return %y : tensor<9000xf64>
+}

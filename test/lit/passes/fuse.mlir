@@ -1,0 +1,66 @@
+// RUN: hloc-opt %s --hloc-fuse | FileCheck %s
+
+// CHECK-LABEL: func @softmax_is_one_kernel_that_keeps_its_row(
+// CHECK-NEXT:    hloc.fusion row (%arg0)
+// CHECK:           stablehlo.exponential {{.*}}hloc.row_cached
+// CHECK-NOT:     hloc.fusion
+func.func @softmax_is_one_kernel_that_keeps_its_row(%x: tensor<8x99xf32>) -> tensor<8x99xf32> {
+  %zero = stablehlo.constant dense<0.0> : tensor<f32>
+  %e = stablehlo.exponential %x : tensor<8x99xf32>
+  %s = stablehlo.reduce(%e init: %zero) applies stablehlo.add across dimensions = [1]
+      : (tensor<8x99xf32>, tensor<f32>) -> tensor<8xf32>
+  %b = stablehlo.broadcast_in_dim %s, dims = [0] : (tensor<8xf32>) -> tensor<8x99xf32>
+  %y = stablehlo.divide %e, %b : tensor<8x99xf32>
+  return %y : tensor<8x99xf32>
+}
+
+// CHECK-LABEL: func @a_shared_value_is_an_extra_result(
+// CHECK-NEXT:    :2 = hloc.fusion loop
+// CHECK-NOT:     hloc.fusion
+func.func @a_shared_value_is_an_extra_result(%x: tensor<99xf32>) -> (tensor<99xf32>, tensor<99xf32>) {
+  %e = stablehlo.exponential %x : tensor<99xf32>
+  %y = stablehlo.add %e, %x : tensor<99xf32>
+  return %e, %y : tensor<99xf32>, tensor<99xf32>
+}
+
+// CHECK-LABEL: func @an_expensive_op_is_not_repeated(
+// CHECK-NEXT:    hloc.fusion loop
+// CHECK:           stablehlo.exponential
+// CHECK:         hloc.fusion loop
+// CHECK:           stablehlo.broadcast_in_dim
+func.func @an_expensive_op_is_not_repeated(%x: tensor<99xf32>) -> tensor<50x99xf32> {
+  %e = stablehlo.exponential %x : tensor<99xf32>
+  %y = stablehlo.broadcast_in_dim %e, dims = [1] : (tensor<99xf32>) -> tensor<50x99xf32>
+  return %y : tensor<50x99xf32>
+}
+
+// CHECK-LABEL: func @a_matmul_takes_its_epilogue(
+// CHECK-NEXT:    hloc.fusion matmul
+// CHECK:           hloc.packed_matmul
+// CHECK-NEXT:      stablehlo.tanh
+func.func @a_matmul_takes_its_epilogue(%a: tensor<1x6x9xf32>, %b: tensor<1x1x9x16xf32>) -> tensor<1x6x16xf32> {
+  %c = hloc.packed_matmul %a, %b : (tensor<1x6x9xf32>, tensor<1x1x9x16xf32>) -> tensor<1x6x16xf32>
+  %y = stablehlo.tanh %c : tensor<1x6x16xf32>
+  return %y : tensor<1x6x16xf32>
+}
+
+// CHECK-LABEL: func @only_a_private_product_may_contract(
+// CHECK:         stablehlo.multiply %{{[^ ]+}}, %{{[^ ]+}} :
+// CHECK:         stablehlo.multiply {{.*}}hloc.contract
+func.func @only_a_private_product_may_contract(%x: tensor<9xf32>) -> tensor<9xf32> {
+  %shared = stablehlo.multiply %x, %x : tensor<9xf32>
+  %private = stablehlo.multiply %shared, %x : tensor<9xf32>
+  %y = stablehlo.subtract %private, %shared : tensor<9xf32>
+  return %y : tensor<9xf32>
+}
+
+// CHECK-LABEL: func @an_unread_part_is_never_computed(
+// CHECK-NOT:     stablehlo.exponential
+// CHECK:         return
+func.func @an_unread_part_is_never_computed(%x: tensor<4xf32>) -> tensor<2xf32> {
+  %e = stablehlo.exponential %x : tensor<4xf32>
+  %both = stablehlo.concatenate %e, %x, dim = 0 : (tensor<4xf32>, tensor<4xf32>) -> tensor<8xf32>
+  %back = stablehlo.reverse %both, dims = [0] : tensor<8xf32>
+  %y = stablehlo.slice %back [0:2] : (tensor<8xf32>) -> tensor<2xf32>
+  return %y : tensor<2xf32>
+}

@@ -1,0 +1,27 @@
+// RUN: hloc-opt %s --hloc-fuse --hloc-insert-copies | FileCheck %s
+
+// CHECK-LABEL: func @an_input_is_not_overwritten(
+// CHECK-NEXT:    %[[C:.+]] = hloc.copy %arg0
+// CHECK-NEXT:    hloc.fusion update (%[[C]],
+func.func @an_input_is_not_overwritten(%x: tensor<9xf32>, %u: tensor<2xf32>, %i: tensor<i32>) -> tensor<9xf32> {
+  %y = stablehlo.dynamic_update_slice %x, %u, %i : (tensor<9xf32>, tensor<2xf32>, tensor<i32>) -> tensor<9xf32>
+  return %y : tensor<9xf32>
+}
+
+// CHECK-LABEL: func @unless_it_is_donated(
+// CHECK-NOT:     hloc.copy
+// CHECK:         {{^ *}}return
+func.func @unless_it_is_donated(%x: tensor<9xf32> {hloc.donated_to = 0}, %u: tensor<2xf32>,
+                                %i: tensor<i32>) -> tensor<9xf32> {
+  %y = stablehlo.dynamic_update_slice %x, %u, %i : (tensor<9xf32>, tensor<2xf32>, tensor<i32>) -> tensor<9xf32>
+  return %y : tensor<9xf32>
+}
+
+// CHECK-LABEL: func @each_output_has_its_own_buffer(
+// CHECK:         %[[Y:.+]] = hloc.fusion
+// CHECK:         %[[C:.+]] = hloc.copy %[[Y]]
+// CHECK:         return %[[Y]], %[[C]]
+func.func @each_output_has_its_own_buffer(%x: tensor<9xf32>) -> (tensor<9xf32>, tensor<9xf32>) {
+  %y = stablehlo.negate %x : tensor<9xf32>
+  return %y, %y : tensor<9xf32>, tensor<9xf32>
+}

@@ -1,0 +1,44 @@
+// RUN: hloc-opt %s --hloc-assign-devices=device=gpu:0 --hloc-rewrite-libraries | FileCheck %s
+// RUN: hloc-opt %s --hloc-assign-devices=device=gpu:0 --hloc-rewrite-libraries=always \
+// RUN:   | FileCheck %s --check-prefix=ALWAYS
+// RUN: hloc-opt %s --hloc-rewrite-libraries=always | not grep library_call
+
+// CHECK-LABEL: func @lower_asks_for_upper(
+// CHECK-NEXT:    %[[R:.+]]:3 = hloc.library_call potrf[{{[0-9]+}}, 5, 32, 0](%arg0) {overwrites = 0
+// CHECK-SAME:    -> (tensor<5x32x32xf32>, !hloc.scratch, tensor<5xi32>)
+// CHECK-NEXT:    return %[[R]]#0, %[[R]]#2
+func.func @lower_asks_for_upper(%a: tensor<5x32x32xf32>) -> (tensor<5x32x32xf32>, tensor<5xi32>) {
+  %l, %info = hloc.factor_cholesky %a, lower = true
+      : (tensor<5x32x32xf32>) -> (tensor<5x32x32xf32>, tensor<5xi32>)
+  return %l, %info : tensor<5x32x32xf32>, tensor<5xi32>
+}
+
+// CHECK-LABEL: func @a_transpose_folds_into_the_call(
+// CHECK-NOT:     stablehlo.transpose
+// CHECK:         hloc.library_call gemm[{{[0-9]+}}, {{[0-9]+}}, 1, 48, 32, 64, 1, 0, 0]
+func.func @a_transpose_folds_into_the_call(%a: tensor<32x64xf32>, %b: tensor<48x64xf32>) -> tensor<32x48xf32> {
+  %c = stablehlo.dot_general %a, %b, contracting_dims = [1] x [1]
+      : (tensor<32x64xf32>, tensor<48x64xf32>) -> tensor<32x48xf32>
+  return %c : tensor<32x48xf32>
+}
+
+// CHECK-LABEL: func @integers_stay_ours(
+// CHECK-NEXT:    stablehlo.dot_general
+// ALWAYS-LABEL: func @integers_stay_ours(
+// ALWAYS-NEXT:    stablehlo.dot_general
+func.func @integers_stay_ours(%a: tensor<64x64xi32>) -> tensor<64x64xi32> {
+  %c = stablehlo.dot_general %a, %a, contracting_dims = [1] x [0]
+      : (tensor<64x64xi32>, tensor<64x64xi32>) -> tensor<64x64xi32>
+  return %c : tensor<64x64xi32>
+}
+
+// CHECK-LABEL: func @size_decides_unless_told(
+// CHECK-NEXT:    stablehlo.triangular_solve
+// ALWAYS-LABEL: func @size_decides_unless_told(
+// ALWAYS-NEXT:    hloc.library_call trsm
+func.func @size_decides_unless_told(%a: tensor<4x4xf32>, %b: tensor<4x2xf32>) -> tensor<4x2xf32> {
+  %x = "stablehlo.triangular_solve"(%a, %b) {left_side = true, lower = true,
+      unit_diagonal = false, transpose_a = #stablehlo<transpose NO_TRANSPOSE>}
+      : (tensor<4x4xf32>, tensor<4x2xf32>) -> tensor<4x2xf32>
+  return %x : tensor<4x2xf32>
+}

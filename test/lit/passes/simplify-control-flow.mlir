@@ -1,0 +1,51 @@
+// RUN: hloc-opt %s --hloc-simplify | FileCheck %s
+
+// CHECK-LABEL: func @counts_prunes_and_hoists(
+// CHECK:         stablehlo.exponential %arg1
+// CHECK:         %{{.+}}:2 = stablehlo.while
+// CHECK-SAME:    hloc.trip_count = 4
+// CHECK-NOT:     stablehlo.exponential
+func.func @counts_prunes_and_hoists(%x: tensor<f32>, %w: tensor<f32>) -> tensor<f32> {
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %r:3 = stablehlo.while(%i = %zero, %a = %x, %b = %w) : tensor<i32>, tensor<f32>, tensor<f32>
+  cond {
+    %ten = stablehlo.constant dense<10> : tensor<i32>
+    %more = stablehlo.compare LT, %i, %ten : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %three = stablehlo.constant dense<3> : tensor<i32>
+    %next = stablehlo.add %i, %three : tensor<i32>
+    %e = stablehlo.exponential %b : tensor<f32>
+    %sum = stablehlo.add %a, %e : tensor<f32>
+    stablehlo.return %next, %sum, %b : tensor<i32>, tensor<f32>, tensor<f32>
+  }
+  return %r#1 : tensor<f32>
+}
+
+// CHECK-LABEL: func @a_counter_that_wraps_has_no_count(
+// CHECK-NOT:     hloc.trip_count
+// CHECK:         return
+func.func @a_counter_that_wraps_has_no_count() -> tensor<i8> {
+  %zero = stablehlo.constant dense<0> : tensor<i8>
+  %r = stablehlo.while(%i = %zero) : tensor<i8>
+  cond {
+    %limit = stablehlo.constant dense<127> : tensor<i8>
+    %more = stablehlo.compare LT, %i, %limit : (tensor<i8>, tensor<i8>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %step = stablehlo.constant dense<101> : tensor<i8>
+    %next = stablehlo.add %i, %step : tensor<i8>
+    stablehlo.return %next : tensor<i8>
+  }
+  return %r : tensor<i8>
+}
+
+// CHECK-LABEL: func @a_negative_index_takes_the_last_branch(
+// CHECK-NEXT:    return %arg1
+func.func @a_negative_index_takes_the_last_branch(%x: tensor<f32>, %y: tensor<f32>) -> tensor<f32> {
+  %index = stablehlo.constant dense<-1> : tensor<i32>
+  %r = "stablehlo.case"(%index) ({ stablehlo.return %x : tensor<f32> },
+                                 { stablehlo.return %y : tensor<f32> })
+      : (tensor<i32>) -> tensor<f32>
+  return %r : tensor<f32>
+}
