@@ -5,6 +5,7 @@
 #include "compiler/codegen/Backend.h"
 #include "compiler/import/Import.h"
 #include "compiler/import/Signature.h"
+#include "compiler/import/jax/Platforms.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/Path.h"
@@ -20,7 +21,11 @@ struct Graph::State {
   }
 
   /// The module with its inputs bound, as the optimizer takes it.
-  OwningOpRef<ModuleOp> import(const CompileOptions &options);
+  OwningOpRef<ModuleOp> import(const CompileOptions &options,
+                               const Target &target);
+  OwningOpRef<ModuleOp> importPlatform(const CompileOptions &options,
+                                       int64_t platform);
+  FailureOr<std::vector<Target>> getTargets(const CompileOptions &options);
   /// Optimizes for each target in turn.
   FailureOr<std::vector<Program>> schedule(const CompileOptions &options);
   FailureOr<std::string> emit(const CompileOptions &options, Stage stage);
@@ -38,8 +43,10 @@ static LogicalResult runPasses(PassManager &passes, Operation *op) {
   return success(succeeded(passes.run(op)) && succeeded(verify(op)));
 }
 
-OwningOpRef<ModuleOp> Graph::State::import(const CompileOptions &options) {
+OwningOpRef<ModuleOp>
+Graph::State::importPlatform(const CompileOptions &options, int64_t platform) {
   OwningOpRef<ModuleOp> bound = module->clone();
+  selectPlatform(getEntry(*bound), platform);
   PassManager passes(&context);
   addImportPasses(passes);
   if (failed(bindInputs(getEntry(*bound), options)) ||
@@ -48,12 +55,26 @@ OwningOpRef<ModuleOp> Graph::State::import(const CompileOptions &options) {
   return bound;
 }
 
-FailureOr<std::vector<Program>>
-Graph::State::schedule(const CompileOptions &options) {
-  OwningOpRef<ModuleOp> imported = import(options);
-  if (!imported)
-    return failure();
-  std::vector<Program> programs;
+/// Of a multi-platform export, the target's own code if hloc supports all of
+/// it, and otherwise the first platform's of which it does.
+OwningOpRef<ModuleOp> Graph::State::import(const CompileOptions &options,
+                                           const Target &target) {
+  Shape platforms =
+      listPlatforms(getEntry(*module), target.isCuda() ? "cuda" : "cpu");
+  if (platforms.size() > 1) {
+    ScopedDiagnosticHandler quiet(&context, [](Diagnostic &diagnostic) {
+      return success(diagnostic.getSeverity() == DiagnosticSeverity::Error);
+    });
+    for (int64_t platform : platforms)
+      if (OwningOpRef<ModuleOp> imported = importPlatform(options, platform))
+        return imported;
+  }
+  return importPlatform(options, platforms[0]);
+}
+
+FailureOr<std::vector<Target>>
+Graph::State::getTargets(const CompileOptions &options) {
+  std::vector<Target> targets;
   for (const std::string &spelling : options.targets.empty()
                                          ? std::vector<std::string>{"cpu"}
                                          : options.targets) {
@@ -61,16 +82,31 @@ Graph::State::schedule(const CompileOptions &options) {
     if (!target.ok())
       return emitError(UnknownLoc::get(&context))
              << std::string(target.status().message());
-    if (llvm::any_of(programs, [&](const Program &program) {
-          return program.target.name == target->name;
+    if (llvm::none_of(targets, [&](const Target &other) {
+          return other.name == target->name;
         }))
-      continue;
-    OwningOpRef<func::FuncOp> function = getEntry(*imported).clone();
+      targets.push_back(*target);
+  }
+  return targets;
+}
+
+FailureOr<std::vector<Program>>
+Graph::State::schedule(const CompileOptions &options) {
+  FailureOr<std::vector<Target>> targets = getTargets(options);
+  if (failed(targets))
+    return failure();
+  std::vector<Program> programs;
+  for (const Target &target : *targets) {
+    OwningOpRef<ModuleOp> imported = import(options, target);
+    if (!imported)
+      return failure();
+    OwningOpRef<func::FuncOp> function = getEntry(*imported);
+    function.get()->remove();
     auto passes = PassManager::on<func::FuncOp>(&context);
-    addOptimizationPasses(passes, *target, options);
+    addOptimizationPasses(passes, target, options);
     if (failed(runPasses(passes, *function)))
       return failure();
-    programs.emplace_back(*target, std::move(function));
+    programs.emplace_back(target, std::move(function));
   }
   return programs;
 }
@@ -85,7 +121,10 @@ static std::string print(Operation *op) {
 FailureOr<std::string> Graph::State::emit(const CompileOptions &options,
                                           Stage stage) {
   if (stage == Stage::Hlo) {
-    OwningOpRef<ModuleOp> imported = import(options);
+    FailureOr<std::vector<Target>> targets = getTargets(options);
+    if (failed(targets))
+      return failure();
+    OwningOpRef<ModuleOp> imported = import(options, targets->front());
     if (!imported)
       return failure();
     return print(*imported);

@@ -1,15 +1,27 @@
 #include "compiler/import/Import.h"
+#include "compiler/import/BooleanHex.h"
+#include "compiler/import/Formats.h"
 #include "compiler/import/ImportPasses.h"
 #include "compiler/import/Signature.h"
+#include "compiler/import/hlo/Reader.h"
+#include "compiler/import/jax/Exported.h"
+#include "compiler/import/jax/Platforms.h"
+#include "compiler/import/jax/Sharding.h"
+#include "compiler/import/shapes/ScalarOps.h"
+#include "compiler/import/vhlo/Reader.h"
 #include "ir/Chlo.h"
 
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Transforms/Passes.h"
 
 namespace hloc {
 
 void registerDialects(DialectRegistry &registry) {
   registry.insert<func::FuncDialect, StablehloDialect, chlo::ChloDialect,
                   HlocDialect>();
+  registerShardingDialect(registry);
+  registerScalarDialects(registry);
 }
 
 func::FuncOp getEntry(ModuleOp module) {
@@ -21,27 +33,57 @@ func::FuncOp getEntry(ModuleOp module) {
   return candidates.size() == 1 ? candidates[0] : func::FuncOp();
 }
 
-static OwningOpRef<ModuleOp> parseText(const llvm::MemoryBuffer &file,
-                                       MLIRContext &context) {
-  StringRef text = file.getBuffer();
-  text.consume_front("\xEF\xBB\xBF");
-  if (text.contains('\0') || text.starts_with("ML\xEFR")) {
-    emitError(FileLineColLoc::get(&context, file.getBufferIdentifier(), 0, 0))
-        << "this is not StableHLO text; in JAX, write "
-           "jax.export.export(f)(*args).mlir_module() to a file";
+void loadDialects(MLIRContext &context) {
+  // Exports carry attributes of dialects that mean nothing on one device.
+  context.allowUnregisteredDialects();
+  context.loadDialect<func::FuncDialect, StablehloDialect, chlo::ChloDialect,
+                      HlocDialect>();
+}
+
+static OwningOpRef<ModuleOp> parseText(StringRef text, StringAttr path) {
+  std::optional<std::string> packed = packBooleanHex(text);
+  auto module = parseSourceString<ModuleOp>(
+      packed ? StringRef(*packed) : text,
+      ParserConfig(path.getContext(), /*verifyAfterParse=*/false),
+      path.getValue());
+  if (!module)
+    return nullptr;
+  castIndexOperands(*module);
+  if (failed(verify(*module)) || failed(removeSharding(*module)))
+    return nullptr;
+  return module;
+}
+
+static OwningOpRef<ModuleOp> parse(const llvm::MemoryBuffer &file,
+                                   MLIRContext &context) {
+  StringRef bytes = file.getBuffer();
+  auto path = StringAttr::get(&context, file.getBufferIdentifier());
+  Location loc = FileLineColLoc::get(path, 0, 0);
+  if (isBytecode(bytes))
+    return readPortableArtifact(bytes, loc);
+  if (failed(refuseForeignFormat(bytes, loc)))
+    return nullptr;
+  if (isJaxExport(bytes))
+    return readJaxExport(bytes, loc);
+  if (bytes.contains('\0')) {
+    InFlightDiagnostic error = emitError(loc);
+    error << "this is not StableHLO text or bytecode, a jax.export file or "
+             "HLO text";
+    error.attachNote() << "in JAX, write "
+                          "jax.export.export(f)(*args).serialize() to a file";
     return nullptr;
   }
-  return parseSourceString<ModuleOp>(text, ParserConfig(&context),
-                                     file.getBufferIdentifier());
+  bytes.consume_front("\xEF\xBB\xBF");
+  if (isHloText(bytes))
+    return readHloText(bytes, path);
+  return parseText(bytes, path);
 }
 
 OwningOpRef<ModuleOp> readModule(llvm::SourceMgr &source,
                                  MLIRContext &context) {
-  // Exports carry attributes of dialects that mean nothing on one device.
-  context.allowUnregisteredDialects();
-  context.loadAllAvailableDialects();
+  loadDialects(context);
   OwningOpRef<ModuleOp> module =
-      parseText(*source.getMemoryBuffer(source.getMainFileID()), context);
+      parse(*source.getMemoryBuffer(source.getMainFileID()), context);
   if (!module)
     return nullptr;
   func::FuncOp entry = getEntry(*module);
@@ -50,7 +92,7 @@ OwningOpRef<ModuleOp> readModule(llvm::SourceMgr &source,
         << "there is nothing to compile: name the entry function @main";
     return nullptr;
   }
-  if (failed(describeSignature(entry)))
+  if (failed(hidePlatformIndex(entry)) || failed(describeSignature(entry)))
     return nullptr;
   return module;
 }
@@ -58,7 +100,9 @@ OwningOpRef<ModuleOp> readModule(llvm::SourceMgr &source,
 void addImportPasses(OpPassManager &passes) {
   passes.addPass(createRaiseCompositesPass());
   passes.addPass(createInlinePass());
+  passes.addPass(createRefineShapesPass());
   addRaisingPasses(passes.nest<func::FuncOp>());
+  passes.addPass(createSymbolDCEPass());
 }
 
 } // namespace hloc

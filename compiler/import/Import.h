@@ -13,9 +13,12 @@
 namespace hloc {
 
 void registerDialects(DialectRegistry &registry);
+/// Readies a context that has that registry for the readers.
+void loadDialects(MLIRContext &context);
 
 /// Parses and verifies the main buffer of `source`, in whatever format its
 /// content shows, and names the inputs and outputs. Null after an error.
+/// Large constants may point into the buffer.
 OwningOpRef<ModuleOp> readModule(llvm::SourceMgr &source, MLIRContext &context);
 
 /// @main, or else the only public function. Null if there is neither.

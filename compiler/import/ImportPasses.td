@@ -19,6 +19,14 @@ def FlattenTuplesPass : Pass<"hloc-flatten-tuples", "mlir::func::FuncOp"> {
   let summary = "Replace tuples with their tensors, and drop tokens";
 }
 
+def RefineShapesPass : Pass<"hloc-refine-shapes", "mlir::ModuleOp"> {
+  let summary = "Give every value the shape that follows from the inputs'";
+  let description = [{
+    Requires an inlined entry function with static arguments. Afterwards no size
+    in it is unknown, and no shape assertion is left.
+  }];
+}
+
 def RaisePass : Pass<"hloc-raise", "mlir::func::FuncOp"> {
   let summary = "Give each computation one form, whatever it was exported for";
   let dependentDialects = ["hloc::HlocDialect", "hloc::chlo::ChloDialect"];

@@ -1,5 +1,6 @@
 // Inlines every call and composite into the entry function, and drops the other
-// functions. Each op's location records the calls that led to it.
+// functions but for those that custom calls name. Each op's location records
+// the calls that led to it.
 
 #include "compiler/import/Import.h"
 #include "compiler/import/ImportPasses.h"
@@ -31,7 +32,7 @@ public:
     if (auto known = sizes.find(function); known != sizes.end())
       return known->second;
     if (!function.getBody().hasOneBlock() ||
-        !isa<func::ReturnOp>(function.front().back()))
+        !isa<func::ReturnOp, ReturnOp>(function.front().back()))
       return emitError(call)
              << "function @" << function.getName()
              << " needs a body of one block that ends in return";
@@ -84,6 +85,19 @@ public:
     }
   }
 
+  /// Those that the custom calls in `function` name.
+  SmallVector<func::FuncOp> getComputations(func::FuncOp function) {
+    SmallVector<func::FuncOp> computations;
+    function.walk([&](CustomCallOp call) {
+      if (ArrayAttr names = call.getCalledComputationsAttr())
+        for (Attribute name : names)
+          if (auto symbol = dyn_cast<FlatSymbolRefAttr>(name))
+            if (func::FuncOp computation = lookUp(symbol))
+              computations.push_back(computation);
+    });
+    return computations;
+  }
+
 private:
   func::FuncOp lookUp(FlatSymbolRefAttr name) {
     return symbols.lookup<func::FuncOp>(name.getAttr());
@@ -103,11 +117,20 @@ struct Inline : impl::InlinePassBase<Inline> {
       return signalPassFailure();
     }
     Inliner inliner(module);
-    if (failed(inliner.countOps(entry, entry.getLoc())))
-      return signalPassFailure();
-    inliner.inlineAll(entry);
+    SetVector<Operation *> kept;
+    kept.insert(entry);
+    for (size_t i = 0; i < kept.size(); ++i) {
+      auto function = cast<func::FuncOp>(kept[i]);
+      if (failed(inliner.countOps(function, function.getLoc())))
+        return signalPassFailure();
+      inliner.inlineAll(function);
+      function.setVisibility(function == entry
+                                 ? SymbolTable::Visibility::Public
+                                 : SymbolTable::Visibility::Private);
+      kept.insert_range(inliner.getComputations(function));
+    }
     for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
-      if (&op != entry)
+      if (!kept.contains(&op))
         op.erase();
   }
 };

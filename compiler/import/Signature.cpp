@@ -1,4 +1,5 @@
 #include "compiler/import/Signature.h"
+#include "compiler/import/FlattenSignature.h"
 #include "ir/Annotations.h"
 #include "ir/Checks.h"
 #include "ir/Constants.h"
@@ -29,16 +30,34 @@ static SmallVector<std::string> settleNames(ArrayRef<StringRef> given,
   return names;
 }
 
+StringRef findInputName(func::FuncOp entry, BlockArgument argument) {
+  if (auto named = dyn_cast<NameLoc>(argument.getLoc()))
+    return named.getName();
+  if (auto name = entry.getArgAttrOfType<StringAttr>(argument.getArgNumber(),
+                                                     "jax.arg_info"))
+    return name;
+  // A shape-polymorphic @main leaves the names to the function that it wraps.
+  constexpr StringLiteral kWrapped = "_wrapped_jax_export_main";
+  for (OpOperand &use : argument.getUses()) {
+    auto call = dyn_cast<func::CallOp>(use.getOwner());
+    if (!call || call.getCallee() != kWrapped)
+      continue;
+    auto inner = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(
+        call, call.getCalleeAttr());
+    if (inner.isExternal())
+      continue;
+    Location loc = inner.getArgument(use.getOperandNumber()).getLoc();
+    if (auto named = dyn_cast<NameLoc>(loc))
+      return named.getName();
+  }
+  return "";
+}
+
 static void nameTensors(func::FuncOp entry) {
   Builder builder(entry);
   SmallVector<StringRef> inputs, outputs;
-  for (BlockArgument argument : entry.getArguments()) {
-    auto name = entry.getArgAttrOfType<StringAttr>(argument.getArgNumber(),
-                                                   "jax.arg_info");
-    if (auto named = dyn_cast<NameLoc>(argument.getLoc()))
-      name = named.getName();
-    inputs.push_back(name ? name.getValue() : "");
-  }
+  for (BlockArgument argument : entry.getArguments())
+    inputs.push_back(findInputName(entry, argument));
   for (unsigned i = 0; i < entry.getNumResults(); ++i) {
     auto name = entry.getResultAttrOfType<StringAttr>(i, "jax.result_info");
     outputs.push_back(name ? name.getValue() : "");
@@ -87,6 +106,7 @@ static void pairDonations(func::FuncOp entry) {
 }
 
 LogicalResult describeSignature(func::FuncOp entry) {
+  flattenSignature(entry);
   for (auto [kind, types] : {std::pair("input", entry.getArgumentTypes()),
                              std::pair("output", entry.getResultTypes())})
     for (auto [position, type] : llvm::enumerate(types))

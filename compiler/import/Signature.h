@@ -10,8 +10,11 @@
 
 namespace hloc {
 
-/// Checks the types, and turns what exporters say of names and donation into
-/// the attributes of ir/Annotations.h.
+/// The name that the file gives an argument; empty if there is none.
+StringRef findInputName(func::FuncOp entry, BlockArgument argument);
+
+/// Flattens tuples, drops tokens, checks the types, and turns what exporters
+/// say of names and donation into the attributes of ir/Annotations.h.
 LogicalResult describeSignature(func::FuncOp entry);
 
 /// These need describeSignature().

@@ -1,0 +1,16 @@
+// Files that users may take for a model that hloc reads.
+
+#ifndef HLOC_COMPILER_IMPORT_FORMATS_H
+#define HLOC_COMPILER_IMPORT_FORMATS_H
+
+#include "ir/Support.h"
+
+namespace hloc {
+
+/// Fails, saying what to do, if `bytes` are of a format that hloc knows by
+/// sight but does not compile.
+LogicalResult refuseForeignFormat(StringRef bytes, Location loc);
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_IMPORT_FORMATS_H

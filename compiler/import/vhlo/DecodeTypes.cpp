@@ -1,0 +1,166 @@
+// The codes are those of StableHLO's VhloBytecode.cpp and of MLIR's
+// BuiltinDialectBytecode.td.
+
+#include "compiler/import/vhlo/Decoder.h"
+#include "ir/Stablehlo.h"
+
+#include "mlir/AsmParser/AsmParser.h"
+
+namespace hloc::vhlo {
+
+namespace {
+struct PlainType {
+  uint64_t code;
+  StringLiteral spelling;
+};
+} // namespace
+
+/// Those whose parameters are left unread are there to be refused by name.
+constexpr PlainType kVhloTypes[] = {{0, "i1"},
+                                    {2, "bf16"},
+                                    {3, "f16"},
+                                    {4, "f32"},
+                                    {5, "f64"},
+                                    {6, "f8E4M3FN"},
+                                    {7, "f8E5M2"},
+                                    {9, "index"},
+                                    {10, "i4"},
+                                    {11, "i8"},
+                                    {12, "i16"},
+                                    {13, "i32"},
+                                    {14, "i64"},
+                                    {15, "ui4"},
+                                    {16, "ui8"},
+                                    {17, "ui16"},
+                                    {18, "ui32"},
+                                    {19, "ui64"},
+                                    {22, "!stablehlo.token"},
+                                    {24, "!quant.uniform"},
+                                    {26, "!vhlo.witness"},
+                                    {27, "f8E4M3FNUZ"},
+                                    {28, "f8E5M2FNUZ"},
+                                    {29, "f8E4M3B11FNUZ"},
+                                    {30, "!quant.uniform"},
+                                    {31, "i2"},
+                                    {32, "ui2"},
+                                    {33, "none"},
+                                    {34, "tf32"},
+                                    {35, "f8E4M3"},
+                                    {36, "f8E3M4"},
+                                    {37, "f4E2M1FN"},
+                                    {38, "f6E2M3FN"},
+                                    {39, "f6E3M2FN"},
+                                    {40, "f8E8M0FNU"},
+                                    {41, "!vhlo.buffer"},
+                                    {42, "!vhlo.future"}};
+
+constexpr PlainType kBuiltinTypes[] = {{1, "index"}, {3, "bf16"}, {4, "f16"},
+                                       {5, "f32"},   {6, "f64"},  {12, "none"}};
+
+static Type findPlainType(const Cursor &cursor, ArrayRef<PlainType> table,
+                          uint64_t code, MLIRContext *context) {
+  for (const PlainType &row : table)
+    if (row.code == code)
+      return parseType(row.spelling, context);
+  return cursor.fail("a type has the unknown code " + Twine(code));
+}
+
+Type Decoder::decodeComplexType(Cursor &cursor) {
+  auto part = readType<FloatType>(cursor);
+  return part ? ComplexType::get(part) : nullptr;
+}
+
+Type Decoder::decodeFunctionType(Cursor &cursor) {
+  SmallVector<Type> inputs = readTypes(cursor), results = readTypes(cursor);
+  return cursor.isGood() ? builder.getFunctionType(inputs, results) : nullptr;
+}
+
+Type Decoder::decodeTupleType(Cursor &cursor) {
+  SmallVector<Type> elements = readTypes(cursor);
+  return cursor.isGood() ? builder.getTupleType(elements) : nullptr;
+}
+
+Type Decoder::decodeTensorType(Cursor &cursor, bool isRanked) {
+  Shape shape = isRanked ? cursor.readSignedList() : Shape();
+  Type element = readType(cursor);
+  if (!element || !TensorType::isValidElementType(element) ||
+      !llvm::all_of(shape, [](int64_t size) {
+        return size >= 0 || ShapedType::isDynamic(size);
+      }))
+    return cursor.fail("a tensor type is malformed");
+  if (!isRanked)
+    return UnrankedTensorType::get(element);
+  return RankedTensorType::get(shape, element);
+}
+
+Type Decoder::decodeVhloType(Cursor &cursor) {
+  enum Code : uint64_t {
+    kComplex = 1,
+    kFunction = 8,
+    kTensor = 20,
+    kBoundedTensor = 21,
+    kTuple = 23,
+    kUnrankedTensor = 25
+  };
+  switch (uint64_t code = cursor.readNumber()) {
+  case kComplex:
+    return decodeComplexType(cursor);
+  case kFunction:
+    return decodeFunctionType(cursor);
+  case kBoundedTensor:
+    cursor.readNumber(); // Bounds on sizes that will be given exactly.
+    [[fallthrough]];
+  case kTensor:
+  case kUnrankedTensor:
+    return decodeTensorType(cursor, code != kUnrankedTensor);
+  case kTuple:
+    return decodeTupleType(cursor);
+  default:
+    return findPlainType(cursor, kVhloTypes, code, builder.getContext());
+  }
+}
+
+Type Decoder::decodeBuiltinType(Cursor &cursor) {
+  enum Code : uint64_t {
+    kInteger = 0,
+    kFunction = 2,
+    kComplex = 9,
+    kTensor = 13,
+    kTuple = 15
+  };
+  switch (uint64_t code = cursor.readNumber()) {
+  case kInteger: {
+    uint64_t packed = cursor.readNumber();
+    uint64_t width = packed >> 2, sign = packed & 3;
+    if (width == 0 || width > 64 || sign > IntegerType::Unsigned)
+      return cursor.fail("an integer type is malformed");
+    return IntegerType::get(builder.getContext(), width,
+                            IntegerType::SignednessSemantics(sign));
+  }
+  case kFunction:
+    return decodeFunctionType(cursor);
+  case kComplex:
+    return decodeComplexType(cursor);
+  case kTensor:
+    return decodeTensorType(cursor, /*isRanked=*/true);
+  case kTuple:
+    return decodeTupleType(cursor);
+  default:
+    return findPlainType(cursor, kBuiltinTypes, code, builder.getContext());
+  }
+}
+
+Type Decoder::getType(const Cursor &from, uint64_t index) {
+  auto decode = [&](const Entry &entry, Cursor &cursor) -> Type {
+    if (entry.isText)
+      return parseType(cursor.readTerminated(), builder.getContext());
+    if (entry.dialect == "vhlo")
+      return decodeVhloType(cursor);
+    if (entry.dialect == "builtin")
+      return decodeBuiltinType(cursor);
+    return cursor.fail("a type is of the dialect '" + entry.dialect + "'");
+  };
+  return getOnce(from, file.types, types, index, decode);
+}
+
+} // namespace hloc::vhlo

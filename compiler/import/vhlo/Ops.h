@@ -1,0 +1,21 @@
+// Every version of every VHLO op, and how it becomes a StableHLO op.
+
+#ifndef HLOC_COMPILER_IMPORT_VHLO_OPS_H
+#define HLOC_COMPILER_IMPORT_VHLO_OPS_H
+
+#include "ir/Support.h"
+
+namespace hloc::vhlo {
+
+/// The attributes of an op such as "gather_v2", in the order in which a file
+/// stores them. Nothing if there is no such op.
+std::optional<SmallVector<StringRef>> getAttributeNames(StringRef op);
+
+/// Gives the attributes of an op such as "gather" the form that StableHLO has.
+/// Fails, with no diagnostic, if one is missing or of the wrong kind.
+LogicalResult upgradeAttributes(StringRef op, NamedAttrList &attributes,
+                                MLIRContext *context);
+
+} // namespace hloc::vhlo
+
+#endif // HLOC_COMPILER_IMPORT_VHLO_OPS_H

@@ -1,0 +1,262 @@
+// Builds StableHLO ops straight from the bytes. MLIR's own reader would need a
+// dialect of every op version, copies each constant, and trusts its input.
+
+#include "compiler/import/vhlo/Reader.h"
+#include "compiler/import/jax/Sharding.h"
+#include "compiler/import/vhlo/Decoder.h"
+#include "compiler/import/vhlo/Ops.h"
+
+#include "mlir/Bytecode/Encoding.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Verifier.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/SaveAndRestore.h"
+#include "llvm/Support/VersionTuple.h"
+
+namespace hloc {
+namespace vhlo {
+
+using namespace mlir::bytecode;
+
+constexpr llvm::VersionTuple kOldest(0, 9), kNewest(1, 17);
+constexpr unsigned kMaxRegionDepth = 256;
+
+namespace {
+class OpReader {
+public:
+  OpReader(const Container &file, MLIRContext &context)
+      : file(file), context(context), decoder(file, context) {}
+
+  void readBlock(Cursor &cursor, Block &block) {
+    auto [numOps, hasArguments] = cursor.readFlagged();
+    if (hasArguments)
+      readArguments(cursor, block);
+    for (; numOps > 0 && cursor.isGood(); --numOps)
+      readOp(cursor, block);
+  }
+
+private:
+  void define(const Cursor &cursor, Value value) {
+    if (nextValue == values.size())
+      cursor.fail("a region's values are miscounted");
+    else
+      values[nextValue++] = value;
+  }
+
+  Value readOperand(Cursor &cursor) const {
+    Value value = cursor.lookUp(values, cursor.readNumber());
+    if (!value)
+      cursor.fail("a value is used before it is defined");
+    return value;
+  }
+
+  static void skipUseOrders(Cursor &cursor, size_t numValues) {
+    for (uint64_t left = numValues > 1 ? cursor.readCount() : 1; left > 0;
+         --left) {
+      if (numValues > 1)
+        cursor.readNumber();
+      for (uint64_t uses = cursor.checkCount(cursor.readFlagged().first);
+           uses > 0; --uses)
+        cursor.readNumber();
+    }
+  }
+
+  void readArguments(Cursor &cursor, Block &block) {
+    for (uint64_t left = cursor.readCount(); left > 0; --left) {
+      auto [index, hasLoc] = file.version >= kElideUnknownBlockArgLocation
+                                 ? cursor.readFlagged()
+                                 : std::pair(cursor.readNumber(), true);
+      Type type = decoder.getType(cursor, index);
+      if (!type)
+        return;
+      define(cursor,
+             block.addArgument(type, hasLoc ? decoder.readLocation(cursor)
+                                            : UnknownLoc::get(&context)));
+    }
+    if (file.version >= kUseListOrdering && cursor.readByte())
+      skipUseOrders(cursor, block.getNumArguments());
+  }
+
+  void readRegion(Cursor &cursor, Region &region) {
+    uint64_t numBlocks = cursor.readNumber();
+    if (numBlocks > 1 || depth > kMaxRegionDepth)
+      cursor.fail("a region has several blocks, or lies too deep");
+    if (numBlocks == 0 || !cursor.isGood())
+      return;
+    size_t first = values.size();
+    llvm::SaveAndRestore next(nextValue, first);
+    llvm::SaveAndRestore deeper(depth, depth + 1);
+    values.resize(first + cursor.readCount());
+    readBlock(cursor, region.emplaceBlock());
+    values.resize(first);
+  }
+
+  /// Isolated regions number their values afresh, in a section of their own.
+  void readRegions(Cursor &cursor, Operation *op, bool isIsolated) {
+    std::vector<Value> outer;
+    if (isIsolated)
+      std::swap(outer, values);
+    bool hasSection = isIsolated && file.version >= kLazyLoading;
+    Cursor section =
+        cursor.over(hasSection ? file.readSection(cursor).second : "");
+    for (Region &region : op->getRegions())
+      readRegion(hasSection ? section : cursor, region);
+    if (isIsolated)
+      std::swap(outer, values);
+  }
+
+  ArrayRef<StringRef> getPropertyNames(const Cursor &cursor, OpName op) {
+    static constexpr StringRef kOfConstant[] = {"value"};
+    if (op.dialect == "sdy" && op.name == "constant")
+      return kOfConstant;
+    if (op.dialect != "vhlo")
+      return {};
+    auto [entry, isNew] = propertyNames.try_emplace(op.name);
+    if (isNew)
+      entry->second = getAttributeNames(op.name);
+    if (entry->second)
+      return *entry->second;
+    cursor.fail("it has the unknown op 'vhlo." + op.name + "'");
+    return {};
+  }
+
+  NamedAttrList readAttributes(Cursor &cursor, OpName op, uint8_t parts) {
+    NamedAttrList attributes;
+    if (parts & OpEncodingMask::kHasAttrs)
+      attributes = decoder.readAttribute<DictionaryAttr>(cursor);
+    ArrayRef<StringRef> names = getPropertyNames(cursor, op);
+    if (parts & OpEncodingMask::kHasProperties) {
+      Cursor stored =
+          cursor.over(cursor.lookUp(file.properties, cursor.readNumber()));
+      for (StringRef name : names)
+        if (Attribute value = decoder.readAttribute(stored))
+          attributes.set(name, value);
+    }
+    if (!llvm::all_of(names,
+                      [&](StringRef name) { return attributes.get(name); }) ||
+        (op.dialect == "vhlo" &&
+         failed(upgradeAttributes(op.name.rsplit('_').first, attributes,
+                                  &context))))
+      cursor.fail("an op '" + op.name + "' has malformed attributes");
+    return attributes;
+  }
+
+  static std::string getNewName(OpName op, Operation *parent) {
+    if (op.dialect != "vhlo")
+      return (op.dialect + "." + op.name).str();
+    StringRef name = op.name.rsplit('_').first;
+    bool isFunc = name == "func" || name == "call" ||
+                  (name == "return" && isa_and_present<func::FuncOp>(parent));
+    return ((isFunc ? "func." : "stablehlo.") + name).str();
+  }
+
+  void readOp(Cursor &cursor, Block &block) {
+    OpName name = cursor.lookUp(file.opNames, cursor.readNumber());
+    uint8_t parts = cursor.readByte();
+    if (!llvm::is_contained({"builtin", "sdy", "vhlo"}, name.dialect) ||
+        parts & OpEncodingMask::kHasSuccessors)
+      cursor.fail("it has an op '" + name.dialect + "." + name.name +
+                  "' that is not portable");
+    if (!cursor.isGood())
+      return;
+    OperationState state(decoder.readLocation(cursor),
+                         getNewName(name, block.getParentOp()));
+    state.attributes = readAttributes(cursor, name, parts);
+    if (parts & OpEncodingMask::kHasResults)
+      state.addTypes(decoder.readTypes(cursor));
+    if (parts & OpEncodingMask::kHasOperands)
+      state.addOperands(cursor.readList([&] { return readOperand(cursor); }));
+    if (parts & OpEncodingMask::kHasUseListOrders)
+      skipUseOrders(cursor, state.types.size());
+    auto [numRegions, isIsolated] = parts & OpEncodingMask::kHasInlineRegions
+                                        ? cursor.readFlagged()
+                                        : std::pair(uint64_t(0), false);
+    for (uint64_t left = cursor.checkCount(numRegions); left > 0; --left)
+      state.addRegion();
+    if (!cursor.isGood())
+      return;
+
+    Operation *op = Operation::create(state);
+    block.push_back(op);
+    // An op drops an attribute of the wrong kind, as if it were absent.
+    for (NamedAttribute attribute : state.attributes)
+      if (!op->getAttr(attribute.getName()))
+        cursor.fail("an op '" + name.name + "' has a malformed attribute '" +
+                    attribute.getName().getValue() + "'");
+    for (Value result : op->getResults())
+      define(cursor, result);
+    readRegions(cursor, op, isIsolated);
+  }
+
+  const Container &file;
+  MLIRContext &context;
+  Decoder decoder;
+  llvm::StringMap<std::optional<SmallVector<StringRef>>> propertyNames;
+  /// Those of the open regions, up to the nearest isolated one.
+  std::vector<Value> values;
+  size_t nextValue = 0;
+  unsigned depth = 0;
+};
+} // namespace
+
+/// The earliest artifacts name no version.
+static LogicalResult checkVersion(StringRef producer, Location loc) {
+  llvm::VersionTuple version;
+  if (!producer.consume_front("StableHLO_v") || version.tryParse(producer))
+    return success();
+  llvm::VersionTuple release(version.getMajor(),
+                             version.getMinor().value_or(0));
+  if (release >= kOldest && release <= kNewest)
+    return success();
+  InFlightDiagnostic error = emitError(loc);
+  error << "this is StableHLO bytecode of version " << producer
+        << ", but hloc reads versions " << kOldest.getAsString() << ".0 to "
+        << kNewest.getAsString() << ".0";
+  error.attachNote() << "save the module as text, or give the target version "
+                     << kNewest.getAsString()
+                     << ".0 to serialize_portable_artifact";
+  return error;
+}
+
+} // namespace vhlo
+
+OwningOpRef<ModuleOp> readPortableArtifact(StringRef bytes, Location loc) {
+  std::string problem;
+  vhlo::Cursor cursor(bytes, problem);
+  vhlo::Container file;
+  file.start = bytes.data();
+  if (!isBytecode(cursor.readBytes(4)))
+    cursor.fail("it does not begin as MLIR bytecode does");
+  file.version = cursor.readNumber();
+  if (failed(vhlo::checkVersion(cursor.readTerminated(), loc)))
+    return nullptr;
+  if (file.version > bytecode::kVersion)
+    cursor.fail("its encoding has the unknown version " + Twine(file.version));
+  file.readSections(cursor);
+  if (cursor.isGood() && !llvm::is_contained(file.dialects, "vhlo")) {
+    emitError(loc) << "this MLIR bytecode is not a portable StableHLO "
+                      "artifact; save the module as text, or with "
+                      "serialize_portable_artifact";
+    return nullptr;
+  }
+
+  Block top;
+  vhlo::Cursor operations = cursor.over(file.operations);
+  vhlo::OpReader(file, *loc.getContext()).readBlock(operations, top);
+  if (!llvm::hasSingleElement(top) || !isa<ModuleOp>(top.front()))
+    cursor.fail("it does not hold one module");
+  if (!cursor.isGood()) {
+    std::string printable;
+    llvm::raw_string_ostream(printable).write_escaped(problem);
+    emitError(loc) << "the StableHLO bytecode is truncated or damaged: "
+                   << printable;
+    return nullptr;
+  }
+  OwningOpRef<ModuleOp> module = cast<ModuleOp>(top.front());
+  module->getOperation()->remove();
+  if (failed(verify(*module)) || failed(removeSharding(*module)))
+    return nullptr;
+  return module;
+}
+
+} // namespace hloc

@@ -1,0 +1,21 @@
+// StableHLO's portable artifacts: MLIR bytecode in the versioned VHLO dialect.
+
+#ifndef HLOC_COMPILER_IMPORT_VHLO_READER_H
+#define HLOC_COMPILER_IMPORT_VHLO_READER_H
+
+#include "ir/Support.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace hloc {
+
+inline bool isBytecode(StringRef bytes) { return bytes.starts_with("ML\xEFR"); }
+
+/// A verified StableHLO module with no sharding in it, or null after an error
+/// at `loc`. Large constants point into `bytes`, which must outlive their uses.
+/// The context needs loadDialects().
+OwningOpRef<ModuleOp> readPortableArtifact(StringRef bytes, Location loc);
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_IMPORT_VHLO_READER_H
