@@ -1,0 +1,50 @@
+# RUN: %python %s
+"""Every container of one model gives the answer that JAX gave."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from harness import assert_close, command
+
+INPUTS = Path(__file__).parent / "Inputs"
+
+
+def run(content, inputs):
+    with tempfile.TemporaryDirectory() as scratch:
+        model, given, results = (Path(scratch, name) for name in ("model", "in.npz", "out.npz"))
+        model.write_bytes(content)
+        np.savez(given, **inputs)
+        command("hloc", "run", model, "--inputs", given, "--outputs", results)
+        with np.load(results) as arrays:
+            return list(arrays.values())
+
+
+def check(file, change=lambda content: content, names=None):
+    print(file)
+    with np.load(INPUTS / f"{file.split('.')[0]}.npz") as arrays:
+        expected = [arrays[name] for name in arrays if name.startswith("expected")]
+        inputs = {name: arrays[name] for name in arrays if not name.startswith("expected")}
+    if names:
+        inputs = dict(zip(names, inputs.values(), strict=True))
+    results = run(change((INPUTS / file).read_bytes()), inputs)
+    for actual, wanted in zip(results, expected, strict=True):
+        assert_close(actual, wanted, rtol=1e-5, atol=1e-5)
+
+
+for version in ["0.9.0", "0.12.0", "0.14.0", "1.0.0", "1.17.0"]:
+    check(f"mixed.{version}.mlirbc")
+for file in ["mixed.jaxexport", "mixed.old.jaxexport"]:
+    check(file, names=["x", "params['w']"])
+for file in ["mixed.optimized.hlo", "mixed.old.optimized.hlo"]:
+    check(file, names=["x", "params['w']"])
+for file in ["masked.mlir", "masked.mlirbc", "sharded.mlirbc", "polymorphic.jaxexport"]:
+    check(file)
+for file in ["mixed.hlo", "sharded.mlir"]:
+    check(file, lambda text: b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n"))
+
+# The platforms are a TPU, which hloc cannot compile for; CUDA, which adds 1; and the CPU, which
+# adds 2. Only the first file names them.
+for form, added in [("jaxexport", 2), ("mlirbc", 1), ("mlir", 1)]:
+    (result,) = run((INPUTS / f"platforms.{form}").read_bytes(), {"arg0": np.float32(10)})
+    assert result == 10 + added, (form, result)

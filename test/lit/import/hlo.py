@@ -1,0 +1,100 @@
+# RUN: %python %s cpu
+"""What HLO text can say and JAX's lowering does not."""
+
+import subprocess
+
+import numpy as np
+from harness import assert_close, run
+
+
+def check(body, inputs, expected, before=""):
+    results = run(f"HloModule m\n{before}\nENTRY e {{\n{body}\n}}", *inputs)
+    for actual, wanted in zip(results, expected, strict=True):
+        assert_close(actual, np.asarray(wanted))
+
+
+def refuse(body, message):
+    text = f"HloModule m\nENTRY e {{\n  x = f32[2,3] parameter(0)\n  {body}\n}}"
+    words = ["hloc", "compile", "-", "--emit", "hlo"]
+    done = subprocess.run(words, input=text, capture_output=True, text=True)
+    assert done.returncode == 1 and message in done.stderr, (done.returncode, done.stderr)
+
+
+x = np.arange(24, dtype=np.float32).reshape(2, 3, 4) - 5
+ADD = "add { a = f32[] parameter(0)  b = f32[] parameter(1)  ROOT c = f32[] add(a, b) }"
+
+# A bitcast reads memory in one layout as another, and a copy changes only the layout.
+check(
+    """x = f32[2,3,4]{2,1,0} parameter(0)
+       c = f32[2,3,4]{0,2,1} copy(f32[2,3,4]{2,1,0} %x)
+       b = f32[4,6]{0,1} bitcast(c)
+       h = u16[48]{0} bitcast(x)
+       ROOT t = (f32[4,6], u16[48]) tuple(b, h)""",
+    [x],
+    [x.transpose(1, 2, 0).reshape(6, 4).T, x.view(np.uint16).ravel()],
+)
+
+# Parameters come in any order, and tuples are flattened at both ends.
+check(
+    """p = (s32[], (s32[], s32[])) parameter(1)
+       a = s32[] parameter(0)
+       q = (s32[], s32[]) get-tuple-element(p), index=1
+       b = s32[] get-tuple-element(q), index=1
+       ROOT t = (s32[], (s32[], s32[])) tuple(a, /*index=1*/ q)  // Not the last.
+       unused = s32[] add(a, b)""",
+    list(np.int32([1, 2, 3, 4])),
+    np.int32([1, 3, 4]),
+)
+
+check(
+    """ROOT c = (f32[2,2], c64[], pred[3], u64[], s8[0,2]) constant((
+         { {1e-45, -inf}, {-0, 0.1} }, (1, -2.5), {1, false, true}, 18446744073709551615, {}))""",
+    [],
+    [
+        np.float32([[1e-45, -np.inf], [-0.0, 0.1]]),
+        np.complex64(1 - 2.5j),
+        [True, False, True],
+        np.uint64(2**64 - 1),
+        np.zeros((0, 2), np.int8),
+    ],
+)
+check("n = f32[] constant(-nan(0x5))  b = u32[] bitcast-convert(n)", [], [np.uint32(0xFF800005)])
+
+check(
+    "x = f32[4] parameter(0)  t = (f32[2], s32[2]) topk(x), k=2, largest=false",
+    [np.float32([3, -1, 7, -1])],
+    [np.float32([-1, -1]), np.int32([1, 3])],
+)
+check(
+    """x = f32[1,1,4] parameter(0)  k = f32[1,1,2] constant({ { {1, 10} } })
+       c = f32[1,1,3] convolution(x, k), window={size=2 rhs_reversal=1}, dim_labels=bf0_oi0->bf0""",
+    [np.float32([[[1, 2, 3, 4]]])],
+    [np.float32([[[12, 23, 34]]])],
+)
+check(
+    """x = f32[2,3,4] parameter(0)
+       m = f32[2,3,4] map(x, x), dimensions={0,1,2}, to_apply=add
+       r = f32[2,3,4] all-reduce(m), replica_groups={{0}}, to_apply=add, channel_id=1
+       s = (f32[2,3,4], f32[2,3,4], u32[]) copy-start(r)
+       d = f32[2,3,4] copy-done(s), sharding={replicated}""",
+    [x],
+    [2 * x],
+    ADD,
+)
+
+refuse("y = f32[2,3] add(x, z)", "<stdin>:4:23: error: no instruction 'z' comes before this")
+refuse("y = f32[3,3] negate(x)", "<stdin>:4:3: error: 'stablehlo.negate' op gives a result")
+refuse("y = f32[3,2] copy(x)", "4:16: error: 'copy' does not give the shape")
+refuse("y = f32[2,3] negate(x), fast=true", "4:27: error: the attribute 'fast' is not supported")
+refuse("y = pred[2,3] compare(x, x)", "4:17: error: 'direction=' is missing")
+refuse("y = f32[99] constant({...})", "4:24: error: the file leaves out the value")
+refuse("y = f32[3] constant({1, 2})", "4:23: error: expected 3 items, not 2")
+refuse("y = s8[] constant(128)", "4:21: error: expected a number that fits")
+refuse("y = f32[2,3]{1,1} negate(x)", "4:15: error: a layout must name each dimension once")
+refuse("y = f32[6]{0:T(8)} bitcast(x)", "in layouts without tiles")
+refuse("y = f32[2,3] stochastic-convert(x, x)", "op 'xla.stochastic-convert' is not supported")
+refuse(
+    'y = f32[] custom-call(x), custom_call_target="mine", metadata={op_name="a/b" '
+    'source_file="net.py" source_line=7}',
+    "in a/b, at net.py:7",
+)
