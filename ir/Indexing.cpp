@@ -153,7 +153,7 @@ bool isElemental(Operation *op) {
   if (auto bitcast = dyn_cast<BitcastConvertOp>(op))
     return rankOf(bitcast.getOperand()) == rankOf(bitcast);
   if (auto constant = dyn_cast<ConstantOp>(op))
-    return isa<SplatElementsAttr>(constant.getValue());
+    return isa<SplatElementsAttr>(constant.getValue()) && sizeOf(constant) != 0;
   return op->hasTrait<Pointwise>() || op->hasTrait<View>() ||
          isa<IotaOp, PadOp, ConcatenateOp, DynamicSliceOp, GatherOp, ReduceOp>(
              op);

@@ -34,7 +34,7 @@ BUILD_PACKAGES = (
 LINT_PACKAGES = ("clang-format-22", "clang-tidy-22", "git")
 DIST_PACKAGES = ("libpolly-22-dev", "xz-utils")
 
-TEST_WHEELS = ("lit", "ml_dtypes", "numpy")
+TEST_WHEELS = ("lit", "ml_dtypes", "mpmath", "numpy")
 # Pinned, so that a new release cannot fail code that passed.
 LINT_WHEELS = ("mypy==1.18.2", "ruff==0.14.0")
 CUDA_WHEELS = (

@@ -49,6 +49,34 @@ static Replacement raiseIf(HloBuilder &b, IfOp op) {
   return branches.getResults();
 }
 
+/// The body of a reduction, a scatter or a sort cannot branch, so there every
+/// branch is computed.
+static Replacement selectBranch(HloBuilder &b, CaseOp op) {
+  Operation *holder = op->getParentOp();
+  while (isa<CaseOp>(holder))
+    holder = holder->getParentOp();
+  if (!isa<ReduceOp, ReduceWindowOp, ScatterOp, SelectAndScatterOp, SortOp>(
+          holder))
+    return {};
+  Replacement values;
+  // From the last, which any index out of range also takes.
+  for (Region &branch : llvm::reverse(op.getBranches())) {
+    Block &body = branch.front();
+    while (&body.front() != &body.back())
+      body.front().moveBefore(op);
+    if (values.empty()) {
+      llvm::append_range(values, body.back().getOperands());
+      continue;
+    }
+    Value isTaken =
+        b.compare(ComparisonDirection::EQ, op.getIndex(),
+                  b.splatLike(op.getIndex(), branch.getRegionNumber()));
+    for (auto [value, result] : llvm::zip(values, body.back().getOperands()))
+      value = b.select(isTaken, result, value);
+  }
+  return values;
+}
+
 /// Converts the operands of a scatter whose body is of a wider type.
 static Replacement promoteScatter(HloBuilder &b, ScatterOp op) {
   for (auto [input, update, result] : llvm::zip(
@@ -71,6 +99,7 @@ struct Raise : impl::RaisePassBase<Raise> {
     replaceEach<CholeskyOp>(function, raiseCholesky);
     replaceEach<ScatterOp>(function, promoteScatter);
     replaceEach<IfOp>(function, raiseIf);
+    replaceEach<CaseOp>(function, selectBranch);
     replaceEach<OptimizationBarrierOp>(
         function, [](HloBuilder &, OptimizationBarrierOp op) {
           return Replacement(op.getValues());

@@ -76,7 +76,8 @@ Expr lgamma(Expr x) {
                 (std::log(2 * pi) - 1) / 2);
   // Below a half, lgamma(a) = lgamma(a + 1) - log(a).
   Expr isSmall = a < 0.5, shifted = a.unless(isSmall, a + 1);
-  Expr roots = (a - 1) * (a - 2).unless(isSmall, a);
+  // Adding zero makes lgamma(1) +0.
+  Expr roots = (a - 1) * (a - 2).unless(isSmall, a) + 0;
   Expr middle = roots * shifted.log().evaluate(kLgamma) / (shifted + 1);
   Expr positive =
       large.unless(a < kAsymptotic, middle.unless(isSmall, middle - logA));
