@@ -43,14 +43,12 @@ static bool hasLowering(Operation *op) {
 
 /// Empty if there is none.
 static std::string findProblem(Operation *op) {
-  if (auto call = dyn_cast<CustomCallOp>(op))
-    return llvm::formatv("custom call @{0} is not supported",
-                         call.getCallTargetName());
   // Only ops that are refused themselves still use these.
   if (isa<AfterAllOp, CreateTokenOp, GetTupleElementOp, TupleOp>(op))
     return "";
   const Limit *limit = findLimit(op->getName().getStringRef());
-  if (!op->isRegistered() || (limit && limit->forms.empty()))
+  if (!op->isRegistered() || isa<CustomCallOp>(op) ||
+      (limit && limit->forms.empty()))
     return describeRefusal(op);
   if (std::string problem = findTypeProblem(op); !problem.empty())
     return problem;

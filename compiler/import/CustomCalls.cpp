@@ -208,12 +208,17 @@ static bool matches(StringRef pattern, StringRef target) {
   });
 }
 
-FailureOr<Replacement> raiseCustomCall(HloBuilder &b, CustomCallOp op) {
+const KnownCall *findKnownCall(StringRef target) {
   const KnownCall *known =
       llvm::find_if(kKnownCalls, [&](const KnownCall &row) {
-        return matches(row.target, op.getCallTargetName());
+        return matches(row.target, target);
       });
-  if (known == std::end(kKnownCalls))
+  return known == std::end(kKnownCalls) ? nullptr : known;
+}
+
+FailureOr<Replacement> raiseCustomCall(HloBuilder &b, CustomCallOp op) {
+  const KnownCall *known = findKnownCall(op.getCallTargetName());
+  if (!known)
     return raiseNamedOp(b, op, op.getCallTargetName(), getOptions(op));
   if (std::string problem = findTypeProblem(op); !problem.empty())
     return emitError(op.getLoc(), problem);

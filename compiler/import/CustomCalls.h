@@ -15,6 +15,8 @@ struct KnownCall {
   FailureOr<Replacement> (*raise)(HloBuilder &, CustomCallOp);
 };
 ArrayRef<KnownCall> getKnownCalls();
+/// Null if there is none.
+const KnownCall *findKnownCall(StringRef target);
 
 /// The CHLO op that a composite or a custom call with this name stands for,
 /// such as "chlo.erf" or "mhlo.topk". Empty if there is none that fits.

@@ -2,6 +2,7 @@
 #include "compiler/import/BooleanHex.h"
 #include "compiler/import/Formats.h"
 #include "compiler/import/ImportPasses.h"
+#include "compiler/import/Refusals.h"
 #include "compiler/import/Signature.h"
 #include "compiler/import/hlo/Reader.h"
 #include "compiler/import/jax/Exported.h"
@@ -49,7 +50,8 @@ static OwningOpRef<ModuleOp> parseText(StringRef text, StringAttr path) {
   if (!module)
     return nullptr;
   castIndexOperands(*module);
-  if (failed(verify(*module)) || failed(removeSharding(*module)))
+  if (failed(refuseQuantizedTypes(*module)) || failed(verify(*module)) ||
+      failed(removeSharding(*module)))
     return nullptr;
   return module;
 }

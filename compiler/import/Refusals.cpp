@@ -1,4 +1,5 @@
 #include "compiler/import/Refusals.h"
+#include "compiler/import/CustomCalls.h"
 #include "ir/ElementTypes.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -56,6 +57,9 @@ const Limit *findLimit(StringRef opName) {
 }
 
 std::string describeRefusal(Operation *op) {
+  if (auto call = dyn_cast<CustomCallOp>(op))
+    return llvm::formatv("custom call @{0} is not supported",
+                         call.getCallTargetName());
   const Limit *limit = findLimit(op->getName().getStringRef());
   if (!limit)
     return llvm::formatv("op '{0}' is not supported", op->getName());
@@ -129,13 +133,29 @@ LogicalResult ProblemList::report() const {
   return success(problems.empty());
 }
 
+/// Whether `op`, which may be malformed, is sure to be refused by its name.
+static bool isRefusedByName(Operation *op) {
+  if (auto call = dyn_cast<CustomCallOp>(op)) {
+    // Whether these are supported depends on more than their names.
+    constexpr StringLiteral kFamilies[] = {
+        "chlo.", "mhlo.",    "stablehlo.",     "xla.sdy.",
+        "SPMD",  "Sharding", "shape_assertion"};
+    StringAttr target = call.getCallTargetNameAttr();
+    return target && !findKnownCall(target) &&
+           llvm::none_of(kFamilies, [&](StringRef prefix) {
+             return target.strref().starts_with(prefix);
+           });
+  }
+  const Limit *limit = findLimit(op->getName().getStringRef());
+  return limit && (limit->forms.empty() ||
+                   (limit->forms == kSeveral && hasOtherParticipants(op)));
+}
+
 LogicalResult refuseQuantizedTypes(Operation *module) {
   ProblemList problems;
   bool hasQuantized = false;
   module->walk([&](Operation *op) {
-    const Limit *limit = findLimit(op->getName().getStringRef());
-    if (limit && (limit->forms.empty() ||
-                  (limit->forms == kSeveral && hasOtherParticipants(op))))
+    if (isRefusedByName(op))
       problems.add(describeRefusal(op), op->getLoc());
     for (Type type :
          llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()))

@@ -42,7 +42,7 @@ private:
 };
 
 /// Ops do not verify with quantized types, so this takes a module that has not
-/// been verified. Fails, listing them, if it has any.
+/// been verified. If it has any, fails, and lists the other refusals too.
 LogicalResult refuseQuantizedTypes(Operation *module);
 
 } // namespace hloc

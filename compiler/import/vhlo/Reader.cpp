@@ -2,6 +2,7 @@
 // dialect of every op version, copies each constant, and trusts its input.
 
 #include "compiler/import/vhlo/Reader.h"
+#include "compiler/import/Refusals.h"
 #include "compiler/import/jax/Sharding.h"
 #include "compiler/import/vhlo/Decoder.h"
 #include "compiler/import/vhlo/Ops.h"
@@ -254,7 +255,8 @@ OwningOpRef<ModuleOp> readPortableArtifact(StringRef bytes, Location loc) {
   }
   OwningOpRef<ModuleOp> module = cast<ModuleOp>(top.front());
   module->getOperation()->remove();
-  if (failed(verify(*module)) || failed(removeSharding(*module)))
+  if (failed(refuseQuantizedTypes(*module)) || failed(verify(*module)) ||
+      failed(removeSharding(*module)))
     return nullptr;
   return module;
 }
