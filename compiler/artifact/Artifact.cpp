@@ -32,9 +32,15 @@ static llvm::Error writeFiles(ArrayRef<Program> programs, StringRef name,
             writeWeightsObject(programs, name, stream);
           }))
     return error;
-  if (llvm::Error error =
-          link({folder.getPath("code.o"), folder.getPath("weights.o")}, folder,
-               path))
+  llvm::Expected<std::string> image =
+      link({folder.getPath("code.o"), folder.getPath("weights.o")}, folder,
+           path, getWeightsOffsets(programs).back());
+  if (!image)
+    return image.takeError();
+  if (llvm::Error error = writeFile(path, [&](llvm::raw_ostream &stream) {
+        stream << *image;
+        writeWeights(programs, stream);
+      }))
     return error;
   SmallString<128> header(path);
   llvm::sys::path::replace_extension(header, "h");

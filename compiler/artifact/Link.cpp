@@ -1,10 +1,12 @@
 #include "compiler/artifact/Link.h"
+#include "compiler/artifact/Weights.h"
 
 #include "lld/Common/Driver.h"
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/InterfaceStub/ELFObjHandler.h"
 #include "llvm/InterfaceStub/IFSStub.h"
 #include "llvm/Object/ArchiveWriter.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
 #include <mutex>
@@ -61,45 +63,67 @@ static llvm::Error runLinker(std::vector<std::string> arguments,
     return llvm::Error::success();
   StringRef reason = StringRef(log).trim();
   reason.consume_front("ld.lld: error: ");
-  return llvm::createStringError("cannot write " + path + ": " + reason);
+  return llvm::createStringError("cannot link: " + reason);
 }
 
-static llvm::Error linkShared(std::vector<std::string> arguments,
-                              const ScratchFolder &folder, StringRef path) {
+static llvm::Error addSharedOptions(std::vector<std::string> &arguments,
+                                    const ScratchFolder &folder,
+                                    StringRef path) {
+  // Coming last, the weights get a segment of their own.
   arguments.insert(arguments.end(),
                    {"-shared", "-Bsymbolic", "--no-undefined", "--eh-frame-hdr",
-                    "-z", "now", "--as-needed",
+                    "-z", "now", "-z", "lrodata-after-bss", "--as-needed",
                     "-soname=" + llvm::sys::path::filename(path).str()});
   for (const SystemLibrary &library : kSystemLibraries) {
     arguments.push_back(folder.getPath(library.soname));
     if (llvm::Error error = writeStub(library, arguments.back()))
       return error;
   }
-  return runLinker(arguments, path);
+  return llvm::Error::success();
 }
 
-llvm::Error link(llvm::ArrayRef<std::string> objects,
-                 const ScratchFolder &folder, StringRef path) {
-  std::vector<std::string> arguments = objects;
-  if (path.ends_with(".so"))
-    return linkShared(arguments, folder, path);
-  arguments.emplace_back("--relocatable");
-  if (path.ends_with(".o"))
-    return runLinker(arguments, path);
+/// An archive of one member, of which `image` is all but the last `rest` bytes.
+static llvm::Expected<std::string> beginArchive(StringRef image, StringRef name,
+                                                uint64_t rest) {
+  // A member's header ends in its size, in decimal, and two more bytes.
+  constexpr size_t kSizeWidth = 10, kSizeFromEnd = kSizeWidth + 2;
+  std::string size = llvm::formatv("{0,-10}", image.size() + rest);
+  if (size.size() > kSizeWidth)
+    return llvm::createStringError(
+        "the weights are too large for a .a file; write a .so or a .o");
+  llvm::NewArchiveMember member(llvm::MemoryBufferRef(image, name));
+  auto buffer = llvm::writeArchiveToBuffer(
+      member, llvm::SymtabWritingMode::NormalSymtab,
+      llvm::object::Archive::K_GNU, /*Deterministic=*/true, /*Thin=*/false);
+  if (!buffer)
+    return buffer.takeError();
+  std::string archive = (*buffer)->getBuffer().str();
+  archive.replace(archive.size() - llvm::alignTo(image.size(), 2) -
+                      kSizeFromEnd,
+                  kSizeWidth, size);
+  return archive;
+}
 
-  std::string object = folder.getPath(llvm::sys::path::stem(path) + ".model.o");
-  if (llvm::Error error = runLinker(arguments, object))
+llvm::Expected<std::string> link(llvm::ArrayRef<std::string> objects,
+                                 const ScratchFolder &folder, StringRef path,
+                                 uint64_t weightsSize) {
+  std::vector<std::string> arguments = objects;
+  if (!path.ends_with(".so"))
+    arguments.emplace_back("--relocatable");
+  else if (llvm::Error error = addSharedOptions(arguments, folder, path))
     return error;
-  auto member = llvm::NewArchiveMember::getFile(object, /*Deterministic=*/true);
-  if (!member)
-    return member.takeError();
-  member->MemberName = llvm::sys::path::filename(object);
-  if (llvm::Error error = llvm::writeArchive(
-          path, *member, llvm::SymtabWritingMode::NormalSymtab,
-          llvm::object::Archive::K_GNU, /*Deterministic=*/true, /*Thin=*/false))
-    return llvm::createStringError("cannot write " + path + ": " +
-                                   llvm::toString(std::move(error)));
-  return llvm::Error::success();
+  std::string linked = folder.getPath("linked");
+  if (llvm::Error error = runLinker(arguments, linked))
+    return error;
+  auto file = llvm::MemoryBuffer::getFile(linked);
+  if (!file)
+    return llvm::createFileError(linked, file.getError());
+  std::string image = (*file)->getBuffer().str();
+  placeWeightsAtEnd(image);
+  if (!path.ends_with(".a"))
+    return image;
+  return beginArchive(image, (llvm::sys::path::stem(path) + ".model.o").str(),
+                      weightsSize);
 }
 
 } // namespace hloc

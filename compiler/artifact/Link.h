@@ -5,10 +5,11 @@
 
 namespace hloc {
 
-/// Links object files into the .so, .a or .o at `path`, which appears whole or
-/// not at all. Needs no linker and no library on this machine.
-llvm::Error link(llvm::ArrayRef<std::string> objects,
-                 const ScratchFolder &folder, llvm::StringRef path);
+/// The bytes that the .so, .a or .o file `path` begins with, whichever its name
+/// asks for. The weights must follow them.
+llvm::Expected<std::string> link(llvm::ArrayRef<std::string> objects,
+                                 const ScratchFolder &folder,
+                                 llvm::StringRef path, uint64_t weightsSize);
 
 } // namespace hloc
 

@@ -10,6 +10,7 @@ namespace hloc {
 using namespace llvm::ELF;
 
 constexpr int64_t kAlignment = HLOC_ABI_ARENA_ALIGNMENT;
+constexpr uint64_t kWeightsFlags = SHF_ALLOC | SHF_X86_64_LARGE;
 
 std::string getWeightsSymbol(StringRef model) {
   return (model + "_weights").str();
@@ -62,16 +63,16 @@ void writeWeightsObject(ArrayRef<Program> programs, StringRef model,
       addString(getWeightsSymbol(model)), 0, STV_HIDDEN, kData, 0, dataSize};
   symbols[1].setBindingAndType(STB_GLOBAL, STT_OBJECT);
 
-  // The file is its header, the data, the symbols, the sections, the strings.
-  uint64_t symbolsAt = kAlignment + dataSize;
+  // The file is its header, the symbols, the sections, the strings.
+  uint64_t symbolsAt = sizeof(Elf64_Ehdr);
   uint64_t sectionsAt = symbolsAt + sizeof(symbols);
   Elf64_Shdr sections[kNumSections] = {};
   // A large section lies outside the 2 GiB that code reaches directly.
   sections[kData] = {addString(".lrodata"),
-                     SHT_PROGBITS,
-                     SHF_ALLOC | SHF_X86_64_LARGE,
+                     dataSize == 0 ? SHT_PROGBITS : SHT_NOBITS,
+                     kWeightsFlags,
                      0,
-                     kAlignment,
+                     symbolsAt,
                      dataSize,
                      0,
                      0,
@@ -107,14 +108,56 @@ void writeWeightsObject(ArrayRef<Program> programs, StringRef model,
       .e_shnum = kNumSections,
       .e_shstrndx = kStrings};
   writeRecord(stream, header);
-  for (auto [program, offset] : llvm::zip(programs, offsets)) {
-    padTo(stream, kAlignment + offset);
-    writeConstants(program, stream);
-  }
-  padTo(stream, symbolsAt);
   writeRecord(stream, symbols);
   writeRecord(stream, sections);
   stream << strings;
+}
+
+/// Applies `change` to each record of a table in `image`.
+template <typename Record, typename Change>
+static void changeRecords(std::string &image, uint64_t at, size_t count,
+                          Change change) {
+  for (size_t i = 0; i < count; ++i) {
+    Record record;
+    std::memcpy(&record, &image[at + i * sizeof(Record)], sizeof(Record));
+    change(record);
+    std::memcpy(&image[at + i * sizeof(Record)], &record, sizeof(Record));
+  }
+}
+
+void placeWeightsAtEnd(std::string &image) {
+  constexpr uint64_t kPageSize = 4096;
+  Elf64_Ehdr header;
+  std::memcpy(&header, image.data(), sizeof(header));
+  uint64_t end = image.size();
+  changeRecords<Elf64_Shdr>(
+      image, header.e_shoff, header.e_shnum, [&](Elf64_Shdr &section) {
+        if (section.sh_type != SHT_NOBITS || section.sh_flags != kWeightsFlags)
+          return;
+        // A loader maps whole pages, so offset and address must agree within
+        // one.
+        end = llvm::alignTo(end, kPageSize, section.sh_addr % kPageSize);
+        section.sh_type = SHT_PROGBITS;
+        section.sh_offset = end;
+        changeRecords<Elf64_Phdr>(image, header.e_phoff, header.e_phnum,
+                                  [&](Elf64_Phdr &segment) {
+                                    if (segment.p_type == PT_LOAD &&
+                                        segment.p_vaddr == section.sh_addr) {
+                                      segment.p_offset = end;
+                                      segment.p_filesz = segment.p_memsz;
+                                    }
+                                  });
+      });
+  image.resize(end);
+}
+
+void writeWeights(ArrayRef<Program> programs, llvm::raw_ostream &stream) {
+  uint64_t start = stream.tell();
+  Shape offsets = getWeightsOffsets(programs);
+  for (auto [program, end] : llvm::zip(programs, llvm::drop_begin(offsets))) {
+    writeConstants(program, stream);
+    padTo(stream, start + end);
+  }
 }
 
 } // namespace hloc

@@ -1,4 +1,5 @@
-// Constants go straight into an object file of their own, never through LLVM.
+// The weights of an artifact. They pass through neither LLVM nor the linker,
+// which would each hold a copy: the linker only reserves their addresses.
 
 #ifndef HLOC_COMPILER_ARTIFACT_WEIGHTS_H
 #define HLOC_COMPILER_ARTIFACT_WEIGHTS_H
@@ -7,15 +8,21 @@
 
 namespace hloc {
 
-/// The hidden symbol at the start of a model's constants.
 std::string getWeightsSymbol(StringRef model);
 
-/// Where each program's constants start, from that symbol. The last entry is
-/// the size of them all.
+/// Where each program's constants begin; then the size of them all.
 Shape getWeightsOffsets(ArrayRef<Program> programs);
 
+/// An ELF object that defines the symbol, in a section with no content.
 void writeWeightsObject(ArrayRef<Program> programs, StringRef model,
                         llvm::raw_ostream &stream);
+
+/// Makes `image`, an ELF file linked from that object, take the content of that
+/// section from what follows it.
+void placeWeightsAtEnd(std::string &image);
+
+/// That content.
+void writeWeights(ArrayRef<Program> programs, llvm::raw_ostream &stream);
 
 } // namespace hloc
 

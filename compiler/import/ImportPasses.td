@@ -25,6 +25,7 @@ def RefineShapesPass : Pass<"hloc-refine-shapes", "mlir::ModuleOp"> {
     Requires an inlined entry function with static arguments. Afterwards no size
     in it is unknown, and no shape assertion is left.
   }];
+  let dependentDialects = ["hloc::chlo::ChloDialect"];
 }
 
 def RaisePass : Pass<"hloc-raise", "mlir::func::FuncOp"> {

@@ -133,9 +133,8 @@ absl::StatusOr<Job> compileJob(const Options &options, std::ostream &notes) {
   std::erase_if(remaining, [&](const Input &input) {
     return compilation->frozen.contains(input.position);
   });
-  auto inputs = readInputs(remaining, options.inputs, notes);
+  auto inputs = readAllInputs(remaining, options.inputs, notes);
   HLOC_RETURN_IF_ERROR(inputs);
-  HLOC_RETURN_IF_ERROR(checkNoneMissing(remaining, *inputs));
   takeUnknownSizes(*compilation, *inputs);
 
   bool onGpu = options.device.starts_with("gpu") || !options.deviceMap.empty();

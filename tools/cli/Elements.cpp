@@ -138,7 +138,10 @@ absl::Status convert(Array &array, int32_t type, std::ostream &notes) {
   }
   array.type = type;
   array.elementSize = hloc_element_type_size(type);
+  return absl::OkStatus();
+}
 
+absl::Status align(Array &array) {
   std::string_view view = array.bytes.view;
   if (reinterpret_cast<uintptr_t>(view.data()) % array.elementSize != 0) {
     absl::StatusOr<Bytes> aligned = allocateBytes(view.size());

@@ -13,9 +13,12 @@ namespace hloc::cli {
 /// void of its size, or has one of Python's defaults (f64, i64, complex<f64>).
 bool isConvertible(const Array &array, int32_t type);
 
-/// Gives a convertible array `type`, and an address aligned for it. A change of
+/// Gives a convertible array `type`. A change of
 /// type is told to `notes`, and refused if a value does not fit.
 absl::Status convert(Array &array, int32_t type, std::ostream &notes);
+
+/// Copies the elements if their address is not aligned for their type.
+absl::Status align(Array &array);
 
 /// The first few elements, for a person to glance at.
 std::string previewElements(const Array &array);

@@ -68,14 +68,19 @@ readInputs(const Signature &signature, const std::vector<std::string> &paths,
   return matched;
 }
 
-absl::Status checkNoneMissing(const Signature &signature,
-                              const ArraysByPosition &arrays) {
-  for (const Input &input : signature)
-    if (!arrays.contains(input.position))
+absl::StatusOr<ArraysByPosition>
+readAllInputs(const Signature &signature, const std::vector<std::string> &paths,
+              std::ostream &notes) {
+  absl::StatusOr<ArraysByPosition> arrays = readInputs(signature, paths, notes);
+  HLOC_RETURN_IF_ERROR(arrays);
+  for (const Input &input : signature) {
+    if (!arrays->contains(input.position))
       return faultWithSignature(
           signature, concat("input '", input.name,
                             "' is missing; give it with --inputs FILE.npz"));
-  return absl::OkStatus();
+    HLOC_RETURN_IF_ERROR(align(arrays->at(input.position)));
+  }
+  return arrays;
 }
 
 } // namespace hloc::cli

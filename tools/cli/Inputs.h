@@ -32,8 +32,10 @@ absl::StatusOr<ArraysByPosition>
 readInputs(const Signature &signature, const std::vector<std::string> &paths,
            std::ostream &notes);
 
-absl::Status checkNoneMissing(const Signature &signature,
-                              const ArraysByPosition &arrays);
+/// The same for a run, which needs every input, at an aligned address.
+absl::StatusOr<ArraysByPosition>
+readAllInputs(const Signature &signature, const std::vector<std::string> &paths,
+              std::ostream &notes);
 
 } // namespace hloc::cli
 

@@ -131,9 +131,8 @@ absl::StatusOr<Job> loadJob(const Options &options, std::ostream &notes) {
   for (const hloc_tensor_info &input : model->inputs())
     signature.push_back({input.name, static_cast<size_t>(input.position),
                          input.element_type, getShape(input)});
-  auto inputs = readInputs(signature, options.inputs, notes);
+  auto inputs = readAllInputs(signature, options.inputs, notes);
   HLOC_RETURN_IF_ERROR(inputs);
-  HLOC_RETURN_IF_ERROR(checkNoneMissing(signature, *inputs));
   return Job{std::move(*model), std::move(*inputs)};
 }
 

@@ -10,6 +10,7 @@
 // with, checks shape assertions, and takes the branch of a known index, as a
 // multi-platform export needs. Runs after inlining.
 
+#include "compiler/import/CustomCalls.h"
 #include "compiler/import/Import.h"
 #include "compiler/import/ImportPasses.h"
 #include "compiler/import/shapes/DynamicCalls.h"
@@ -114,6 +115,23 @@ static Operation *recoverDynamicSlice(RealDynamicSliceOp op) {
       b.create<DynamicSliceOp>(op.getType(), op.getOperand(), starts, *sizes);
   replace(op, slice->getResults());
   return slice;
+}
+
+/// A custom call that stands for an op, such as @mhlo.erf, has its shape from
+/// that op. Gives the one that is left.
+static Operation *raiseIfDynamic(Operation *op) {
+  auto call = dyn_cast<CustomCallOp>(op);
+  if (!call || llvm::none_of(op->getResultTypes(), isDynamic))
+    return op;
+  OpBuilder builder(op);
+  HloBuilder b(builder, op->getLoc());
+  Replacement raised =
+      raiseNamedOp(b, op, call.getCallTargetName(),
+                   op->getAttrOfType<DictionaryAttr>("mhlo.attributes"));
+  if (raised.empty())
+    return op;
+  replace(op, raised);
+  return raised[0].getDefiningOp();
 }
 
 static LogicalResult inferResultTypes(Operation *op) {
@@ -261,7 +279,7 @@ private:
       FailureOr<Operation *> special = specializeCall(call);
       if (failed(special) || !*special)
         return special;
-      op = *special;
+      op = raiseIfDynamic(*special);
     } else if (auto slice = dyn_cast<RealDynamicSliceOp>(op)) {
       op = recoverDynamicSlice(slice);
     } else if (!llvm::all_of(op->getRegions(), [&](Region &region) {

@@ -54,8 +54,25 @@ constexpr PlainType kVhloTypes[] = {{0, "i1"},
                                     {41, "!vhlo.buffer"},
                                     {42, "!vhlo.future"}};
 
-constexpr PlainType kBuiltinTypes[] = {{1, "index"}, {3, "bf16"}, {4, "f16"},
-                                       {5, "f32"},   {6, "f64"},  {12, "none"}};
+/// Those from 21 on came with MLIR 23; before it, they were stored as text.
+constexpr PlainType kBuiltinTypes[] = {{1, "index"},
+                                       {3, "bf16"},
+                                       {4, "f16"},
+                                       {5, "f32"},
+                                       {6, "f64"},
+                                       {12, "none"},
+                                       {21, "tf32"},
+                                       {22, "f8E5M2"},
+                                       {23, "f8E4M3"},
+                                       {24, "f8E4M3FN"},
+                                       {25, "f8E5M2FNUZ"},
+                                       {26, "f8E4M3FNUZ"},
+                                       {27, "f8E4M3B11FNUZ"},
+                                       {28, "f8E3M4"},
+                                       {29, "f4E2M1FN"},
+                                       {30, "f6E2M3FN"},
+                                       {31, "f6E3M2FN"},
+                                       {32, "f8E8M0FNU"}};
 
 static Type findPlainType(const Cursor &cursor, ArrayRef<PlainType> table,
                           uint64_t code, MLIRContext *context) {

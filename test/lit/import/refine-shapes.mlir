@@ -64,6 +64,16 @@ func.func @a_call_takes_its_shapes_from_operands(%x: tensor<f32>) -> tensor<?x5x
 
 // -----
 
+// CHECK-LABEL: func @a_call_that_stands_for_an_op(
+// CHECK:         chlo.top_k(%arg0, k = 2) {{.*}} -> (tensor<3x2xf32>, tensor<3x2xi32>)
+func.func @a_call_that_stands_for_an_op(%x: tensor<3x5xf32>) -> tensor<?x2xi32> {
+  %r:2 = stablehlo.custom_call @mhlo.topk(%x) {mhlo.attributes = {k = 2 : i64, largest = true}}
+      : (tensor<3x5xf32>) -> (tensor<?x2xf32>, tensor<?x2xi32>)
+  return %r#1 : tensor<?x2xi32>
+}
+
+// -----
+
 func.func @a_failed_assertion_has_its_values(%x: tensor<4xf32>) {
   %n = stablehlo.get_dimension_size %x, dim = 0 : (tensor<4xf32>) -> tensor<i32>
   %m = stablehlo.negate %n : tensor<i32>

@@ -65,7 +65,8 @@ def polymorphic(x, scale):
 
 def sharded(x):
     mesh, spec = Mesh(np.array(jax.devices()[:1]), ("data",)), PartitionSpec("data")
-    x = lax.with_sharding_constraint(2 * x, NamedSharding(mesh, spec))
+    signs = jnp.sign(x).astype(jnp.float8_e4m3fn)
+    x = x * lax.with_sharding_constraint(signs, NamedSharding(mesh, spec)).astype(x.dtype)
     summed = jax.shard_map(lambda y: lax.psum(y, "data"), mesh=mesh, in_specs=spec, out_specs=spec)
     return (summed(x),)
 
