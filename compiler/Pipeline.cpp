@@ -21,7 +21,9 @@ void addOptimizationPasses(OpPassManager &passes, const Target &target,
   passes.addPass(createSplitReductionsPass());
   passes.addPass(createSimplifyPass());
 
+  passes.addPass(createMergeReductionsPass());
   passes.addPass(createFusePass());
+  passes.addPass(createDoubleLoopsPass());
   passes.addPass(createSchedulePass());
   passes.addPass(createInsertCopiesPass());
   passes.addPass(createAssignBuffersPass());

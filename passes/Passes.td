@@ -63,12 +63,20 @@ def SplitReductionsPass : HlocPass<"hloc-split-reductions"> {
   let summary = "Widen narrow accumulators and split long reductions";
 }
 
+def MergeReductionsPass : HlocPass<"hloc-merge-reductions"> {
+  let summary = "Do several reductions of one tensor in one pass over it";
+}
+
 def FusePass : HlocPass<"hloc-fuse"> {
   let summary = "Group ops into kernels";
   let description = [{
     Afterwards only fusions, library calls, control flow, constants and
     reshapes, which move no data, remain outside of fusions.
   }];
+}
+
+def DoubleLoopsPass : HlocPass<"hloc-double-loops"> {
+  let summary = "Do two trips at a time where that saves copying a carried value";
 }
 
 def SchedulePass : HlocPass<"hloc-schedule"> {

@@ -1,9 +1,11 @@
-// A driver for passes that replace each op of a kind exactly once.
+// What several passes need to replace ops.
 
 #ifndef HLOC_PASSES_REWRITING_H
 #define HLOC_PASSES_REWRITING_H
 
 #include "ir/HloBuilder.h"
+
+#include "mlir/IR/IRMapping.h"
 
 namespace hloc {
 
@@ -24,6 +26,20 @@ void replaceEach(Operation *root, Replace replace) {
     op->replaceAllUsesWith(values);
     op->erase();
   }
+}
+
+/// Copies the body of a loop `trips` times, and gives what is carried then.
+inline Replacement writeOutTrips(OpBuilder &builder, Block &body,
+                                 Replacement carried, int64_t trips) {
+  for (int64_t trip = 0; trip < trips; ++trip) {
+    IRMapping mapping;
+    mapping.map(body.getArguments(), carried);
+    for (Operation &op : body.without_terminator())
+      builder.clone(op, mapping);
+    for (auto [value, next] : llvm::zip(carried, body.back().getOperands()))
+      value = mapping.lookupOrDefault(next);
+  }
+  return carried;
 }
 
 } // namespace hloc

@@ -35,6 +35,20 @@ static Index findComputedIndices(IndexContext &context,
   return computed;
 }
 
+std::optional<int64_t> findTransposedDim(
+    IndexContext &context, ArrayRef<int64_t> shape,
+    function_ref<SmallVector<OperandAccess>(const Index &)> getAccesses) {
+  if (shape.size() < 2)
+    return std::nullopt;
+  Index index = createIndex(context, shape);
+  for (IndexExpr offset : findComputedIndices(context, getAccesses(index)))
+    if (std::abs(offset.getStride(index.back().getAtom()).value_or(0)) > 1)
+      for (size_t dim = 0; dim + 1 < shape.size(); ++dim)
+        if (offset.getStride(index[dim].getAtom()) == 1)
+          return dim;
+  return std::nullopt;
+}
+
 Shape collapseLoops(
     IndexContext &context, ArrayRef<int64_t> shape,
     function_ref<SmallVector<OperandAccess>(const Index &)> getAccesses) {

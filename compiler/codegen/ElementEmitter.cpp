@@ -34,6 +34,8 @@ ElementEmitter::Scoped ElementEmitter::compute(Value value,
                                                ArrayRef<IndexExpr> index) {
   if (auto input = dyn_cast<BlockArgument>(value)) {
     IndexExpr offset = linearize(nest.indices, index, shapeOf(value));
+    if (isTransposed(offset))
+      return loadTransposed(inputs[input.getArgNumber()], offset);
     Visit visit(nest, nest.getScopeOf(offset));
     return {inputs[input.getArgNumber()].load(nest, offset), nest.getScope()};
   }

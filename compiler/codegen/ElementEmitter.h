@@ -39,6 +39,11 @@ public:
     numRows = count;
   }
 
+  /// Says that the innermost loop is a short one over `line`, from 0. An input
+  /// that is contiguous along it, and not along the lanes, is then read a tile
+  /// at a time and transposed in registers.
+  void setTileLine(IndexExpr line) { tileLine = line; }
+
 private:
   struct Scoped {
     Element element;
@@ -51,6 +56,8 @@ private:
   Scoped compute(Value value, ArrayRef<IndexExpr> index);
   Scoped emitPointwiseOp(Operation *op, ArrayRef<IndexExpr> index);
   Scoped emitFromRowCache(Operation *op, ArrayRef<IndexExpr> index);
+  bool isTransposed(IndexExpr offset);
+  Scoped loadTransposed(const Memory &input, IndexExpr offset);
   Element emitIota(IotaOp op, ArrayRef<IndexExpr> index);
   Element emitPad(PadOp op, ArrayRef<IndexExpr> index);
   Element emitConcatenate(ConcatenateOp op, ArrayRef<IndexExpr> index);
@@ -73,7 +80,7 @@ private:
   std::map<Key, Scoped> emitted;
   DenseMap<Value, Scoped> substitutes;
 
-  IndexExpr row;
+  IndexExpr tileLine, row;
   int64_t numRows = 0;
   DenseMap<Operation *, std::pair<Memory, Scope *>> rowCaches;
 };

@@ -10,6 +10,9 @@ namespace hloc {
 constexpr double kExpensiveCost = 12;
 constexpr double kMemoryCost = 3;
 constexpr double kMaxShortCode = 96;
+/// Below these, loading lane by lane is as good as transposing tiles.
+constexpr int64_t kMinTileSide = 4;
+constexpr double kMinTiledCost = 1024;
 
 static Workload estimateWork(FusionOp fusion) {
   Workload work = {0, 4, false};
@@ -97,6 +100,17 @@ static void emitLoopKernel(KernelEmitter &kernel) {
       kernel.fusion.getBody().getOps<ReduceOp>(), [](ReduceOp reduce) {
         return product(getReducedShape(reduce)) >= kMaxInlineReduction;
       });
+  std::optional<int64_t> transposed =
+      findTransposedDim(kernel.nest.indices, domain, [&](const Index &index) {
+        return accessRoots(kernel, index, domain);
+      });
+  if (transposed && !hasLongChains && !isOnGpu(kernel.fusion)) {
+    int64_t side = llvm::bit_floor(
+        uint64_t(std::min({kCacheLineBytes / kernel.work.elementBytes,
+                           domain[*transposed], domain.back()})));
+    if (side >= kMinTileSide && kernel.work.cost >= kMinTiledCost)
+      return emitTransposingKernel(kernel, domain, *transposed, side);
+  }
   int64_t width = kernel.mapping.getWidth(kernel.work, hasLongChains ? 4 : 2);
   kernel.mapping.forEachElement(
       domain, width, kernel.work,

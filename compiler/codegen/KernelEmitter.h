@@ -33,6 +33,10 @@ struct KernelEmitter {
 /// Every kind but Matmul, which only a CPU has.
 void emitKernel(KernelEmitter &kernel);
 
+/// A loop kernel over `domain`, in square tiles of `dim` and the last
+/// dimension.
+void emitTransposingKernel(KernelEmitter &kernel, ArrayRef<int64_t> domain,
+                           int64_t dim, int64_t side);
 void emitScatterKernel(KernelEmitter &kernel);
 void emitSortKernel(KernelEmitter &kernel);
 void emitCholeskyKernel(KernelEmitter &kernel);

@@ -7,6 +7,8 @@
 
 namespace hloc {
 
+constexpr int64_t kMaxShuffledStride = 4;
+
 namespace {
 /// The accesses of one Memory, in terms of parts: a complex number is two.
 class Accessor {
@@ -20,6 +22,8 @@ public:
   Element load(IndexExpr offset, bool isInBounds) {
     unsigned width = nest.getWidth(offset);
     int64_t stride = nest.getLaneStride(offset).value_or(0);
+    if (stride > 1 && stride <= kMaxShuffledStride && isInBounds && !isGpu())
+      return loadEvery(stride, offset);
     // A GPU has no masked load.
     bool isWhole =
         stride == 1 ? isInBounds || !isGpu() : stride == -1 && isInBounds;
@@ -45,8 +49,22 @@ public:
     llvm::Value *packed = pack(splatTo(b, element, width));
     if (nest.getLaneStride(offset) == 1 || width == 1) {
       IndexExpr first = nest.getFirstLane(offset);
-      b.CreateAlignedStore(packed, getAddress(nest.emit(first)),
-                           getAlignment(first));
+      llvm::Value *address = getAddress(nest.emit(first));
+      auto storePlainly = [&] {
+        b.CreateAlignedStore(packed, address, getAlignment(first));
+      };
+      if (!memory.isStreamed || width * bytes % kCacheLineBytes != 0)
+        return storePlainly();
+      Lanes position(b, b.CreatePtrToInt(address, b.getInt64Ty()));
+      Lanes isAligned = (position & (kCacheLineBytes - 1)).equals(0);
+      nest.branch(~isAligned, storePlainly);
+      nest.branch(isAligned, [&] {
+        b.CreateAlignedStore(packed, address, llvm::Align(kCacheLineBytes))
+            ->setMetadata(llvm::LLVMContext::MD_nontemporal,
+                          llvm::MDNode::get(
+                              b.getContext(),
+                              llvm::ConstantAsMetadata::get(b.getInt32(1))));
+      });
       return;
     }
     for (unsigned i = 0; i < width * parts; ++i)
@@ -84,6 +102,22 @@ private:
     if (std::optional<int64_t> stride = nest.getLaneStride(offset))
       return nest.emit(nest.getFirstLane(offset) + *stride * lane);
     return Lanes(b, getLane(b, nest.emit(offset), lane)).resize(64, true);
+  }
+
+  /// Loads what lies between the lanes too, and drops it.
+  Element loadEvery(int64_t stride, IndexExpr offset) {
+    unsigned width = nest.getWidth(offset), span = (width - 1) * stride + 1;
+    unsigned whole = llvm::PowerOf2Ceil(span);
+    IndexExpr first = nest.getFirstLane(offset);
+    SmallVector<llvm::Constant *> isWanted(whole * parts, b.getFalse());
+    std::fill_n(isWanted.begin(), span * parts, b.getTrue());
+    llvm::Value *all = b.CreateMaskedLoad(
+        getLanesType(partType, whole * parts), getAddress(nest.emit(first)),
+        getAlignment(first), llvm::ConstantVector::get(isWanted));
+    SmallVector<int> mask;
+    for (unsigned i = 0; i < width * parts; ++i)
+      mask.push_back(i / parts * stride * parts + i % parts);
+    return unpack(b.CreateShuffleVector(all, mask));
   }
 
   llvm::Value *loadLanes(IndexExpr offset, bool isInBounds) {

@@ -7,6 +7,8 @@
 
 namespace hloc {
 
+constexpr int64_t kCacheLineBytes = 64;
+
 /// Dense elements of one type. All of these emit into the current scope.
 struct Memory {
   /// On the stack.
@@ -25,6 +27,8 @@ struct Memory {
   int64_t size = 0;
   /// In bytes.
   int64_t alignment = 1;
+  /// Whole cache lines are stored past the cache. The kernel ends with a fence.
+  bool isStreamed = false;
 };
 
 } // namespace hloc

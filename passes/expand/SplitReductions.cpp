@@ -44,7 +44,7 @@ static int64_t chooseChunk(const Reduction &reduction, bool isGpu) {
     return reduced >= 256 && results < 65536 ? 64 : 0;
   // A CPU's prefetcher follows only so many rows at once.
   if (product(shape) >= 65536 && columns >= 256)
-    return reduced >= 64 ? 16 : 0;
+    return reduced >= 128 ? 32 : 0;
   return reduced >= 4096 ? 256 : 0;
 }
 

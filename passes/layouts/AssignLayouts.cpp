@@ -60,17 +60,39 @@ static bool shouldPack(DotGeneralOp op, const Matrices &sizes, Type element) {
   return sizes.m > 1 || isConstantView(sizes.rhs.value);
 }
 
-static int64_t choosePanelWidth(const Matrices &sizes, int64_t vectorBytes,
-                                int64_t elementBytes) {
-  int64_t lanes = vectorBytes / elementBytes;
-  int64_t rows = std::min(sizes.m, kPreferredTileRows);
-  int64_t widest =
-      std::min<int64_t>(getAccumulatorCount(vectorBytes) / rows, 8);
-  // Panels of even width, so that the last is not mostly padding.
-  int64_t vectors = llvm::divideCeilSigned(sizes.n, lanes);
-  int64_t panels = llvm::divideCeilSigned(vectors, widest);
-  return llvm::divideCeilSigned(vectors, panels) * lanes;
+/// The dimension of the result that its user wants adjacent in memory.
+static int64_t getWantedMinorDim(DotGeneralOp op) {
+  auto transpose =
+      op->hasOneUse() ? dyn_cast<TransposeOp>(*op->user_begin()) : nullptr;
+  Shape order =
+      transpose ? Shape(transpose.getPermutation()) : dimRange(0, rankOf(op));
+  llvm::erase_if(order, [&](int64_t dim) { return shapeOf(op)[dim] == 1; });
+  return order.back();
 }
+
+namespace {
+/// One way round to compute a product.
+struct Packing {
+  Packing(const Matrices &sizes, int64_t vectorBytes, int64_t lanes,
+          bool transposesResult) {
+    // For each vector, through the cache.
+    constexpr double kCopyCycles = 6, kTransposeCycles = 12;
+    int64_t vectors = llvm::divideCeilSigned(sizes.n, lanes);
+    RegisterTile tile = RegisterTile::choose(vectorBytes, sizes.m, vectors);
+    width = tile.vectors * lanes;
+    cycles = tile.countCycles(vectors) * double(sizes.k);
+    if (!isConstantView(sizes.rhs.value))
+      cycles +=
+          double(sizes.k * vectors) *
+          (sizes.rhs.isContractingMinor() ? kTransposeCycles : kCopyCycles);
+    if (transposesResult)
+      cycles += double(sizes.m * vectors) * kTransposeCycles;
+  }
+
+  int64_t width;
+  double cycles;
+};
+} // namespace
 
 static ElementsAttr packBytes(ArrayRef<char> matrices, const Matrices &sizes,
                               RankedTensorType packedType) {
@@ -173,23 +195,44 @@ namespace {
 struct AssignLayouts : impl::AssignLayoutsPassBase<AssignLayouts> {
   using Base::Base;
 
+  /// Either side may be the one in panels: A B is the transpose of B' A'.
+  Value multiplyPacked(HloBuilder &b, DotGeneralOp op, Matrices sizes) {
+    Type element = elementOf(sizes.lhs.value);
+    int64_t lanes = vectorBytes / getElementBytes(element);
+    int64_t rows = sizes.lhs.batch.size(),
+            columns = rows + sizes.lhs.free.size();
+    int64_t minor = getWantedMinorDim(op);
+    Matrices swapped = sizes;
+    std::swap(swapped.lhs, swapped.rhs);
+    std::swap(swapped.m, swapped.n);
+    Packing packing(sizes, vectorBytes, lanes, minor < columns);
+    Packing other(swapped, vectorBytes, lanes,
+                  minor < rows || minor >= columns);
+
+    Shape order = dimRange(0, rankOf(op));
+    if (other.cycles < packing.cycles) {
+      std::rotate(order.begin() + rows, order.begin() + columns, order.end());
+      sizes = swapped;
+      packing = other;
+    }
+    Value panels =
+        pack(b, sizes.rhs.asMatrices(b, false), sizes, packing.width);
+    Value result = b.create<PackedMatmulOp>(
+        RankedTensorType::get({sizes.batch, sizes.m, sizes.n}, element),
+        asRows(b, sizes), panels);
+    return b.transpose(b.reshape(result, pick(shapeOf(op), order)),
+                       invertPermutation(order));
+  }
+
   Replacement lower(HloBuilder &b, DotGeneralOp op) {
     Matrices sizes(op);
     Type element = getAccumulatorType(op);
     for (DotOperand *operand : {&sizes.lhs, &sizes.rhs})
       operand->value = convertSource(b, operand->value, element);
-    Value result;
-    if (shouldPack(op, sizes, element)) {
-      int64_t width =
-          choosePanelWidth(sizes, vectorBytes, getElementBytes(element));
-      Value panels = pack(b, sizes.rhs.asMatrices(b, false), sizes, width);
-      result = b.create<PackedMatmulOp>(
-          RankedTensorType::get({sizes.batch, sizes.m, sizes.n}, element),
-          asRows(b, sizes), panels);
-    } else {
-      result = reduceProducts(b, sizes, element);
-    }
-    return {b.convert(b.reshape(result, shapeOf(op)), elementOf(op))};
+    Value result = shouldPack(op, sizes, element)
+                       ? multiplyPacked(b, op, sizes)
+                       : reduceProducts(b, sizes, element);
+    return {b.convert(result, elementOf(op))};
   }
 
   void runOnOperation() override {

@@ -3,25 +3,24 @@
 #ifndef HLOC_PASSES_LAYOUTS_REGISTERTILE_H
 #define HLOC_PASSES_LAYOUTS_REGISTERTILE_H
 
-#include <algorithm>
 #include <cstdint>
 
 namespace hloc {
 
-/// Three quarters of the registers, which leaves room for the operands.
-/// AVX-512 has 32 of them and the narrower extensions 16.
-inline int64_t getAccumulatorCount(int64_t vectorBytes) {
-  return vectorBytes >= 64 ? 24 : 12;
-}
+struct RegisterTile {
+  /// For `m` rows in all, spread evenly so that no tile is much the thinnest.
+  RegisterTile(int64_t vectorBytes, int64_t m, int64_t vectors);
+  /// The fastest for `m` rows of `rowVectors` vectors each.
+  static RegisterTile choose(int64_t vectorBytes, int64_t m,
+                             int64_t rowVectors);
 
-/// Six rows keep two FMA units busy with the fewest loads.
-constexpr int64_t kPreferredTileRows = 6;
+  /// Roughly, for one step along k of the whole product.
+  double countCycles(int64_t rowVectors) const;
 
-/// The rows of a tile whose rows take `vectors` registers each.
-inline int64_t getTileRows(int64_t vectorBytes, int64_t vectors) {
-  // Each row also takes an address register.
-  return std::clamp<int64_t>(getAccumulatorCount(vectorBytes) / vectors, 1, 8);
-}
+  int64_t vectorBytes, m;
+  /// In one tile.
+  int64_t rows, vectors;
+};
 
 } // namespace hloc
 

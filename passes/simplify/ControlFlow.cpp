@@ -4,6 +4,7 @@
 #include "ir/Annotations.h"
 #include "ir/Constants.h"
 #include "ir/ElementTypes.h"
+#include "passes/Rewriting.h"
 #include "passes/simplify/Patterns.h"
 
 namespace hloc {
@@ -132,16 +133,28 @@ static std::optional<int64_t> findTripCount(WhileOp loop) {
   return llvm::divideCeilSigned(std::max<int64_t>(span, 0), *step);
 }
 
+/// A few trips of elementwise work, such as a cipher's rounds, fuse into one
+/// kernel once they are written out.
+static bool shouldWriteOut(WhileOp loop, int64_t trips) {
+  constexpr int64_t kMaxTrips = 8, kMaxOps = 640;
+  auto ops = loop.getBody().front().without_terminator();
+  return trips <= kMaxTrips &&
+         trips * int64_t(llvm::range_size(ops)) <= kMaxOps &&
+         llvm::all_of(ops, [](Operation &op) {
+           return op.hasTrait<Pointwise>() || op.hasTrait<View>();
+         });
+}
+
 static LogicalResult countTrips(WhileOp loop, PatternRewriter &rewriter) {
   bool neverRuns =
       getSplatInteger(getReturn(loop.getCond())->getOperand(0)) == 0;
   std::optional<int64_t> trips = neverRuns ? 0 : findTripCount(loop);
-  if (!trips || loop->hasAttr(kTripCountAttr))
+  bool writesOut = trips && (*trips <= 1 || shouldWriteOut(loop, *trips));
+  if (!trips || (loop->hasAttr(kTripCountAttr) && !writesOut))
     return rewriter.notifyMatchFailure(loop, "nothing new is known");
-  if (*trips == 0)
-    rewriter.replaceOp(loop, loop.getInits());
-  else if (*trips == 1)
-    replaceWithRegion(rewriter, loop, loop.getBody(), loop.getInits());
+  if (writesOut)
+    rewriter.replaceOp(loop, writeOutTrips(rewriter, loop.getBody().front(),
+                                           loop.getInits(), *trips));
   else
     rewriter.modifyOpInPlace(loop, [&] {
       loop->setAttr(kTripCountAttr, rewriter.getI64IntegerAttr(*trips));

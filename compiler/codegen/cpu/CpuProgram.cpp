@@ -17,6 +17,8 @@ namespace hloc {
 
 constexpr int64_t kMaxStackBufferBytes = 512;
 constexpr int64_t kMaxStackBytes = 32 << 10;
+constexpr int64_t kPageBytes = 4096, kMinSharedCopyBytes = 128 << 10;
+constexpr int64_t kMinStreamedBytes = 8 << 20;
 constexpr double kMaxInlinedCost = 2048;
 /// In LLVM instructions, for a whole program: inlining costs compile time.
 constexpr int64_t kInliningBudget = 20000;
@@ -35,7 +37,7 @@ class CpuEmitter : public HostEmitter {
 public:
   CpuEmitter(Program &program, llvm::Module &module)
       : HostEmitter(program, module), module(module) {
-    size_t mostArguments = 0;
+    size_t mostArguments = 2;
     for (const KernelInfo &kernel : program.kernels.getKernels()) {
       kernels.push_back(emitCpuKernel(kernel));
       mostArguments = std::max(mostArguments, kernel.alignments.size());
@@ -53,17 +55,38 @@ private:
         program.target.cpu);
   }
 
+  /// A result far larger than the cache would only be read in to be
+  /// overwritten.
+  bool markStreamedOutputs(const KernelInfo &info,
+                           MutableArrayRef<Memory> memories) const {
+    FusionOp fusion = info.fusion;
+    bool streams = false;
+    for (size_t i = fusion.getNumOperands(); i < memories.size(); ++i) {
+      int64_t bytes = memories[i].size * getElementBytes(memories[i].element);
+      memories[i].isStreamed =
+          llvm::is_contained({KernelKind::Loop, KernelKind::Row},
+                             fusion.getKind()) &&
+          llvm::count(info.parameters, info.parameters[i]) == 1 &&
+          bytes >= kMinStreamedBytes;
+      streams |= memories[i].isStreamed;
+    }
+    return streams;
+  }
+
   CpuKernel emitCpuKernel(const KernelInfo &info) {
     CpuKernel kernel = {
         createKernelFunction(info.name, info.alignments.size())};
     LoopNest nest(kernel.function);
     CpuMapping mapping(nest, program.target.cpu, kernel.function);
     SmallVector<Memory> memories = info.getMemories(kernel.function);
+    bool streams = markStreamedOutputs(info, memories);
     KernelEmitter emitter(info.fusion, nest, mapping, memories);
     if (emitter.fusion.getKind() == KernelKind::Matmul)
       emitMatmulKernel(emitter, mapping);
     else
       emitKernel(emitter);
+    if (streams)
+      nest.b.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
     nest.finish();
 
     kernel.isTiny = emitter.work.cost <= kMaxInlinedCost;
@@ -110,19 +133,50 @@ private:
     return onStack ? onStack : loadBufferAddress(buffer);
   }
 
+  void emitShared(llvm::Function *task, ArrayRef<llvm::Value *> arguments,
+                  int64_t count) {
+    for (auto [i, argument] : llvm::enumerate(arguments))
+      b.CreateStore(argument,
+                    b.CreateConstGEP1_64(b.getPtrTy(), taskArguments, i));
+    callService(offsetof(hloc_services, parallel_for), b.getVoidTy(),
+                {task, taskArguments, b.getInt64(count)});
+  }
+
+  /// Each of its tasks is a page.
+  llvm::Function *emitCopyTask() {
+    llvm::Function *kernel = createKernelFunction("copy", 2);
+    LlvmBuilder inner(llvm::BasicBlock::Create(b.getContext(), "", kernel));
+    Lanes begin = Lanes(inner, kernel->getArg(2)) * kPageBytes;
+    Lanes end = Lanes(inner, kernel->getArg(3)) * kPageBytes;
+    llvm::Value *to = inner.CreatePtrAdd(kernel->getArg(0), begin);
+    llvm::Value *from = inner.CreatePtrAdd(kernel->getArg(1), begin);
+    inner.CreateMemCpy(to, {}, from, {}, end - begin);
+    inner.CreateRetVoid();
+    return emitTask(kernel);
+  }
+
+  void emitCopy(CopyOp copy) {
+    llvm::Value *to = getAddress(getBuffer(copy));
+    llvm::Value *from = getAddress(getBuffer(copy.getOperand()));
+    int64_t bytes = getTensorBytes(copy);
+    if (bytes >= kMinSharedCopyBytes) {
+      copyTask = copyTask ? copyTask : emitCopyTask();
+      emitShared(copyTask, {to, from}, bytes / kPageBytes);
+      llvm::Value *done = b.getInt64(llvm::alignDown(bytes, kPageBytes));
+      to = b.CreatePtrAdd(to, done);
+      from = b.CreatePtrAdd(from, done);
+      bytes %= kPageBytes;
+    }
+    b.CreateMemCpy(to, {}, from, {}, bytes);
+  }
+
   void emitCall(FusionOp fusion) {
     const KernelCall &call = program.kernels.getCall(fusion);
     const CpuKernel &kernel = kernels[call.kernel];
     auto arguments = llvm::map_to_vector(
         call.buffers, [&](int64_t buffer) { return getAddress(buffer); });
-    if (kernel.task) {
-      for (auto [i, argument] : llvm::enumerate(arguments))
-        b.CreateStore(argument,
-                      b.CreateConstGEP1_64(b.getPtrTy(), taskArguments, i));
-      callService(offsetof(hloc_services, parallel_for), b.getVoidTy(),
-                  {kernel.task, taskArguments, b.getInt64(kernel.numTasks)});
-      return;
-    }
+    if (kernel.task)
+      return emitShared(kernel.task, arguments, kernel.numTasks);
     arguments.append(2, b.getInt64(0));
     llvm::CallInst *direct = b.CreateCall(kernel.function, arguments);
     if (kernel.isTiny && fusion->getParentOfType<WhileOp>() &&
@@ -135,10 +189,7 @@ private:
   void emitStep(Operation *op) override {
     if (auto fusion = dyn_cast<FusionOp>(op))
       return emitCall(fusion);
-    auto copy = cast<CopyOp>(op);
-    llvm::Value *to = getAddress(getBuffer(copy));
-    b.CreateMemCpy(to, {}, getAddress(getBuffer(copy.getOperand())), {},
-                   getTensorBytes(copy));
+    emitCopy(cast<CopyOp>(op));
   }
 
   llvm::Value *emitRead(Value scalar, llvm::Type *type) override {
@@ -147,6 +198,7 @@ private:
 
   llvm::Module &module;
   std::vector<CpuKernel> kernels;
+  llvm::Function *copyTask = nullptr;
   llvm::Value *taskArguments;
   DenseMap<int64_t, llvm::Value *> stackBuffers;
   int64_t inliningBudget = kInliningBudget;

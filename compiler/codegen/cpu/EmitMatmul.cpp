@@ -15,7 +15,7 @@ namespace hloc {
 
 using llvm::divideCeilSigned;
 
-constexpr int64_t kCacheLineBytes = 64;
+constexpr int64_t kPrefetchedBytes = 4096;
 /// Steps along k in one iteration.
 constexpr int64_t kUnrolled = 4;
 /// Their partial sums wait on the stack.
@@ -40,10 +40,9 @@ public:
         width(shapeOf(op.getRhs())[3]),
         elementBytes(getElementBytes(elementOf(op))),
         lanes(std::gcd(width, mapping.getCpu().vectorBytes / elementBytes)) {
-    // Rows are spread evenly, so that no tile is much thinner than the rest.
-    tiles = divideCeilSigned(
-        m, getTileRows(mapping.getCpu().vectorBytes, width / lanes));
-    tileRows = divideCeilSigned(m, tiles);
+    tileRows =
+        RegisterTile(mapping.getCpu().vectorBytes, m, width / lanes).rows;
+    tiles = divideCeilSigned(m, tileRows);
     groups = std::clamp(divideCeilSigned(kWantedTasks, batch * panels),
                         divideCeilSigned(tiles, kMaxGroupTiles), tiles);
     groupTiles = divideCeilSigned(tiles, groups);
@@ -99,7 +98,7 @@ private:
                  ? 1
                  : std::min(divideCeilSigned(panelBytes, cacheBytes / 4),
                             line < k ? k / line : k / unrolled);
-    prefetches = groupTiles > 1 && batch * panels * panelBytes > cacheBytes / 2;
+    prefetches = batch * panels * panelBytes > cacheBytes / 2;
   }
 
   /// `position` counts pieces of `size` that cover `total`. Emits `body` for
@@ -165,8 +164,9 @@ private:
     int64_t rowBytes = width * elementBytes, fewest = tiles / groups;
     int64_t count =
         divideCeilSigned(unrolled * rowBytes, kCacheLineBytes * fewest);
-    IndexExpr next =
-        (tile.matrix * panels + tile.panel) * k + depth + k / chunks;
+    // With no other tile to hide behind, only the latency is covered.
+    int64_t ahead = groupTiles > 1 ? k / chunks : kPrefetchedBytes / rowBytes;
+    IndexExpr next = (tile.matrix * panels + tile.panel) * k + depth + ahead;
     for (int64_t i = 0; i < count; ++i) {
       IndexExpr offset =
           next * rowBytes + (tile.member * count + i) * kCacheLineBytes;

@@ -1,0 +1,58 @@
+// A kernel that reads other elements of a carried value than the one it writes,
+// as a stencil does, cannot update that value in place, so each trip would end
+// with a copy. With two trips in the body, the value goes to a second buffer
+// and back. The first trips are done before the loop, which spares a copy of
+// the initial value too. Runs after fusion, so both trips share their kernels.
+
+#include "ir/Annotations.h"
+#include "ir/ElementTypes.h"
+#include "passes/Passes.h"
+#include "passes/Rewriting.h"
+#include "passes/buffers/Aliasing.h"
+
+namespace hloc {
+#define GEN_PASS_DEF_DOUBLELOOPSPASS
+#include "passes/Passes.h.inc"
+
+/// Smaller values are copied in next to no time.
+constexpr int64_t kMinCopiedBytes = 4096;
+
+static bool needsCopy(OpOperand &returned) {
+  Block &body = *returned.getOwner()->getBlock();
+  auto next = dyn_cast<OpResult>(getOrigin(returned.get()));
+  return next && getTensorBytes(next) >= kMinCopiedBytes &&
+         llvm::any_of(getReads(body.getArgument(returned.getOperandNumber())),
+                      [&](OpOperand *read) {
+                        return read->getOwner() == next.getOwner() &&
+                               !canTakeOver(next, *read);
+                      });
+}
+
+static void doubleBody(WhileOp loop) {
+  auto count = loop->getAttrOfType<IntegerAttr>(kTripCountAttr);
+  Block &body = loop.getBody().front();
+  // Nested loops would grow exponentially.
+  if (!count || count.getInt() < 3 || !body.getOps<WhileOp>().empty() ||
+      !body.getOps<CaseOp>().empty() ||
+      llvm::none_of(body.back().getOpOperands(), needsCopy))
+    return;
+  int64_t peeled = 2 - count.getInt() % 2;
+  OpBuilder builder(loop);
+  loop->setOperands(writeOutTrips(builder, body, loop.getInits(), peeled));
+  loop->setAttr(kTripCountAttr,
+                builder.getI64IntegerAttr((count.getInt() - peeled) / 2));
+
+  Block second;
+  builder.setInsertionPointToStart(&second);
+  body.back().setOperands(
+      writeOutTrips(builder, body, body.back().getOperands(), 1));
+  body.getOperations().splice(body.back().getIterator(),
+                              second.getOperations());
+}
+
+namespace {
+struct DoubleLoops : impl::DoubleLoopsPassBase<DoubleLoops> {
+  void runOnOperation() override { getOperation().walk(doubleBody); }
+};
+} // namespace
+} // namespace hloc
