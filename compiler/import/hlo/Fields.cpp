@@ -19,7 +19,7 @@ Fields Fields::readTrailing(Source &source, Scanner &scanner,
 }
 
 Fields Fields::readBraced(Source &source, Scanner &scanner) {
-  Fields fields(source, scanner.peek().data());
+  Fields fields(source, scanner.peek().begin());
   scanner.expect("{");
   while (scanner.isGood() && !scanner.accept("}")) {
     fields.readField(scanner);
@@ -74,7 +74,7 @@ Shape Fields::takeList(StringRef name) {
 void Fields::checkAllTaken(ArrayRef<StringLiteral> harmless) {
   for (const Field &field : fields)
     if (!field.isTaken && !llvm::is_contained(harmless, field.name))
-      source->fail(field.name.data(),
+      source->fail(field.name.begin(),
                    "the attribute '" + field.name + "' is not supported here");
 }
 

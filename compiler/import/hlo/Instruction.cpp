@@ -27,7 +27,8 @@ func::FuncOp Instruction::readCallee(Scanner &scanner) const {
   StringRef name = scanner.readName();
   func::FuncOp callee = computations.lookup(name);
   if (!callee)
-    source.fail(name.data(), "no computation '" + name + "' comes before this");
+    source.fail(name.begin(),
+                "no computation '" + name + "' comes before this");
   return callee;
 }
 

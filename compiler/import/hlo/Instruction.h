@@ -34,7 +34,7 @@ struct Conversion {
 
 struct Instruction {
   void fail(const Twine &message) const {
-    source.fail(opcode.data(), "'" + opcode + "' " + message);
+    source.fail(opcode.begin(), "'" + opcode + "' " + message);
   }
   /// Fails unless there are `count` operands, and they and the result are
   /// arrays of known size.

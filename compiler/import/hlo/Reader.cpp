@@ -77,7 +77,7 @@ public:
         builder(path.getContext()) {}
 
   OwningOpRef<ModuleOp> read() {
-    const char *start = scanner.peek().data();
+    const char *start = scanner.peek().begin();
     OwningOpRef<ModuleOp> module = ModuleOp::create(source.locate(start));
     if (scanner.acceptKeyword("HloModule"))
       scanner.readName();
@@ -119,7 +119,7 @@ private:
   Computation readComputation(ModuleOp module) {
     StringRef name = scanner.readName();
     if (functions.contains(name))
-      source.fail(name.data(), "'" + name + "' is defined twice");
+      source.fail(name.begin(), "'" + name + "' is defined twice");
     // The parameters and the root repeat all that a signature says.
     if (scanner.accept("(")) {
       scanner.readItems(")", [&] {
@@ -132,7 +132,7 @@ private:
     }
     builder.setInsertionPointToEnd(module.getBody());
     // With its '%', no name can be taken for @main.
-    auto function = func::FuncOp::create(builder, source.locate(name.data()),
+    auto function = func::FuncOp::create(builder, source.locate(name.begin()),
                                          ("%" + name).str(),
                                          builder.getFunctionType({}, {}));
     function.setPrivate();
@@ -151,11 +151,11 @@ private:
       root = hasRoot ? root : node;
       hasRoot |= isRoot;
     } while (source.isGood() && !scanner.accept("}"));
-    Fields::readTrailing(source, scanner, name.data());
+    Fields::readTrailing(source, scanner, name.begin());
     if (!parameters.empty() &&
         (parameters.begin()->first != 0 ||
          size_t(parameters.rbegin()->first) != parameters.size() - 1))
-      source.fail(name.data(),
+      source.fail(name.begin(),
                   "the parameters must be numbered from 0, without gaps");
     if (!source.isGood())
       return {};
@@ -183,7 +183,7 @@ private:
     StringRef name = scanner.readName();
     auto [entry, isNew] = nodes.try_emplace(name);
     if (!isNew)
-      source.fail(name.data(), "'" + name + "' is defined twice");
+      source.fail(name.begin(), "'" + name + "' is defined twice");
     Node &node = entry->second;
     scanner.expect("=");
     node.shape = scanner.readShape();
@@ -191,13 +191,13 @@ private:
     scanner.expect("(");
     if (!source.isGood())
       return nullptr;
-    Location inFile = source.locate(name.data());
+    Location inFile = source.locate(name.begin());
     if (opcode == "parameter") {
       readParameter(node, name, inFile);
     } else if (opcode == "constant") {
       readConstant(node.shape, inFile, node.values);
       scanner.expect(")");
-      Fields::readTrailing(source, scanner, opcode.data());
+      Fields::readTrailing(source, scanner, opcode.begin());
     } else {
       readOperation(node, opcode, inFile);
     }
@@ -207,9 +207,9 @@ private:
   /// It is named as in its metadata, else "x" for "x.3".
   void readParameter(Node &node, StringRef name, Location inFile) {
     if (!parameters.emplace(scanner.readInteger(), &node).second)
-      source.fail(name.data(), "another parameter has this number");
+      source.fail(name.begin(), "another parameter has this number");
     scanner.expect(")");
-    Fields fields = Fields::readTrailing(source, scanner, name.data());
+    Fields fields = Fields::readTrailing(source, scanner, name.begin());
     Location loc = frames.locate(fields, inFile);
     auto [stem, suffix] = name.rsplit('.');
     if (!isa<NameLoc>(loc) && !name.starts_with("Arg_"))
@@ -245,12 +245,12 @@ private:
       StringRef name = scanner.readName();
       auto found = nodes.find(name);
       if (found == nodes.end() || &found->second == &node)
-        source.fail(name.data(),
+        source.fail(name.begin(),
                     "no instruction '" + name + "' comes before this");
       else
         operands.push_back(&found->second);
     });
-    Fields fields = Fields::readTrailing(source, scanner, opcode.data());
+    Fields fields = Fields::readTrailing(source, scanner, opcode.begin());
     // What a fusion calls has full names, which must not be joined to its own.
     Location origin =
         opcode == "fusion" ? inFile : frames.locate(fields, inFile);

@@ -44,10 +44,10 @@ constexpr std::pair<StringLiteral, StringLiteral> kElementTypes[] = {
     {"token", "!stablehlo.token"}};
 
 Source::Source(StringRef text, StringAttr path)
-    : path(path), lineStarts({text.data()}) {
+    : path(path), lineStarts({text.begin()}) {
   for (size_t end = text.find('\n'); end != StringRef::npos;
        end = text.find('\n', end + 1))
-    lineStarts.push_back(text.data() + end + 1);
+    lineStarts.push_back(text.begin() + end + 1);
 }
 
 Location Source::locate(const char *position) const {
@@ -156,7 +156,7 @@ std::string Scanner::readString() {
 }
 
 StringRef Scanner::readValue() {
-  const char *start = peek().data();
+  const char *start = peek().begin();
   int64_t depth = 0;
   while (isGood() && !rest.empty()) {
     char letter = rest[0];
@@ -170,9 +170,9 @@ StringRef Scanner::readValue() {
     depth += int(StringRef("([{").contains(letter)) - int(closes);
     rest = rest.drop_front();
   }
-  if (depth != 0 || rest.data() == start)
+  if (depth != 0 || rest.begin() == start)
     source->fail(start, "expected a value, with its brackets closed");
-  return {start, size_t(rest.data() - start)};
+  return {start, size_t(rest.begin() - start)};
 }
 
 void Scanner::readItems(StringRef close, function_ref<void()> readItem) {
@@ -212,7 +212,7 @@ Shape Scanner::readOrder(int64_t rank) {
   }
   std::ranges::reverse(order);
   if (!std::ranges::is_permutation(order, dimRange(0, rank)))
-    source->fail(text.data(), "a layout must name each dimension once");
+    source->fail(text.begin(), "a layout must name each dimension once");
   return details.contains("T(") ? Shape() : order;
 }
 

@@ -48,7 +48,7 @@ public:
   bool isGood() const { return source->isGood(); }
   /// From the next token on.
   StringRef peek();
-  void fail(const Twine &message) { source->fail(peek().data(), message); }
+  void fail(const Twine &message) { source->fail(peek().begin(), message); }
 
   bool accept(StringRef symbol);
   void expect(StringRef symbol);

@@ -51,8 +51,7 @@ constexpr PlainType kVhloTypes[] = {{0, "i1"},
                                     {38, "f6E2M3FN"},
                                     {39, "f6E3M2FN"},
                                     {40, "f8E8M0FNU"},
-                                    {41, "!vhlo.buffer"},
-                                    {42, "!vhlo.future"}};
+                                    {41, "!vhlo.buffer"}};
 
 /// Those from 21 on came with MLIR 23; before it, they were stored as text.
 constexpr PlainType kBuiltinTypes[] = {{1, "index"},
@@ -117,13 +116,19 @@ Type Decoder::decodeVhloType(Cursor &cursor) {
     kTensor = 20,
     kBoundedTensor = 21,
     kTuple = 23,
-    kUnrankedTensor = 25
+    kUnrankedTensor = 25,
+    kFuture = 42
   };
   switch (uint64_t code = cursor.readNumber()) {
   case kComplex:
     return decodeComplexType(cursor);
   case kFunction:
     return decodeFunctionType(cursor);
+  case kFuture: {
+    SmallVector<Type> results = readTypes(cursor);
+    return cursor.isGood() ? FutureType::get(builder.getContext(), results)
+                           : nullptr;
+  }
   case kBoundedTensor:
     cursor.readNumber(); // Bounds on sizes that will be given exactly.
     [[fallthrough]];

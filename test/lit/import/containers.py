@@ -43,6 +43,14 @@ for file in ["masked.mlir", "masked.mlirbc", "sharded.mlirbc", "polymorphic.jaxe
 for file in ["mixed.hlo", "sharded.mlir"]:
     check(file, lambda text: b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n"))
 
+# Bytecode means what the text that it was made from does.
+given = {"arg0": np.float32([[1, -2], [0.5, 4]]), "arg1": np.float32([3, 7])}
+from_text = run((INPUTS / "rare.mlir").read_bytes(), given)
+for version in ["1.4.0", "1.17.0"]:
+    results = run((INPUTS / f"rare.{version}.mlirbc").read_bytes(), given)
+    for actual, wanted in zip(results, from_text, strict=True):
+        assert_close(actual, wanted)
+
 # The platforms are a TPU, which hloc cannot compile for; CUDA, which adds 1; and the CPU, which
 # adds 2. Only the first file names them.
 for form, added in [("jaxexport", 2), ("mlirbc", 1), ("mlir", 1)]:

@@ -109,6 +109,10 @@ if IS_OLD:
 else:
     artifact = stablehlo.serialize_portable_artifact_str(exported.mlir_module(), "1.17.0")
     (HERE / "mixed.1.17.0.mlirbc").write_bytes(artifact)
+    for version in ["1.4.0", "1.17.0"]:
+        text = (HERE / "rare.mlir").read_text()
+        artifact = stablehlo.serialize_portable_artifact_str(text, version)
+        (HERE / f"rare.{version}.mlirbc").write_bytes(artifact)
     (HERE / "mixed.hlo").write_text(lowered.as_text("hlo"))
     save_arrays("mixed", {"arg0": x, "arg1": w}, jitted(*arguments))
 

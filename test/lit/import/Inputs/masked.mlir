@@ -14,7 +14,7 @@ module @jit_masked attributes {jax.uses_shape_polymorphism = false, mhlo.num_par
     return %2 : tensor<20x30xf32> loc(#loc)
   } loc(#loc10)
 } loc(#loc)
-#loc2 = loc("generate.py":116:19)
+#loc2 = loc("generate.py":120:19)
 #loc3 = loc("generate.py":49:12)
 #loc4 = loc("convert_element_type")
 #loc5 = loc("broadcast_in_dim")
