@@ -48,7 +48,8 @@ public:
           callee ? countOps(lookUp(callee), op->getLoc()) : 1;
       if (failed(size))
         return WalkResult::interrupt();
-      if ((count += *size) <= kMaxOps)
+      count += *size;
+      if (count <= kMaxOps)
         return WalkResult::advance();
       emitError(op->getLoc()) << "the graph has more than " << kMaxOps
                               << " ops once its calls are inlined";

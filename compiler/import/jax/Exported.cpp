@@ -27,7 +27,8 @@ struct LeafNamer {
 
   void visit(uint64_t tree, const std::string &path, unsigned depth) {
     // Nodes can be shared, so a small file can describe a vast tree.
-    if (depth > kMaxDepth || (spent += path.size() + 1) > 64 * file.size()) {
+    spent += path.size() + 1;
+    if (depth > kMaxDepth || spent > 64 * file.size()) {
       isGood = false;
       return;
     }
