@@ -109,6 +109,20 @@ def test_dot_algorithm():
     check_op("stablehlo.dot_general", options % 6, [a, b], [a @ b], rtol=1e-5)
 
 
+def test_narrow_cholesky():
+    factor = np.array([[2, 0], [1, 3]], np.float16)
+    check_op("stablehlo.cholesky", "lower = true", [factor @ factor.T], [factor])
+
+
+def test_mixed_dot():
+    options = """dot_dimension_numbers = #stablehlo.dot<lhs_contracting_dimensions = [1],
+        rhs_contracting_dimensions = [0]>"""
+    a, b = rng.integers(0, 8, (2, 3)), rng.integers(-8, 8, (3, 2))
+    for lhs, rhs, result in ("u1", "i1", "i4"), ("f2", "f4", "f8"), ("f4", "c8", "c8"):
+        inputs = [a.astype(lhs), b.astype(rhs)]
+        check_op("stablehlo.dot_general", options, inputs, [(a @ b).astype(result)])
+
+
 def test_top_k():
     x = np.array([[1, 7, np.nan, 7, -0.0, 0.0], [6, 5, 4, 3, 2, 9]], np.float32)
     order = np.array([[2, 1, 3, 0, 5], [5, 0, 1, 2, 3]], np.int32)
