@@ -7,11 +7,15 @@ namespace hloc {
 using Operands = SmallVector<OpAsmParser::UnresolvedOperand>;
 using Delimiter = AsmParser::Delimiter;
 
+static ParseResult parseDimsInto(AsmParser &parser, Shape &dims) {
+  return parser.parseCommaSeparatedList(Delimiter::Square, [&] {
+    return parser.parseInteger(dims.emplace_back());
+  });
+}
+
 FailureOr<Shape> parseDimList(AsmParser &parser) {
   Shape dims;
-  if (parser.parseCommaSeparatedList(Delimiter::Square, [&] {
-        return parser.parseInteger(dims.emplace_back());
-      }))
+  if (parseDimsInto(parser, dims))
     return failure();
   return dims;
 }
@@ -130,13 +134,8 @@ void printRanges(OpAsmPrinter &printer, Operation *, ArrayRef<int64_t> starts,
 
 /// `= [..] x [..]`
 static ParseResult parseDimPairs(AsmParser &parser, Shape &lhs, Shape &rhs) {
-  FailureOr<Shape> left, right;
-  if (parser.parseEqual() || failed(left = parseDimList(parser)) ||
-      parser.parseKeyword("x") || failed(right = parseDimList(parser)))
-    return failure();
-  lhs = *left;
-  rhs = *right;
-  return success();
+  return failure(parser.parseEqual() || parseDimsInto(parser, lhs) ||
+                 parser.parseKeyword("x") || parseDimsInto(parser, rhs));
 }
 
 ParseResult parseDotAlgorithm(AsmParser &parser, Attribute &algorithm) {
@@ -288,12 +287,12 @@ void ReducePrecisionOp::print(OpAsmPrinter &printer) {
 
 ParseResult ReverseOp::parse(OpAsmParser &parser, OperationState &state) {
   Operands operands;
-  FailureOr<Shape> dims;
+  Shape dims;
   if (parseLeadingOperands(parser, operands) || parser.parseKeyword("dims") ||
-      parser.parseEqual() || failed(dims = parseDimList(parser)))
+      parser.parseEqual() || parseDimsInto(parser, dims))
     return failure();
   state.addAttribute("dimensions",
-                     parser.getBuilder().getDenseI64ArrayAttr(*dims));
+                     parser.getBuilder().getDenseI64ArrayAttr(dims));
   return parseTypeSuffix(parser, state, operands);
 }
 

@@ -71,11 +71,11 @@ static FailureOr<Replacement> raiseCusolverPotrf(HloBuilder &b,
 }
 
 static FailureOr<Replacement> raiseLapackTrsm(HloBuilder &b, CustomCallOp op) {
-  FailureOr<char> side, triangle, operation, diagonal;
-  if (failed(side = getLetter(op, "side", "LR")) ||
-      failed(triangle = getLetter(op, "uplo", "LU")) ||
-      failed(operation = getLetter(op, "trans_x", "NTC")) ||
-      failed(diagonal = getLetter(op, "diag", "UN")))
+  FailureOr<char> side = getLetter(op, "side", "LR"),
+                  triangle = getLetter(op, "uplo", "LU"),
+                  operation = getLetter(op, "trans_x", "NTC"),
+                  diagonal = getLetter(op, "diag", "UN");
+  if (failed(side) || failed(triangle) || failed(operation) || failed(diagonal))
     return failure();
   Value rhs = op.getOperand(1);
   // Older versions of JAX pass the factor that the right side is scaled by.
