@@ -1,7 +1,9 @@
 #include "compiler/Compiler.h"
 #include "compiler/Diagnostics.h"
 #include "compiler/Pipeline.h"
+#include "compiler/Placement.h"
 #include "compiler/artifact/Artifact.h"
+#include "compiler/artifact/Variables.h"
 #include "compiler/codegen/Backend.h"
 #include "compiler/import/Import.h"
 #include "compiler/import/Signature.h"
@@ -20,11 +22,12 @@ struct Graph::State {
     context.printOpOnDiagnostic(false);
   }
 
-  /// The module with its inputs bound, as the optimizer takes it.
+  /// The module of one entry point, with its inputs bound, as the optimizer
+  /// takes it.
   OwningOpRef<ModuleOp> import(const CompileOptions &options,
-                               const Target &target);
+                               const Target &target, size_t entry);
   OwningOpRef<ModuleOp> importPlatform(const CompileOptions &options,
-                                       int64_t platform);
+                                       size_t entry, int64_t platform);
   FailureOr<std::vector<Target>> getTargets(const CompileOptions &options);
   /// Optimizes for each target in turn.
   FailureOr<std::vector<Program>> schedule(const CompileOptions &options);
@@ -44,12 +47,15 @@ static LogicalResult runPasses(PassManager &passes, Operation *op) {
 }
 
 OwningOpRef<ModuleOp>
-Graph::State::importPlatform(const CompileOptions &options, int64_t platform) {
+Graph::State::importPlatform(const CompileOptions &options, size_t entry,
+                             int64_t platform) {
   OwningOpRef<ModuleOp> bound = module->clone();
+  selectEntry(*bound, getEntries(*bound)[entry]);
   selectPlatform(getEntry(*bound), platform);
   PassManager passes(&context);
   addImportPasses(passes);
-  if (failed(bindInputs(getEntry(*bound), options)) ||
+  if (failed(bindInputs(getEntry(*bound),
+                        entry == 0 ? options : CompileOptions())) ||
       failed(runPasses(passes, *bound)))
     return nullptr;
   return bound;
@@ -58,18 +64,19 @@ Graph::State::importPlatform(const CompileOptions &options, int64_t platform) {
 /// Of a multi-platform export, the target's own code if hloc supports all of
 /// it, and otherwise the first platform's of which it does.
 OwningOpRef<ModuleOp> Graph::State::import(const CompileOptions &options,
-                                           const Target &target) {
-  Shape platforms =
-      listPlatforms(getEntry(*module), target.isCuda() ? "cuda" : "cpu");
+                                           const Target &target, size_t entry) {
+  Shape platforms = listPlatforms(getEntries(*module)[entry],
+                                  target.isCuda() ? "cuda" : "cpu");
   if (platforms.size() > 1) {
     ScopedDiagnosticHandler quiet(&context, [](Diagnostic &diagnostic) {
       return success(diagnostic.getSeverity() == DiagnosticSeverity::Error);
     });
     for (int64_t platform : platforms)
-      if (OwningOpRef<ModuleOp> imported = importPlatform(options, platform))
+      if (OwningOpRef<ModuleOp> imported =
+              importPlatform(options, entry, platform))
         return imported;
   }
-  return importPlatform(options, platforms[0]);
+  return importPlatform(options, entry, platforms[0]);
 }
 
 FailureOr<std::vector<Target>>
@@ -97,16 +104,24 @@ Graph::State::schedule(const CompileOptions &options) {
     return failure();
   std::vector<Program> programs;
   for (const Target &target : *targets) {
-    OwningOpRef<ModuleOp> imported = import(options, target);
-    if (!imported)
+    size_t count = getEntries(*module).size(), numKernels = 0;
+    for (size_t entry = 0; entry < count; ++entry) {
+      OwningOpRef<ModuleOp> imported = import(options, target, entry);
+      if (!imported)
+        return failure();
+      OwningOpRef<func::FuncOp> function = getEntry(*imported);
+      function.get()->remove();
+      auto passes = PassManager::on<func::FuncOp>(&context);
+      addOptimizationPasses(passes, target, options);
+      if (failed(runPasses(passes, *function)))
+        return failure();
+      programs.emplace_back(target, std::move(function), numKernels);
+      numKernels += programs.back().kernels.getKernels().size();
+    }
+    ArrayRef<Program> group = ArrayRef(programs).take_back(count);
+    if (failed(checkVariables(group)) ||
+        failed(reviewPlacement(group, options)))
       return failure();
-    OwningOpRef<func::FuncOp> function = getEntry(*imported);
-    function.get()->remove();
-    auto passes = PassManager::on<func::FuncOp>(&context);
-    addOptimizationPasses(passes, target, options);
-    if (failed(runPasses(passes, *function)))
-      return failure();
-    programs.emplace_back(target, std::move(function));
   }
   return programs;
 }
@@ -124,7 +139,7 @@ FailureOr<std::string> Graph::State::emit(const CompileOptions &options,
     FailureOr<std::vector<Target>> targets = getTargets(options);
     if (failed(targets))
       return failure();
-    OwningOpRef<ModuleOp> imported = import(options, targets->front());
+    OwningOpRef<ModuleOp> imported = import(options, targets->front(), 0);
     if (!imported)
       return failure();
     return print(*imported);

@@ -31,6 +31,7 @@ struct GraphTensor {
 
 enum class LibraryUse { Auto, Always, Never };
 enum class MatmulPrecision { F32, Tf32 };
+enum class CopyPolicy { Silent, Warn, Explicit };
 enum class Stage { Hlo, Optimized, Llvm, Asm, Ptx };
 
 struct CompileOptions {
@@ -43,10 +44,18 @@ struct CompileOptions {
   std::map<size_t, std::span<const std::byte>> frozenInputs;
   LibraryUse libraries = LibraryUse::Auto;
   MatmulPrecision matmulPrecision = MatmulPrecision::F32;
+  /// As --place spells them: GLOB=DEVICE.
+  std::vector<std::string> placeRules;
+  bool strictPlacement = false;
+  /// To standard error.
+  bool logPlacement = false;
+  CopyPolicy copyPolicy = CopyPolicy::Silent;
 };
 
 /// Checks the spelling of a --target, so that it can count as wrong usage.
 absl::Status checkTarget(const std::string &target);
+/// The same for a --place.
+absl::Status checkPlaceRule(const std::string &rule);
 
 /// A saved graph, read and verified. Error messages are ready to print, with
 /// "error:" and their location; warnings go to standard error.

@@ -5,12 +5,24 @@ namespace hloc {
 
 void addOptimizationPasses(OpPassManager &passes, const Target &target,
                            const CompileOptions &options) {
-  passes.addPass(createAssignDevicesPass({.device = target.getDevice()}));
-  passes.addPass(createSimplifyPass());
+  auto simplify = [&] {
+    passes.addPass(createSimplifyPass());
+    passes.addPass(createInsertTransfersPass());
+  };
+  passes.addPass(createAssignDevicesPass(
+      {.device = target.getDevice(),
+       .rules = {options.placeRules.begin(), options.placeRules.end()},
+       .strict = options.strictPlacement}));
+  passes.addPass(createInsertTransfersPass());
+  simplify();
+  passes.addPass(createRecordStatusPass());
+  passes.addPass(createInsertTransfersPass());
 
+  passes.addPass(createPropagateLayoutsPass());
   passes.addPass(createExpandWindowsPass());
   passes.addPass(createExpandSortPass());
-  passes.addPass(createSimplifyPass());
+  simplify();
+
   if (options.libraries != LibraryUse::Never)
     passes.addPass(createRewriteLibrariesPass(
         {.always = options.libraries == LibraryUse::Always,
@@ -19,7 +31,7 @@ void addOptimizationPasses(OpPassManager &passes, const Target &target,
   passes.addPass(
       createAssignLayoutsPass({.vectorBytes = target.cpu.vectorBytes}));
   passes.addPass(createSplitReductionsPass());
-  passes.addPass(createSimplifyPass());
+  simplify();
 
   passes.addPass(createMergeReductionsPass());
   passes.addPass(createFusePass());

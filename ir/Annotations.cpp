@@ -1,5 +1,6 @@
 #include "ir/Annotations.h"
 
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/Support/Path.h"
 
 namespace hloc {
@@ -9,6 +10,66 @@ StringRef getInheritedAttr(Operation *op, StringRef name) {
     if (auto value = op->getAttrOfType<StringAttr>(name))
       return value;
   return "";
+}
+
+StringRef getDevice(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  Operation *owner =
+      argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
+  size_t number = argument ? argument.getArgNumber()
+                           : cast<OpResult>(value).getResultNumber();
+  if (auto function = dyn_cast<FunctionOpInterface>(owner))
+    if (auto device =
+            function.getArgAttrOfType<StringAttr>(number, kDeviceAttr))
+      return device;
+  if (auto devices = owner->getAttrOfType<ArrayAttr>(kResultDevicesAttr))
+    return cast<StringAttr>(devices[number]);
+  return getInheritedAttr(owner, kDeviceAttr);
+}
+
+void shareDevice(Operation *op, Operation *previous) {
+  if (Attribute device = op->getDiscardableAttr(kDeviceAttr))
+    for (Operation *added = op->getPrevNode(); added && added != previous;
+         added = added->getPrevNode())
+      added->setAttr(kDeviceAttr, device);
+}
+
+constexpr std::pair<StringLiteral, StringRef DeviceRequest::*>
+    kRequestFields[] = {{"device", &DeviceRequest::device},
+                        {"colocate_with", &DeviceRequest::colocateWith},
+                        {"variable", &DeviceRequest::variable}};
+
+static void addRequest(Location loc, DeviceRequest &request) {
+  if (auto call = dyn_cast<CallSiteLoc>(loc)) {
+    addRequest(call.getCallee(), request);
+    addRequest(call.getCaller(), request);
+  }
+  auto fused = dyn_cast<FusedLoc>(loc);
+  if (!fused || fused.getLocations().empty())
+    return;
+  addRequest(fused.getLocations().front(), request);
+  if (auto given = dyn_cast_if_present<DictionaryAttr>(fused.getMetadata()))
+    for (auto [name, field] : kRequestFields)
+      if (auto text = given.getAs<StringAttr>(name);
+          text && (request.*field).empty())
+        request.*field = text;
+}
+
+DeviceRequest DeviceRequest::find(Location loc) {
+  DeviceRequest request;
+  addRequest(loc, request);
+  return request;
+}
+
+Location DeviceRequest::attachTo(Location loc) const {
+  MLIRContext *context = loc.getContext();
+  NamedAttrList given;
+  for (auto [name, field] : kRequestFields)
+    if (!(this->*field).empty())
+      given.set(name, StringAttr::get(context, this->*field));
+  return given.empty()
+             ? loc
+             : FusedLoc::get(context, {loc}, given.getDictionary(context));
 }
 
 int64_t getBuffer(Value value) {

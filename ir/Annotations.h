@@ -7,11 +7,23 @@
 
 namespace hloc {
 
-/// On an op or a function: "cpu" or "gpu:N". An op without one runs where the
-/// op or function around it does.
+/// On an op, a function or its argument: "cpu" or "gpu:N". An op without one
+/// runs where the op or function around it does.
 constexpr StringLiteral kDeviceAttr = "hloc.device";
-/// Beside kDeviceAttr: why that device.
-constexpr StringLiteral kDeviceReasonAttr = "hloc.device_reason";
+/// On a while or a case: the device of each result.
+constexpr StringLiteral kResultDevicesAttr = "hloc.result_devices";
+/// On a function: what was decided for each node of the graph, and why.
+constexpr StringLiteral kPlacementAttr = "hloc.placement";
+/// On a module with several entry points: their symbols, the default first.
+constexpr StringLiteral kEntriesAttr = "hloc.entries";
+/// On a module: the function that runs once, when a session is made. On a
+/// function: that it is that one.
+constexpr StringLiteral kInitializerAttr = "hloc.initializer";
+/// On an argument: the variable whose value it is. On a result: the variable
+/// whose next value it is. These follow the inputs and the outputs.
+constexpr StringLiteral kVariableAttr = "hloc.variable";
+/// On a function's last results: what a solver's nonzero status means.
+constexpr StringLiteral kStatusAttr = "hloc.status";
 /// On a function's argument or result: its name in the graph.
 constexpr StringLiteral kNameAttr = "hloc.name";
 /// On a function's argument: its position before any input was frozen.
@@ -35,6 +47,28 @@ StringRef getInheritedAttr(Operation *op, StringRef name);
 inline bool isOnGpu(Operation *op) {
   return getInheritedAttr(op, kDeviceAttr).starts_with("gpu");
 }
+
+/// The device that holds a value.
+StringRef getDevice(Value value);
+
+/// Gives the device of `op` to the ops between `previous`, which may be null,
+/// and `op`.
+void shareDevice(Operation *op, Operation *previous);
+
+/// What a graph says of where a node should run. It travels in the locations of
+/// the node's ops, which every rewrite keeps. Any field may be empty.
+struct DeviceRequest {
+  /// The innermost along the call path, field by field.
+  static DeviceRequest find(Location loc);
+  Location attachTo(Location loc) const;
+
+  /// In any of TensorFlow's spellings.
+  StringRef device;
+  /// The name of a node to run beside.
+  StringRef colocateWith;
+  /// The name of the variable that the node reads or writes.
+  StringRef variable;
+};
 
 /// Whether such a kernel writes result i over operand i.
 inline bool isInPlace(KernelKind kind) {

@@ -53,15 +53,18 @@ def BufferKind : HlocEnum<"BufferKind", [
   I32EnumCase<"Output", 2, "output">,
   I32EnumCase<"Constant", 3, "constant">,
   I32EnumCase<"Temporary", 4, "temporary">,
-  I32EnumCase<"Scratch", 5, "scratch">
+  I32EnumCase<"Scratch", 5, "scratch">,
+  I32EnumCase<"Variable", 6, "variable">
 ]>;
 
 def BufferAttr : AttrDef<HlocDialect, "Buffer"> {
   let mnemonic = "buffer";
   let summary = "A row of the buffer table; see hloc_abi_buffer";
+  let description = "The place of a variable is the number of its argument.";
   let parameters = (ins EnumParameter<BufferKind>:$kind, "int64_t":$place,
-                        "int64_t":$size);
-  let assemblyFormat = "`<` $kind `at` $place `size` $size `>`";
+                        "int64_t":$size,
+                        OptionalParameter<"::mlir::StringAttr">:$device);
+  let assemblyFormat = "`<` $kind `at` $place `size` $size (`on` $device^)? `>`";
 }
 
 #endif // HLOC_IR_HLOC_BASE_TD

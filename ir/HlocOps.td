@@ -69,9 +69,19 @@ def SortStagesOp : HlocOp<"sort_stages", [Inferred]> {
 
 def CopyOp : HlocOp<"copy", [AllTypesMatch<["operand", "result"]>]> {
   let summary = "The same value in another buffer";
+  let description = [{
+    The buffer is on the op's device, so this is also how values cross devices.
+    Before devices are assigned, it stands for a node that computes nothing.
+  }];
   let arguments = (ins Tensor:$operand);
   let results = (outs Tensor:$result);
   let assemblyFormat = "$operand attr-dict `:` type($operand)";
+}
+
+def CheckOp : Op<HlocDialect, "check", [MemoryEffects<[MemWrite]>]> {
+  let summary = "Ends the run with a message unless a condition holds";
+  let arguments = (ins 0DTensorOf<[I1]>:$condition, StrAttr:$message);
+  let assemblyFormat = "$condition `,` $message attr-dict `:` type($condition)";
 }
 
 def FusionOp : HlocOp<"fusion", [IsolatedFromAbove]> {

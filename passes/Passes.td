@@ -11,8 +11,17 @@ class HlocPass<string flag> : Pass<flag, "mlir::func::FuncOp"> {
 
 def AssignDevicesPass : HlocPass<"hloc-assign-devices"> {
   let summary = "Give every op a device, and record why";
-  let options = [Option<"device", "device", "std::string", "\"cpu\"",
-                        "The target's default device">];
+  let options = [
+    Option<"device", "device", "std::string", "\"cpu\"",
+           "The target's default device">,
+    ListOption<"rules", "place", "std::string", "GLOB=DEVICE; the last wins">,
+    Option<"strict", "strict", "bool", "false",
+           "Refuse to move a node from the device that it asked for">
+  ];
+}
+
+def InsertTransfersPass : HlocPass<"hloc-insert-transfers"> {
+  let summary = "Copy each value to the other devices that need it";
 }
 
 def SimplifyPass : HlocPass<"hloc-simplify"> {
@@ -21,6 +30,14 @@ def SimplifyPass : HlocPass<"hloc-simplify"> {
     Afterwards no op but a constant or control flow has an empty result, and a
     counted loop has its `hloc.trip_count`.
   }];
+}
+
+def RecordStatusPass : HlocPass<"hloc-record-status"> {
+  let summary = "Return the status of every factorization";
+}
+
+def PropagateLayoutsPass : HlocPass<"hloc-propagate-layouts"> {
+  let summary = "Keep features last from one convolution to the next";
 }
 
 def ExpandWindowsPass : HlocPass<"hloc-expand-windows"> {
@@ -70,8 +87,8 @@ def MergeReductionsPass : HlocPass<"hloc-merge-reductions"> {
 def FusePass : HlocPass<"hloc-fuse"> {
   let summary = "Group ops into kernels";
   let description = [{
-    Afterwards only fusions, library calls, control flow, constants and
-    reshapes, which move no data, remain outside of fusions.
+    Afterwards only fusions, library calls, control flow, checks, copies,
+    constants and reshapes, which move no data, remain outside of fusions.
   }];
 }
 

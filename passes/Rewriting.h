@@ -3,6 +3,7 @@
 #ifndef HLOC_PASSES_REWRITING_H
 #define HLOC_PASSES_REWRITING_H
 
+#include "ir/Annotations.h"
 #include "ir/HloBuilder.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -20,7 +21,9 @@ void replaceEach(Operation *root, Replace replace) {
   for (Op op : ops) {
     OpBuilder builder(op);
     HloBuilder hlo(builder, op->getLoc());
+    Operation *previous = op->getPrevNode();
     Replacement values = replace(hlo, op);
+    shareDevice(op, previous);
     if (values.empty())
       continue;
     op->replaceAllUsesWith(values);

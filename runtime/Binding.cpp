@@ -2,6 +2,7 @@
 
 #include "runtime/Text.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace hloc::runtime {
@@ -26,41 +27,76 @@ static std::unexpected<Error> failNoTarget(const Model &model, bool onGpu) {
               onGpu ? "cuda" : "cpu");
 }
 
-/// The physical GPU for the target's one logical GPU. Without a map, that is
-/// the GPU of the same number.
-static Result<int> mapGpu(const hloc_abi_target &target, const char *map) {
-  const char *logical = target.devices[0];
-  std::optional<int> wanted = parseNumbered(logical, "gpu:");
-  std::optional<int> physical;
+constexpr int kHost = -1;
+
+/// The physical GPU for each logical device, or kHost. One that the map leaves
+/// out goes to the GPU of the same number.
+static Result<std::vector<int>> mapGpus(const hloc_abi_target &target,
+                                        const char *map) {
+  std::vector<int> logical;
+  std::string names;
+  for (const char *name : std::span(target.devices, target.num_devices)) {
+    logical.push_back(parseNumbered(name, "gpu:").value_or(kHost));
+    names += format("%s%s", names.empty() ? "" : ", ", name);
+  }
+  std::vector<int> physical = logical, seen;
   for (std::string_view rest = map ? map : ""; !rest.empty();) {
     std::string_view pair = takeUntil(rest, ',');
     std::optional<int> from = parseNumbered(takeUntil(pair, '='), "gpu:");
     std::optional<int> to = parseNumbered(pair, "");
-    if (!from || !to || (from == wanted && physical))
+    if (!from || !to || std::ranges::count(seen, *from))
       return fail(HLOC_ERROR_INVALID_ARGUMENT,
                   "bad device map '%s'; write it as gpu:0=2,gpu:1=3, naming "
                   "each logical GPU once",
                   map);
-    if (from != wanted)
+    auto found = std::ranges::find(logical, *from);
+    if (found == logical.end())
       return fail(HLOC_ERROR_INVALID_ARGUMENT,
                   "the device map binds gpu:%d, but the model uses only %s",
-                  *from, logical);
-    physical = to;
+                  *from, names.c_str());
+    seen.push_back(*from);
+    physical[found - logical.begin()] = *to;
   }
-  return physical.value_or(wanted.value_or(0));
+  return physical;
 }
 
-Result<Binding> bindDevice(const Model &model,
-                           const hloc_session_options &options) {
+static Status openDevices(Binding &binding, const hloc_abi_target &target,
+                          const hloc_session_options &options) {
+  Result<std::vector<int>> ordinals = mapGpus(target, options.device_map);
+  HLOC_TRY(ordinals);
+  for (int ordinal : *ordinals) {
+    const char *logical = target.devices[binding.indices.size()];
+    if (ordinal != kHost && options.device)
+      ordinal = parseNumbered(options.device, "gpu:").value_or(0);
+    std::string name = ordinal == kHost ? "cpu" : format("gpu:%d", ordinal);
+    auto known = std::ranges::find(binding.devices, name, &Device::getName);
+    binding.indices.push_back(known - binding.devices.begin());
+    if (known != binding.devices.end())
+      continue;
+    Result<std::unique_ptr<Device>> device =
+        ordinal == kHost ? openCpu(options.num_threads)
+                         : openGpu(ordinal, options.deterministic != 0);
+    if (!device && device.error().code == HLOC_ERROR_NO_SUCH_DEVICE &&
+        !options.device && name == logical)
+      device.error().message += format(
+          "; the model was placed on %s, so bind that to a GPU that exists "
+          "with --device gpu:N or --device-map %s=N, or their session options",
+          logical, logical);
+    HLOC_TRY(device);
+    binding.devices.push_back(std::move(*device));
+  }
+  return {};
+}
+
+Result<Binding> bindDevices(const Model &model,
+                            const hloc_session_options &options) {
   if (options.device && options.device_map)
     return fail(HLOC_ERROR_INVALID_ARGUMENT,
                 "give a device or a device map, not both");
-  std::optional<int> ordinal;
   bool onGpu =
       options.device_map || findTargets(model, HLOC_TARGET_CPU).empty();
   if (options.device) {
-    ordinal = parseNumbered(options.device, "gpu:");
-    onGpu = ordinal.has_value();
+    onGpu = parseNumbered(options.device, "gpu:").has_value();
     if (!onGpu && std::strcmp(options.device, "cpu") != 0)
       return fail(HLOC_ERROR_INVALID_ARGUMENT,
                   "unknown device '%s'; use cpu or gpu:N", options.device);
@@ -70,22 +106,14 @@ Result<Binding> bindDevice(const Model &model,
       findTargets(model, onGpu ? HLOC_TARGET_CUDA : HLOC_TARGET_CPU);
   if (targets.empty())
     return failNoTarget(model, onGpu);
-  for (const hloc_abi_target *target : targets)
-    if (target->num_devices != 1)
-      return fail(HLOC_ERROR_RUNTIME_TOO_OLD,
-                  "target %s spans several devices, which runtime "
-                  "%s cannot run; upgrade the runtime",
-                  target->name, HLOC_VERSION_STRING);
 
-  Result<int> mapped = mapGpu(*targets[0], options.device_map);
-  HLOC_TRY(mapped);
-  Result<std::unique_ptr<Device>> device =
-      onGpu ? openGpu(ordinal.value_or(*mapped), options.deterministic != 0)
-            : openCpu(options.num_threads);
-  HLOC_TRY(device);
-  Result<const hloc_abi_target *> target = (*device)->chooseTarget(targets);
+  // Targets of one kind have the same devices.
+  Binding binding;
+  HLOC_TRY(openDevices(binding, *targets[0], options));
+  auto target = binding.devices[0]->chooseTarget(targets);
   HLOC_TRY(target);
-  return Binding{std::move(*device), *target};
+  binding.target = *target;
+  return binding;
 }
 
 } // namespace hloc::runtime

@@ -1,4 +1,4 @@
-// Chooses a session's physical device and the target that runs on it.
+// Chooses a session's physical devices and the target that runs on them.
 
 #ifndef HLOC_RUNTIME_BINDING_H
 #define HLOC_RUNTIME_BINDING_H
@@ -9,12 +9,15 @@
 namespace hloc::runtime {
 
 struct Binding {
-  std::unique_ptr<Device> device;
+  /// The first is that of the target's first logical device.
+  std::vector<std::unique_ptr<Device>> devices;
+  /// For each logical device, an index into `devices`.
+  std::vector<size_t> indices;
   const hloc_abi_target *target;
 };
 
-Result<Binding> bindDevice(const Model &model,
-                           const hloc_session_options &options);
+Result<Binding> bindDevices(const Model &model,
+                            const hloc_session_options &options);
 
 } // namespace hloc::runtime
 

@@ -1,25 +1,12 @@
 // The C API: checks arguments, and turns each Error into an hloc_status.
 
-#include "hloc/hloc.h"
-#include "runtime/Session.h"
+#include "runtime/CApi.h"
 #include "runtime/Text.h"
 
 #include <algorithm>
 #include <cstring>
 
 using namespace hloc::runtime;
-
-struct hloc_status {
-  Error error;
-};
-
-struct hloc_model {
-  std::shared_ptr<const Model> model;
-};
-
-struct hloc_session {
-  std::shared_ptr<Session> session;
-};
 
 struct hloc_memory {
   std::shared_ptr<Session> session;
@@ -28,10 +15,6 @@ struct hloc_memory {
 };
 
 static constexpr uint32_t kMaxThreads = 4096;
-
-static hloc_status *toStatus(Status status) {
-  return status ? nullptr : new hloc_status{std::move(status.error())};
-}
 
 /// Stores the handle that `make` returns, or null if it fails.
 template <typename Handle, typename Make>
@@ -42,12 +25,6 @@ static hloc_status *createHandle(Handle **out, Make make) {
   Result<Handle *> handle = make();
   *out = handle.value_or(nullptr);
   return handle ? nullptr : new hloc_status{std::move(handle.error())};
-}
-
-static Status require(const void *argument, const char *name) {
-  if (!argument)
-    return fail(HLOC_ERROR_INVALID_ARGUMENT, "argument '%s' is null", name);
-  return {};
 }
 
 /// Reads a struct from an older or a newer header. Fields that the caller
@@ -237,6 +214,8 @@ hloc_status *hloc_session_create(const hloc_model *model,
       return fail(HLOC_ERROR_INVALID_ARGUMENT,
                   "%u threads are too many; the limit is %u",
                   options->num_threads, kMaxThreads);
+    if (options->redzones > HLOC_REDZONES_EXACT)
+      return fail(HLOC_ERROR_INVALID_ARGUMENT, "redzones must be 0, 1 or 2");
     auto allocator = readOptions(options->allocator, "hloc_allocator");
     HLOC_TRY(allocator);
     if (options->allocator) {
@@ -258,7 +237,8 @@ void hloc_session_destroy(hloc_session *session) {
 }
 
 const char *hloc_session_device(const hloc_session *session) {
-  return session ? session->session->getDevice().getName().c_str() : nullptr;
+  return session ? session->session->getPrimary().device->getName().c_str()
+                 : nullptr;
 }
 
 const char *hloc_session_target(const hloc_session *session) {
@@ -312,7 +292,10 @@ hloc_status *hloc_memory_write(hloc_memory *memory, size_t offset,
   return toStatus([&]() -> Status {
     Result<std::byte *> to = getRange(memory, offset, from, size);
     HLOC_TRY(to);
-    return memory->session->copy(*to, from, size, Direction::ToDevice);
+    return memory->session->afterRuns([&](SessionState &state) {
+      return state.devices.copy({&state.devices.getPrimary(), *to},
+                                {nullptr, from}, size);
+    });
   }());
 }
 
@@ -321,6 +304,9 @@ hloc_status *hloc_memory_read(const hloc_memory *memory, size_t offset,
   return toStatus([&]() -> Status {
     Result<std::byte *> from = getRange(memory, offset, to, size);
     HLOC_TRY(from);
-    return memory->session->copy(to, *from, size, Direction::ToHost);
+    return memory->session->afterRuns([&](SessionState &state) {
+      return state.devices.copy({nullptr, to},
+                                {&state.devices.getPrimary(), *from}, size);
+    });
   }());
 }

@@ -1,8 +1,9 @@
 # The runtime: hloc_runtime (shared) and hloc_runtime_static.
 
 add_library(hloc_runtime_objects OBJECT
-  Allocator.cpp Binding.cpp BufferChecker.cpp CApi.cpp ElfFile.cpp Error.cpp
-  MappedFile.cpp Model.cpp Session.cpp Storage.cpp
+  Allocator.cpp Binding.cpp BufferChecker.cpp CApi.cpp CApiState.cpp Devices.cpp
+  ElfFile.cpp Entry.cpp Error.cpp Json.cpp MappedFile.cpp Model.cpp Runner.cpp
+  Safetensors.cpp Session.cpp Storage.cpp Variables.cpp
   cpu/CpuDevice.cpp cpu/CpuFeatures.cpp cpu/ThreadPool.cpp)
 if(HLOC_HAVE_CUDA)
   target_sources(hloc_runtime_objects PRIVATE

@@ -8,20 +8,24 @@
 
 #include <span>
 
-/// The base of whatever a device hands to a running program.
-struct hloc_abi_run {};
-
 namespace hloc::runtime {
 
-/// A program made ready for one device.
-class Executable : public hloc_abi_run {
+class ThreadPool;
+
+/// The part of a program that one device does, made ready.
+class Executable {
 public:
   virtual ~Executable() = default;
 
+  /// These prepare the step that the program numbers `index`.
+  virtual Status addLaunch(int64_t index) { return {}; }
+  virtual Status addCall(int64_t index, Allocator &allocator) = 0;
   /// The bytes that libraries want in the scratch buffer at index `buffer`.
   virtual size_t getScratchSize(int64_t buffer) const { return 0; }
-  /// Does the program's work, or queues it.
-  virtual Status run(void *const *buffers) = 0;
+
+  /// These do a step, or queue it, given the program's table of buffers.
+  virtual Status launch(int64_t index, void *const *buffers) = 0;
+  virtual Status callLibrary(int64_t index, void *const *buffers) = 0;
 };
 
 enum class Direction { ToDevice, ToHost, WithinDevice };
@@ -38,8 +42,10 @@ public:
   chooseTarget(std::span<const hloc_abi_target *const> targets) const = 0;
   /// Loads the code of the session's one target.
   virtual Status load(const hloc_abi_target &target) = 0;
-  virtual Result<std::unique_ptr<Executable>>
-  prepare(const hloc_abi_program &program, Allocator &allocator) = 0;
+  virtual std::unique_ptr<Executable>
+  createExecutable(const hloc_abi_program &program) = 0;
+  /// Of the host, once it is loaded.
+  virtual ThreadPool *getThreads() { return nullptr; }
 
   /// Whether the device's code can use an address that the caller gave.
   virtual bool canAddress(const void *address) const { return true; }
@@ -49,6 +55,13 @@ public:
   virtual Status beginWork(void *stream) = 0;
   virtual Status copy(void *to, const void *from, size_t size,
                       Direction direction) = 0;
+  /// Queues a copy from another device of the same kind, in order with the work
+  /// of both.
+  virtual Status copyFromPeer(void *to, Device &peer, const void *from,
+                              size_t size) {
+    return copy(to, from, size, Direction::WithinDevice);
+  }
+  virtual Status synchronize() { return {}; }
   virtual Status endWork(bool wait) { return {}; }
 
 protected:

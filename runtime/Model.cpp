@@ -100,8 +100,12 @@ Status Model::adopt(const hloc_artifact *descriptor) {
     HLOC_TRY(outputs);
     for (hloc_tensor_info &input : *inputs)
       input.donated_input = -1;
-    signatures.push_back({std::move(*inputs), std::move(*outputs)});
+    signatures.push_back(
+        {std::move(*inputs), std::move(*outputs), entry.variable_uses});
   }
+  auto described = describe(artifact->variables, artifact->num_variables);
+  HLOC_TRY(described);
+  variables = std::move(*described);
   return {};
 }
 

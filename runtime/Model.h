@@ -15,6 +15,8 @@ namespace hloc::runtime {
 struct Signature {
   std::vector<hloc_tensor_info> inputs;
   std::vector<hloc_tensor_info> outputs;
+  /// For each variable, a sum of hloc_abi_variable_use.
+  const int64_t *variableUses = nullptr;
 };
 
 /// Immutable. Sessions share it, which keeps its code loaded.
@@ -30,6 +32,9 @@ public:
   }
   /// One for each entry point.
   const std::vector<Signature> &getSignatures() const { return signatures; }
+  const std::vector<hloc_tensor_info> &getVariables() const {
+    return variables;
+  }
 
 private:
   struct Unload {
@@ -41,6 +46,7 @@ private:
   std::unique_ptr<void, Unload> library;
   const hloc_artifact *artifact = nullptr;
   std::vector<Signature> signatures;
+  std::vector<hloc_tensor_info> variables;
 };
 
 } // namespace hloc::runtime

@@ -1,9 +1,10 @@
-// The memory that a session holds for its whole life.
+// Memory on one device that is held for the life of a session, or of a part of
+// one. It is used, and destroyed, inside a DeviceScope.
 
 #ifndef HLOC_RUNTIME_STORAGE_H
 #define HLOC_RUNTIME_STORAGE_H
 
-#include "runtime/Allocator.h"
+#include "runtime/Device.h"
 
 #include <vector>
 
@@ -11,16 +12,22 @@ namespace hloc::runtime {
 
 class Storage {
 public:
-  /// With `guarded`, which needs host memory, each buffer lies between bytes
-  /// of a known pattern.
-  Storage(Allocator &allocator, bool guarded)
-      : allocator(allocator), guardSize(guarded ? kGuardSize : 0) {}
+  /// With `guarded`, each buffer lies between bytes of a known pattern.
+  Storage(Device &device, Allocator &allocator, bool guarded)
+      : device(device), allocator(allocator),
+        guardSize(guarded ? kGuardSize : 0) {}
 
   /// `purpose` completes "for ..." in messages.
   Result<std::byte *> add(size_t size, std::string purpose);
 
-  /// Reports the first damaged guard, and repairs all.
-  Status checkGuards();
+  size_t getNumBlocks() const { return blocks.size(); }
+  /// Frees all but the first `count` blocks.
+  void truncate(size_t count) { blocks.resize(count); }
+
+  /// Reports a damaged guard, which it blames on `culprit`, and repairs it.
+  /// Looks at the buffer at `address`, or at all if that is null.
+  Status checkGuards(const void *address, const char *kind,
+                     const char *culprit);
 
 private:
   static constexpr size_t kGuardSize = 4 * Allocator::kAlignment;
@@ -31,6 +38,9 @@ private:
     std::string purpose;
   };
 
+  Status paintGuards(const Block &block);
+
+  Device &device;
   Allocator &allocator;
   size_t guardSize;
   std::vector<Block> blocks;

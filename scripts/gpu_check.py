@@ -69,7 +69,7 @@ def plan_suites(options: Options) -> list[Command]:
 
 
 def plan_sanitizer(tool: str, options: Options) -> list[Command]:
-    commands = [[*command, "--flag=--redzones"] for command in plan_suites(options)]
+    commands = [[*command, "--flag=--exact-buffers"] for command in plan_suites(options)]
     if options.sim:
         # The simulator makes all four checks at once.
         if tool != "memcheck":

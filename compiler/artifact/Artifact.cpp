@@ -59,8 +59,8 @@ LogicalResult writeArtifact(MutableArrayRef<Program> programs, StringRef path) {
   context.setDiscardValueNames(true);
   LlvmTarget host = LlvmTarget::forHost();
   std::unique_ptr<llvm::Module> module = host.createModule(context);
-  for (Program &program : programs)
-    if (failed(emitProgram(program, *module)))
+  for (MutableArrayRef<Program> group : groupByTarget(programs))
+    if (failed(emitTarget(group, *module)))
       return failure();
   std::string name = getModelName(path);
   emitDescriptor(programs, name, /*isShared=*/extension == ".so", *module);

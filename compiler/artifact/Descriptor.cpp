@@ -1,4 +1,5 @@
 #include "compiler/artifact/Descriptor.h"
+#include "compiler/artifact/Variables.h"
 #include "compiler/artifact/Weights.h"
 #include "compiler/import/Signature.h"
 #include "hloc/abi.h"
@@ -10,7 +11,7 @@
 namespace hloc {
 
 static_assert(int(BufferKind::Input) == HLOC_BUFFER_INPUT &&
-              int(BufferKind::Scratch) == HLOC_BUFFER_SCRATCH);
+              int(BufferKind::Variable) == HLOC_BUFFER_VARIABLE);
 static_assert(int(Routine::Gemm) == HLOC_ROUTINE_GEMM &&
               int(Routine::Trsm) == HLOC_ROUTINE_TRSM);
 
@@ -28,16 +29,26 @@ public:
     auto *weights = cast<llvm::GlobalVariable>(
         module.getOrInsertGlobal(getWeightsSymbol(name), b.getInt8Ty()));
     weights->setVisibility(llvm::GlobalValue::HiddenVisibility);
-    SmallVector<Constant *> targets;
-    for (auto [program, offset] :
-         llvm::zip(programs, getWeightsOffsets(programs)))
+    auto groups = groupByTarget(programs);
+    variables = listVariables(groups[0]);
+    SmallVector<Constant *> targets, entries, described;
+    Shape offsets = getWeightsOffsets(programs);
+    for (ArrayRef<Program> group : groups)
       targets.push_back(describeTarget(
-          program, llvm::ConstantExpr::getGetElementPtr(b.getInt8Ty(), weights,
-                                                        b.getInt64(offset))));
+          group, weights,
+          ArrayRef(offsets).slice(group.begin() - programs.begin(),
+                                  group.size() + 1)));
+    for (const Program &program : groups[0])
+      entries.push_back(describeEntry(program.function.get()));
+    Constant *initializer = groups[0].back().isInitializer()
+                                ? store(entries.pop_back_val())
+                                : array({});
+    for (auto [i, variable] : llvm::enumerate(variables))
+      described.push_back(describeTensor(variable.tensor, i, -1));
     return store(record<hloc_artifact>(
         HLOC_ABI_MAGIC, HLOC_ABI_VERSION, text(HLOC_VERSION_STRING), text(name),
-        1, store(describeEntry(programs[0].function.get())), targets.size(),
-        array(targets)));
+        entries.size(), array(entries), targets.size(), array(targets),
+        described.size(), array(described), initializer));
   }
 
 private:
@@ -90,18 +101,41 @@ private:
       inputs.push_back(describeTensor(input, getInputPosition(entry, i), -1));
     for (auto [i, output] : llvm::enumerate(getOutputs(entry)))
       outputs.push_back(describeTensor(output, i, getDonatedInput(entry, i)));
+    Shape uses(variables.size(), 0);
+    for (BlockArgument argument :
+         entry.getArguments().drop_front(inputs.size())) {
+      unsigned number = argument.getArgNumber();
+      uses[findVariable(entry, number)] =
+          (argument.use_empty() ? 0 : HLOC_VARIABLE_READ) |
+          (entry.getArgAttr(number, kDonatedAttr) ? HLOC_VARIABLE_WRITTEN : 0);
+    }
     return record<hloc_abi_entry>(text(entry.getName()), inputs.size(),
-                                  array(inputs), outputs.size(),
-                                  array(outputs));
+                                  array(inputs), outputs.size(), array(outputs),
+                                  numbers(uses));
+  }
+
+  int64_t findVariable(func::FuncOp entry, unsigned argument) {
+    auto wanted = entry.getArgAttrOfType<StringAttr>(argument, kVariableAttr);
+    return llvm::find_if(variables,
+                         [&](const Variable &variable) {
+                           return variable.tensor.name == wanted.getValue();
+                         }) -
+           variables.begin();
+  }
+
+  int64_t findDevice(StringRef device) {
+    return llvm::find(devices, device) - devices.begin();
   }
 
   Constant *describeLaunch(const Program &program, FusionOp fusion) {
     const KernelCall &call = program.kernels.getCall(fusion);
-    LaunchShape shape = program.launchShapes[call.kernel];
+    LaunchShape shape =
+        isOnGpu(fusion) ? program.launchShapes[call.kernel] : LaunchShape{0, 0};
     return record<hloc_abi_launch>(
-        text(program.kernels.getKernels()[call.kernel].name), /*device=*/0,
-        shape.blocks, 1, 1, shape.threads, 1, 1, /*dynamic_shared_bytes=*/0,
-        call.buffers.size(), numbers(call.buffers));
+        text(program.kernels.getKernels()[call.kernel].name),
+        findDevice(getDevice(fusion.getResult(0))), shape.blocks, 1, 1,
+        shape.threads, 1, 1, /*dynamic_shared_bytes=*/0, call.buffers.size(),
+        numbers(call.buffers));
   }
 
   Constant *describeLibraryCall(LibraryCallOp call) {
@@ -111,32 +145,57 @@ private:
          call.getResults().drop_front(call.getOverwrites() ? 1 : 0))
       buffers.push_back(getBuffer(result));
     return record<hloc_abi_library_call>(
-        text(describeOp(call)), int(call.getRoutine()), /*device=*/0,
-        buffers.size(), numbers(buffers), call.getParameters().size(),
+        text(describeOp(call)), int(call.getRoutine()),
+        findDevice(getDevice(call.getResult(0))), buffers.size(),
+        numbers(buffers), call.getParameters().size(),
         numbers(call.getParameters()));
   }
 
-  Constant *describeProgram(const Program &program) {
-    SmallVector<Constant *> buffers, launches, calls;
-    for (BufferAttr buffer : program.buffers)
+  /// Its constants begin `constantsOffset` into those of the target.
+  Constant *describeProgram(const Program &program, int64_t constantsOffset) {
+    func::FuncOp entry = program.function.get();
+    SmallVector<Constant *> buffers, launches, calls, solvers;
+    for (BufferAttr buffer : program.buffers) {
+      int64_t place = buffer.getPlace();
+      if (buffer.getKind() == BufferKind::Constant)
+        place += constantsOffset;
+      else if (buffer.getKind() == BufferKind::Variable)
+        place = findVariable(entry, place);
       buffers.push_back(record<hloc_abi_buffer>(int(buffer.getKind()),
-                                                /*device=*/0, buffer.getPlace(),
-                                                buffer.getSize()));
-    if (program.target.isCuda())
-      for (FusionOp fusion : program.fusions)
-        launches.push_back(describeLaunch(program, fusion));
+                                                findDevice(buffer.getDevice()),
+                                                place, buffer.getSize()));
+    }
+    for (FusionOp fusion : program.fusions)
+      launches.push_back(describeLaunch(program, fusion));
     for (LibraryCallOp call : program.libraryCalls)
       calls.push_back(describeLibraryCall(call));
+    for (auto [i, result] : llvm::enumerate(entry.front().back().getOperands()))
+      if (auto meaning = entry.getResultAttrOfType<StringAttr>(i, kStatusAttr))
+        solvers.push_back(record<hloc_abi_solver>(
+            text(entry.getResultAttrOfType<StringAttr>(i, kNameAttr)),
+            text(meaning), getBuffer(result)));
+    Shape arenas = llvm::map_to_vector(devices, [&](StringRef device) {
+      return program.getExtent(BufferKind::Temporary, device);
+    });
     return record<hloc_abi_program>(
-        program.hostFunction, numbers(program.getExtent(BufferKind::Temporary)),
-        buffers.size(), array(buffers), launches.size(), array(launches),
-        calls.size(), array(calls));
+        program.hostFunction, numbers(arenas), buffers.size(), array(buffers),
+        launches.size(), array(launches), calls.size(), array(calls),
+        solvers.size(), array(solvers));
   }
 
-  Constant *describeTarget(const Program &program, Constant *constants) {
-    const Target &target = program.target;
-    SmallVector<Constant *> images;
-    for (const GpuImage &image : program.gpuImages)
+  /// `offsets` says where in `weights` each program's constants begin, and
+  /// where the last end.
+  Constant *describeTarget(ArrayRef<Program> programs, Constant *weights,
+                           ArrayRef<int64_t> offsets) {
+    const Target &target = programs[0].target;
+    devices = listDevices(programs);
+    SmallVector<Constant *> images, described;
+    for (auto [program, offset] : llvm::zip(programs, offsets))
+      described.push_back(describeProgram(program, offset - offsets[0]));
+    Shape homes;
+    for (const Variable &variable : listVariables(programs))
+      homes.push_back(findDevice(variable.device));
+    for (const GpuImage &image : programs[0].gpuImages)
       images.push_back(record<hloc_abi_gpu_image>(
           image.isPtx, image.architecture,
           store(llvm::ConstantDataArray::getString(b.getContext(), image.bytes,
@@ -145,15 +204,22 @@ private:
           image.bytes.size()));
     return record<hloc_abi_target>(
         int(target.isCuda() ? HLOC_TARGET_CUDA : HLOC_TARGET_CPU),
-        text(target.name), text(llvm::join(target.cpu.features, ",")), 1,
-        array(text(target.getDevice())), constants,
-        program.getExtent(BufferKind::Constant), images.size(), array(images),
-        store(describeProgram(program)));
+        text(target.name), text(llvm::join(target.cpu.features, ",")),
+        devices.size(),
+        array(llvm::map_to_vector(
+            devices, [&](StringRef device) { return text(device); })),
+        llvm::ConstantExpr::getGetElementPtr(b.getInt8Ty(), weights,
+                                             b.getInt64(offsets[0])),
+        offsets.back() - offsets[0], images.size(), array(images),
+        array(described), numbers(homes));
   }
 
   llvm::Module &module;
   LlvmBuilder b;
   StringRef name;
+  std::vector<Variable> variables;
+  /// Of the target being described.
+  SmallVector<StringRef> devices;
   DenseMap<Constant *, llvm::GlobalVariable *> globals;
 };
 } // namespace

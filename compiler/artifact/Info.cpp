@@ -1,7 +1,9 @@
 #include "compiler/artifact/Info.h"
+#include "compiler/artifact/Variables.h"
 #include "compiler/import/Signature.h"
 #include "hloc/abi.h"
 #include "ir/Annotations.h"
+#include "passes/placement/Report.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Support/JSON.h"
@@ -20,7 +22,7 @@ static std::string toText(const std::string &bytes) {
 }
 
 static Object describeTensor(const GraphTensor &tensor, int64_t position) {
-  return Object{{"name", tensor.name},
+  return Object{{"name", toText(tensor.name)},
                 {"position", position},
                 {"type", getSpelling(tensor.elementType)},
                 {"shape", Array(tensor.shape)}};
@@ -38,22 +40,50 @@ static StringRef getLibrary(Routine routine) {
   llvm_unreachable("not a routine");
 }
 
-static void describeProgram(const Program &program, Object &info) {
-  auto add = [&](StringRef list, Object entry) {
-    entry["target"] = program.target.name;
-    info.getArray(list)->push_back(std::move(entry));
-  };
+static int64_t countConstantBytes(const Program &program, StringRef device) {
+  int64_t bytes = 0;
+  for (BufferAttr buffer : program.buffers)
+    if (buffer.getKind() == BufferKind::Constant &&
+        buffer.getDevice() == device)
+      bytes += buffer.getSize();
+  return bytes;
+}
+
+static Object describeTarget(ArrayRef<Program> programs) {
   Array images;
-  for (const GpuImage &image : program.gpuImages)
+  for (const GpuImage &image : programs[0].gpuImages)
     images.push_back("sm_" + std::to_string(image.architecture) +
                      (image.isPtx ? " ptx" : " cubin"));
-  info.getArray("targets")->push_back(
-      Object{{"name", program.target.name},
-             {"cpu_features", Array(program.target.cpu.features)},
-             {"gpu_images", std::move(images)}});
-  add("memory",
-      Object{{"arena_bytes", program.getExtent(BufferKind::Temporary)},
-             {"constant_bytes", program.getExtent(BufferKind::Constant)}});
+  return Object{{"name", programs[0].target.name},
+                {"cpu_features", Array(programs[0].target.cpu.features)},
+                {"devices", Array(listDevices(programs))},
+                {"gpu_images", std::move(images)}};
+}
+
+static Object describeEntry(func::FuncOp entry) {
+  Array inputs, outputs;
+  for (auto [i, input] : llvm::enumerate(getInputs(entry)))
+    inputs.push_back(describeTensor(input, getInputPosition(entry, i)));
+  for (auto [i, output] : llvm::enumerate(getOutputs(entry)))
+    outputs.push_back(describeTensor(output, i));
+  return Object{{"name", toText(entry.getName().str())},
+                {"inputs", std::move(inputs)},
+                {"outputs", std::move(outputs)}};
+}
+
+static void describeProgram(const Program &program, Object &info) {
+  func::FuncOp function = program.function.get();
+  auto add = [&](StringRef list, Object entry) {
+    entry["target"] = program.target.name;
+    entry["entry"] = toText(function.getName().str());
+    info.getArray(list)->push_back(std::move(entry));
+  };
+  for (StringRef device : listDevices(program))
+    add("memory",
+        Object{
+            {"device", device},
+            {"arena_bytes", program.getExtent(BufferKind::Temporary, device)},
+            {"constant_bytes", countConstantBytes(program, device)}});
 
   for (KernelInfo kernel : program.kernels.getKernels())
     add("kernels",
@@ -66,14 +96,20 @@ static void describeProgram(const Program &program, Object &info) {
         Object{{"name", toText(describeOp(call))},
                {"routine", stringifyRoutine(call.getRoutine())},
                {"library", getLibrary(call.getRoutine())}});
-  program.function.get().walk([&](Operation *op) {
-    if (isa<FusionOp, LibraryCallOp>(op))
-      add("placement",
-          Object{{"name", toText(describeOp(op))},
-                 {"device", getInheritedAttr(op, kDeviceAttr)},
-                 {"requested", nullptr},
-                 {"reason", getInheritedAttr(op, kDeviceReasonAttr)}});
-  });
+  for (const PlacedNode &node : listPlacedNodes(function))
+    add("placement",
+        Object{{"name", toText(node.name)},
+               {"device", node.device},
+               {"requested", node.requested.empty()
+                                 ? llvm::json::Value(nullptr)
+                                 : llvm::json::Value(toText(node.requested))},
+               {"reason", toText(node.reason)},
+               {"runs", node.runs},
+               {"copied_to", Array(node.copiedTo)}});
+  for (const Transfer &transfer : listTransfers(function))
+    add("copies", Object{{"value", toText(transfer.value)},
+                         {"from", transfer.from},
+                         {"to", transfer.to}});
 }
 
 void emitInfo(ArrayRef<Program> programs, StringRef name,
@@ -81,15 +117,20 @@ void emitInfo(ArrayRef<Program> programs, StringRef name,
   Object info{{"format_version", kFormatVersion},
               {"name", name},
               {"compiler_version", HLOC_VERSION_STRING}};
-  for (const char *list : {"inputs", "outputs", "targets", "memory", "kernels",
-                           "library_calls", "placement"})
+  for (const char *list : {"entries", "variables", "targets", "memory",
+                           "kernels", "library_calls", "placement", "copies"})
     info[list] = Array();
-  func::FuncOp entry = programs[0].function.get();
-  for (auto [i, input] : llvm::enumerate(getInputs(entry)))
-    info.getArray("inputs")->push_back(
-        describeTensor(input, getInputPosition(entry, i)));
-  for (auto [i, output] : llvm::enumerate(getOutputs(entry)))
-    info.getArray("outputs")->push_back(describeTensor(output, i));
+  auto groups = groupByTarget(programs);
+  for (const Program &program : groups[0])
+    if (!program.isInitializer())
+      info.getArray("entries")->push_back(
+          describeEntry(program.function.get()));
+  for (const char *list : {"inputs", "outputs"})
+    info[list] = describeEntry(programs[0].function.get())[list];
+  for (auto [i, variable] : llvm::enumerate(listVariables(groups[0])))
+    info.getArray("variables")->push_back(describeTensor(variable.tensor, i));
+  for (ArrayRef<Program> group : groups)
+    info.getArray("targets")->push_back(describeTarget(group));
   for (const Program &program : programs)
     describeProgram(program, info);
 

@@ -1,26 +1,24 @@
 #include "compiler/codegen/Backend.h"
 #include "compiler/codegen/LlvmTarget.h"
-#include "compiler/codegen/cpu/CpuProgram.h"
 #include "compiler/codegen/cuda/GpuProgram.h"
 #include "compiler/codegen/cuda/Toolkit.h"
+#include "compiler/codegen/host/HostProgram.h"
 
 namespace hloc {
 
-static void emitHostSide(Program &program, llvm::Module &host) {
-  if (program.target.isCuda())
-    emitGpuHostProgram(program, host);
-  else
-    emitCpuProgram(program, host);
-}
-
-LogicalResult emitProgram(Program &program, llvm::Module &host) {
-  emitHostSide(program, host);
-  if (!program.target.isCuda() || program.fusions.empty())
+LogicalResult emitTarget(MutableArrayRef<Program> programs,
+                         llvm::Module &host) {
+  for (Program &program : programs)
+    emitHostProgram(program, host);
+  if (!programs[0].target.isCuda())
     return success();
   LlvmTarget gpu = LlvmTarget::forGpu();
   std::unique_ptr<llvm::Module> kernels = gpu.createModule(host.getContext());
-  if (failed(emitGpuKernels(program, *kernels)))
+  if (failed(emitGpuKernels(programs, *kernels)))
     return failure();
+  if (kernels->empty())
+    return success();
+  Program &program = programs[0];
   gpu.optimize(*kernels);
   std::string ptx = gpu.emit(*kernels, llvm::CodeGenFileType::AssemblyFile);
   if (failed(assembleCubins(program, ptx)))
@@ -45,17 +43,18 @@ FailureOr<std::string> emitText(MutableArrayRef<Program> programs,
     LlvmTarget host = LlvmTarget::forHost();
     std::unique_ptr<llvm::Module> module = host.createModule(context);
     for (Program &program : programs) {
-      emitHostSide(program, *module);
+      emitHostProgram(program, *module);
       // With no descriptor to hold on to it, it would be optimized away.
       program.hostFunction->setLinkage(llvm::Function::ExternalLinkage);
     }
     append(host, *module);
   }
-  Program *cuda = llvm::find_if(
-      programs, [](Program &program) { return program.target.isCuda(); });
-  if (cuda == programs.end() && stage == Stage::Ptx)
+  auto targets = groupByTarget(programs);
+  auto *cuda = llvm::find_if(
+      targets, [](auto group) { return group[0].target.isCuda(); });
+  if (cuda == targets.end() && stage == Stage::Ptx)
     return programs[0].emitError() << "--emit ptx needs --target cuda";
-  if (cuda != programs.end() && stage != Stage::Asm) {
+  if (cuda != targets.end() && stage != Stage::Asm) {
     LlvmTarget gpu = LlvmTarget::forGpu();
     std::unique_ptr<llvm::Module> module = gpu.createModule(context);
     if (failed(emitGpuKernels(*cuda, *module)))

@@ -8,9 +8,9 @@
 
 namespace hloc {
 
-/// Adds the host program to `host`, with its kernels if they are for a CPU.
-/// Those for a GPU become the program's images.
-LogicalResult emitProgram(Program &program, llvm::Module &host);
+/// Adds the host programs of one target to `host`, with their CPU kernels.
+/// Those for a GPU become the target's images.
+LogicalResult emitTarget(MutableArrayRef<Program> programs, llvm::Module &host);
 
 /// For the stages from LLVM IR on.
 FailureOr<std::string> emitText(MutableArrayRef<Program> programs, Stage stage);

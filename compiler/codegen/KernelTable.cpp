@@ -41,6 +41,7 @@ static size_t hashBody(FusionOp fusion) {
 
 static bool isSameCode(KernelInfo &a, KernelInfo &b) {
   return a.parameters == b.parameters && a.alignments == b.alignments &&
+         isOnGpu(a.fusion) == isOnGpu(b.fusion) &&
          a.fusion.getKind() == b.fusion.getKind() &&
          a.fusion.getRowRank() == b.fusion.getRowRank() &&
          OperationEquivalence::isRegionEquivalentTo(
@@ -48,14 +49,14 @@ static bool isSameCode(KernelInfo &a, KernelInfo &b) {
              OperationEquivalence::IgnoreLocations);
 }
 
-KernelTable::KernelTable(func::FuncOp function) {
+KernelTable::KernelTable(func::FuncOp function, size_t firstNumber) {
   SmallVector<BufferAttr> buffers = getBufferTable(function);
   std::unordered_map<size_t, SmallVector<size_t, 1>> byHash;
   function.walk([&](FusionOp fusion) {
-    KernelInfo kernel = {
-        (stringifyKernelKind(fusion.getKind()) + "_" + Twine(kernels.size()))
-            .str(),
-        fusion};
+    KernelInfo kernel = {(stringifyKernelKind(fusion.getKind()) + "_" +
+                          Twine(firstNumber + kernels.size()))
+                             .str(),
+                         fusion};
     KernelCall call = {kernels.size(), {}};
     for (Value value : getOperandsAndResults(fusion)) {
       int64_t buffer = getBuffer(value);

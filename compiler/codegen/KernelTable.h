@@ -34,8 +34,9 @@ struct KernelCall {
 
 class KernelTable {
 public:
-  /// The function has had its buffers assigned.
-  explicit KernelTable(func::FuncOp function);
+  /// The function has had its buffers assigned. The kernels' names count from
+  /// `firstNumber`.
+  KernelTable(func::FuncOp function, size_t firstNumber);
 
   ArrayRef<KernelInfo> getKernels() const { return kernels; }
   const KernelCall &getCall(FusionOp fusion) const { return calls.at(fusion); }

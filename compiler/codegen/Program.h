@@ -1,4 +1,4 @@
-// A scheduled function on its way to becoming code for one target.
+// Scheduled functions on their way to becoming code.
 
 #ifndef HLOC_COMPILER_CODEGEN_PROGRAM_H
 #define HLOC_COMPILER_CODEGEN_PROGRAM_H
@@ -15,15 +15,18 @@ struct GpuImage {
   std::string bytes;
 };
 
+/// One entry point, for one target.
 struct Program {
-  Program(Target target, OwningOpRef<func::FuncOp> scheduled);
+  Program(Target target, OwningOpRef<func::FuncOp> scheduled,
+          size_t firstKernel);
 
   /// For errors that no op is to blame for.
   InFlightDiagnostic emitError() const {
     return mlir::emitError(UnknownLoc::get(function.get().getContext()));
   }
-  /// The bytes that the buffers of one kind span.
-  int64_t getExtent(BufferKind kind) const;
+  /// The bytes that the buffers of one kind span, on one device or on any.
+  int64_t getExtent(BufferKind kind, StringRef device = "") const;
+  bool isInitializer() const;
 
   Target target;
   OwningOpRef<func::FuncOp> function;
@@ -33,11 +36,29 @@ struct Program {
   SmallVector<FusionOp> fusions;
   SmallVector<LibraryCallOp> libraryCalls;
 
-  /// Code generation fills these in. There is a shape for each kernel.
+  /// Code generation fills these in. There is a shape for each kernel, and the
+  /// first program of a target has the images of all.
   llvm::Function *hostFunction = nullptr;
   std::vector<LaunchShape> launchShapes;
   std::vector<GpuImage> gpuImages;
 };
+
+/// An artifact's programs come target by target: the entry points, and then any
+/// initializer. This splits them into those runs.
+template <typename Programs>
+SmallVector<Programs> groupByTarget(Programs programs) {
+  SmallVector<Programs> groups;
+  for (; !programs.empty();
+       programs = programs.drop_front(groups.back().size()))
+    groups.push_back(programs.take_front(
+        llvm::count_if(programs, [&](const Program &program) {
+          return program.target.name == programs[0].target.name;
+        })));
+  return groups;
+}
+
+/// The logical devices of one target's programs, as hloc_abi_target lists them.
+SmallVector<StringRef> listDevices(ArrayRef<Program> programs);
 
 } // namespace hloc
 

@@ -38,7 +38,7 @@ static bool hasLowering(Operation *op) {
          isa<ConstantOp, DynamicUpdateSliceOp, ScatterOp, DotGeneralOp,
              ConvolutionOp, ReduceWindowOp, SelectAndScatterOp, SortOp,
              FactorCholeskyOp, TriangularSolveOp, WhileOp, CaseOp, ReturnOp,
-             func::ReturnOp>(op);
+             CopyOp, CheckOp, func::ReturnOp>(op);
 }
 
 /// Empty if there is none.

@@ -10,6 +10,7 @@
 #include "compiler/import/jax/Sharding.h"
 #include "compiler/import/shapes/ScalarOps.h"
 #include "compiler/import/vhlo/Reader.h"
+#include "ir/Annotations.h"
 #include "ir/Chlo.h"
 
 #include "mlir/IR/Verifier.h"
@@ -25,7 +26,36 @@ void registerDialects(DialectRegistry &registry) {
   registerScalarDialects(registry);
 }
 
+SmallVector<func::FuncOp> getEntries(ModuleOp module) {
+  SmallVector<Attribute> names;
+  if (auto listed = module->getAttrOfType<ArrayAttr>(kEntriesAttr))
+    llvm::append_range(names, listed);
+  auto lookUp = [&](Attribute name) {
+    auto symbol = dyn_cast<FlatSymbolRefAttr>(name);
+    return symbol ? module.lookupSymbol<func::FuncOp>(symbol) : nullptr;
+  };
+  SmallVector<func::FuncOp> entries = llvm::map_to_vector(names, lookUp);
+  if (entries.empty())
+    entries.push_back(getEntry(module));
+  if (Attribute initializer = module->getAttr(kInitializerAttr))
+    entries.push_back(lookUp(initializer));
+  return entries;
+}
+
+void selectEntry(ModuleOp module, func::FuncOp entry) {
+  Builder builder(module);
+  auto symbol = FlatSymbolRefAttr::get(entry.getSymNameAttr());
+  if (module->removeAttr(kInitializerAttr) == symbol)
+    entry->setAttr(kInitializerAttr, builder.getUnitAttr());
+  else
+    entry->removeAttr(kInitializerAttr);
+  module->setAttr(kEntriesAttr, builder.getArrayAttr(symbol));
+}
+
 func::FuncOp getEntry(ModuleOp module) {
+  if (auto listed = module->getAttrOfType<ArrayAttr>(kEntriesAttr);
+      listed && !listed.empty())
+    return getEntries(module)[0];
   if (auto main = module.lookupSymbol<func::FuncOp>("main"))
     return main;
   auto candidates = llvm::filter_to_vector<1>(
@@ -81,6 +111,18 @@ static OwningOpRef<ModuleOp> parse(const llvm::MemoryBuffer &file,
   return parseText(bytes, path);
 }
 
+/// JAX's compute_on("device_host").
+static void readHostRequests(ModuleOp module) {
+  module.walk([](Operation *op) {
+    auto annotations =
+        op->getAttrOfType<DictionaryAttr>("mhlo.frontend_attributes");
+    auto kind = annotations ? annotations.getAs<StringAttr>("_xla_compute_type")
+                            : nullptr;
+    if (kind && kind == "host")
+      op->setLoc(DeviceRequest{.device = "cpu"}.attachTo(op->getLoc()));
+  });
+}
+
 OwningOpRef<ModuleOp> readModule(llvm::SourceMgr &source,
                                  MLIRContext &context) {
   loadDialects(context);
@@ -88,14 +130,16 @@ OwningOpRef<ModuleOp> readModule(llvm::SourceMgr &source,
       parse(*source.getMemoryBuffer(source.getMainFileID()), context);
   if (!module)
     return nullptr;
-  func::FuncOp entry = getEntry(*module);
-  if (!entry || entry.isExternal()) {
-    emitError(module->getLoc())
-        << "there is nothing to compile: name the entry function @main";
-    return nullptr;
+  for (func::FuncOp entry : getEntries(*module)) {
+    if (!entry || entry.isExternal()) {
+      emitError(module->getLoc())
+          << "there is nothing to compile: name the entry function @main";
+      return nullptr;
+    }
+    if (failed(hidePlatformIndex(entry)) || failed(describeSignature(entry)))
+      return nullptr;
   }
-  if (failed(hidePlatformIndex(entry)) || failed(describeSignature(entry)))
-    return nullptr;
+  readHostRequests(*module);
   return module;
 }
 

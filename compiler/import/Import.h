@@ -21,8 +21,13 @@ void loadDialects(MLIRContext &context);
 /// Large constants may point into the buffer.
 OwningOpRef<ModuleOp> readModule(llvm::SourceMgr &source, MLIRContext &context);
 
-/// @main, or else the only public function. Null if there is neither.
+/// The first that the module lists, else @main, else the only public function.
+/// Null if there is none.
 func::FuncOp getEntry(ModuleOp module);
+/// All of them, and then any initializer.
+SmallVector<func::FuncOp> getEntries(ModuleOp module);
+/// Makes one of those the only one.
+void selectEntry(ModuleOp module, func::FuncOp entry);
 
 /// Runs once the inputs have their shapes. Leaves only the entry function.
 void addImportPasses(OpPassManager &passes);

@@ -71,8 +71,12 @@ static void nameTensors(func::FuncOp entry) {
     attrs.set(kPositionAttr, builder.getI64IntegerAttr(i));
     attrs.erase(kDonatedAttr);
   }
-  for (const std::string &name : settleNames(outputs, "out"))
-    outputAttrs.emplace_back().set(kNameAttr, builder.getStringAttr(name));
+  for (auto [i, name] : llvm::enumerate(settleNames(outputs, "out"))) {
+    NamedAttrList &attrs = outputAttrs.emplace_back();
+    attrs.set(kNameAttr, builder.getStringAttr(name));
+    if (Attribute variable = entry.getResultAttr(i, kVariableAttr))
+      attrs.set(kVariableAttr, variable);
+  }
   auto toDictionaries = [&](ArrayRef<NamedAttrList> lists) {
     return llvm::map_to_vector(lists, [&](const NamedAttrList &list) {
       return list.getDictionary(entry.getContext());
@@ -85,6 +89,8 @@ static void nameTensors(func::FuncOp entry) {
 /// Donation is a permission, so one that cannot be used is dropped.
 static void pairDonations(func::FuncOp entry) {
   BitVector isTaken(entry.getNumResults());
+  for (unsigned output = 0; output < isTaken.size(); ++output)
+    isTaken[output] = bool(entry.getResultAttr(output, kVariableAttr));
   auto donate = [&](unsigned input, uint64_t output) {
     if (output >= isTaken.size() || isTaken[output] ||
         entry.getArgumentTypes()[input] != entry.getResultTypes()[output] ||
@@ -105,6 +111,44 @@ static void pairDonations(func::FuncOp entry) {
         donate(i, output);
 }
 
+/// Each next value of a variable takes the buffer of its present one.
+static LogicalResult pairVariables(func::FuncOp entry) {
+  auto refuse = [&] {
+    return emitError(entry.getLoc())
+           << "variables must come after the inputs and the outputs, each once "
+              "and with one type";
+  };
+  DenseMap<Attribute, unsigned> arguments;
+  for (unsigned i = 0; i < entry.getNumArguments(); ++i) {
+    Attribute name = entry.getArgAttr(i, kVariableAttr);
+    if (name ? !isa<StringAttr>(name) || !arguments.try_emplace(name, i).second
+             : !arguments.empty())
+      return refuse();
+  }
+  SmallVector<DictionaryAttr> attrs;
+  entry.getAllArgAttrs(attrs);
+  bool hasBegun = false;
+  for (auto [i, type] : llvm::enumerate(entry.getResultTypes())) {
+    Attribute name = entry.getResultAttr(i, kVariableAttr);
+    if (!name && !hasBegun)
+      continue;
+    hasBegun = true;
+    auto argument = arguments.find(name);
+    if (argument == arguments.end() ||
+        failed(verifyCompatibleShape(entry.getArgumentTypes()[argument->second],
+                                     type)) ||
+        getElementTypeOrSelf(type) !=
+            elementOf(entry.getArgument(argument->second)))
+      return refuse();
+    NamedAttrList list(attrs[argument->second]);
+    list.set(kDonatedAttr, Builder(entry).getI64IntegerAttr(i));
+    attrs[argument->second] = list.getDictionary(entry.getContext());
+    arguments.erase(argument);
+  }
+  entry.setAllArgAttrs(attrs);
+  return success();
+}
+
 LogicalResult describeSignature(func::FuncOp entry) {
   flattenSignature(entry);
   for (auto [kind, types] : {std::pair("input", entry.getArgumentTypes()),
@@ -116,10 +160,10 @@ LogicalResult describeSignature(func::FuncOp entry) {
                << ", but only ranked tensors of numbers are supported";
   nameTensors(entry);
   pairDonations(entry);
-  return success();
+  return pairVariables(entry);
 }
 
-static GraphTensor describe(StringAttr name, Type type) {
+GraphTensor describeTensor(StringAttr name, Type type) {
   GraphTensor tensor = {
       name.str(), *getAbiType(getElementTypeOrSelf(type)), {}};
   for (int64_t size : cast<ShapedType>(type).getShape())
@@ -131,16 +175,19 @@ static GraphTensor describe(StringAttr name, Type type) {
 std::vector<GraphTensor> getInputs(func::FuncOp entry) {
   std::vector<GraphTensor> inputs;
   for (auto [i, type] : llvm::enumerate(entry.getArgumentTypes()))
-    inputs.push_back(
-        describe(entry.getArgAttrOfType<StringAttr>(i, kNameAttr), type));
+    if (!entry.getArgAttr(i, kVariableAttr))
+      inputs.push_back(describeTensor(
+          entry.getArgAttrOfType<StringAttr>(i, kNameAttr), type));
   return inputs;
 }
 
 std::vector<GraphTensor> getOutputs(func::FuncOp entry) {
   std::vector<GraphTensor> outputs;
   for (auto [i, type] : llvm::enumerate(entry.getResultTypes()))
-    outputs.push_back(
-        describe(entry.getResultAttrOfType<StringAttr>(i, kNameAttr), type));
+    if (!entry.getResultAttr(i, kVariableAttr) &&
+        !entry.getResultAttr(i, kStatusAttr))
+      outputs.push_back(describeTensor(
+          entry.getResultAttrOfType<StringAttr>(i, kNameAttr), type));
   return outputs;
 }
 
@@ -187,7 +234,7 @@ LogicalResult bindInputs(func::FuncOp entry, const CompileOptions &options) {
   entry.setType(builder.getFunctionType(entry.front().getArgumentTypes(),
                                         entry.getResultTypes()));
 
-  BitVector frozen(inputs.size());
+  BitVector frozen(entry.getNumArguments());
   for (auto [position, bytes] : options.frozenInputs) {
     if (position >= inputs.size() ||
         int64_t(bytes.size()) != getTensorBytes(entry.getArgument(position)))

@@ -17,7 +17,9 @@ StringRef findInputName(func::FuncOp entry, BlockArgument argument);
 /// say of names and donation into the attributes of ir/Annotations.h.
 LogicalResult describeSignature(func::FuncOp entry);
 
-/// These need describeSignature().
+GraphTensor describeTensor(StringAttr name, Type type);
+
+/// These need describeSignature(). They leave out variables and statuses.
 std::vector<GraphTensor> getInputs(func::FuncOp entry);
 std::vector<GraphTensor> getOutputs(func::FuncOp entry);
 int64_t getInputPosition(func::FuncOp entry, unsigned input);

@@ -131,6 +131,11 @@ private:
           return failure();
         })
         .Case<CopyOp, OptimizationBarrierOp>([&](auto) { return copy(in); })
+        .Case([&](CheckOp) -> FailureOr<Tensors> {
+          if (!in[0].elements[0].bits)
+            return failure();
+          return Tensors();
+        })
         .Case([&](WhileOp loop) { return runWhile(loop, copy(in)); })
         .Case([&](IfOp) {
           return run(op->getRegion(in[0].elements[0].bits ? 0 : 1), {});

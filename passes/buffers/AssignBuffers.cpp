@@ -35,14 +35,12 @@ struct Buffer {
   BufferKind kind = BufferKind::Temporary;
   int64_t place = 0, size = 0;
   Lifetime lifetime;
+  StringRef device;
 };
 
 class Assigner {
 public:
-  explicit Assigner(func::FuncOp function)
-      : function(function),
-        alignment(isOnGpu(function) ? HLOC_ABI_GPU_ALIGNMENT
-                                    : HLOC_ABI_CPU_ALIGNMENT) {}
+  explicit Assigner(func::FuncOp function) : function(function) {}
 
   void run() {
     number(function.front());
@@ -99,6 +97,7 @@ private:
   void describeBuffers() {
     for (Value value : values) {
       Buffer &buffer = getBufferOf(value);
+      buffer.device = getDevice(value);
       Block *home = value.getParentBlock();
       if (Operation *op = value.getDefiningOp())
         buffer.lifetime.include(times[op]);
@@ -112,14 +111,20 @@ private:
       if (getConstant(value))
         buffer.kind = BufferKind::Constant;
     }
-    auto setPlaces = [&](ValueRange signature, BufferKind kind) {
-      for (auto [place, value] : llvm::enumerate(signature)) {
-        getBufferOf(value).kind = kind;
-        getBufferOf(value).place = place;
-      }
-    };
-    setPlaces(function.getArguments(), BufferKind::Input);
-    setPlaces(function.front().back().getOperands(), BufferKind::Output);
+    for (auto [place, input] : llvm::enumerate(function.getArguments())) {
+      bool isVariable = bool(function.getArgAttr(place, kVariableAttr));
+      getBufferOf(input).kind =
+          isVariable ? BufferKind::Variable : BufferKind::Input;
+      getBufferOf(input).place = place;
+    }
+    for (auto [place, output] :
+         llvm::enumerate(function.front().back().getOperands())) {
+      if (function.getResultAttr(place, kVariableAttr) ||
+          function.getResultAttr(place, kStatusAttr))
+        continue;
+      getBufferOf(output).kind = BufferKind::Output;
+      getBufferOf(output).place = place;
+    }
   }
 
   void takeOverOperands(Operation *fusion) {
@@ -159,7 +164,8 @@ private:
       for (Buffer *other : byOffset) {
         if (other->place >= offset + getExtent(*buffer))
           break;
-        if (other->lifetime.overlaps(buffer->lifetime))
+        if (other->device == buffer->device &&
+            other->lifetime.overlaps(buffer->lifetime))
           offset = std::max(offset, other->place + getExtent(*other));
       }
       buffer->place = offset;
@@ -177,7 +183,9 @@ private:
           table, [&](Buffer *buffer) { return buffer->kind == kind; });
     };
     auto getAligned = [&](const Buffer &buffer) -> int64_t {
-      return llvm::alignTo(buffer.size, alignment);
+      return llvm::alignTo(buffer.size, buffer.device.starts_with("gpu")
+                                            ? HLOC_ABI_GPU_ALIGNMENT
+                                            : HLOC_ABI_CPU_ALIGNMENT);
     };
     pack(ofKind(BufferKind::Temporary), getAligned);
     pack(ofKind(BufferKind::Scratch), [](const Buffer &) { return 1; });
@@ -210,13 +218,14 @@ private:
         annotate(op, op->getResults());
     SmallVector<Attribute> rows;
     for (Buffer *buffer : table)
-      rows.push_back(BufferAttr::get(builder.getContext(), buffer->kind,
-                                     buffer->place, buffer->size));
+      rows.push_back(BufferAttr::get(
+          builder.getContext(), buffer->kind, buffer->place, buffer->size,
+          buffer->device.empty() ? nullptr
+                                 : builder.getStringAttr(buffer->device)));
     function->setAttr(kBufferTableAttr, builder.getArrayAttr(rows));
   }
 
   func::FuncOp function;
-  int64_t alignment;
   int64_t clock = 0;
   std::vector<Operation *> ops;
   std::vector<Value> values;

@@ -5,6 +5,7 @@
 // stands for. Where that would destroy something still needed, a hloc.copy is
 // tied in its place. Runs after scheduling, whose order it depends on.
 
+#include "ir/Annotations.h"
 #include "passes/Passes.h"
 #include "passes/buffers/Aliasing.h"
 
@@ -15,7 +16,10 @@ namespace hloc {
 static void copyOperand(OpOperand &operand) {
   OpBuilder builder(operand.getOwner());
   Value value = operand.get();
-  operand.set(CopyOp::create(builder, value.getLoc(), value.getType(), value));
+  auto copy = CopyOp::create(builder, value.getLoc(), value.getType(), value);
+  if (getDevice(copy) != getDevice(value))
+    copy->setAttr(kDeviceAttr, builder.getStringAttr(getDevice(value)));
+  operand.set(copy);
 }
 
 static bool isComputedIn(Value value, Block &block) {

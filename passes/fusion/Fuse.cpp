@@ -72,6 +72,8 @@ static FusionOp outline(FusionPlan &plan, const Kernel &kernel) {
   auto fusion =
       FusionOp::create(builder, loc, ValueRange(kernel.results).getTypes(),
                        operands, kernel.kind, nullptr, nullptr);
+  if (Attribute device = kernel.root->getAttr(kDeviceAttr))
+    fusion->setAttr(kDeviceAttr, device);
   if (kernel.rowRank)
     fusion.setRowRank(*kernel.rowRank);
   if (!pointwise.empty())
@@ -88,6 +90,7 @@ static FusionOp outline(FusionPlan &plan, const Kernel &kernel) {
         input, ConstantOp::create(builder, loc, createSplat(typeOf(input), 0)));
   for (Operation *op : llvm::reverse(kernel.ops)) {
     Operation *clone = builder.clone(*op, mapping);
+    clone->removeAttr(kDeviceAttr);
     if (kernel.rowCached.contains(op))
       clone->setAttr(kRowCachedAttr, builder.getUnitAttr());
   }
@@ -102,7 +105,7 @@ static FusionOp outline(FusionPlan &plan, const Kernel &kernel) {
 
 static void eraseUnused(Block &block) {
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
-    if (op.use_empty() && !op.hasTrait<OpTrait::IsTerminator>())
+    if (isOpTriviallyDead(&op))
       op.erase();
     else if (isa<WhileOp, CaseOp>(op))
       for (Region &region : op.getRegions())
@@ -112,8 +115,8 @@ static void eraseUnused(Block &block) {
 
 static LogicalResult verifyAllFused(Block &block) {
   for (Operation &op : block.without_terminator()) {
-    if (!isa<FusionOp, LibraryCallOp, ConstantOp, ReshapeOp, WhileOp, CaseOp>(
-            op))
+    if (!isa<FusionOp, LibraryCallOp, ConstantOp, ReshapeOp, WhileOp, CaseOp,
+             CopyOp, CheckOp>(op))
       return op.emitOpError("is not supported: no kernel can compute it");
     if (isa<WhileOp, CaseOp>(op))
       for (Region &region : op.getRegions())

@@ -67,6 +67,7 @@ static ReduceOp merge(ReduceOp first, ReduceOp second, Prologue &prologue) {
   Replacement inputs(first.getInputs()), inits(first.getInitValues());
   llvm::append_range(inputs, second.getInputs());
   llvm::append_range(inits, second.getInitValues());
+  Operation *previous = first->getPrevNode();
   size_t split = first.getNumResults();
   Replacement results =
       reduceWith(b, inputs, inits, first.getDimensions(), [&](ValueRange x) {
@@ -79,6 +80,7 @@ static ReduceOp merge(ReduceOp first, ReduceOp second, Prologue &prologue) {
         }
         return combined;
       });
+  shareDevice(first, previous);
   first->replaceAllUsesWith(ArrayRef(results).take_front(split));
   second->replaceAllUsesWith(ArrayRef(results).drop_front(split));
   return results[0].getDefiningOp<ReduceOp>();

@@ -37,6 +37,12 @@ static BitVector findLiveSlots(WhileOp loop) {
       markLive(slot);
   }
 
+  for (Operation &op : body.without_terminator())
+    if (!isMemoryEffectFree(&op))
+      op.walk([&](Operation *inner) {
+        llvm::append_range(pending, inner->getOperands());
+      });
+
   DenseSet<Operation *> seen;
   while (!pending.empty()) {
     Value value = pending.pop_back_val();
@@ -146,6 +152,10 @@ static bool shouldWriteOut(WhileOp loop, int64_t trips) {
 }
 
 static LogicalResult countTrips(WhileOp loop, PatternRewriter &rewriter) {
+  // A counted loop does not run its condition.
+  if (!llvm::all_of(llvm::make_pointer_range(loop.getCond().front()),
+                    [](Operation *op) { return isMemoryEffectFree(op); }))
+    return rewriter.notifyMatchFailure(loop, "the condition has a check");
   bool neverRuns =
       getSplatInteger(getReturn(loop.getCond())->getOperand(0)) == 0;
   std::optional<int64_t> trips = neverRuns ? 0 : findTripCount(loop);
@@ -187,11 +197,19 @@ static LogicalResult pruneResults(CaseOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+static LogicalResult dropSureCheck(CheckOp op, PatternRewriter &rewriter) {
+  if (getSplatInteger(op.getCondition()) != 1)
+    return rewriter.notifyMatchFailure(op, "it may fail");
+  rewriter.eraseOp(op);
+  return success();
+}
+
 void populateControlFlowPatterns(RewritePatternSet &patterns) {
   patterns.add(pruneCarriedValues)
       .add(countTrips)
       .add(takeKnownBranch)
-      .add(pruneResults);
+      .add(pruneResults)
+      .add(dropSureCheck);
 }
 
 } // namespace hloc

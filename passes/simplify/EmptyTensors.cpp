@@ -71,6 +71,7 @@ struct RemoveEmpty : OpInterfaceRewritePattern<InferShapes> {
   LogicalResult matchAndRewrite(InferShapes op,
                                 PatternRewriter &rewriter) const override {
     HloBuilder b(rewriter, op->getLoc());
+    Operation *previous = op->getPrevNode();
     Replacement values;
     if (llvm::all_of(op->getResults(), isEmpty)) {
       for (Value result : op->getResults())
@@ -80,6 +81,7 @@ struct RemoveEmpty : OpInterfaceRewritePattern<InferShapes> {
     }
     if (values.empty())
       return rewriter.notifyMatchFailure(op, "has elements to compute");
+    shareDevice(op, previous);
     rewriter.replaceOp(op, values);
     return success();
   }

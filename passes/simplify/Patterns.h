@@ -4,6 +4,7 @@
 #ifndef HLOC_PASSES_SIMPLIFY_PATTERNS_H
 #define HLOC_PASSES_SIMPLIFY_PATTERNS_H
 
+#include "ir/Annotations.h"
 #include "ir/HloBuilder.h"
 
 #include "mlir/IR/PatternMatch.h"
@@ -28,7 +29,9 @@ struct Rule : OpRewritePattern<Op> {
   LogicalResult matchAndRewrite(Op op,
                                 PatternRewriter &rewriter) const override {
     HloBuilder builder(rewriter, op.getLoc());
+    Operation *previous = op->getPrevNode();
     Value simpler = simplify(builder, op);
+    shareDevice(op, previous);
     if (!simpler)
       return rewriter.notifyMatchFailure(op, "already in its simplest form");
     rewriter.replaceOp(op, simpler);

@@ -2,7 +2,6 @@
 
 #include "runtime/Device.h"
 #include "runtime/cpu/CpuFeatures.h"
-#include "runtime/cpu/FloatMode.h"
 #include "runtime/cpu/ThreadPool.h"
 
 #include <cstdlib>
@@ -15,38 +14,18 @@ namespace {
 
 constexpr size_t kHugePageSize = 2 << 20;
 
+/// A program calls its CPU kernels itself.
 class CpuExecutable final : public Executable {
 public:
-  CpuExecutable(const hloc_abi_program &program, ThreadPool &pool)
-      : program(program), pool(pool) {}
-
-  Status run(void *const *buffers) override {
-    static constexpr hloc_services kServices = {
-        .parallel_for = parallelFor,
-        .launch = refuse<int64_t>,
-        .call_library = refuse<int64_t>,
-        .copy = refuse<int64_t, int64_t>,
-        .read = refuse<int64_t, void *>};
-    IeeeFloatMode mode;
-    if (program.run(&kServices, this, buffers) != 0)
-      return fail(HLOC_ERROR_BAD_ARTIFACT,
-                  "the model's CPU code asked for work on a GPU");
-    return {};
-  }
+  Status addCall(int64_t, Allocator &) override { return refuse(); }
+  Status launch(int64_t, void *const *) override { return refuse(); }
+  Status callLibrary(int64_t, void *const *) override { return refuse(); }
 
 private:
-  static void parallelFor(hloc_abi_run *run, hloc_abi_task_fn task,
-                          void *const *arguments, int64_t count) {
-    static_cast<CpuExecutable *>(run)->pool.parallelFor(task, arguments, count);
+  static Status refuse() {
+    return fail(HLOC_ERROR_BAD_ARTIFACT,
+                "the model's CPU code asked for work on a GPU");
   }
-
-  template <typename... Arguments>
-  static int64_t refuse(hloc_abi_run *, Arguments...) {
-    return 1;
-  }
-
-  const hloc_abi_program &program;
-  ThreadPool &pool;
 };
 
 class CpuDevice final : public Device {
@@ -79,10 +58,12 @@ public:
     return {};
   }
 
-  Result<std::unique_ptr<Executable>> prepare(const hloc_abi_program &program,
-                                              Allocator &) override {
-    return std::make_unique<CpuExecutable>(program, *pool);
+  std::unique_ptr<Executable>
+  createExecutable(const hloc_abi_program &) override {
+    return std::make_unique<CpuExecutable>();
   }
+
+  ThreadPool *getThreads() override { return &*pool; }
 
   Status beginWork(void *stream) override {
     if (stream)

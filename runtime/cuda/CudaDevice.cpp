@@ -72,8 +72,10 @@ Status CudaDevice::initialize() {
   HLOC_TRY(check(driver.cuStreamCreate(&ownStream, CU_STREAM_NON_BLOCKING),
                  "create a stream"));
   stream = ownStream;
-  return check(driver.cuEventCreate(&workDone, CU_EVENT_DISABLE_TIMING),
-               "create an event");
+  for (CUevent *event : {&workDone, &progress})
+    HLOC_TRY(check(driver.cuEventCreate(event, CU_EVENT_DISABLE_TIMING),
+                   "create an event"));
+  return {};
 }
 
 CudaDevice::~CudaDevice() {
@@ -86,8 +88,9 @@ CudaDevice::~CudaDevice() {
     blasLt.reset();
     if (module)
       driver.cuModuleUnload(module);
-    if (workDone)
-      driver.cuEventDestroy(workDone);
+    for (CUevent event : {workDone, progress})
+      if (event)
+        driver.cuEventDestroy(event);
     if (ownStream)
       driver.cuStreamDestroy(ownStream);
   }
@@ -159,9 +162,9 @@ Status CudaDevice::load(const hloc_abi_target &target) {
   }
 }
 
-Result<std::unique_ptr<Executable>>
-CudaDevice::prepare(const hloc_abi_program &program, Allocator &allocator) {
-  return prepareCudaExecutable(*this, program, allocator);
+std::unique_ptr<Executable>
+CudaDevice::createExecutable(const hloc_abi_program &program) {
+  return createCudaExecutable(*this, program);
 }
 
 bool CudaDevice::canAddress(const void *address) const {
@@ -198,6 +201,29 @@ Status CudaDevice::copy(void *to, const void *from, size_t size,
   }
   return check(driver.cuMemcpyDtoDAsync(deviceTo, deviceFrom, size, stream),
                "copy within the GPU");
+}
+
+Status CudaDevice::follow(CudaDevice &other) {
+  {
+    DeviceScope scope(other);
+    HLOC_TRY(other.check(driver.cuEventRecord(other.progress, other.stream),
+                         "record an event"));
+  }
+  DeviceScope scope(*this);
+  return check(driver.cuStreamWaitEvent(stream, other.progress, 0),
+               "wait for another GPU");
+}
+
+Status CudaDevice::copyFromPeer(void *to, Device &peer, const void *from,
+                                size_t size) {
+  auto &source = static_cast<CudaDevice &>(peer);
+  HLOC_TRY(follow(source));
+  HLOC_TRY(check(driver.cuMemcpyPeerAsync(toDevicePointer(to), context,
+                                          toDevicePointer(from), source.context,
+                                          size, stream),
+                 "copy from another GPU"));
+  // Or the source could be overwritten before it is read.
+  return source.follow(*this);
 }
 
 Status CudaDevice::synchronize() {

@@ -42,19 +42,21 @@ public:
   Result<const hloc_abi_target *>
   chooseTarget(std::span<const hloc_abi_target *const> targets) const override;
   Status load(const hloc_abi_target &target) override;
-  Result<std::unique_ptr<Executable>> prepare(const hloc_abi_program &program,
-                                              Allocator &allocator) override;
+  std::unique_ptr<Executable>
+  createExecutable(const hloc_abi_program &program) override;
   bool canAddress(const void *address) const override;
   Status beginWork(void *callerStream) override;
   Status copy(void *to, const void *from, size_t size,
               Direction direction) override;
+  Status copyFromPeer(void *to, Device &peer, const void *from,
+                      size_t size) override;
+  Status synchronize() override;
   Status endWork(bool wait) override;
 
   const DriverApi &getDriver() const { return driver; }
   CUmodule getModule() const { return module; }
   /// Where work goes at present.
   CUstream getStream() const { return stream; }
-  Status synchronize();
 
   /// Each loads its library on first use.
   Result<BlasLt *> getBlasLt();
@@ -72,6 +74,8 @@ public:
 private:
   bool enter() override;
   void leave() override;
+  /// Makes later work here wait for what `other` has queued so far.
+  Status follow(CudaDevice &other);
   std::unexpected<Error> report(hloc_status_code code, const char *action,
                                 const char *subject,
                                 const std::string &cause) const;
@@ -90,6 +94,8 @@ private:
   /// the caller's stream, it cannot have been destroyed since.
   CUevent workDone = nullptr;
   bool isPending = false;
+  /// For another GPU to wait for.
+  CUevent progress = nullptr;
   std::optional<BlasLt> blasLt;
   std::optional<Blas> blas;
   std::optional<Solver> solver;

@@ -1,6 +1,5 @@
 #include "runtime/cuda/CudaExecutable.h"
 
-#include "runtime/cpu/FloatMode.h"
 #include "runtime/cuda/LibraryCall.h"
 
 #include <algorithm>
@@ -29,11 +28,13 @@ constexpr Routine kRoutines[] = {
 class CudaExecutable final : public Executable {
 public:
   CudaExecutable(CudaDevice &device, const hloc_abi_program &program)
-      : device(device), program(program), scratchSizes(program.num_buffers) {}
+      : device(device), program(program), functions(program.num_launches),
+        calls(program.num_library_calls), scratchSizes(program.num_buffers) {}
 
-  Status addLaunch(const hloc_abi_launch &launch) {
+  Status addLaunch(int64_t index) override {
+    const hloc_abi_launch &launch = program.launches[index];
     const DriverApi &driver = device.getDriver();
-    CUfunction function = nullptr;
+    CUfunction &function = functions[index];
     HLOC_TRY(device.check(driver.cuModuleGetFunction(
                               &function, device.getModule(), launch.kernel),
                           "find kernel", launch.kernel));
@@ -43,12 +44,12 @@ public:
                                 CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                 launch.dynamic_shared_bytes),
                             "reserve shared memory for kernel", launch.kernel));
-    functions.push_back(function);
     parameters.resize(std::max<size_t>(parameters.size(), launch.num_buffers));
     return {};
   }
 
-  Status addCall(const hloc_abi_library_call &call, Allocator &allocator) {
+  Status addCall(int64_t index, Allocator &allocator) override {
+    const hloc_abi_library_call &call = program.library_calls[index];
     const Routine *routine =
         std::ranges::find(kRoutines, call.routine, &Routine::routine);
     if (routine == std::end(kRoutines) ||
@@ -62,7 +63,7 @@ public:
     HLOC_TRY(planned);
     size_t &size = scratchSizes[call.buffers[routine->scratch]];
     size = std::max(size, (*planned)->getScratchSize());
-    calls.push_back(std::move(*planned));
+    calls[index] = std::move(*planned);
     return {};
   }
 
@@ -70,37 +71,7 @@ public:
     return scratchSizes[buffer];
   }
 
-  Status run(void *const *table) override {
-    static constexpr hloc_services kServices = {
-        .parallel_for = runSerially,
-        .launch = serve<&CudaExecutable::launch>,
-        .call_library = serve<&CudaExecutable::callLibrary>,
-        .copy = serve<&CudaExecutable::copy>,
-        .read = serve<&CudaExecutable::read>};
-    buffers = table;
-    IeeeFloatMode mode;
-    program.run(&kServices, this, buffers);
-    return std::exchange(status, {});
-  }
-
-private:
-  template <auto Service, typename... Arguments>
-  static int64_t serve(hloc_abi_run *run, Arguments... arguments) {
-    auto *self = static_cast<CudaExecutable *>(run);
-    Status result = (self->*Service)(arguments...);
-    if (result)
-      return 0;
-    self->status = std::move(result);
-    return 1;
-  }
-
-  static void runSerially(hloc_abi_run *, hloc_abi_task_fn task,
-                          void *const *arguments, int64_t count) {
-    if (count > 0)
-      task(arguments, 0, count);
-  }
-
-  Status launch(int64_t index) {
+  Status launch(int64_t index, void *const *buffers) override {
     const hloc_abi_launch &launch = program.launches[index];
     for (int64_t i = 0; i < launch.num_buffers; ++i)
       parameters[i] = const_cast<void **>(&buffers[launch.buffers[i]]);
@@ -112,41 +83,24 @@ private:
                         "launch kernel", launch.kernel);
   }
 
-  Status callLibrary(int64_t index) { return calls[index]->run(buffers); }
-
-  Status copy(int64_t from, int64_t to) {
-    return device.copy(buffers[to], buffers[from], program.buffers[from].size,
-                       Direction::WithinDevice);
+  Status callLibrary(int64_t index, void *const *buffers) override {
+    return calls[index]->run(buffers);
   }
 
-  Status read(int64_t buffer, void *to) {
-    HLOC_TRY(device.copy(to, buffers[buffer], program.buffers[buffer].size,
-                         Direction::ToHost));
-    return device.synchronize();
-  }
-
+private:
   CudaDevice &device;
   const hloc_abi_program &program;
   std::vector<CUfunction> functions;
   std::vector<std::unique_ptr<LibraryCall>> calls;
   std::vector<size_t> scratchSizes;
   std::vector<void *> parameters;
-  void *const *buffers = nullptr;
-  Status status;
 };
 
 } // namespace
 
-Result<std::unique_ptr<Executable>>
-prepareCudaExecutable(CudaDevice &device, const hloc_abi_program &program,
-                      Allocator &allocator) {
-  auto executable = std::make_unique<CudaExecutable>(device, program);
-  for (const auto &launch : std::span(program.launches, program.num_launches))
-    HLOC_TRY(executable->addLaunch(launch));
-  for (const auto &call :
-       std::span(program.library_calls, program.num_library_calls))
-    HLOC_TRY(executable->addCall(call, allocator));
-  return executable;
+std::unique_ptr<Executable>
+createCudaExecutable(CudaDevice &device, const hloc_abi_program &program) {
+  return std::make_unique<CudaExecutable>(device, program);
 }
 
 } // namespace hloc::runtime

@@ -8,9 +8,8 @@
 namespace hloc::runtime {
 
 /// Finds the program's kernels and plans its library calls.
-Result<std::unique_ptr<Executable>>
-prepareCudaExecutable(CudaDevice &device, const hloc_abi_program &program,
-                      Allocator &allocator);
+std::unique_ptr<Executable>
+createCudaExecutable(CudaDevice &device, const hloc_abi_program &program);
 
 } // namespace hloc::runtime
 

@@ -34,6 +34,7 @@
   ROW(cuMemcpyDtoDAsync)                                                       \
   ROW(cuMemcpyDtoHAsync)                                                       \
   ROW(cuMemcpyHtoDAsync)                                                       \
+  ROW(cuMemcpyPeerAsync)                                                       \
   ROW(cuModuleGetFunction)                                                     \
   ROW(cuModuleLoadData)                                                        \
   ROW(cuModuleUnload)                                                          \

@@ -1,6 +1,6 @@
+#include "runtime/Json.h"
 #include "test/runtime/TestFiles.h"
 #include "tools/cli/Elements.h"
-#include "tools/cli/Json.h"
 
 #include "absl/strings/escaping.h"
 
@@ -8,6 +8,8 @@
 
 namespace hloc::cli {
 namespace {
+
+using runtime::Json;
 
 using testing::HasSubstr;
 

@@ -1,12 +1,14 @@
+#include "runtime/Json.h"
 #include "test/runtime/TestFiles.h"
 #include "tools/cli/Driver.h"
 #include "tools/cli/Elements.h"
-#include "tools/cli/Json.h"
 
 #include <gmock/gmock.h>
 
 namespace hloc::cli {
 namespace {
+
+using runtime::Json;
 
 using testing::AllOf;
 using testing::HasSubstr;

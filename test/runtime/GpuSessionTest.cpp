@@ -269,6 +269,20 @@ TEST_F(CudaCallerTest, TakesMemoryFromTheCallerAndNoneInARun) {
   EXPECT_EQ(std::pair(pool.taken, pool.returned), std::pair(4, 4));
 }
 
+TEST_F(GpuTest, GuardsNameTheKernelThatOverran) {
+  TestArtifact overrun(HLOC_TARGET_CUDA, [](auto services, auto run, auto) {
+    return services->launch(run, 0);
+  });
+  int64_t in = overrun.addInput("x", HLOC_I32, 8);
+  overrun.addLaunch("add4", 2, {in, in, overrun.addTemporary(16)});
+  overrun.images = {kPtxImage};
+  options.redzones = HLOC_REDZONES_GUARDED;
+  EXPECT_THAT(
+      orDie(overrun.open(options)).run({input(std::vector<int32_t>(8))}, {}),
+      Fails(HLOC_ERROR_BUFFER_OVERRUN,
+            "kernel 'add4' wrote past the 16 bytes"));
+}
+
 /// A fault lasts as long as its process, so this test is run by itself, under a
 /// simulator that is expected to object.
 TEST_F(GpuTest, FaultUnderRedzonesIsReported) {
@@ -278,7 +292,7 @@ TEST_F(GpuTest, FaultUnderRedzonesIsReported) {
   int64_t in = overrun.addInput("x", HLOC_I32, 8);
   overrun.addLaunch("add4", 2, {in, in, overrun.addTemporary(16)});
   overrun.images = {kPtxImage};
-  options.redzones = 1;
+  options.redzones = HLOC_REDZONES_EXACT;
   EXPECT_THAT(
       orDie(overrun.open(options)).run({input(std::vector<int32_t>(8))}, {}),
       Fails(HLOC_ERROR_DEVICE_FAILURE, "ILLEGAL_ADDRESS"));

@@ -1,7 +1,7 @@
 # hloc and hloc-run. Only Compile.cpp knows of the compiler.
 
 add_library(hloc_arrays STATIC
-  Array.cpp Elements.cpp Files.cpp Inputs.cpp Json.cpp Npy.cpp Safetensors.cpp
+  Array.cpp Elements.cpp Files.cpp Inputs.cpp Npy.cpp Safetensors.cpp
   Zip.cpp)
 target_link_libraries(hloc_arrays
   PUBLIC hloc_runtime_static absl::status absl::statusor absl::str_format

@@ -50,6 +50,9 @@ absl::StatusOr<Compilation> prepare(const Options &options,
   for (const std::string &target : options.targets)
     if (absl::Status status = checkTarget(target); !status.ok())
       return misuse(absl::StripPrefix(status.message(), "error: "));
+  for (const std::string &rule : options.place)
+    if (absl::Status status = checkPlaceRule(rule); !status.ok())
+      return misuse(status.message());
   absl::StatusOr<Graph> graph = Graph::read(options.subject);
   HLOC_RETURN_IF_ERROR(diagnosed(graph.status()));
 
@@ -75,6 +78,13 @@ absl::StatusOr<Compilation> prepare(const Options &options,
     settings.libraries = LibraryUse::Never;
   if (options.matmulPrecision == "tf32")
     settings.matmulPrecision = MatmulPrecision::Tf32;
+  settings.placeRules = options.place;
+  settings.strictPlacement = options.strictPlacement;
+  settings.logPlacement = options.logPlacement;
+  if (options.copyPolicy == "explicit")
+    settings.copyPolicy = CopyPolicy::Explicit;
+  else if (options.copyPolicy == "warn")
+    settings.copyPolicy = CopyPolicy::Warn;
   return compilation;
 }
 
@@ -126,6 +136,9 @@ absl::StatusOr<std::string> compile(const Options &options,
 }
 
 absl::StatusOr<Job> compileJob(const Options &options, std::ostream &notes) {
+  if (!options.entry.empty())
+    return misuse(
+        "--entry chooses within an artifact; compile the model first");
   absl::StatusOr<Compilation> compilation = prepare(options, notes);
   HLOC_RETURN_IF_ERROR(compilation);
 

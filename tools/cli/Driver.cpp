@@ -35,7 +35,7 @@ execute(Tool tool, std::span<const std::string> arguments,
   }
   absl::StatusOr<Job> job = prepareJob(*options, compiler, notes);
   HLOC_RETURN_IF_ERROR(job);
-  return options->command == Command::Run ? runJob(*job, *options)
+  return options->command == Command::Run ? runJob(*job, *options, notes)
                                           : benchJob(*job, *options);
 }
 

@@ -2,10 +2,10 @@
 
 #include "hloc/abi.h"
 #include "runtime/ElfFile.h"
+#include "runtime/Json.h"
 #include "runtime/MappedFile.h"
+#include "runtime/Scanner.h"
 #include "tools/cli/Files.h"
-#include "tools/cli/Json.h"
-#include "tools/cli/Scanner.h"
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -14,6 +14,9 @@
 
 namespace hloc::cli {
 namespace {
+
+using runtime::Json;
+using runtime::parseInteger;
 
 constexpr int64_t kFormatVersion = 1;
 
@@ -116,23 +119,29 @@ Row describeTarget(const Json &target) {
 }
 
 Row describeMemory(const Json &memory) {
-  return {spell(memory["target"]), "arena " + spellBytes(memory["arena_bytes"]),
+  return {spell(memory["target"]), spell(memory["entry"]),
+          spell(memory["device"]), "arena " + spellBytes(memory["arena_bytes"]),
           "constants " + spellBytes(memory["constant_bytes"])};
 }
 
 std::string summarize(const Json &info) {
-  return concat(spell(info["name"]), ", compiled by hloc ",
-                spell(info["compiler_version"]), "\n",
-                tabulate("Inputs", info["inputs"], tensorColumns("arg")),
-                tabulate("Outputs", info["outputs"], tensorColumns("out")),
-                tabulate("Targets", info["targets"], describeTarget),
-                tabulate("Memory", info["memory"], describeMemory),
-                tabulate("Kernels", info["kernels"],
-                         columns({"target", "name", "kind", "source"})),
-                tabulate("Library calls", info["library_calls"],
-                         columns({"target", "library", "routine", "name"})),
-                tabulate("Placement", info["placement"],
-                         columns({"target", "name", "device", "reason"})));
+  return concat(
+      spell(info["name"]), ", compiled by hloc ",
+      spell(info["compiler_version"]), "\n",
+      tabulate("Inputs", info["inputs"], tensorColumns("arg")),
+      tabulate("Outputs", info["outputs"], tensorColumns("out")),
+      tabulate("Entry points", info["entries"], columns({"name"})),
+      tabulate("Variables", info["variables"], tensorColumns("")),
+      tabulate("Targets", info["targets"], describeTarget),
+      tabulate("Memory", info["memory"], describeMemory),
+      tabulate("Kernels", info["kernels"],
+               columns({"target", "name", "kind", "source"})),
+      tabulate("Library calls", info["library_calls"],
+               columns({"target", "library", "routine", "name"})),
+      tabulate("Placement", info["placement"],
+               columns({"target", "name", "device", "requested", "reason"})),
+      tabulate("Copies", info["copies"],
+               columns({"target", "value", "from", "to"})));
 }
 
 } // namespace

@@ -1,11 +1,13 @@
 #include "tools/cli/Npy.h"
 
-#include "tools/cli/Scanner.h"
+#include "runtime/Scanner.h"
 
 #include "absl/strings/str_join.h"
 
 namespace hloc::cli {
 namespace {
+
+using runtime::Scanner;
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kMaxRank = 64; // NumPy's own limit.

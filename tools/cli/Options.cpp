@@ -1,7 +1,7 @@
 #include "tools/cli/Options.h"
 
+#include "runtime/Scanner.h"
 #include "runtime/Text.h"
-#include "tools/cli/Scanner.h"
 
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
@@ -13,6 +13,8 @@
 
 namespace hloc::cli {
 namespace {
+
+using runtime::parseInteger;
 
 constexpr unsigned bit(Command command) {
   return 1u << static_cast<unsigned>(command);
@@ -51,7 +53,17 @@ constexpr Flag kFlags[] = {
     {"--threads", "N", kRunning, &Options::threads,
      "CPU threads; the default is one for each usable processor"},
     {"--redzones", "", kRunning, &Options::redzones,
-     "gives every buffer its own allocation, to expose overruns"},
+     "puts every buffer between guard bytes, and names what overwrites them"},
+    {"--exact-buffers", "", kRunning, &Options::exactBuffers,
+     "gives every buffer an allocation of exactly its size, for a sanitizer"},
+    {"--check-solvers", "", bit(Command::Run), &Options::checkSolvers,
+     "makes a failed factorization an error, not a warning"},
+    {"--entry", "NAME", kRunning, &Options::entry,
+     "which of an artifact's entry points to run; the default is the first"},
+    {"--load-variables", "FILE", kRunning, &Options::loadVariables,
+     "sets the variables from a .safetensors before the first run"},
+    {"--save-variables", "FILE", bit(Command::Run), &Options::saveVariables,
+     "writes the variables to a .safetensors after the last run"},
     {"--json", "", bit(Command::Bench) | bit(Command::Inspect), &Options::json,
      "prints JSON"},
     {"-o", "FILE", kCompileOnly, &Options::output,
@@ -67,6 +79,14 @@ constexpr Flag kFlags[] = {
      "when to call a vendor library in place of a generated kernel"},
     {"--matmul-precision", "f32|tf32", kCompiling, &Options::matmulPrecision,
      "tf32 lets a GPU round the operands of f32 matrix products"},
+    {"--place", "GLOB=DEVICE", kCompiling, &Options::place,
+     "puts the nodes that match on cpu or gpu:N; the last match wins"},
+    {"--strict-placement", "", kCompiling, &Options::strictPlacement,
+     "makes a request for a device that cannot be met an error"},
+    {"--log-placement", "", kCompiling, &Options::logPlacement,
+     "prints where each node runs, and why"},
+    {"--copy-policy", "explicit|warn|silent", kCompiling, &Options::copyPolicy,
+     "whether a copy between devices is an error, a warning, or neither"},
     {"--deterministic", "", bit(Command::Compile) | kRunning,
      &Options::deterministic, "the same bits on every run"},
     {"--emit", "hlo|optimized|llvm|asm|ptx", kCompileOnly, &Options::emit,
@@ -102,15 +122,8 @@ constexpr CommandInfo kCommands[] = {
 
 /// Names that the command line keeps for features that it does not have.
 constexpr std::string_view kReserved[] = {
-    "explain",          "debug",
-    "--fetch",          "--feed",
-    "--signature",      "--init",
-    "--place",          "--strict-placement",
-    "--log-placement",  "--copy-policy",
-    "--probe",          "--check-solvers",
-    "--load-variables", "--save-variables",
-    "--watch",          "--debug-url",
-    "--find-nan"};
+    "explain", "debug",   "--fetch", "--feed",      "--signature",
+    "--init",  "--probe", "--watch", "--debug-url", "--find-nan"};
 
 size_t getEditDistance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);

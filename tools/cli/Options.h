@@ -27,6 +27,10 @@ struct Options {
   std::vector<std::string> freeze;
   std::string libraries;
   std::string matmulPrecision;
+  std::vector<std::string> place;
+  bool strictPlacement = false;
+  bool logPlacement = false;
+  std::string copyPolicy;
   std::string emit;
   /// A flag that was given and that only compiling can honour, if any was.
   std::string compileOnlyFlag;
@@ -35,11 +39,16 @@ struct Options {
   std::string outputs;
   std::string device;
   std::string deviceMap;
+  std::string entry;
+  std::string loadVariables;
+  std::string saveVariables;
   /// 0 when not given.
   uint32_t calls = 0;
   uint32_t threads = 0;
   bool deterministic = false;
   bool redzones = false;
+  bool exactBuffers = false;
+  bool checkSolvers = false;
   bool json = false;
 };
 

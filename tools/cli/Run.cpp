@@ -41,15 +41,54 @@ absl::StatusOr<Session> openSession(const Job &job, const Options &options) {
   settings.device = orNull(options.device);
   settings.device_map = orNull(options.deviceMap);
   settings.num_threads = options.threads;
-  settings.redzones = options.redzones;
+  settings.redzones = options.exactBuffers ? HLOC_REDZONES_EXACT
+                      : options.redzones   ? HLOC_REDZONES_GUARDED
+                                           : 0;
   settings.deterministic = options.deterministic;
-  return check(Session::create(job.model, settings));
+  absl::StatusOr<Session> session = check(Session::create(job.model, settings));
+  if (session.ok() && !options.loadVariables.empty())
+    HLOC_RETURN_IF_ERROR(check(session->loadVariables(options.loadVariables)));
+  return session;
 }
 
-absl::StatusOr<std::vector<Array>> allocateOutputs(const Model &model) {
+RunOptions getRunOptions(const Job &job) {
+  RunOptions options;
+  options.entry = job.entry;
+  return options;
+}
+
+absl::StatusOr<size_t> findEntry(const Model &model, const std::string &name) {
+  std::string names;
+  for (size_t i = 0; i < model.numEntries(); ++i) {
+    const char *known = hloc_model_entry_name(model.get(), i);
+    if (name.empty() || name == known)
+      return i;
+    names += concat(i ? ", '" : "'", known, "'");
+  }
+  return fault("there is no entry point '", name, "'; the artifact has ",
+               names);
+}
+
+absl::Status reportSolvers(Session &session, const Options &options,
+                           std::ostream &notes) {
+  auto failures = check(session.solverFailures());
+  HLOC_RETURN_IF_ERROR(failures);
+  if (failures->empty())
+    return absl::OkStatus();
+  std::string text = failures->front().message;
+  if (failures->size() > 1)
+    text +=
+        concat(" (the first of ", failures->size(), " matrices that failed)");
+  if (options.checkSolvers)
+    return fault(text);
+  notes << "warning: " << text << "\n";
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Array>> allocateOutputs(const Job &job) {
   std::vector<Array> arrays;
   std::set<std::string> names;
-  for (const hloc_tensor_info &output : model.outputs()) {
+  for (const hloc_tensor_info &output : job.model.outputs(job.entry)) {
     // A graph may give two results one name; a file cannot.
     std::string name = output.name;
     while (!names.insert(name).second)
@@ -70,10 +109,11 @@ hloc_buffer getBuffer(const Array &array) {
 /// A job's tensors in the device's memory, with every page touched.
 struct ResidentTensors {
   absl::Status place(Session &session, const Job &job) {
-    for (const hloc_tensor_info &input : job.model.inputs())
+    options = getRunOptions(job);
+    for (const hloc_tensor_info &input : job.model.inputs(job.entry))
       HLOC_RETURN_IF_ERROR(
           upload(session, job.inputs.at(input.position).bytes, inputs));
-    for (const hloc_tensor_info &output : job.model.outputs()) {
+    for (const hloc_tensor_info &output : job.model.outputs(job.entry)) {
       // An application would update a donated input in place.
       if (output.donated_input >= 0) {
         outputs.push_back(inputs[output.donated_input]);
@@ -95,6 +135,7 @@ struct ResidentTensors {
         memory.emplace_back(std::move(*block)).write(bytes.view.data()));
   }
 
+  RunOptions options;
   std::vector<Memory> memory;
   std::vector<hloc_buffer> inputs;
   std::vector<hloc_buffer> outputs;
@@ -110,7 +151,8 @@ absl::StatusOr<std::vector<double>> timeRuns(Session &session,
   while (samples.size() < minCount ||
          (end < deadline && samples.size() < kMaxSamples)) {
     Clock::time_point start = Clock::now();
-    Status status = session.run(tensors.inputs, tensors.outputs);
+    Status status =
+        session.run(tensors.inputs, tensors.outputs, tensors.options);
     end = Clock::now();
     HLOC_RETURN_IF_ERROR(check(status));
     samples.push_back((end - start) / 1.0us);
@@ -127,28 +169,36 @@ absl::StatusOr<Model> loadModel(const std::string &path) {
 absl::StatusOr<Job> loadJob(const Options &options, std::ostream &notes) {
   absl::StatusOr<Model> model = loadModel(options.subject);
   HLOC_RETURN_IF_ERROR(model);
+  absl::StatusOr<size_t> entry = findEntry(*model, options.entry);
+  HLOC_RETURN_IF_ERROR(entry);
   Signature signature;
-  for (const hloc_tensor_info &input : model->inputs())
+  for (const hloc_tensor_info &input : model->inputs(*entry))
     signature.push_back({input.name, static_cast<size_t>(input.position),
                          input.element_type, getShape(input)});
   auto inputs = readAllInputs(signature, options.inputs, notes);
   HLOC_RETURN_IF_ERROR(inputs);
-  return Job{std::move(*model), std::move(*inputs)};
+  return Job{std::move(*model), std::move(*inputs), *entry};
 }
 
-absl::StatusOr<std::string> runJob(const Job &job, const Options &options) {
+absl::StatusOr<std::string> runJob(const Job &job, const Options &options,
+                                   std::ostream &notes) {
   absl::StatusOr<Session> session = openSession(job, options);
   HLOC_RETURN_IF_ERROR(session);
-  absl::StatusOr<std::vector<Array>> results = allocateOutputs(job.model);
+  absl::StatusOr<std::vector<Array>> results = allocateOutputs(job);
   HLOC_RETURN_IF_ERROR(results);
 
   std::vector<hloc_buffer> inputs, outputs;
-  for (const hloc_tensor_info &input : job.model.inputs())
+  for (const hloc_tensor_info &input : job.model.inputs(job.entry))
     inputs.push_back(getBuffer(job.inputs.at(input.position)));
   for (const Array &result : *results)
     outputs.push_back(getBuffer(result));
-  for (uint32_t i = 0; i < std::max(options.calls, 1u); ++i)
-    HLOC_RETURN_IF_ERROR(check(session->run(inputs, outputs)));
+  for (uint32_t i = 0; i < std::max(options.calls, 1u); ++i) {
+    HLOC_RETURN_IF_ERROR(
+        check(session->run(inputs, outputs, getRunOptions(job))));
+    HLOC_RETURN_IF_ERROR(reportSolvers(*session, options, notes));
+  }
+  if (!options.saveVariables.empty())
+    HLOC_RETURN_IF_ERROR(check(session->saveVariables(options.saveVariables)));
 
   std::string report;
   if (!options.outputs.empty())

@@ -13,6 +13,7 @@ namespace hloc::cli {
 struct Job {
   Model model;
   ArraysByPosition inputs;
+  size_t entry = 0;
 };
 
 absl::StatusOr<Model> loadModel(const std::string &path);
@@ -21,7 +22,8 @@ absl::StatusOr<Model> loadModel(const std::string &path);
 absl::StatusOr<Job> loadJob(const Options &options, std::ostream &notes);
 
 /// Each returns what to print.
-absl::StatusOr<std::string> runJob(const Job &job, const Options &options);
+absl::StatusOr<std::string> runJob(const Job &job, const Options &options,
+                                   std::ostream &notes);
 absl::StatusOr<std::string> benchJob(const Job &job, const Options &options);
 
 } // namespace hloc::cli

@@ -1,8 +1,6 @@
 #include "compiler/codegen/cuda/GpuProgram.h"
 #include "compiler/codegen/KernelEmitter.h"
 #include "compiler/codegen/cuda/Toolkit.h"
-#include "compiler/codegen/host/HostEmitter.h"
-#include "hloc/abi.h"
 #include "ir/Annotations.h"
 
 #include "llvm/IR/Module.h"
@@ -33,51 +31,19 @@ static LaunchShape emitGpuKernel(const KernelInfo &info, llvm::Module &module) {
   return mapping.getLaunchShape();
 }
 
-LogicalResult emitGpuKernels(Program &program, llvm::Module &module) {
-  for (const KernelInfo &kernel : program.kernels.getKernels()) {
-    program.launchShapes.push_back(emitGpuKernel(kernel, module));
-    if (!llvm::isInt<32>(program.launchShapes.back().blocks))
-      return emitError(kernel.fusion->getLoc())
-             << "this op is too large for one launch on a GPU";
+LogicalResult emitGpuKernels(MutableArrayRef<Program> programs,
+                             llvm::Module &module) {
+  for (Program &program : programs) {
+    for (const KernelInfo &kernel : program.kernels.getKernels()) {
+      program.launchShapes.push_back(isOnGpu(kernel.fusion)
+                                         ? emitGpuKernel(kernel, module)
+                                         : LaunchShape());
+      if (!llvm::isInt<32>(program.launchShapes.back().blocks))
+        return emitError(kernel.fusion->getLoc())
+               << "this op is too large for one launch on a GPU";
+    }
   }
-  return linkLibdevice(program, module);
-}
-
-namespace {
-class GpuHostEmitter : public HostEmitter {
-public:
-  GpuHostEmitter(Program &program, llvm::Module &module)
-      : HostEmitter(program, module), scalar(allocate(8, 8)) {
-    for (auto [number, fusion] : llvm::enumerate(program.fusions))
-      numbers[fusion] = number;
-    for (auto [number, call] : llvm::enumerate(program.libraryCalls))
-      numbers[call] = number;
-  }
-
-private:
-  void emitStep(Operation *op) override {
-    if (auto copy = dyn_cast<CopyOp>(op))
-      return callChecked(offsetof(hloc_services, copy),
-                         {b.getInt64(getBuffer(copy.getOperand())),
-                          b.getInt64(getBuffer(copy))});
-    callChecked(isa<FusionOp>(op) ? offsetof(hloc_services, launch)
-                                  : offsetof(hloc_services, call_library),
-                b.getInt64(numbers[op]));
-  }
-
-  llvm::Value *emitRead(Value value, llvm::Type *type) override {
-    callChecked(offsetof(hloc_services, read),
-                {b.getInt64(getBuffer(value)), scalar});
-    return b.CreateLoad(type, scalar);
-  }
-
-  llvm::Value *scalar;
-  DenseMap<Operation *, int64_t> numbers;
-};
-} // namespace
-
-void emitGpuHostProgram(Program &program, llvm::Module &module) {
-  GpuHostEmitter(program, module).emit();
+  return linkLibdevice(programs[0], module);
 }
 
 } // namespace hloc

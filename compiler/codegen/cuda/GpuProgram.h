@@ -5,11 +5,9 @@
 
 namespace hloc {
 
-/// Fills a module for the GPU, and the program's launch shapes.
-LogicalResult emitGpuKernels(Program &program, llvm::Module &module);
-
-/// Adds the host program, which queues launches and library calls by number.
-void emitGpuHostProgram(Program &program, llvm::Module &module);
+/// Fills a module for the GPU, and the launch shapes of one target's programs.
+LogicalResult emitGpuKernels(MutableArrayRef<Program> programs,
+                             llvm::Module &module);
 
 } // namespace hloc
 

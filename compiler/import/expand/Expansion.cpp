@@ -3,23 +3,15 @@
 
 namespace hloc {
 
-/// JAX's compute_on and other annotations of single ops.
-constexpr StringLiteral kFrontendAttr = "mhlo.frontend_attributes";
-
 static LogicalResult expandOne(Operation *op, Expand expand) {
   // Sizes that were unknown when the op was first verified are known now.
   if (isa<InferShapes>(op) && failed(verifyInferredShapes(op)))
     return failure();
   OpBuilder builder(op);
   HloBuilder hlo(builder, op->getLoc());
-  Operation *previous = op->getPrevNode();
   FailureOr<Replacement> values = expand(hlo, op);
   if (failed(values))
     return failure();
-  if (Attribute annotations = op->getAttr(kFrontendAttr))
-    for (Operation *added = op->getPrevNode(); added != previous;
-         added = added->getPrevNode())
-      added->setAttr(kFrontendAttr, annotations);
   if (!values->empty()) {
     op->replaceAllUsesWith(*values);
     op->erase();

@@ -54,7 +54,8 @@ typedef enum hloc_abi_buffer_kind {
   /* A library's workspace, which only the library can size. `place` is a slot:
    * scratch buffers of one slot are never live together and may share memory.
    */
-  HLOC_BUFFER_SCRATCH = 5
+  HLOC_BUFFER_SCRATCH = 5,
+  HLOC_BUFFER_VARIABLE = 6 /* `place` is an index into the variables. */
 } hloc_abi_buffer_kind;
 
 typedef struct hloc_abi_buffer {
@@ -64,7 +65,8 @@ typedef struct hloc_abi_buffer {
   int64_t size; /* In bytes; may be 0. */
 } hloc_abi_buffer;
 
-/* One launch of a GPU kernel. Each parameter is the address of a buffer. */
+/* One launch of a kernel. Each parameter is the address of a buffer. A program
+ * calls its CPU kernels itself, and those have no grid. */
 typedef struct hloc_abi_launch {
   const char *kernel;
   int64_t device;
@@ -106,6 +108,15 @@ typedef struct hloc_abi_library_call {
   const int64_t *parameters;
 } hloc_abi_library_call;
 
+/* Where a run leaves the status of one factorization. */
+typedef struct hloc_abi_solver {
+  const char *name;
+  /* Completes "matrix 0 ...", and is followed by the status. */
+  const char *meaning;
+  /* An i32 for each matrix: the first nonzero status that it had. */
+  int64_t buffer;
+} hloc_abi_solver;
+
 /* The runtime's state for one run; opaque to the artifact. */
 typedef struct hloc_abi_run hloc_abi_run;
 
@@ -115,7 +126,7 @@ typedef void (*hloc_abi_task_fn)(void *const *arguments, int64_t begin,
 
 /* What the runtime does for a program. Entries are only appended. One that
  * returns nonzero has recorded its error in `run`, and the program returns at
- * once. GPU work is queued in order on the session's stream. */
+ * once. Each GPU's work is queued in order on one stream. */
 typedef struct hloc_services {
   /* Does the tasks [0, count), split among threads in any way, and returns
    * when all are done. A task needs at most 256 KiB of stack. */
@@ -123,10 +134,16 @@ typedef struct hloc_services {
                        void *const *arguments, int64_t count);
   int64_t (*launch)(hloc_abi_run *run, int64_t launch);
   int64_t (*call_library)(hloc_abi_run *run, int64_t call);
-  /* Copies one whole GPU buffer to another of the same size. */
+  /* Queues a copy of one whole buffer to another, on any devices. */
   int64_t (*copy)(hloc_abi_run *run, int64_t from_buffer, int64_t to_buffer);
   /* Waits for a GPU buffer of at most 8 bytes and copies it to `to`. */
   int64_t (*read)(hloc_abi_run *run, int64_t buffer, void *to);
+  /* Waits for the queued copies that read or write host memory. */
+  int64_t (*settle)(hloc_abi_run *run);
+  /* Fails the run: a check that the graph asked for did not hold. */
+  int64_t (*refuse)(hloc_abi_run *run, const char *message);
+  /* Null unless the runtime wants to hear that a CPU kernel has run. */
+  int64_t (*finish_kernel)(hloc_abi_run *run, int64_t launch);
 } hloc_services;
 
 /* The host program. buffers[i] is the address of buffer i on its device.
@@ -144,6 +161,8 @@ typedef struct hloc_abi_program {
   const hloc_abi_launch *launches;
   int64_t num_library_calls;
   const hloc_abi_library_call *library_calls;
+  int64_t num_solvers;
+  const hloc_abi_solver *solvers;
 } hloc_abi_program;
 
 /* The GPU kernels of a target, in one form. */
@@ -166,13 +185,21 @@ typedef struct hloc_abi_target {
    * commas: "avx2,fma". May be empty. */
   const char *cpu_features;
   int64_t num_devices;
-  const char *const *devices; /* Logical names: "cpu", "gpu:0". */
+  /* Logical names: "cpu", "gpu:0". The first is of the target's own kind. */
+  const char *const *devices;
   const void *constants;
   int64_t constants_size;
   int64_t num_gpu_images; /* 0 if there is no kernel. */
   const hloc_abi_gpu_image *gpu_images;
-  const hloc_abi_program *programs; /* One for each entry point. */
+  /* One for each entry point, and then one for the initializer. */
+  const hloc_abi_program *programs;
+  const int64_t *variable_devices;
 } hloc_abi_target;
+
+typedef enum hloc_abi_variable_use {
+  HLOC_VARIABLE_READ = 1,
+  HLOC_VARIABLE_WRITTEN = 2
+} hloc_abi_variable_use;
 
 typedef struct hloc_abi_entry {
   const char *name;
@@ -180,6 +207,8 @@ typedef struct hloc_abi_entry {
   const hloc_abi_tensor *inputs;
   int64_t num_outputs;
   const hloc_abi_tensor *outputs;
+  /* For each variable, a sum of hloc_abi_variable_use. */
+  const int64_t *variable_uses;
 } hloc_abi_entry;
 
 struct hloc_artifact {
@@ -193,6 +222,10 @@ struct hloc_artifact {
   const hloc_abi_entry *entries;
   int64_t num_targets;
   const hloc_abi_target *targets;
+  int64_t num_variables;
+  const hloc_abi_tensor *variables;
+  /* Runs once, when a session is made. May be null. */
+  const hloc_abi_entry *initializer;
 };
 
 #endif /* HLOC_ABI_H */

@@ -57,7 +57,10 @@ typedef enum hloc_status_code {
   HLOC_ERROR_OUT_OF_MEMORY = 10,
   HLOC_ERROR_DEVICE_FAILURE = 11,
   HLOC_ERROR_BUFFER_OVERRUN = 12, /* Found by `redzones`. */
-  HLOC_ERROR_UNSUPPORTED = 13     /* By this build of the runtime. */
+  HLOC_ERROR_UNSUPPORTED = 13,    /* By this build of the runtime. */
+  HLOC_ERROR_CHECK_FAILED = 14,   /* An assertion in the graph. */
+  HLOC_ERROR_NO_VALUE = 15,       /* A variable was read before it was set. */
+  HLOC_ERROR_UNWRITABLE_FILE = 16
 } hloc_status_code;
 
 /* NULL gives HLOC_OK and "". The message lives as long as the status. */
@@ -90,7 +93,8 @@ hloc_model_from_artifact(const struct hloc_artifact *artifact,
 
 HLOC_API void hloc_model_destroy(hloc_model *model);
 
-/* An input or an output: dense and row-major. Owned by the model. */
+/* An input, an output or a variable: dense and row-major. Owned by the model.
+ */
 typedef struct hloc_tensor_info {
   uint32_t struct_size;
   int32_t element_type; /* hloc_element_type */
@@ -123,10 +127,15 @@ HLOC_API int64_t hloc_model_find_input(const hloc_model *model, size_t entry,
                                        const char *name);
 HLOC_API int64_t hloc_model_find_output(const hloc_model *model, size_t entry,
                                         const char *name);
+/* All entry points share the variables. */
+HLOC_API size_t hloc_model_num_variables(const hloc_model *model);
+HLOC_API const hloc_tensor_info *hloc_model_variable(const hloc_model *model,
+                                                     size_t index);
 
 /* ---- Sessions ---- */
 
-/* A model bound to a device, with all the memory that its runs need. */
+/* A model bound to devices, with its own variables and all the memory that
+ * its runs need. */
 typedef struct hloc_session hloc_session;
 
 /* Supplies a session's tensor memory on `device` ("cpu", "gpu:1"). For a GPU,
@@ -142,18 +151,26 @@ typedef struct hloc_allocator {
   void (*release)(void *state, const char *device, void *address, size_t size);
 } hloc_allocator;
 
+/* Both give every buffer an allocation of its own, to expose overruns. */
+typedef enum hloc_redzones {
+  /* Between guard bytes, which are checked after each kernel and call. */
+  HLOC_REDZONES_GUARDED = 1,
+  /* Of exactly its size, for a sanitizer or hloc-gpusim to watch. */
+  HLOC_REDZONES_EXACT = 2
+} hloc_redzones;
+
 typedef struct hloc_session_options {
   uint32_t struct_size;
   /* CPU threads, the caller's included. Default: as many as the processors
    * that the calling thread may run on. */
   uint32_t num_threads;
-  /* "cpu" or "gpu:N". Default: the CPU, if the artifact has code for it. */
+  /* "cpu", or "gpu:N" for every logical GPU. Default: the CPU, if the artifact
+   * has code for it, and otherwise the GPUs of the same numbers. */
   const char *device;
   /* Instead of `device`, binds logical GPUs one by one: "gpu:0=2". */
   const char *device_map;
   const hloc_allocator *allocator;
-  /* Gives every buffer an allocation of its own, to expose overruns. */
-  uint32_t redzones;
+  uint32_t redzones; /* hloc_redzones */
   /* Asks vendor libraries for the same bits on every run. */
   uint32_t deterministic;
 } hloc_session_options;
@@ -165,9 +182,15 @@ HLOC_API hloc_status *hloc_session_create(const hloc_model *model,
 /* Waits for the session's queued work first. */
 HLOC_API void hloc_session_destroy(hloc_session *session);
 
-/* The device ("gpu:1") and the target ("cpu:x86-64-v3") that were chosen. */
+/* The device ("gpu:1") and the target ("cpu:x86-64-v3") that were chosen. Of
+ * several devices, this is the one that its lowest logical GPU is bound to. */
 HLOC_API const char *hloc_session_device(const hloc_session *session);
 HLOC_API const char *hloc_session_target(const hloc_session *session);
+
+/* The bytes of tensor memory that the session holds on a physical device,
+ * which never change. hloc_memory is not counted. */
+HLOC_API size_t hloc_session_memory_size(const hloc_session *session,
+                                         const char *device);
 
 /* ---- Runs ---- */
 
@@ -208,6 +231,41 @@ hloc_session_run(hloc_session *session, const hloc_run_options *options,
 
 /* Waits for the session's asynchronous runs, and reports their failure. */
 HLOC_API hloc_status *hloc_session_wait(hloc_session *session);
+
+/* A factorization that failed. Its results are NaN, as in JAX. */
+typedef struct hloc_solver_failure {
+  uint32_t struct_size;
+  /* As in LAPACK: for Cholesky, the order of the leading minor. */
+  int32_t info;
+  const char *name; /* Of the op. */
+  int64_t matrix;   /* Its row-major index in the batch. */
+  const char *message;
+} hloc_solver_failure;
+
+/* Waits for the last run, and counts the matrices that failed in it. Runs pay
+ * for no synchronisation unless this is called. */
+HLOC_API hloc_status *hloc_session_count_solver_failures(hloc_session *session,
+                                                         size_t *out_count);
+/* One of those, valid until they are counted again; NULL past the last. */
+HLOC_API const hloc_solver_failure *
+hloc_session_solver_failure(const hloc_session *session, size_t index);
+
+/* ---- Variables ---- */
+
+/* Copy the whole of one from and to the host, after the queued runs. */
+HLOC_API hloc_status *hloc_session_set_variable(hloc_session *session,
+                                                const char *name,
+                                                const void *from, size_t size);
+HLOC_API hloc_status *hloc_session_get_variable(hloc_session *session,
+                                                const char *name, void *to,
+                                                size_t size);
+
+/* All of them, as a safetensors file. It is saved whole or not at all. One with
+ * other names, types or shapes is refused, and changes nothing. */
+HLOC_API hloc_status *hloc_session_save_variables(hloc_session *session,
+                                                  const char *path);
+HLOC_API hloc_status *hloc_session_load_variables(hloc_session *session,
+                                                  const char *path);
 
 /* ---- Device memory, for programs that do not use CUDA themselves ---- */
 

@@ -187,6 +187,11 @@ public:
   std::vector<hloc_tensor_info> outputs(size_t entry = 0) const {
     return collect(hloc_model_output, entry);
   }
+  std::vector<hloc_tensor_info> variables() const {
+    return collect([](const hloc_model *model, size_t,
+                      size_t i) { return hloc_model_variable(model, i); },
+                   0);
+  }
 
   hloc_model *get() const { return handle.get(); }
 
@@ -254,6 +259,40 @@ public:
   }
 
   Status wait() { return Status(hloc_session_wait(get())); }
+
+  /// Of the last run. Their texts live until this is called again.
+  Result<std::vector<hloc_solver_failure>> solverFailures() {
+    size_t count = 0;
+    if (hloc_status *error = hloc_session_count_solver_failures(get(), &count))
+      return Status(error);
+    std::vector<hloc_solver_failure> failures;
+    for (size_t i = 0; i < count; ++i)
+      failures.push_back(*hloc_session_solver_failure(get(), i));
+    return failures;
+  }
+
+  template <typename Container>
+  Status setVariable(const std::string &name, const Container &values) {
+    hloc_buffer from = input(values);
+    return Status(
+        hloc_session_set_variable(get(), name.c_str(), from.data, from.size));
+  }
+  template <typename Container>
+  Status getVariable(const std::string &name, Container &values) {
+    hloc_buffer to = output(values);
+    return Status(
+        hloc_session_get_variable(get(), name.c_str(), to.data, to.size));
+  }
+  Status saveVariables(const std::string &path) {
+    return Status(hloc_session_save_variables(get(), path.c_str()));
+  }
+  Status loadVariables(const std::string &path) {
+    return Status(hloc_session_load_variables(get(), path.c_str()));
+  }
+
+  size_t memorySize(const std::string &device) const {
+    return hloc_session_memory_size(get(), device.c_str());
+  }
 
   Result<Memory> allocate(size_t size) {
     hloc_memory *memory = nullptr;

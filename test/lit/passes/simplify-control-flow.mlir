@@ -3,14 +3,14 @@
 // CHECK-LABEL: func @counts_prunes_and_hoists(
 // CHECK:         stablehlo.exponential %arg1
 // CHECK:         %{{.+}}:2 = stablehlo.while
-// CHECK-SAME:    hloc.trip_count = 4
+// CHECK-SAME:    hloc.trip_count = 34
 // CHECK-NOT:     stablehlo.exponential
 func.func @counts_prunes_and_hoists(%x: tensor<f32>, %w: tensor<f32>) -> tensor<f32> {
   %zero = stablehlo.constant dense<0> : tensor<i32>
   %r:3 = stablehlo.while(%i = %zero, %a = %x, %b = %w) : tensor<i32>, tensor<f32>, tensor<f32>
   cond {
-    %ten = stablehlo.constant dense<10> : tensor<i32>
-    %more = stablehlo.compare LT, %i, %ten : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    %limit = stablehlo.constant dense<100> : tensor<i32>
+    %more = stablehlo.compare LT, %i, %limit : (tensor<i32>, tensor<i32>) -> tensor<i1>
     stablehlo.return %more : tensor<i1>
   } do {
     %three = stablehlo.constant dense<3> : tensor<i32>

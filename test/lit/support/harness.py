@@ -74,7 +74,7 @@ def run(text, *inputs, device=None, flags=()):
             return evaluate(model, inputs)
         opaque = [x.view(f"V{x.itemsize}") if x.dtype.isbuiltin == 2 else x for x in inputs]
         np.savez(given, **{f"arg{i}": x for i, x in enumerate(opaque)})
-        words = ["hloc", "run", model, "--inputs", given, "--outputs", results, "--redzones"]
+        words = ["hloc", "run", model, "--inputs", given, "--outputs", results, "--exact-buffers"]
         if device == "gpu":
             words = ["hloc-gpusim", *words, "--device", "gpu:0"]
         command(*words, *flags)

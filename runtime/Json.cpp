@@ -1,8 +1,8 @@
-#include "tools/cli/Json.h"
+#include "runtime/Json.h"
 
-#include "tools/cli/Scanner.h"
+#include "runtime/Scanner.h"
 
-namespace hloc::cli {
+namespace hloc::runtime {
 namespace {
 
 constexpr int kMaxDepth = 64;
@@ -146,4 +146,4 @@ std::optional<std::vector<int64_t>> Json::getIntegers() const {
   return integers;
 }
 
-} // namespace hloc::cli
+} // namespace hloc::runtime

@@ -1,7 +1,7 @@
 // What the small text parsers share.
 
-#ifndef HLOC_TOOLS_CLI_SCANNER_H
-#define HLOC_TOOLS_CLI_SCANNER_H
+#ifndef HLOC_RUNTIME_SCANNER_H
+#define HLOC_RUNTIME_SCANNER_H
 
 #include <algorithm>
 #include <charconv>
@@ -9,7 +9,7 @@
 #include <optional>
 #include <string_view>
 
-namespace hloc::cli {
+namespace hloc::runtime {
 
 /// Reads tokens, skipping the white space before each.
 class Scanner {
@@ -70,6 +70,6 @@ inline std::optional<int64_t> parseInteger(std::string_view text) {
   return scanner.atEnd() ? value : std::nullopt;
 }
 
-} // namespace hloc::cli
+} // namespace hloc::runtime
 
-#endif // HLOC_TOOLS_CLI_SCANNER_H
+#endif // HLOC_RUNTIME_SCANNER_H

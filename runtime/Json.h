@@ -1,7 +1,7 @@
 // A JSON reader, for safetensors headers and the description of an artifact.
 
-#ifndef HLOC_TOOLS_CLI_JSON_H
-#define HLOC_TOOLS_CLI_JSON_H
+#ifndef HLOC_RUNTIME_JSON_H
+#define HLOC_RUNTIME_JSON_H
 
 #include <cstdint>
 #include <optional>
@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace hloc::cli {
+namespace hloc::runtime {
 
 struct Json {
   enum class Kind { Null, Boolean, Number, String, Array, Object };
@@ -32,6 +32,6 @@ struct Json {
   std::vector<Json> items;
 };
 
-} // namespace hloc::cli
+} // namespace hloc::runtime
 
-#endif // HLOC_TOOLS_CLI_JSON_H
+#endif // HLOC_RUNTIME_JSON_H

@@ -1,0 +1,18 @@
+// The flags about placement that concern all entry points together.
+
+#ifndef HLOC_COMPILER_PLACEMENT_H
+#define HLOC_COMPILER_PLACEMENT_H
+
+#include "compiler/Compiler.h"
+#include "compiler/codegen/Program.h"
+
+namespace hloc {
+
+/// For the programs of one target: refuses a --place that matches nothing,
+/// prints the log if it was asked for, and applies the copy policy.
+LogicalResult reviewPlacement(ArrayRef<Program> programs,
+                              const CompileOptions &options);
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_PLACEMENT_H

@@ -1,0 +1,105 @@
+#include "compiler/codegen/cpu/CpuKernels.h"
+#include "compiler/codegen/cpu/EmitMatmul.h"
+
+#include "llvm/IR/Module.h"
+
+namespace hloc {
+
+constexpr int64_t kMinStreamedBytes = 8 << 20;
+constexpr double kMaxTinyCost = 2048;
+
+llvm::Function *createHostFunction(llvm::Module &module, const Twine &name,
+                                   llvm::FunctionType *type,
+                                   const CpuTarget &cpu) {
+  auto *function = llvm::Function::Create(type, llvm::Function::InternalLinkage,
+                                          name, module);
+  function->addFnAttr("target-cpu", cpu.level);
+  function->addFnAttr("tune-cpu", cpu.tuning);
+  function->addFnAttr("probe-stack", "inline-asm");
+  function->setDoesNotThrow();
+  // So that profilers and debuggers can walk through it.
+  function->setUWTableKind(llvm::UWTableKind::Async);
+  return function;
+}
+
+static llvm::Function *createKernelFunction(llvm::Module &module,
+                                            const Twine &name,
+                                            size_t numPointers,
+                                            const CpuTarget &cpu) {
+  LlvmBuilder b(module.getContext());
+  SmallVector<llvm::Type *> parameters(numPointers, b.getPtrTy());
+  parameters.append(2, b.getInt64Ty());
+  return createHostFunction(
+      module, name, llvm::FunctionType::get(b.getVoidTy(), parameters, false),
+      cpu);
+}
+
+static llvm::Function *emitTask(llvm::Function *kernel, const CpuTarget &cpu) {
+  llvm::Function *task = createKernelFunction(
+      *kernel->getParent(), kernel->getName() + "_task", 1, cpu);
+  LlvmBuilder b(llvm::BasicBlock::Create(task->getContext(), "", task));
+  SmallVector<llvm::Value *> arguments;
+  for (size_t i = 0; i + 2 < kernel->arg_size(); ++i)
+    arguments.push_back(b.CreateLoad(
+        b.getPtrTy(), b.CreateConstGEP1_64(b.getPtrTy(), task->getArg(0), i)));
+  arguments.append({task->getArg(1), task->getArg(2)});
+  b.CreateCall(kernel, arguments);
+  b.CreateRetVoid();
+  return task;
+}
+
+/// A result far larger than the cache would only be read in to be
+/// overwritten.
+static bool markStreamedOutputs(const KernelInfo &info,
+                                MutableArrayRef<Memory> memories) {
+  FusionOp fusion = info.fusion;
+  bool streams = false;
+  for (size_t i = fusion.getNumOperands(); i < memories.size(); ++i) {
+    int64_t bytes = memories[i].size * getElementBytes(memories[i].element);
+    memories[i].isStreamed =
+        llvm::is_contained({KernelKind::Loop, KernelKind::Row},
+                           fusion.getKind()) &&
+        llvm::count(info.parameters, info.parameters[i]) == 1 &&
+        bytes >= kMinStreamedBytes;
+    streams |= memories[i].isStreamed;
+  }
+  return streams;
+}
+
+CpuKernel emitCpuKernel(const KernelInfo &info, llvm::Module &module,
+                        const CpuTarget &cpu) {
+  CpuKernel kernel = {
+      createKernelFunction(module, info.name, info.alignments.size(), cpu)};
+  LoopNest nest(kernel.function);
+  CpuMapping mapping(nest, cpu, kernel.function);
+  SmallVector<Memory> memories = info.getMemories(kernel.function);
+  bool streams = markStreamedOutputs(info, memories);
+  KernelEmitter emitter(info.fusion, nest, mapping, memories);
+  if (emitter.fusion.getKind() == KernelKind::Matmul)
+    emitMatmulKernel(emitter, mapping);
+  else
+    emitKernel(emitter);
+  if (streams)
+    nest.b.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
+  nest.finish();
+
+  kernel.isTiny = emitter.work.cost <= kMaxTinyCost;
+  kernel.numTasks = mapping.getNumTasks();
+  if (kernel.numTasks != 0)
+    kernel.task = emitTask(kernel.function, cpu);
+  return kernel;
+}
+
+llvm::Function *emitCopyTask(llvm::Module &module, const CpuTarget &cpu) {
+  llvm::Function *kernel = createKernelFunction(module, "copy", 2, cpu);
+  LlvmBuilder b(llvm::BasicBlock::Create(module.getContext(), "", kernel));
+  Lanes begin = Lanes(b, kernel->getArg(2)) * kCopyTaskBytes;
+  Lanes end = Lanes(b, kernel->getArg(3)) * kCopyTaskBytes;
+  llvm::Value *to = b.CreatePtrAdd(kernel->getArg(0), begin);
+  llvm::Value *from = b.CreatePtrAdd(kernel->getArg(1), begin);
+  b.CreateMemCpy(to, {}, from, {}, end - begin);
+  b.CreateRetVoid();
+  return emitTask(kernel, cpu);
+}
+
+} // namespace hloc

@@ -1,0 +1,35 @@
+// The functions that do a program's work on a CPU.
+
+#ifndef HLOC_COMPILER_CODEGEN_CPU_CPUKERNELS_H
+#define HLOC_COMPILER_CODEGEN_CPU_CPUKERNELS_H
+
+#include "compiler/Target.h"
+#include "compiler/codegen/KernelTable.h"
+
+namespace hloc {
+
+struct CpuKernel {
+  /// Takes its buffers and a range of tasks.
+  llvm::Function *function = nullptr;
+  /// The same as an hloc_abi_task_fn, if it is shared among threads.
+  llvm::Function *task = nullptr;
+  int64_t numTasks = 0;
+  /// A call would cost about as much as its work.
+  bool isTiny = false;
+};
+
+/// Internal, and compiled for `cpu`.
+llvm::Function *createHostFunction(llvm::Module &module, const Twine &name,
+                                   llvm::FunctionType *type,
+                                   const CpuTarget &cpu);
+
+CpuKernel emitCpuKernel(const KernelInfo &info, llvm::Module &module,
+                        const CpuTarget &cpu);
+
+constexpr int64_t kCopyTaskBytes = 4096;
+/// An hloc_abi_task_fn that copies to its first buffer from its second.
+llvm::Function *emitCopyTask(llvm::Module &module, const CpuTarget &cpu);
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_CODEGEN_CPU_CPUKERNELS_H

@@ -1,0 +1,109 @@
+#include "compiler/codegen/host/CpuSteps.h"
+#include "hloc/abi.h"
+#include "ir/Annotations.h"
+
+#include "llvm/IR/Module.h"
+
+namespace hloc {
+
+constexpr int64_t kMaxStackBufferBytes = 512;
+constexpr int64_t kMaxStackBytes = 32 << 10;
+constexpr int64_t kMinSharedCopyBytes = 128 << 10;
+/// In LLVM instructions, for a whole program: inlining costs compile time.
+constexpr int64_t kInliningBudget = 20000;
+
+CpuSteps::CpuSteps(const Program &program, HostFunction &host)
+    : program(program), host(host), b(host.b), inliningBudget(kInliningBudget) {
+  size_t mostArguments = 2;
+  for (const KernelInfo &kernel : program.kernels.getKernels()) {
+    kernels.push_back(isOnGpu(kernel.fusion)
+                          ? CpuKernel()
+                          : emitCpuKernel(kernel, *host.function->getParent(),
+                                          program.target.cpu));
+    mostArguments = std::max(mostArguments, kernel.alignments.size());
+  }
+  taskArguments =
+      host.allocate(mostArguments * sizeof(void *), alignof(void *));
+  if (!program.target.isCuda())
+    chooseStackBuffers();
+}
+
+void CpuSteps::chooseStackBuffers() {
+  // The runtime finds these through its table.
+  DenseSet<int64_t> shared;
+  for (LibraryCallOp call : program.libraryCalls)
+    for (Value value :
+         llvm::concat<Value>(call.getOperands(), call.getResults()))
+      shared.insert(getBuffer(value));
+  for (Value result : program.function.get().front().back().getOperands())
+    shared.insert(getBuffer(result));
+
+  int64_t room = kMaxStackBytes;
+  for (FusionOp fusion : program.fusions) {
+    if (!fusion->getParentOfType<WhileOp>())
+      continue;
+    for (int64_t number : program.kernels.getCall(fusion).buffers) {
+      BufferAttr buffer = program.buffers[number];
+      if (buffer.getKind() != BufferKind::Temporary ||
+          buffer.getSize() > std::min(kMaxStackBufferBytes, room) ||
+          stackBuffers.contains(number) || shared.contains(number))
+        continue;
+      stackBuffers[number] =
+          host.allocate(buffer.getSize(), HLOC_ABI_CPU_ALIGNMENT);
+      room -= llvm::alignTo(buffer.getSize(), HLOC_ABI_CPU_ALIGNMENT);
+    }
+  }
+}
+
+llvm::Value *CpuSteps::getAddress(int64_t buffer) {
+  llvm::Value *onStack = stackBuffers.lookup(buffer);
+  return onStack ? onStack : host.loadBufferAddress(buffer);
+}
+
+void CpuSteps::emitShared(llvm::Function *task,
+                          ArrayRef<llvm::Value *> arguments, int64_t count) {
+  for (auto [i, argument] : llvm::enumerate(arguments))
+    b.CreateStore(argument,
+                  b.CreateConstGEP1_64(b.getPtrTy(), taskArguments, i));
+  host.callService(offsetof(hloc_services, parallel_for), b.getVoidTy(),
+                   {task, taskArguments, b.getInt64(count)});
+}
+
+void CpuSteps::emitCopy(CopyOp copy) {
+  llvm::Value *to = getAddress(getBuffer(copy));
+  llvm::Value *from = getAddress(getBuffer(copy.getOperand()));
+  int64_t bytes = getTensorBytes(copy);
+  if (bytes >= kMinSharedCopyBytes) {
+    if (!copyTask)
+      copyTask = emitCopyTask(*host.function->getParent(), program.target.cpu);
+    emitShared(copyTask, {to, from}, bytes / kCopyTaskBytes);
+    llvm::Value *done = b.getInt64(llvm::alignDown(bytes, kCopyTaskBytes));
+    to = b.CreatePtrAdd(to, done);
+    from = b.CreatePtrAdd(from, done);
+    bytes %= kCopyTaskBytes;
+  }
+  b.CreateMemCpy(to, {}, from, {}, bytes);
+}
+
+void CpuSteps::emitCall(FusionOp fusion, int64_t launch) {
+  const KernelCall &call = program.kernels.getCall(fusion);
+  const CpuKernel &kernel = kernels[call.kernel];
+  auto arguments = llvm::map_to_vector(
+      call.buffers, [&](int64_t buffer) { return getAddress(buffer); });
+  if (kernel.task) {
+    emitShared(kernel.task, arguments, kernel.numTasks);
+  } else {
+    arguments.append(2, b.getInt64(0));
+    llvm::CallInst *direct = b.CreateCall(kernel.function, arguments);
+    if (kernel.isTiny && fusion->getParentOfType<WhileOp>() &&
+        inliningBudget > 0) {
+      direct->addFnAttr(llvm::Attribute::AlwaysInline);
+      inliningBudget -= kernel.function->getInstructionCount();
+      return;
+    }
+  }
+  host.callIfOffered(offsetof(hloc_services, finish_kernel),
+                     b.getInt64(launch));
+}
+
+} // namespace hloc

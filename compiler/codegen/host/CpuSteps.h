@@ -1,0 +1,42 @@
+// The host program calls its CPU kernels directly, and goes to the runtime only
+// to share a large one among threads.
+//
+// In a loop, tiny kernels are inlined and their buffers are on the stack. LLVM
+// then keeps those in registers, so a scan over small tensors is one tight
+// loop.
+
+#ifndef HLOC_COMPILER_CODEGEN_HOST_CPUSTEPS_H
+#define HLOC_COMPILER_CODEGEN_HOST_CPUSTEPS_H
+
+#include "compiler/codegen/cpu/CpuKernels.h"
+#include "compiler/codegen/host/HostFunction.h"
+
+namespace hloc {
+
+class CpuSteps {
+public:
+  CpuSteps(const Program &program, HostFunction &host);
+
+  /// `launch` is its number among the program's fusions.
+  void emitCall(FusionOp fusion, int64_t launch);
+  void emitCopy(CopyOp copy);
+  llvm::Value *getAddress(int64_t buffer);
+
+private:
+  void chooseStackBuffers();
+  void emitShared(llvm::Function *task, ArrayRef<llvm::Value *> arguments,
+                  int64_t count);
+
+  const Program &program;
+  HostFunction &host;
+  LlvmBuilder &b;
+  std::vector<CpuKernel> kernels;
+  llvm::Function *copyTask = nullptr;
+  llvm::Value *taskArguments;
+  DenseMap<int64_t, llvm::Value *> stackBuffers;
+  int64_t inliningBudget;
+};
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_CODEGEN_HOST_CPUSTEPS_H

@@ -1,0 +1,134 @@
+#include "runtime/Runner.h"
+
+#include "runtime/cpu/FloatMode.h"
+#include "runtime/cpu/ThreadPool.h"
+
+#include <utility>
+
+namespace hloc::runtime {
+
+template <auto Service, typename... Arguments>
+int64_t Runner::serve(hloc_abi_run *run, Arguments... arguments) {
+  auto *self = static_cast<Runner *>(run);
+  Status result = (self->*Service)(arguments...);
+  if (result)
+    return 0;
+  self->status = std::move(result);
+  return 1;
+}
+
+Runner::Runner(const Devices &devices, const hloc_abi_program &program,
+               bool isGuarded)
+    : devices(devices), program(program), isGuarded(isGuarded),
+      services{.parallel_for = parallelFor,
+               .launch = serve<&Runner::launch>,
+               .call_library = serve<&Runner::callLibrary>,
+               .copy = serve<&Runner::copy>,
+               .read = serve<&Runner::read>,
+               .settle = serve<&Runner::settle>,
+               .refuse = serve<&Runner::refuse>} {
+  if (isGuarded)
+    services.finish_kernel = serve<&Runner::finishKernel>;
+  for (const auto &bound : devices.getAll()) {
+    executables.push_back(bound->device->createExecutable(program));
+    if (bound->device->isHost())
+      threads = bound->device->getThreads();
+  }
+}
+
+Runner::~Runner() {
+  for (const auto &bound : devices.getAll()) {
+    DeviceScope scope(*bound->device);
+    executables[bound->index].reset();
+  }
+}
+
+Status Runner::prepare() {
+  for (int64_t i = 0; i < program.num_launches; ++i) {
+    BoundDevice &bound = devices.getLogical(program.launches[i].device);
+    HLOC_TRY(devices.on(
+        bound, [&] { return executables[bound.index]->addLaunch(i); }));
+  }
+  for (int64_t i = 0; i < program.num_library_calls; ++i) {
+    BoundDevice &bound = devices.getLogical(program.library_calls[i].device);
+    HLOC_TRY(devices.on(
+        bound, [&] { return executables[bound.index]->addCall(i, bound); }));
+  }
+  return {};
+}
+
+size_t Runner::getScratchSize(int64_t buffer) const {
+  return executables[devices.getLogical(program.buffers[buffer].device).index]
+      ->getScratchSize(buffer);
+}
+
+Status Runner::run(void *const *buffers) {
+  table = buffers;
+  IeeeFloatMode mode;
+  if (program.run(&services, this, buffers) == 0)
+    return {};
+  return std::exchange(status, {});
+}
+
+void Runner::parallelFor(hloc_abi_run *run, hloc_abi_task_fn task,
+                         void *const *arguments, int64_t count) {
+  if (ThreadPool *pool = static_cast<Runner *>(run)->threads)
+    pool->parallelFor(task, arguments, count);
+  else if (count > 0)
+    task(arguments, 0, count);
+}
+
+Place Runner::getPlace(int64_t buffer) const {
+  return {&devices.getLogical(program.buffers[buffer].device), table[buffer]};
+}
+
+Status Runner::checkGuards(const char *kind, const char *name,
+                           std::span<const int64_t> touched) {
+  for (size_t i = 0; isGuarded && i < touched.size(); ++i) {
+    Place place = getPlace(touched[i]);
+    HLOC_TRY(devices.on(*place.on, [&] {
+      return place.on->storage.checkGuards(place.address, kind, name);
+    }));
+  }
+  return {};
+}
+
+Status Runner::launch(int64_t index) {
+  BoundDevice &bound = devices.getLogical(
+      index < program.num_launches ? program.launches[index].device : 0);
+  HLOC_TRY(devices.on(
+      bound, [&] { return executables[bound.index]->launch(index, table); }));
+  return finishKernel(index);
+}
+
+Status Runner::finishKernel(int64_t index) {
+  const hloc_abi_launch &launch = program.launches[index];
+  return checkGuards("kernel", launch.kernel,
+                     std::span(launch.buffers, launch.num_buffers));
+}
+
+Status Runner::callLibrary(int64_t index) {
+  const hloc_abi_library_call &call = program.library_calls[index];
+  BoundDevice &bound = devices.getLogical(call.device);
+  HLOC_TRY(devices.on(bound, [&] {
+    return executables[bound.index]->callLibrary(index, table);
+  }));
+  return checkGuards("library call", call.name,
+                     std::span(call.buffers, call.num_buffers));
+}
+
+Status Runner::copy(int64_t from, int64_t to) {
+  return devices.copy(getPlace(to), getPlace(from), program.buffers[from].size);
+}
+
+Status Runner::read(int64_t buffer, void *to) {
+  HLOC_TRY(devices.copy({nullptr, to}, getPlace(buffer),
+                        program.buffers[buffer].size));
+  return devices.settle();
+}
+
+Status Runner::refuse(const char *message) {
+  return fail(HLOC_ERROR_CHECK_FAILED, "%s", message);
+}
+
+} // namespace hloc::runtime
