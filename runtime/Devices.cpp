@@ -58,10 +58,12 @@ Status Devices::copy(Place to, Place from, size_t size) const {
   }
   bool usesHost = to.isHost() || from.isHost();
   BoundDevice &gpu = to.isHost() ? *from.on : *to.on;
-  // Another GPU may be writing what this one reads, or the other way round.
-  if (usesHost && !gpu.isUsingHost)
+  // Another GPU may be using the same host memory, and a copy from pageable
+  // memory reads it at once, ahead of its stream.
+  if (usesHost && (!gpu.isUsingHost || (from.isHost() && gpu.isWritingHost)))
     HLOC_TRY(settle());
   gpu.isUsingHost |= usesHost;
+  gpu.isWritingHost |= to.isHost();
   return on(gpu, [&] {
     if (!usesHost && to.on != from.on)
       return gpu.device->copyFromPeer(target, *from.on->device, from.address,
@@ -74,9 +76,11 @@ Status Devices::copy(Place to, Place from, size_t size) const {
 }
 
 Status Devices::settle() const {
-  for (const auto &bound : physical)
+  for (const auto &bound : physical) {
+    bound->isWritingHost = false;
     if (std::exchange(bound->isUsingHost, false))
       HLOC_TRY(on(*bound, [&] { return bound->device->synchronize(); }));
+  }
   return {};
 }
 
@@ -85,7 +89,9 @@ Status Devices::endWork(bool wait) const {
   for (const auto &bound : physical) {
     // The caller's stream says nothing of the other GPUs.
     bool waits = wait || physical.size() > 1;
-    bound->isUsingHost &= !waits;
+    // Queued runs follow one another without the host: they share no host
+    // memory unless the program has work there, and then they are waited for.
+    bound->isUsingHost = bound->isWritingHost = false;
     Status ended = on(*bound, [&] { return bound->device->endWork(waits); });
     if (first && !ended)
       first = std::move(ended);

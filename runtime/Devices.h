@@ -26,7 +26,7 @@ struct BoundDevice final : Allocator {
   size_t heldBytes = 0;
   Storage storage;
   /// A queued copy may still be using host memory.
-  bool isUsingHost = false;
+  bool isUsingHost = false, isWritingHost = false;
 };
 
 /// An address, and the device that it is on; null is the host.
