@@ -35,6 +35,7 @@ void addOptimizationPasses(OpPassManager &passes, const Target &target,
 
   passes.addPass(createMergeReductionsPass());
   passes.addPass(createFusePass());
+  passes.addPass(createChainRowsPass({.vectorBytes = target.cpu.vectorBytes}));
   passes.addPass(createDoubleLoopsPass());
   passes.addPass(createSchedulePass());
   passes.addPass(createInsertCopiesPass());

@@ -36,6 +36,9 @@ constexpr StringLiteral kTripCountAttr = "hloc.trip_count";
 constexpr StringLiteral kContractAttr = "hloc.contract";
 /// On an op in a row kernel: each row is computed once and kept.
 constexpr StringLiteral kRowCachedAttr = "hloc.row_cached";
+/// On a fusion whose body is a chain of fusions: how many rows go through the
+/// whole chain at a time.
+constexpr StringLiteral kRowBlockAttr = "hloc.row_block";
 /// On an op: the buffer of each result. On a function: of each argument.
 constexpr StringLiteral kBuffersAttr = "hloc.buffers";
 /// On a function: a BufferAttr for each buffer.

@@ -92,6 +92,12 @@ def FusePass : HlocPass<"hloc-fuse"> {
   }];
 }
 
+def ChainRowsPass : HlocPass<"hloc-chain-rows"> {
+  let summary = "Take a few rows at a time through attention's three kernels";
+  let options = [Option<"vectorBytes", "vector-bytes", "int64_t", "32",
+                        "The width of the CPU's vector registers">];
+}
+
 def DoubleLoopsPass : HlocPass<"hloc-double-loops"> {
   let summary = "Do two trips at a time where that saves copying a carried value";
 }

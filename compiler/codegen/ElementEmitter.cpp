@@ -97,14 +97,27 @@ ElementEmitter::emitFromRowCache(Operation *op, ArrayRef<IndexExpr> index) {
     nest.forEachVector(
         length, mapping.getWidth(work, 2), {},
         [&](IndexExpr at, const Elements &) {
+          prefetchNextRow(at);
           Index filled = delinearize(row * length + at, shapeOf(value));
           cache.store(nest, at, emitPointwiseOp(op, filled).element);
           return Elements();
         });
+    streamedInputs = {};
     rowCaches[op] = {cache, nest.getScope()};
   }
   Visit visit(nest, nest.getScopeOf({row, column}));
   return {cache.load(nest, column), nest.getScope()};
+}
+
+void ElementEmitter::prefetchNextRow(IndexExpr column) {
+  for (const Memory &input : streamedInputs) {
+    int64_t bytes = getElementBytes(input.element);
+    IndexExpr first =
+        (row + 1) * (input.size / numRows) + nest.getFirstLane(column);
+    for (int64_t done = 0; done < nest.getWidth(column) * bytes;
+         done += kCacheLineBytes)
+      input.prefetch(nest, first * bytes + done);
+  }
 }
 
 Element ElementEmitter::emitIota(IotaOp op, ArrayRef<IndexExpr> index) {

@@ -33,11 +33,16 @@ public:
     substitutes[value] = {element, nest.getScope()};
   }
 
-  /// Says which row of a row kernel is being done.
-  void setRow(IndexExpr current, int64_t count) {
+  /// Says which row of a row kernel is being done, and which inputs have such
+  /// rows that come from far memory.
+  void setRow(IndexExpr current, int64_t count, ArrayRef<Memory> streamed) {
     row = current;
     numRows = count;
+    streamedInputs = streamed;
   }
+  /// Fetches that part of their next row, unless a busier pass over the row
+  /// already does.
+  void prefetchNextRow(IndexExpr column);
 
   /// Says that the innermost loop is a short one over `line`, from 0. An input
   /// that is contiguous along it, and not along the lanes, is then read a tile
@@ -82,6 +87,7 @@ private:
 
   IndexExpr tileLine, row;
   int64_t numRows = 0;
+  ArrayRef<Memory> streamedInputs;
   DenseMap<Operation *, std::pair<Memory, Scope *>> rowCaches;
 };
 

@@ -12,6 +12,7 @@ constexpr double kMemoryCost = 3;
 constexpr double kMaxShortCode = 96;
 /// Below these, loading lane by lane is as good as transposing tiles.
 constexpr int64_t kMinTileSide = 4;
+constexpr int64_t kMinPrefetchedBytes = 2 << 20;
 constexpr double kMinTiledCost = 1024;
 
 static Workload estimateWork(FusionOp fusion) {
@@ -135,12 +136,19 @@ static void emitRowKernel(KernelEmitter &kernel) {
   int64_t lines = columns / loops.back();
   int64_t width = kernel.mapping.getRowWidth(
       loops.back(), kernel.mapping.getWidth(kernel.work, 2));
+  SmallVector<Memory> streamed;
+  for (const Memory &input : kernel.inputs)
+    if (!isOnGpu(kernel.fusion) && input.size == rows * columns &&
+        !input.isCached &&
+        input.size * getElementBytes(input.element) >= kMinPrefetchedBytes)
+      streamed.push_back(input);
   kernel.mapping.forEachRow(rows, longest, kernel.work, [&](IndexExpr row) {
-    kernel.elements.setRow(row, rows);
+    kernel.elements.setRow(row, rows, streamed);
     auto writeLine = [&](IndexExpr line) {
       kernel.mapping.forEachInRow(
           loops.back(), width, {}, [&](IndexExpr at, const Elements &) {
             kernel.writeResults({row, line, at}, {rows, lines, loops.back()});
+            kernel.elements.prefetchNextRow(line * loops.back() + at);
             return Elements();
           });
     };

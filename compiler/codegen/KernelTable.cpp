@@ -53,6 +53,8 @@ KernelTable::KernelTable(func::FuncOp function, size_t firstNumber) {
   SmallVector<BufferAttr> buffers = getBufferTable(function);
   std::unordered_map<size_t, SmallVector<size_t, 1>> byHash;
   function.walk([&](FusionOp fusion) {
+    if (isa<FusionOp>(fusion->getParentOp()))
+      return;
     KernelInfo kernel = {(stringifyKernelKind(fusion.getKind()) + "_" +
                           Twine(firstNumber + kernels.size()))
                              .str(),

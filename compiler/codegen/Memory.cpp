@@ -181,6 +181,15 @@ Element Memory::loadInBounds(LoopNest &nest, IndexExpr offset) const {
   return Accessor(nest, *this).load(offset, /*isInBounds=*/true);
 }
 
+void Memory::prefetch(LoopNest &nest, IndexExpr offset) const {
+  LlvmBuilder &b = nest.b;
+  constexpr int kRead = 0, kSecondLevel = 2, kData = 1;
+  b.CreateIntrinsic(llvm::Intrinsic::prefetch, {b.getPtrTy()},
+                    {b.CreatePtrAdd(address, nest.emit(offset)),
+                     b.getInt32(kRead), b.getInt32(kSecondLevel),
+                     b.getInt32(kData)});
+}
+
 void Memory::store(LoopNest &nest, IndexExpr offset, Element value) const {
   Accessor(nest, *this).store(offset, value);
 }

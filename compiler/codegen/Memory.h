@@ -20,6 +20,9 @@ struct Memory {
   Element loadInBounds(LoopNest &nest, IndexExpr offset) const;
   /// The offset is in bounds, and differs between lanes.
   void store(LoopNest &nest, IndexExpr offset, Element element) const;
+  /// Into a CPU's second-level cache. The offset, in bytes, may be out of
+  /// bounds.
+  void prefetch(LoopNest &nest, IndexExpr offset) const;
 
   llvm::Value *address = nullptr;
   Type element;
@@ -29,6 +32,8 @@ struct Memory {
   int64_t alignment = 1;
   /// Whole cache lines are stored past the cache. The kernel ends with a fence.
   bool isStreamed = false;
+  /// Only the few rows in use exist.
+  bool isCached = false;
 };
 
 } // namespace hloc

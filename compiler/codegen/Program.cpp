@@ -7,7 +7,10 @@ Program::Program(Target target, OwningOpRef<func::FuncOp> scheduled,
                  size_t firstKernel)
     : target(std::move(target)), function(std::move(scheduled)),
       buffers(getBufferTable(*function)), kernels(*function, firstKernel) {
-  function->walk([&](FusionOp op) { fusions.push_back(op); });
+  function->walk([&](FusionOp op) {
+    if (!isa<FusionOp>(op->getParentOp()))
+      fusions.push_back(op);
+  });
   function->walk([&](LibraryCallOp op) { libraryCalls.push_back(op); });
 }
 

@@ -1,5 +1,5 @@
 #include "compiler/codegen/cpu/CpuKernels.h"
-#include "compiler/codegen/cpu/EmitMatmul.h"
+#include "compiler/codegen/cpu/EmitChain.h"
 
 #include "llvm/IR/Module.h"
 
@@ -75,10 +75,7 @@ CpuKernel emitCpuKernel(const KernelInfo &info, llvm::Module &module,
   SmallVector<Memory> memories = info.getMemories(kernel.function);
   bool streams = markStreamedOutputs(info, memories);
   KernelEmitter emitter(info.fusion, nest, mapping, memories);
-  if (emitter.fusion.getKind() == KernelKind::Matmul)
-    emitMatmulKernel(emitter, mapping);
-  else
-    emitKernel(emitter);
+  emitOnCpu(emitter, mapping);
   if (streams)
     nest.b.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
   nest.finish();

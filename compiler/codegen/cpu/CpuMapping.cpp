@@ -77,7 +77,10 @@ void CpuMapping::forEachElement(ArrayRef<int64_t> domain, int64_t width,
 
 void CpuMapping::forEachRow(int64_t rows, int64_t, const Workload &work,
                             function_ref<void(IndexExpr)> body) {
-  forEachTask(rows, work, body);
+  if (!block)
+    return forEachTask(rows, work, body);
+  nest.loop(block->first, block->end,
+            [&](IndexExpr row) { body(block->matrix * block->height + row); });
 }
 
 int64_t CpuMapping::getRowWidth(int64_t size, int64_t width) const {

@@ -10,6 +10,12 @@
 
 namespace hloc {
 
+/// Rows [first, end) of one matrix of a batch, which has `height` rows.
+struct RowBlock {
+  IndexExpr matrix, first, end;
+  int64_t height;
+};
+
 class CpuMapping : public Mapping {
 public:
   /// The last two parameters of `function` are the range of tasks.
@@ -19,6 +25,10 @@ public:
   /// 0 if the kernel is too small to share, and ignores its range.
   int64_t getNumTasks() const { return numTasks; }
   const CpuTarget &getCpu() const { return cpu; }
+
+  /// From now on, a matmul or a row kernel does only these rows.
+  void restrictTo(RowBlock rows) { block = rows; }
+  const std::optional<RowBlock> &getRowBlock() const { return block; }
 
   /// Emits `body` for each of `count` independent tasks.
   void forEachTask(int64_t count, const Workload &work,
@@ -40,6 +50,7 @@ private:
   const CpuTarget &cpu;
   llvm::Function *function;
   int64_t numTasks = 0;
+  std::optional<RowBlock> block;
 };
 
 } // namespace hloc

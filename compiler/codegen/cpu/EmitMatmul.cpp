@@ -52,6 +52,14 @@ public:
   }
 
   void emit() {
+    if (const std::optional<RowBlock> &block = mapping.getRowBlock())
+      return forEach(panels, [&](IndexExpr panel) {
+        nest.loop(block->first.floorDiv(tileRows),
+                  (block->end + (tileRows - 1)).floorDiv(tileRows),
+                  [&](IndexExpr at) {
+                    emitTile(block->matrix, at, at * 0, panel, at * 0);
+                  });
+      });
     // Neighbouring tasks share the larger operand, so it is read only once.
     bool sharesRows = m > n;
     Shape order = {batch, sharesRows ? groups : panels,
@@ -94,11 +102,12 @@ private:
     unrolled = line < 2 * kUnrolled ? line : kUnrolled;
     int64_t panelBytes = k * width * elementBytes;
     int64_t cacheBytes = mapping.getCpu().l2Bytes;
-    chunks = groupTiles == 1
+    bool isChained = mapping.getRowBlock().has_value();
+    chunks = groupTiles == 1 || isChained
                  ? 1
                  : std::min(divideCeilSigned(panelBytes, cacheBytes / 4),
                             line < k ? k / line : k / unrolled);
-    prefetches = batch * panels * panelBytes > cacheBytes / 2;
+    prefetches = !isChained && batch * panels * panelBytes > cacheBytes / 2;
   }
 
   /// `position` counts pieces of `size` that cover `total`. Emits `body` for
@@ -167,16 +176,9 @@ private:
     // With no other tile to hide behind, only the latency is covered.
     int64_t ahead = groupTiles > 1 ? k / chunks : kPrefetchedBytes / rowBytes;
     IndexExpr next = (tile.matrix * panels + tile.panel) * k + depth + ahead;
-    for (int64_t i = 0; i < count; ++i) {
-      IndexExpr offset =
-          next * rowBytes + (tile.member * count + i) * kCacheLineBytes;
-      llvm::Value *address =
-          b.CreatePtrAdd(kernel.inputs[panelsArgument.getArgNumber()].address,
-                         nest.emit(offset));
-      // For reading, into the second level.
-      b.CreateIntrinsic(llvm::Intrinsic::prefetch, {b.getPtrTy()},
-                        {address, b.getInt32(0), b.getInt32(2), b.getInt32(1)});
-    }
+    for (int64_t i = 0; i < count; ++i)
+      kernel.inputs[panelsArgument.getArgNumber()].prefetch(
+          nest, next * rowBytes + (tile.member * count + i) * kCacheLineBytes);
   }
 
   /// Adds the products of piece `part`, of `parts`, of one line.

@@ -4,6 +4,8 @@
 
 #include "compiler/codegen/scalar/MathFunctions.h"
 
+#include "llvm/Analysis/VectorUtils.h"
+#include "llvm/IR/IntrinsicsX86.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -107,15 +109,42 @@ static Lanes getReducedExpm1(Lanes x, Lanes n) {
   return (r * r).timesPlus(evaluate(r, constants.expm1), r);
 }
 
+/// x * 2^n in one instruction, where the processor has it.
+static std::optional<Lanes> tryScale(Lanes x, Lanes n) {
+  LlvmBuilder &b = x.getBuilder();
+  unsigned lanes = 512 / x.getBits(), width = getWidth(x);
+  llvm::Function *function = b.GetInsertBlock()->getParent();
+  if (width % lanes != 0 ||
+      function->getFnAttribute("target-cpu").getValueAsString() != "x86-64-v4")
+    return std::nullopt;
+  constexpr int kCurrentRounding = 4;
+  llvm::SmallVector<llvm::Value *> pieces;
+  for (unsigned first = 0; first < width; first += lanes) {
+    auto mask = llvm::createSequentialMask(first, lanes, 0);
+    llvm::Value *piece = b.CreateShuffleVector(x, mask);
+    pieces.push_back(b.CreateIntrinsic(
+        lanes == 16 ? intrinsic::x86_avx512_mask_scalef_ps_512
+                    : intrinsic::x86_avx512_mask_scalef_pd_512,
+        {piece, b.CreateShuffleVector(n, mask), piece,
+         b.getInt(llvm::APInt::getAllOnes(lanes)),
+         b.getInt32(kCurrentRounding)}));
+  }
+  return x.wrap(pieces.size() == 1 ? pieces[0]
+                                   : llvm::concatenateVectors(b, pieces));
+}
+
 Lanes emitExp(Lanes x) {
   const Constants &constants = getConstants(x);
   Lanes bounded = x.unless(x > constants.expMax, constants.expMax);
   Rounded n = roundScaled(bounded, std::numbers::log2e);
-  // In two steps, so that subnormal results and overflow round once.
-  Lanes half = n.bits >> 1, first = getPowerOfTwo(half);
-  Lanes result = getReducedExpm1(bounded, n.value).timesPlus(first, first) *
-                 getPowerOfTwo(n.bits - half);
-  return result.unless(x < constants.expMin, 0);
+  Lanes reduced = getReducedExpm1(bounded, n.value);
+  std::optional<Lanes> result = tryScale(reduced + 1, n.value);
+  if (!result) {
+    // In two steps, so that subnormal results and overflow round once.
+    Lanes half = n.bits >> 1, first = getPowerOfTwo(half);
+    result = reduced.timesPlus(first, first) * getPowerOfTwo(n.bits - half);
+  }
+  return result->unless(x < constants.expMin, 0);
 }
 
 /// Below this, x + x^2 is x.

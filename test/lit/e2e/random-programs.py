@@ -6,9 +6,10 @@ and test/lit/support on PYTHONPATH, it also runs on its own, for any range of se
 
 # RUN: %python %s --count 200 --keep %t cpu
 # RUN: %python %s --first 200 --count 40 --keep %t cpu:x86-64
-# RUN: %if cuda %{ %python %s --first 240 --count 60 --keep %t gpu %}
+# RUN: %if cuda %{ %python %s --first 240 --count 60 --keep %t gpu mixed %}
 
 import argparse
+import re
 import sys
 from pathlib import Path
 
@@ -32,11 +33,22 @@ def is_same(actual, expected):
     return np.all((actual.view(bits) == expected.view(bits)) | both_nan)
 
 
+def spread(text):
+    """Asks for a device for each op, by the number of its first result."""
+
+    def place(match):
+        device = ["gpu:0", "cpu", "gpu:0", "gpu:1", "gpu:1"][int(match[2]) % 5]
+        return f'{match[0]} loc(fused<{{device = "{device}"}}>["{match[1]}"])'
+
+    return re.sub(r"(?m)^ *(%p\d+_(\d+)).*\)$", place, text)
+
+
 def find_fault(program, target, expected=None):
     expected = expected or evaluate(program)
-    flags = [] if target == "gpu" else ["--target", target]
+    device, flags = ("cpu", ["--target", target]) if target.startswith("cpu") else ("gpu", [])
+    text = spread(program.text()) if target == "mixed" else program.text()
     try:
-        results = run(program.text(), *program.inputs.values(), device=target[:3], flags=flags)
+        results = run(text, *program.inputs.values(), device=device, flags=flags)
     except RuntimeError as error:
         return str(error)
     wrong = [x.name for x, *pair in zip(program.outputs, results, expected) if not is_same(*pair)]
@@ -87,7 +99,7 @@ def check_batch(seeds, targets, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("targets", nargs="+", help="cpu, cpu:LEVEL, or gpu for the simulator")
+    parser.add_argument("targets", nargs="+", help="cpu, cpu:LEVEL, gpu, or mixed for all at once")
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--count", type=int, required=True)
     parser.add_argument("--keep", type=Path, required=True, metavar="FOLDER")

@@ -76,7 +76,7 @@ def run(text, *inputs, device=None, flags=()):
         np.savez(given, **{f"arg{i}": x for i, x in enumerate(opaque)})
         words = ["hloc", "run", model, "--inputs", given, "--outputs", results, "--exact-buffers"]
         if device == "gpu":
-            words = ["hloc-gpusim", *words, "--device", "gpu:0"]
+            words = ["hloc-gpusim", "--gpus", "2", *words, "--target", "cuda"]
         command(*words, *flags)
         with np.load(results) as arrays:
             return [arrays[name] for name in arrays.files]

@@ -1,0 +1,77 @@
+// A task of a chain takes one block of rows through each kernel in turn. What
+// passes between them is on the stack, at an address shifted so that the
+// kernels can index it as the whole tensor.
+
+#include "compiler/codegen/cpu/EmitChain.h"
+#include "compiler/codegen/cpu/EmitMatmul.h"
+#include "ir/Annotations.h"
+
+#include <numeric>
+
+namespace hloc {
+
+static Memory allocateBlock(LoopNest &nest, Value whole, int64_t rows,
+                            int64_t blockRows, IndexExpr firstRow) {
+  int64_t length = sizeOf(whole) / rows;
+  int64_t rowBytes = length * getElementBytes(elementOf(whole));
+  Memory block = Memory::allocate(nest, elementOf(whole), blockRows * length);
+  block.address =
+      nest.b.CreatePtrAdd(block.address, nest.emit(firstRow * -rowBytes));
+  block.size = sizeOf(whole);
+  block.alignment = std::gcd(block.alignment, rowBytes);
+  block.isCached = true;
+  return block;
+}
+
+static void emitChain(KernelEmitter &chain, CpuMapping &mapping,
+                      int64_t blockRows) {
+  LoopNest &nest = chain.nest;
+  Block &body = chain.fusion.getBody().front();
+  auto first = *body.getOps<FusionOp>().begin();
+  ArrayRef<int64_t> shape =
+      shapeOf(*first.getBody().getOps<PackedMatmulOp>().begin());
+  int64_t height = shape[1], blocks = llvm::divideCeilSigned(height, blockRows);
+
+  mapping.forEachTask(shape[0] * blocks, {HUGE_VAL}, [&](IndexExpr task) {
+    IndexExpr matrix = task.floorDiv(blocks),
+              begin = task.mod(blocks) * blockRows;
+    Lanes end =
+        nest.emit(begin + blockRows).call(llvm::Intrinsic::smin, height);
+    mapping.restrictTo({matrix, begin, nest.bind(end, {1, height}), height});
+
+    DenseMap<Value, Memory> memories;
+    for (auto [argument, input] : llvm::zip(body.getArguments(), chain.inputs))
+      memories[argument] = input;
+    for (auto [root, output] : llvm::zip(chain.getRoots(), chain.outputs))
+      memories[root] = output;
+    for (Operation &op : body.without_terminator()) {
+      Value result = op.getResult(0);
+      auto used = llvm::map_to_vector(op.getOperands(), [&](Value operand) {
+        return memories.lookup(operand);
+      });
+      auto stage = dyn_cast<FusionOp>(op);
+      if (!stage) {
+        memories[result] = used[0];
+        continue;
+      }
+      if (!memories.contains(result))
+        memories[result] = allocateBlock(nest, result, shape[0] * height,
+                                         blockRows, matrix * height + begin);
+      for (Value written : stage.getResults())
+        used.push_back(memories[written]);
+      KernelEmitter kernel(stage, nest, mapping, used);
+      emitOnCpu(kernel, mapping);
+    }
+  });
+}
+
+void emitOnCpu(KernelEmitter &kernel, CpuMapping &mapping) {
+  if (auto rows = kernel.fusion->getAttrOfType<IntegerAttr>(kRowBlockAttr))
+    emitChain(kernel, mapping, rows.getInt());
+  else if (kernel.fusion.getKind() == KernelKind::Matmul)
+    emitMatmulKernel(kernel, mapping);
+  else
+    emitKernel(kernel);
+}
+
+} // namespace hloc

@@ -1,0 +1,183 @@
+// Joins a matmul, a row kernel and a second matmul into one CPU kernel that
+// takes a few rows at a time through all three. Attention then never stores its
+// matrix of scores, and no value changes.
+//
+//   %o = hloc.fusion matmul (%q, %k, %v) {hloc.row_block = 48} {
+//     %s = hloc.fusion matmul ...  %p = hloc.fusion row (%s) ...
+//     hloc.fusion matmul (%p, ...)
+//
+// Runs after fusion.
+
+#include "ir/Annotations.h"
+#include "ir/ElementTypes.h"
+#include "ir/Indexing.h"
+#include "passes/Passes.h"
+#include "passes/buffers/Aliasing.h"
+#include "passes/layouts/RegisterTile.h"
+
+#include "mlir/IR/IRMapping.h"
+
+#include <numeric>
+#include <set>
+
+namespace hloc {
+#define GEN_PASS_DEF_CHAINROWSPASS
+#include "passes/Passes.h.inc"
+
+/// Less than this stays in the cache anyway.
+constexpr int64_t kMinScoreBytes = 512 << 10;
+/// Both blocks, which are on the stack.
+constexpr int64_t kMaxBlockBytes = 160 << 10;
+/// More rows would only make fewer tasks.
+constexpr int64_t kWantedRows = 48;
+/// Every block reads the two right sides, so those should stay in the cache.
+constexpr int64_t kMaxPanelBytes = 2 << 20;
+
+static PackedMatmulOp getMatmul(FusionOp fusion) {
+  auto matmuls = fusion.getBody().getOps<PackedMatmulOp>();
+  return matmuls.empty() ? PackedMatmulOp() : *matmuls.begin();
+}
+
+/// The one place that reads a fusion's one result, if it is a fusion beside it.
+static OpOperand *getOnlyRead(FusionOp fusion) {
+  SmallVector<OpOperand *> reads = getReads(fusion.getResult(0));
+  bool isAlone = fusion.getNumResults() == 1 && reads.size() == 1 &&
+                 isa<FusionOp>(reads[0]->getOwner()) &&
+                 reads[0]->getOwner()->getBlock() == fusion->getBlock();
+  return isAlone ? reads[0] : nullptr;
+}
+
+/// Whether each of the `rows` rows of a row kernel reads only that row of an
+/// operand.
+static bool staysInRow(OpOperand &read, int64_t rows) {
+  auto fusion = cast<FusionOp>(read.getOwner());
+  Block &body = fusion.getBody().front();
+  Value root = body.back().getOperand(0);
+  if (fusion.getKind() != KernelKind::Row ||
+      product(shapeOf(root).take_front(*fusion.getRowRank())) != rows)
+    return false;
+  IndexContext context;
+  Index index = createIndex(context, shapeOf(root));
+  IndexExpr row =
+      linearize(context, index, shapeOf(root)).floorDiv(sizeOf(root) / rows);
+  int64_t length = sizeOf(read.get()) / rows;
+
+  SmallVector<OperandAccess> pending = {{root, index}};
+  std::set<std::pair<void *, const void *>> seen;
+  while (!pending.empty()) {
+    OperandAccess access = pending.pop_back_val();
+    Value value = access.operand;
+    IndexExpr offset = linearize(context, access.index, shapeOf(value));
+    if (!seen.emplace(value.getAsOpaquePointer(), offset.getAsOpaquePointer())
+             .second)
+      continue;
+    if (Operation *op = value.getDefiningOp())
+      pending.append(getOperandAccesses(context, op, access.index));
+    else if (value == body.getArgument(read.getOperandNumber()) &&
+             !(offset - row * length).getRange().isWithin(0, length))
+      return false;
+  }
+  return true;
+}
+
+/// Whether an operand is the left side of a matmul, and nothing else there.
+static bool isLeftSide(OpOperand &read, PackedMatmulOp matmul) {
+  SmallVector<OpOperand *> reads = getReads(
+      read.getOwner()->getRegion(0).getArgument(read.getOperandNumber()));
+  return reads.size() == 1 && reads[0] == &matmul.getLhsMutable();
+}
+
+static void outline(ArrayRef<FusionOp> stages, int64_t blockRows) {
+  FusionOp last = stages.back();
+  SetVector<Operation *> ops;
+  SetVector<Value> inputs;
+  for (FusionOp stage : stages) {
+    for (Value operand : stage.getOperands()) {
+      if (!ops.contains(getUnreshaped(operand).getDefiningOp())) {
+        inputs.insert(operand);
+        continue;
+      }
+      SmallVector<Operation *> reshapes;
+      for (; !ops.contains(operand.getDefiningOp());
+           operand = reshapes.back()->getOperand(0))
+        reshapes.push_back(operand.getDefiningOp());
+      ops.insert_range(llvm::reverse(reshapes));
+    }
+    ops.insert(stage);
+  }
+
+  OpBuilder builder(last);
+  auto chain = FusionOp::create(builder, last.getLoc(), last.getResultTypes(),
+                                inputs.getArrayRef(), KernelKind::Matmul,
+                                nullptr, nullptr);
+  chain->setDiscardableAttrs(last->getDiscardableAttrDictionary());
+  chain->setAttr(kRowBlockAttr, builder.getI64IntegerAttr(blockRows));
+  Block *body = builder.createBlock(&chain.getBody());
+  IRMapping mapping;
+  for (Value input : inputs)
+    mapping.map(input, body->addArgument(input.getType(), input.getLoc()));
+  for (Operation *op : ops)
+    builder.clone(*op, mapping);
+  ReturnOp::create(builder, last.getLoc(), body->back().getResults());
+  last.replaceAllUsesWith(chain);
+  for (Operation *op : llvm::reverse(ops))
+    op->erase();
+}
+
+namespace {
+struct ChainRows : impl::ChainRowsPassBase<ChainRows> {
+  using Base::Base;
+
+  int64_t getTileRows(PackedMatmulOp matmul) {
+    int64_t rowBytes =
+        shapeOf(matmul.getRhs())[3] * getElementBytes(elementOf(matmul));
+    return RegisterTile(vectorBytes, shapeOf(matmul)[1], rowBytes / vectorBytes)
+        .rows;
+  }
+
+  /// 0 if the chain would not pay.
+  int64_t chooseBlockRows(PackedMatmulOp first, PackedMatmulOp second,
+                          int64_t passedBytes) {
+    int64_t batch = shapeOf(first)[0], rows = batch * shapeOf(first)[1];
+    if (getTensorBytes(first) < kMinScoreBytes ||
+        getTensorBytes(first.getRhs()) + getTensorBytes(second.getRhs()) >
+            batch * kMaxPanelBytes)
+      return 0;
+    return llvm::alignDown(
+        std::min(kWantedRows, kMaxBlockBytes / (passedBytes / rows)),
+        std::lcm(getTileRows(first), getTileRows(second)));
+  }
+
+  void runOnOperation() override {
+    SmallVector<FusionOp> starts;
+    getOperation().walk([&](FusionOp fusion) {
+      if (!isOnGpu(fusion) && getMatmul(fusion))
+        starts.push_back(fusion);
+    });
+    DenseSet<Operation *> chained;
+    for (FusionOp start : starts) {
+      OpOperand *scores =
+          chained.contains(start) ? nullptr : getOnlyRead(start);
+      if (!scores)
+        continue;
+      auto middle = cast<FusionOp>(scores->getOwner());
+      OpOperand *weights = getOnlyRead(middle);
+      if (!weights)
+        continue;
+      auto end = cast<FusionOp>(weights->getOwner());
+      PackedMatmulOp first = getMatmul(start), second = getMatmul(end);
+      ArrayRef<int64_t> rows = shapeOf(first).drop_back();
+      if (!second || shapeOf(second).drop_back() != rows ||
+          !isLeftSide(*weights, second) || !staysInRow(*scores, product(rows)))
+        continue;
+      if (int64_t blockRows = chooseBlockRows(
+              first, second,
+              getTensorBytes(scores->get()) + getTensorBytes(weights->get()))) {
+        chained.insert(end);
+        outline({start, middle, end}, blockRows);
+      }
+    }
+  }
+};
+} // namespace
+} // namespace hloc

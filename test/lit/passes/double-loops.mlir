@@ -1,0 +1,23 @@
+// RUN: hloc-opt %s --hloc-simplify --hloc-fuse --hloc-double-loops --hloc-schedule \
+// RUN:   --hloc-insert-copies | FileCheck %s --implicit-check-not='hloc.copy {{.*}}2000xf32'
+
+// CHECK-LABEL: func @a_stencil_needs_no_copies(
+// CHECK:         stablehlo.subtract
+// CHECK:         stablehlo.while{{.*}}hloc.trip_count = 10
+// CHECK-COUNT-2: stablehlo.subtract
+func.func @a_stencil_needs_no_copies(%x: tensor<2000xf32>) -> tensor<2000xf32> {
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %one = stablehlo.constant dense<1> : tensor<i32>
+  %limit = stablehlo.constant dense<21> : tensor<i32>
+  %r:2 = stablehlo.while(%i = %zero, %u = %x) : tensor<i32>, tensor<2000xf32>
+  cond {
+    %more = stablehlo.compare LT, %i, %limit : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %next = stablehlo.add %i, %one : tensor<i32>
+    %mirror = stablehlo.reverse %u, dims = [0] : tensor<2000xf32>
+    %sum = stablehlo.subtract %u, %mirror : tensor<2000xf32>
+    stablehlo.return %next, %sum : tensor<i32>, tensor<2000xf32>
+  }
+  return %r#1 : tensor<2000xf32>
+}
