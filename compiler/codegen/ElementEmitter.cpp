@@ -34,10 +34,12 @@ ElementEmitter::Scoped ElementEmitter::compute(Value value,
                                                ArrayRef<IndexExpr> index) {
   if (auto input = dyn_cast<BlockArgument>(value)) {
     IndexExpr offset = linearize(nest.indices, index, shapeOf(value));
+    const Memory &memory = inputs[input.getArgNumber()];
     if (isTransposed(offset))
-      return loadTransposed(inputs[input.getArgNumber()], offset);
-    Visit visit(nest, nest.getScopeOf(offset));
-    return {inputs[input.getArgNumber()].load(nest, offset), nest.getScope()};
+      return loadTransposed(memory, offset);
+    Visit visit(nest,
+                memory.isPartial ? nest.getScope() : nest.getScopeOf(offset));
+    return {memory.load(nest, offset), nest.getScope()};
   }
   Operation *op = value.getDefiningOp();
   if (SplatElementsAttr splat = getSplat(value))

@@ -139,7 +139,7 @@ static void emitRowKernel(KernelEmitter &kernel) {
   SmallVector<Memory> streamed;
   for (const Memory &input : kernel.inputs)
     if (!isOnGpu(kernel.fusion) && input.size == rows * columns &&
-        !input.isCached &&
+        !input.isPartial &&
         input.size * getElementBytes(input.element) >= kMinPrefetchedBytes)
       streamed.push_back(input);
   kernel.mapping.forEachRow(rows, longest, kernel.work, [&](IndexExpr row) {

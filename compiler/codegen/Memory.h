@@ -32,8 +32,8 @@ struct Memory {
   int64_t alignment = 1;
   /// Whole cache lines are stored past the cache. The kernel ends with a fence.
   bool isStreamed = false;
-  /// Only the few rows in use exist.
-  bool isCached = false;
+  /// Only the few rows in use exist, so no load may be hoisted.
+  bool isPartial = false;
 };
 
 } // namespace hloc

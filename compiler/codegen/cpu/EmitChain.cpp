@@ -19,7 +19,7 @@ static Memory allocateBlock(LoopNest &nest, Value whole, int64_t rows,
       nest.b.CreatePtrAdd(block.address, nest.emit(firstRow * -rowBytes));
   block.size = sizeOf(whole);
   block.alignment = std::gcd(block.alignment, rowBytes);
-  block.isCached = true;
+  block.isPartial = true;
   return block;
 }
 
