@@ -29,13 +29,16 @@ void addOptimizationPasses(OpPassManager &passes, const Target &target,
          .allowTf32 = options.matmulPrecision == MatmulPrecision::Tf32}));
   passes.addPass(createBlockSolversPass());
   passes.addPass(
-      createAssignLayoutsPass({.vectorBytes = target.cpu.vectorBytes}));
+      createAssignLayoutsPass({.vectorBytes = target.cpu.vectorBytes,
+                               .registers = target.cpu.vectorRegisters}));
   passes.addPass(createSplitReductionsPass());
   simplify();
 
   passes.addPass(createMergeReductionsPass());
   passes.addPass(createFusePass());
-  passes.addPass(createChainRowsPass({.vectorBytes = target.cpu.vectorBytes}));
+  passes.addPass(
+      createChainRowsPass({.vectorBytes = target.cpu.vectorBytes,
+                           .registers = target.cpu.vectorRegisters}));
   passes.addPass(createDoubleLoopsPass());
   passes.addPass(createSchedulePass());
   passes.addPass(createInsertCopiesPass());

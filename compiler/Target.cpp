@@ -37,6 +37,7 @@ static CpuTarget climbLevels(llvm::function_ref<bool(const Level *)> isLast) {
   for (const Level &level : kLevels) {
     cpu.level = level.name;
     cpu.vectorBytes = level.vectorBytes;
+    cpu.vectorRegisters = level.vectorBytes == 64 ? 32 : 16;
     cpu.l2Bytes = level.l2Bytes;
     if (!level.features.empty())
       for (StringRef feature : llvm::split(level.features, ','))
@@ -60,6 +61,11 @@ static CpuTarget describeHost() {
 }
 
 static absl::StatusOr<Target> parseCpu(StringRef level) {
+  if (level == "aarch64")
+    return Target{
+        "cpu:aarch64",
+        {.level = "aarch64", .vectorRegisters = 32, .l2Bytes = 512 << 10},
+        {}};
   bool isHost = level.empty() || level == "host" || level == "native";
   CpuTarget cpu =
       isHost ? describeHost() : climbLevels([&](const Level *known) {
@@ -67,10 +73,11 @@ static absl::StatusOr<Target> parseCpu(StringRef level) {
       });
   if (!isHost && cpu.level != level)
     return absl::InvalidArgumentError(
-        llvm::formatv("unknown processor '{0}' in --target; use x86-64, "
-                      "x86-64-v2, x86-64-v3 (AVX2), x86-64-v4 (AVX-512), or "
-                      "plain cpu for this host",
-                      level)
+        llvm::formatv(
+            "unknown processor '{0}' in --target; use x86-64, "
+            "x86-64-v2, x86-64-v3 (AVX2), x86-64-v4 (AVX-512), aarch64, or "
+            "plain cpu for this host",
+            level)
             .str());
   return Target{"cpu:" + cpu.level, cpu, {}};
 }

@@ -12,13 +12,16 @@
 namespace hloc {
 
 struct CpuTarget {
-  /// A level of the x86-64 psABI, which is also LLVM's name for it.
+  bool isArm() const { return level == "aarch64"; }
+
+  /// A level of the x86-64 psABI, which is also LLVM's name for it, or
+  /// "aarch64".
   std::string level = "x86-64";
   /// The processor to schedule for. It changes no result.
   std::string tuning = "generic";
   /// What the level needs, as LLVM spells it.
   std::vector<std::string> features;
-  int64_t vectorBytes = 16;
+  int64_t vectorBytes = 16, vectorRegisters = 16;
   int64_t l2Bytes = 256 << 10;
 };
 

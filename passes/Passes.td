@@ -9,6 +9,12 @@ class HlocPass<string flag> : Pass<flag, "mlir::func::FuncOp"> {
   let dependentDialects = ["hloc::HlocDialect"];
 }
 
+defvar VectorOptions = [
+  Option<"vectorBytes", "vector-bytes", "int64_t", "64",
+         "The width of the CPU's vector registers">,
+  Option<"registers", "registers", "int64_t", "32", "How many it has">
+];
+
 def AssignDevicesPass : HlocPass<"hloc-assign-devices"> {
   let summary = "Give every op a device, and record why";
   let options = [
@@ -72,8 +78,7 @@ def AssignLayoutsPass : HlocPass<"hloc-assign-layouts"> {
     Afterwards no `stablehlo.dot_general` remains: each is a
     `hloc.packed_matmul` or a reduction of products.
   }];
-  let options = [Option<"vectorBytes", "vector-bytes", "int64_t", "32",
-                        "The width of the CPU's vector registers">];
+  let options = VectorOptions;
 }
 
 def SplitReductionsPass : HlocPass<"hloc-split-reductions"> {
@@ -94,8 +99,7 @@ def FusePass : HlocPass<"hloc-fuse"> {
 
 def ChainRowsPass : HlocPass<"hloc-chain-rows"> {
   let summary = "Take a few rows at a time through attention's three kernels";
-  let options = [Option<"vectorBytes", "vector-bytes", "int64_t", "32",
-                        "The width of the CPU's vector registers">];
+  let options = VectorOptions;
 }
 
 def DoubleLoopsPass : HlocPass<"hloc-double-loops"> {

@@ -9,6 +9,7 @@ import argparse
 import sys
 from collections.abc import Callable
 
+from aarch64 import aarch64
 from building import bench, build, demo
 from bundling import dist
 from gpu_check import add_arguments, gpu_check
@@ -35,6 +36,7 @@ def main() -> int:
     add("test", "run the GoogleTest and lit tests", lambda _: test())
     add("lint", "run clang-format, clang-tidy, ruff and mypy", lambda _: lint())
     add("bench", "time hloc beside XLA; arguments go to compare.py", lambda _: bench(sys.argv[2:]))
+    add("aarch64", "build the runtime for AArch64, and test under qemu", lambda _: aarch64())
     add("dist", "pack a relocatable bundle in dist/", lambda _: dist())
     add_arguments(add("gpu-check", "check a real GPU, in parts of under 9 minutes", gpu_check))
     options = parser.parse_args(["bench"] if sys.argv[1:2] == ["bench"] else None)

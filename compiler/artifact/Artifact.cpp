@@ -34,7 +34,8 @@ static llvm::Error writeFiles(ArrayRef<Program> programs, StringRef name,
     return error;
   llvm::Expected<std::string> image =
       link({folder.getPath("code.o"), folder.getPath("weights.o")}, folder,
-           path, getWeightsOffsets(programs).back());
+           path, getWeightsOffsets(programs).back(),
+           getElfMachine(programs[0].target.cpu));
   if (!image)
     return image.takeError();
   if (llvm::Error error = writeFile(path, [&](llvm::raw_ostream &stream) {
@@ -55,9 +56,15 @@ LogicalResult writeArtifact(MutableArrayRef<Program> programs, StringRef path) {
     return programs[0].emitError()
            << "the output '" << path << "' must end in .so, .a or .o";
 
+  for (const Program &program : programs)
+    if (program.target.cpu.isArm() != programs[0].target.cpu.isArm())
+      return programs[0].emitError() << "cpu:aarch64 cannot share an artifact "
+                                        "with a target whose host is "
+                                        "x86-64; compile them one by one";
+
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
-  LlvmTarget host = LlvmTarget::forHost();
+  LlvmTarget host = LlvmTarget::forHost(programs[0].target.cpu);
   std::unique_ptr<llvm::Module> module = host.createModule(context);
   for (MutableArrayRef<Program> group : groupByTarget(programs))
     if (failed(emitTarget(group, *module)))

@@ -34,10 +34,11 @@ static const SystemLibrary kSystemLibraries[] = {
       "rintf", "sin",    "sinf", "tan",   "tanf", "trunc", "truncf"}}};
 
 /// A library that only names its functions, which is all that linking needs.
-static llvm::Error writeStub(const SystemLibrary &library, StringRef path) {
+static llvm::Error writeStub(const SystemLibrary &library, StringRef path,
+                             uint16_t machine) {
   llvm::ifs::IFSStub stub;
   stub.SoName = library.soname.str();
-  stub.Target.Arch = llvm::ELF::EM_X86_64;
+  stub.Target.Arch = machine;
   stub.Target.BitWidth = llvm::ifs::IFSBitWidthType::IFS64;
   stub.Target.Endianness = llvm::ifs::IFSEndiannessType::Little;
   for (const char *function : library.functions)
@@ -67,16 +68,24 @@ static llvm::Error runLinker(std::vector<std::string> arguments,
 }
 
 static llvm::Error addSharedOptions(std::vector<std::string> &arguments,
-                                    const ScratchFolder &folder,
-                                    StringRef path) {
-  // Coming last, the weights get a segment of their own.
+                                    const ScratchFolder &folder, StringRef path,
+                                    uint16_t machine) {
+  // Coming last, the weights get a segment of their own. Only x86-64 has an
+  // option for that.
+  if (machine != llvm::ELF::EM_X86_64) {
+    arguments.push_back("--script=" + folder.getPath("weights.ld"));
+    if (llvm::Error error = folder.write(
+            "weights.ld",
+            "SECTIONS { .lrodata : { *(.lrodata) } } INSERT AFTER .bss;"))
+      return error;
+  }
   arguments.insert(arguments.end(),
                    {"-shared", "-Bsymbolic", "--no-undefined", "--eh-frame-hdr",
                     "-z", "now", "-z", "lrodata-after-bss", "--as-needed",
                     "-soname=" + llvm::sys::path::filename(path).str()});
   for (const SystemLibrary &library : kSystemLibraries) {
     arguments.push_back(folder.getPath(library.soname));
-    if (llvm::Error error = writeStub(library, arguments.back()))
+    if (llvm::Error error = writeStub(library, arguments.back(), machine))
       return error;
   }
   return llvm::Error::success();
@@ -106,11 +115,12 @@ static llvm::Expected<std::string> beginArchive(StringRef image, StringRef name,
 
 llvm::Expected<std::string> link(llvm::ArrayRef<std::string> objects,
                                  const ScratchFolder &folder, StringRef path,
-                                 uint64_t weightsSize) {
+                                 uint64_t weightsSize, uint16_t machine) {
   std::vector<std::string> arguments = objects;
   if (!path.ends_with(".so"))
     arguments.emplace_back("--relocatable");
-  else if (llvm::Error error = addSharedOptions(arguments, folder, path))
+  else if (llvm::Error error =
+               addSharedOptions(arguments, folder, path, machine))
     return error;
   std::string linked = folder.getPath("linked");
   if (llvm::Error error = runLinker(arguments, linked))

@@ -9,7 +9,8 @@ namespace hloc {
 /// asks for. The weights must follow them.
 llvm::Expected<std::string> link(llvm::ArrayRef<std::string> objects,
                                  const ScratchFolder &folder,
-                                 llvm::StringRef path, uint64_t weightsSize);
+                                 llvm::StringRef path, uint64_t weightsSize,
+                                 uint16_t machine);
 
 } // namespace hloc
 

@@ -10,7 +10,14 @@ namespace hloc {
 using namespace llvm::ELF;
 
 constexpr int64_t kAlignment = HLOC_ABI_ARENA_ALIGNMENT;
-constexpr uint64_t kWeightsFlags = SHF_ALLOC | SHF_X86_64_LARGE;
+
+uint16_t getElfMachine(const CpuTarget &cpu) {
+  return cpu.isArm() ? EM_AARCH64 : EM_X86_64;
+}
+
+static uint64_t getWeightsFlags(uint16_t machine) {
+  return SHF_ALLOC | (machine == EM_X86_64 ? uint64_t(SHF_X86_64_LARGE) : 0);
+}
 
 std::string getWeightsSymbol(StringRef model) {
   return (model + "_weights").str();
@@ -57,6 +64,7 @@ void writeWeightsObject(ArrayRef<Program> programs, StringRef model,
   };
   Shape offsets = getWeightsOffsets(programs);
   uint64_t dataSize = offsets.back();
+  uint16_t machine = getElfMachine(programs[0].target.cpu);
 
   Elf64_Sym symbols[2] = {};
   symbols[1] = {
@@ -70,7 +78,7 @@ void writeWeightsObject(ArrayRef<Program> programs, StringRef model,
   // A large section lies outside the 2 GiB that code reaches directly.
   sections[kData] = {addString(".lrodata"),
                      dataSize == 0 ? SHT_PROGBITS : SHT_NOBITS,
-                     kWeightsFlags,
+                     getWeightsFlags(machine),
                      0,
                      symbolsAt,
                      dataSize,
@@ -100,7 +108,7 @@ void writeWeightsObject(ArrayRef<Program> programs, StringRef model,
   Elf64_Ehdr header = {
       .e_ident = {0x7f, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
       .e_type = ET_REL,
-      .e_machine = EM_X86_64,
+      .e_machine = machine,
       .e_version = EV_CURRENT,
       .e_shoff = sectionsAt,
       .e_ehsize = sizeof(Elf64_Ehdr),
@@ -126,17 +134,18 @@ static void changeRecords(std::string &image, uint64_t at, size_t count,
 }
 
 void placeWeightsAtEnd(std::string &image) {
-  constexpr uint64_t kPageSize = 4096;
   Elf64_Ehdr header;
   std::memcpy(&header, image.data(), sizeof(header));
   uint64_t end = image.size();
+  uint64_t pageSize = header.e_machine == EM_AARCH64 ? 65536 : 4096;
   changeRecords<Elf64_Shdr>(
       image, header.e_shoff, header.e_shnum, [&](Elf64_Shdr &section) {
-        if (section.sh_type != SHT_NOBITS || section.sh_flags != kWeightsFlags)
+        if (section.sh_type != SHT_NOBITS ||
+            section.sh_flags != getWeightsFlags(header.e_machine))
           return;
         // A loader maps whole pages, so offset and address must agree within
         // one.
-        end = llvm::alignTo(end, kPageSize, section.sh_addr % kPageSize);
+        end = llvm::alignTo(end, pageSize, section.sh_addr % pageSize);
         section.sh_type = SHT_PROGBITS;
         section.sh_offset = end;
         changeRecords<Elf64_Phdr>(image, header.e_phoff, header.e_phnum,

@@ -8,6 +8,9 @@
 
 namespace hloc {
 
+/// As an ELF header names it.
+uint16_t getElfMachine(const CpuTarget &cpu);
+
 std::string getWeightsSymbol(StringRef model);
 
 /// Where each program's constants begin; then the size of them all.

@@ -40,7 +40,7 @@ FailureOr<std::string> emitText(MutableArrayRef<Program> programs,
   };
 
   if (stage != Stage::Ptx) {
-    LlvmTarget host = LlvmTarget::forHost();
+    LlvmTarget host = LlvmTarget::forHost(programs[0].target.cpu);
     std::unique_ptr<llvm::Module> module = host.createModule(context);
     for (Program &program : programs) {
       emitHostProgram(program, *module);

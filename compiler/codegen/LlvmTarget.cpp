@@ -27,6 +27,10 @@ static void initializeTargets() {
   LLVMInitializeX86TargetMC();
   LLVMInitializeX86AsmPrinter();
   LLVMInitializeX86AsmParser();
+  LLVMInitializeAArch64TargetInfo();
+  LLVMInitializeAArch64Target();
+  LLVMInitializeAArch64TargetMC();
+  LLVMInitializeAArch64AsmPrinter();
   LLVMInitializeNVPTXTargetInfo();
   LLVMInitializeNVPTXTarget();
   LLVMInitializeNVPTXTargetMC();
@@ -45,7 +49,9 @@ LlvmTarget::LlvmTarget(llvm::StringRef tripleName, llvm::StringRef processor,
                                           llvm::Reloc::PIC_));
 }
 
-LlvmTarget LlvmTarget::forHost() {
+LlvmTarget LlvmTarget::forHost(const CpuTarget &cpu) {
+  if (cpu.isArm())
+    return {"aarch64-unknown-linux-gnu", "generic", "+neon", kHostPipeline};
   return {"x86_64-unknown-linux-gnu", "x86-64", "", kHostPipeline};
 }
 

@@ -3,6 +3,8 @@
 #ifndef HLOC_COMPILER_CODEGEN_LLVMTARGET_H
 #define HLOC_COMPILER_CODEGEN_LLVMTARGET_H
 
+#include "compiler/Target.h"
+
 #include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -10,8 +12,9 @@ namespace hloc {
 
 class LlvmTarget {
 public:
-  /// Baseline x86-64. A function may ask for more with its attributes.
-  static LlvmTarget forHost();
+  /// The baseline of that architecture. A function may ask for more with its
+  /// attributes.
+  static LlvmTarget forHost(const CpuTarget &cpu);
   static LlvmTarget forGpu();
 
   std::unique_ptr<llvm::Module> createModule(llvm::LLVMContext &context) const;

@@ -131,7 +131,8 @@ struct ChainRows : impl::ChainRowsPassBase<ChainRows> {
   int64_t getTileRows(PackedMatmulOp matmul) {
     int64_t rowBytes =
         shapeOf(matmul.getRhs())[3] * getElementBytes(elementOf(matmul));
-    return RegisterTile(vectorBytes, shapeOf(matmul)[1], rowBytes / vectorBytes)
+    return RegisterTile({vectorBytes, registers}, shapeOf(matmul)[1],
+                        rowBytes / vectorBytes)
         .rows;
   }
 

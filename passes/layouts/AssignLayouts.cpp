@@ -73,12 +73,12 @@ static int64_t getWantedMinorDim(DotGeneralOp op) {
 namespace {
 /// One way round to compute a product.
 struct Packing {
-  Packing(const Matrices &sizes, int64_t vectorBytes, int64_t lanes,
+  Packing(const Matrices &sizes, VectorUnit unit, int64_t lanes,
           bool transposesResult) {
     // For each vector, through the cache.
     constexpr double kCopyCycles = 6, kTransposeCycles = 12;
     int64_t vectors = llvm::divideCeilSigned(sizes.n, lanes);
-    RegisterTile tile = RegisterTile::choose(vectorBytes, sizes.m, vectors);
+    RegisterTile tile = RegisterTile::choose(unit, sizes.m, vectors);
     width = tile.vectors * lanes;
     cycles = tile.countCycles(vectors) * double(sizes.k);
     if (!isConstantView(sizes.rhs.value))
@@ -205,8 +205,8 @@ struct AssignLayouts : impl::AssignLayoutsPassBase<AssignLayouts> {
     Matrices swapped = sizes;
     std::swap(swapped.lhs, swapped.rhs);
     std::swap(swapped.m, swapped.n);
-    Packing packing(sizes, vectorBytes, lanes, minor < columns);
-    Packing other(swapped, vectorBytes, lanes,
+    Packing packing(sizes, {vectorBytes, registers}, lanes, minor < columns);
+    Packing other(swapped, {vectorBytes, registers}, lanes,
                   minor < rows || minor >= columns);
 
     Shape order = dimRange(0, rankOf(op));

@@ -7,17 +7,21 @@
 
 namespace hloc {
 
+struct VectorUnit {
+  int64_t bytes, registers;
+};
+
 struct RegisterTile {
   /// For `m` rows in all, spread evenly so that no tile is much the thinnest.
-  RegisterTile(int64_t vectorBytes, int64_t m, int64_t vectors);
+  RegisterTile(VectorUnit unit, int64_t m, int64_t vectors);
   /// The fastest for `m` rows of `rowVectors` vectors each.
-  static RegisterTile choose(int64_t vectorBytes, int64_t m,
-                             int64_t rowVectors);
+  static RegisterTile choose(VectorUnit unit, int64_t m, int64_t rowVectors);
 
   /// Roughly, for one step along k of the whole product.
   double countCycles(int64_t rowVectors) const;
 
-  int64_t vectorBytes, m;
+  VectorUnit unit;
+  int64_t m;
   /// In one tile.
   int64_t rows, vectors;
 };

@@ -13,7 +13,7 @@ llvm::Function *createHostFunction(llvm::Module &module, const Twine &name,
                                    const CpuTarget &cpu) {
   auto *function = llvm::Function::Create(type, llvm::Function::InternalLinkage,
                                           name, module);
-  function->addFnAttr("target-cpu", cpu.level);
+  function->addFnAttr("target-cpu", cpu.isArm() ? "generic" : cpu.level);
   function->addFnAttr("tune-cpu", cpu.tuning);
   function->addFnAttr("probe-stack", "inline-asm");
   function->setDoesNotThrow();
@@ -73,7 +73,7 @@ CpuKernel emitCpuKernel(const KernelInfo &info, llvm::Module &module,
   LoopNest nest(kernel.function);
   CpuMapping mapping(nest, cpu, kernel.function);
   SmallVector<Memory> memories = info.getMemories(kernel.function);
-  bool streams = markStreamedOutputs(info, memories);
+  bool streams = !cpu.isArm() && markStreamedOutputs(info, memories);
   KernelEmitter emitter(info.fusion, nest, mapping, memories);
   emitOnCpu(emitter, mapping);
   if (streams)

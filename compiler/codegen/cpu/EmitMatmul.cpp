@@ -40,8 +40,10 @@ public:
         width(shapeOf(op.getRhs())[3]),
         elementBytes(getElementBytes(elementOf(op))),
         lanes(std::gcd(width, mapping.getCpu().vectorBytes / elementBytes)) {
-    tileRows =
-        RegisterTile(mapping.getCpu().vectorBytes, m, width / lanes).rows;
+    tileRows = RegisterTile({mapping.getCpu().vectorBytes,
+                             mapping.getCpu().vectorRegisters},
+                            m, width / lanes)
+                   .rows;
     tiles = divideCeilSigned(m, tileRows);
     groups = std::clamp(divideCeilSigned(kWantedTasks, batch * panels),
                         divideCeilSigned(tiles, kMaxGroupTiles), tiles);

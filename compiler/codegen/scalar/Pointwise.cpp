@@ -84,6 +84,12 @@ static Lanes isOversized(const Operands &o) {
   return ~o.y.isBelowUnsigned(o.x.getBits());
 }
 
+/// The amount of a shift whose result is dropped if it is oversized. Left as it
+/// is, NVPTX would fold that test into the shift, which sees only 32 bits.
+static Lanes getLowAmount(const Operands &o) {
+  return o.y.getBits() == 64 ? o.y ^ o.y.shiftInZeros(32) : o.y;
+}
+
 static Lanes countLeadingZeros(const Operands &o) {
   LlvmBuilder &b = o.x.getBuilder();
   return o.x.wrap(b.CreateBinaryIntrinsic(intrinsic::ctlz, o.x, b.getFalse()));
@@ -137,11 +143,12 @@ constexpr Formula kFormulas[] = {
     {"round_nearest_afz", roundAway, nullptr},
     {"round_nearest_even", OF(o.x.call(intrinsic::rint)), nullptr},
     {"rsqrt", OF(o.x.like(1) / o.x.call(intrinsic::sqrt)), nullptr},
-    {"shift_left", nullptr, OF((o.x << o.y).unless(isOversized(o), 0))},
+    {"shift_left", nullptr,
+     OF((o.x << getLowAmount(o)).unless(isOversized(o), 0))},
     {"shift_right_arithmetic", nullptr,
      OF(o.x >> o.y.unless(isOversized(o), o.x.getBits() - 1))},
     {"shift_right_logical", nullptr,
-     OF(o.x.shiftInZeros(o.y).unless(isOversized(o), 0))},
+     OF(o.x.shiftInZeros(getLowAmount(o)).unless(isOversized(o), 0))},
     {"sign", getFloatSign, OF(o.x.unless(o.x > 0, 1).unless(o.x < 0, -1)),
      kExact},
     {"sine", OF(emitSin(o.x)), nullptr},
