@@ -7,8 +7,14 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from prerequisites import BUILD_PACKAGES, install_cuda, install_packages, install_wheels
-from shell import BUILD, JOBS, ROOT, SHARED, DevError, announce, output_of, run, succeeds
+from prerequisites import (
+    BUILD_PACKAGES,
+    TEST_WHEELS,
+    install_cuda,
+    install_packages,
+    install_wheels,
+)
+from shell import BUILD, JOBS, ROOT, announce, output_of, run, succeeds
 
 
 def configure(folder: Path = BUILD, settings: Sequence[str] = (), cuda: bool = False) -> None:
@@ -55,9 +61,15 @@ def demo() -> bool:
 
 
 def bench(arguments: Sequence[str]) -> bool:
-    script = SHARED / "bench/compare.py"
-    if not script.exists():
-        raise DevError(f"the benchmarks are not at {script.parent}")
     configure()
-    make("hloc")
-    return succeeds(install_wheels(["jax"], ROOT / "build-jax"), script, *arguments)
+    make("hloc", "hloc-machine", "hloc-overheads")
+    peers = {
+        "jax": ["jax==0.10.2", "flatbuffers"],
+        "jax-0.4.31": ["jax==0.4.31", "jaxlib==0.4.31", "numpy<2.2"],
+        "iree": ["iree-base-compiler==3.14.0", "iree-base-runtime==3.14.0"],
+    }
+    if not arguments or "model" in arguments:
+        peers["torch"] = (ROOT / "examples/models/requirements.txt").read_text().split()
+    for name, wheels in peers.items():
+        install_wheels(wheels, ROOT / "build-bench" / name)
+    return succeeds(install_wheels(TEST_WHEELS), "-B", ROOT / "bench/compare.py", *arguments)

@@ -35,7 +35,11 @@ def main() -> int:
     add("demo", "compile and run the Gaussian-process example", lambda _: demo())
     add("test", "run the GoogleTest and lit tests", lambda _: test())
     add("lint", "run clang-format, clang-tidy, ruff and mypy", lambda _: lint())
-    add("bench", "time hloc beside XLA; arguments go to compare.py", lambda _: bench(sys.argv[2:]))
+    add(
+        "bench",
+        "time hloc beside its peers, on all workloads or those named",
+        lambda _: bench(sys.argv[2:]),
+    )
     add("aarch64", "build the runtime for AArch64, and test under qemu", lambda _: aarch64())
     add("dist", "pack a relocatable bundle in dist/", lambda _: dist())
     add_arguments(add("gpu-check", "check a real GPU, in parts of under 9 minutes", gpu_check))

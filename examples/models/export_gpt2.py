@@ -11,9 +11,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import torch
-from common import make_folder, write_onnx
 from safetensors.numpy import save_file
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
+
+from common import make_folder, write_onnx
 
 NAME = "openai-community/gpt2"
 PROMPT = "The best way to learn a language is"

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import torch
-from common import export_module, make_folder
 from transformers import AutoModel, AutoTokenizer
+
+from common import export_module, make_folder
 
 NAME = "sentence-transformers/all-MiniLM-L6-v2"
 SENTENCE = "A compiler turns a saved graph into an ordinary library."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import timm
 import torch
+
 from common import export_module, make_folder
 
 

@@ -31,7 +31,7 @@ def main() -> None:
     exported = jax.export.export(jax.jit(posterior))(*arguments)
     (HERE / "gp.mlir").write_text(exported.mlir_module())
     rows = (f"{{{m:.7g}, {v:.7g}}},\n" for m, v in zip(*posterior(*arguments).values()))
-    (HERE / "jax_answer.inc").write_text("// Written by export.py.\n" + "".join(rows))
+    (HERE / "jax_answer.inc").write_text("// Written by export_gp.py.\n" + "".join(rows))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,110 @@
+"""Times hloc beside its peers, checking every answer. `./dev bench` installs them and runs this."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import subprocess
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from report import Row, write_report
+
+HERE = Path(__file__).resolve().parent
+BUILD, WORK = HERE.parent / "build", HERE.parent / "build-bench"
+HLOC = BUILD / "bin/hloc"
+MODELS = ("gpt2", "minilm", "resnet18")
+# Of the largest expected value. A tie in a ReLU or a max pool may fall either way.
+TOLERANCE = 2e-4
+
+
+def output_of(*words: object) -> str:
+    command = [str(word) for word in words]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def run_in(environment: str, script: Path, *arguments: object) -> str:
+    return output_of(WORK / environment / "bin/python", "-B", script, *arguments)
+
+
+def is_right(folder: Path) -> bool:
+    results, expected = (np.load(folder / name).values() for name in ("out.npz", "expected.npz"))
+    return all(
+        np.abs(result.astype(float) - wanted).max() <= TOLERANCE * np.abs(wanted).max()
+        for result, wanted in zip(results, expected)
+    )
+
+
+def time_hloc(folder: Path) -> dict[str, float]:
+    artifact, inputs = folder / "model.so", ("--inputs", folder / "inputs.npz")
+    freeze = ("--freeze", next(folder.glob("weights.*")))
+    start = time.perf_counter()
+    output_of(HLOC, "compile", folder / "model.jax", *freeze, "-o", artifact)
+    compile_s = time.perf_counter() - start
+    output_of(HLOC, "run", artifact, *inputs, "--outputs", folder / "out.npz")
+    if not is_right(folder):
+        raise SystemExit(f"hloc's answer for {folder.name} is wrong")
+    memory = json.loads(output_of(HLOC, "inspect", artifact, "--json"))["memory"]
+    return {
+        "us": json.loads(output_of(HLOC, "bench", artifact, *inputs, "--json"))["median_us"],
+        "compile_s": compile_s,
+        "arena_bytes": memory[0]["arena_bytes"],
+    }
+
+
+def time_peer(environment: str, script: str, folder: Path) -> Any:
+    """Its figures, or in a word why there are none."""
+    command = [str(WORK / environment / "bin/python"), "-B", str(HERE / script), str(folder)]
+    done = subprocess.run(command, capture_output=True)
+    if done.returncode != 0:
+        return "fails"
+    return json.loads(done.stdout) if is_right(folder) else "wrong"
+
+
+def measure_workload(name: str, group: str) -> Row:
+    folder = WORK / "cases" / name
+    ours = time_hloc(folder)
+    peers = {
+        "XLA": json.loads(run_in("jax", HERE / "peer_xla.py", name)),
+        "XLA 0.4.31": json.loads(run_in("jax-0.4.31", HERE / "peer_xla.py", name)),
+        "IREE": time_peer("iree", "peer_iree.py", folder),
+    }
+    return Row(name, group, ours, peers)
+
+
+def measure_model(name: str) -> Row:
+    folder = WORK / "models" / name
+    if not (folder / "weights.safetensors").exists():
+        run_in("torch", HERE.parent / f"examples/models/export_{name}.py", folder)
+    ours = time_hloc(folder)
+    return Row(name, "model", ours, {"ONNX Runtime": time_peer("torch", "peer_onnx.py", folder)})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("names", nargs="*", help="workloads or groups; `model` is the three models")
+    names = set(parser.parse_args().names)
+    listed = [
+        line.split() for line in run_in("jax", HERE / "export.py", WORK / "cases").splitlines()
+    ]
+    if unknown := names - {"model", *(word for pair in listed for word in pair)}:
+        parser.error(f"there is no workload {min(unknown)}")
+
+    machine = json.loads(output_of(BUILD / "bench/hloc-machine"))
+    print(machine, flush=True)
+    rows = []
+    for name, group in [*listed, *((name, "model") for name in MODELS)]:
+        if not names or group in names or (name in names and group != "model"):
+            rows.append(measure_model(name) if group == "model" else measure_workload(name, group))
+            print(rows[-1].describe(), flush=True)
+    if not names:
+        artifacts = (WORK / "cases" / name / "model.so" for name in ("three_ops", "mlp"))
+        overheads = json.loads(output_of(BUILD / "bench/hloc-overheads", *artifacts))
+        write_report(HERE.parent / "docs", machine, overheads, rows)
+
+
+if __name__ == "__main__":
+    main()

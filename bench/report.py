@@ -1,0 +1,116 @@
+"""Writes the figures of docs/performance.md, and its chart."""
+
+from __future__ import annotations
+
+import math
+import re
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+BEGIN, END = "<!-- ./dev bench writes from here -->", "<!-- to here -->"
+MATMUL_FLOPS = 2 * 1024**3
+# Read and written by one call.
+STREAMED_BYTES = {"layer_norm": 2 * 4096 * 768 * 4, "adam_update": 7 << 23, "transpose": 2 << 24}
+
+
+@dataclass
+class Row:
+    name: str
+    group: str
+    ours: dict[str, float]
+    # For each, its figures, or a word for why there are none.
+    peers: dict[str, Any]
+
+    def speed_up(self) -> float:
+        """Over the faster XLA, or over a model's one peer."""
+        rivals = [x for name, x in self.peers.items() if name != "IREE" and isinstance(x, dict)]
+        return float(min((x["us"] for x in rivals), default=math.nan) / self.ours["us"])
+
+    def describe(self) -> str:
+        times = (
+            x if isinstance(x, str) else spell(x["us"]) for x in (self.ours, *self.peers.values())
+        )
+        return f"| {self.name} | {' | '.join(times)} | {self.speed_up():.2f} |"
+
+
+def spell(microseconds: float) -> str:
+    return f"{microseconds:,.{0 if microseconds >= 100 else 1 if microseconds >= 1 else 2}f}"
+
+
+def tabulate(rows: Sequence[Row]) -> str:
+    titles = ["Microseconds a call", "hloc", *rows[0].peers, "Speed-up"]
+    rule = "|---" + "|--:" * (len(titles) - 1) + "|"
+    return "\n".join([f"| {' | '.join(titles)} |", rule, *(row.describe() for row in rows)])
+
+
+def draw(rows: Sequence[Row]) -> str:
+    """Speed-ups on a logarithmic axis, with losses to the left of 1."""
+    origin, per_doubling, pitch = 230, 55, 18
+    shapes = []
+    for i, row in enumerate(sorted(rows, key=Row.speed_up, reverse=True)):
+        y, length = 10 + i * pitch, per_doubling * math.log2(row.speed_up())
+        label = f"{row.name} (beside ONNX Runtime)" if row.group == "model" else row.name
+        shapes += [
+            f'<text x="6" y="{y + 11}">{label}</text>',
+            f'<rect x="{origin + min(length, 0):.0f}" y="{y}" width="{abs(length):.0f}"'
+            f' height="14" fill="{"#2a7ab0" if length >= 0 else "#c0504d"}"/>',
+            f'<text x="{origin + max(length, 0) + 5:.0f}" y="{y + 11}">'
+            f"{row.speed_up():.1f}x</text>",
+        ]
+    height = 20 + len(rows) * pitch
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="700" height="{height}"'
+        f' font-family="sans-serif" font-size="12">\n'
+        f'<rect width="700" height="{height}" fill="white"/>\n'
+        f'<path d="M{origin} 4V{height - 4}" stroke="black"/>\n' + "\n".join(shapes) + "\n</svg>\n"
+    )
+
+
+def summarize(machine: dict[str, float], overheads: dict[str, float], rows: Sequence[Row]) -> str:
+    by_name = {row.name: row for row in rows}
+    counted = [row.speed_up() for row in rows if row.group != "latency"]
+    worst, slowest = min(rows, key=Row.speed_up), max(rows, key=lambda row: row.ours["compile_s"])
+    peak = MATMUL_FLOPS / by_name["matmul"].ours["us"] / 1e3 / machine["gflops"]
+    streams = ", ".join(
+        f"{name} {size / by_name[name].ours['us'] / 1e3 / machine['gbytes']:.0%}"
+        for name, size in STREAMED_BYTES.items()
+    )
+    arena = sum(row.ours["arena_bytes"] for row in rows)
+    figures = {
+        "Geometric mean, without the latency group": f"{statistics.geometric_mean(counted):.2f}",
+        "Worst speed-up": f"{worst.speed_up():.2f} ({worst.name})",
+        "matmul, of the FMA peak": f"{peak:.0%}",
+        "Of the copy's bandwidth": streams,
+        "A call of three_ops through the C API": f"{overheads['call_ns']:.0f} ns",
+        "Loading it, to its first result": f"{overheads['first_result_ms']} ms",
+        "Eight sessions of mlp, of one's throughput": f"{overheads['shared']:.0%}",
+        "Longest compilation": f"{slowest.ours['compile_s']:.1f} s ({slowest.name})",
+        "All arenas, of XLA's temporary memory": (
+            f"{arena / sum(row.peers['XLA']['arena_bytes'] for row in rows):.0%}"
+        ),
+    }
+    lines = (f"| {what} | {value} |" for what, value in figures.items())
+    return "\n".join(["| Figure | Measured |", "|---|---|", *lines])
+
+
+def write_report(
+    docs: Path, machine: dict[str, float], overheads: dict[str, float], rows: Sequence[Row]
+) -> None:
+    workloads = [row for row in rows if row.group != "model"]
+    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
+    parts = [
+        f"{processor}, {machine['threads']} threads. In the same run it reached"
+        f" {machine['gflops']:.0f} GFLOP/s of f32 FMAs\nand copied at {machine['gbytes']} GB/s,"
+        " counting reads and writes.",
+        "![Speed-up of each workload](performance.svg)",
+        summarize(machine, overheads, workloads),
+        tabulate(workloads),
+        tabulate([row for row in rows if row.group == "model"]),
+    ]
+    page = docs / "performance.md"
+    head, _, rest = page.read_text().partition(BEGIN)
+    page.write_text("\n\n".join([head + BEGIN, *parts, END + rest.partition(END)[2]]))
+    (docs / "performance.svg").write_text(draw(rows))
