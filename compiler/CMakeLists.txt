@@ -5,7 +5,8 @@ add_custom_target(hloc_import_generated DEPENDS ${generated})
 file(GLOB_RECURSE import_sources CONFIGURE_DEPENDS import/*.cpp)
 add_library(hloc_import STATIC ${import_sources})
 add_dependencies(hloc_import hloc_import_generated)
-target_link_libraries(hloc_import PUBLIC hloc_passes)
+target_link_libraries(hloc_import PUBLIC hloc_passes
+                      PRIVATE hloc_tensorflow_formats)
 hloc_use_mlir(hloc_import)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

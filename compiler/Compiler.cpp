@@ -5,9 +5,11 @@
 #include "compiler/artifact/Artifact.h"
 #include "compiler/artifact/Variables.h"
 #include "compiler/codegen/Backend.h"
+#include "compiler/import/Formats.h"
 #include "compiler/import/Import.h"
 #include "compiler/import/Signature.h"
 #include "compiler/import/jax/Platforms.h"
+#include "compiler/import/tensorflow/Importer.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/Path.h"
@@ -22,6 +24,9 @@ struct Graph::State {
     context.printOpOnDiagnostic(false);
   }
 
+  LogicalResult read(const ReadOptions &options);
+  /// A TensorFlow model becomes a module only once its shapes are known.
+  LogicalResult prepare(const CompileOptions &options);
   /// The module of one entry point, with its inputs bound, as the optimizer
   /// takes it.
   OwningOpRef<ModuleOp> import(const CompileOptions &options,
@@ -36,9 +41,40 @@ struct Graph::State {
   std::string path;
   llvm::SourceMgr source;
   MLIRContext context{MLIRContext::Threading::DISABLED};
+  std::unique_ptr<tf::Importer> tensorFlow;
   OwningOpRef<ModuleOp> module;
   std::vector<GraphTensor> inputs;
 };
+
+LogicalResult Graph::State::read(const ReadOptions &options) {
+  StringRef bytes = source.getMemoryBuffer(source.getMainFileID())->getBuffer();
+  auto name = StringAttr::get(&context, path);
+  Location loc = FileLineColLoc::get(name, 0, 0);
+  if (tf::isModel(bytes)) {
+    loadDialects(context);
+    if (succeeded(refuseForeignFormat(bytes, loc)))
+      tensorFlow = tf::Importer::read(bytes, name, options);
+    if (tensorFlow)
+      inputs = tensorFlow->getInputs();
+    return success(tensorFlow != nullptr);
+  }
+  module = readModule(source, context);
+  if (!module)
+    return failure();
+  if (!options.fetches.empty() || !options.feeds.empty() ||
+      !options.signatures.empty() || !options.initializers.empty() ||
+      options.freezeVariables)
+    return emitError(loc) << "--fetch, --feed, --signature, --init and "
+                             "--freeze-variables need a TensorFlow model";
+  inputs = hloc::getInputs(getEntry(*module));
+  return success();
+}
+
+LogicalResult Graph::State::prepare(const CompileOptions &options) {
+  if (tensorFlow)
+    module = tensorFlow->import(options);
+  return success(bool(module));
+}
 
 /// Verifies once at the end, which catches as much as after every pass.
 static LogicalResult runPasses(PassManager &passes, Operation *op) {
@@ -100,7 +136,7 @@ Graph::State::getTargets(const CompileOptions &options) {
 FailureOr<std::vector<Program>>
 Graph::State::schedule(const CompileOptions &options) {
   FailureOr<std::vector<Target>> targets = getTargets(options);
-  if (failed(targets))
+  if (failed(targets) || failed(prepare(options)))
     return failure();
   std::vector<Program> programs;
   for (const Target &target : *targets) {
@@ -137,7 +173,7 @@ FailureOr<std::string> Graph::State::emit(const CompileOptions &options,
                                           Stage stage) {
   if (stage == Stage::Hlo) {
     FailureOr<std::vector<Target>> targets = getTargets(options);
-    if (failed(targets))
+    if (failed(targets) || failed(prepare(options)))
       return failure();
     OwningOpRef<ModuleOp> imported = import(options, targets->front(), 0);
     if (!imported)
@@ -167,8 +203,12 @@ Graph::Graph(Graph &&) noexcept = default;
 Graph &Graph::operator=(Graph &&) noexcept = default;
 Graph::~Graph() = default;
 
-absl::StatusOr<Graph> Graph::read(const std::string &path) {
-  auto file = llvm::MemoryBuffer::getFileOrSTDIN(path);
+absl::StatusOr<Graph> Graph::read(const std::string &path,
+                                  const ReadOptions &options) {
+  auto file = llvm::MemoryBuffer::getFileOrSTDIN(tf::findGraphFile(path));
+  if (file.getError() == std::errc::is_a_directory)
+    return absl::NotFoundError(path + ": error: this is a folder, but not a "
+                                      "SavedModel: it holds no saved_model.pb");
   if (!file)
     return absl::NotFoundError(
         path + ": error: cannot read the model: " + file.getError().message());
@@ -176,15 +216,18 @@ absl::StatusOr<Graph> Graph::read(const std::string &path) {
   state->path = (*file)->getBufferIdentifier();
   state->source.AddNewSourceBuffer(std::move(*file), llvm::SMLoc());
   DiagnosticCollector diagnostics(state->context, state->path);
-  state->module = readModule(state->source, state->context);
-  if (!state->module)
+  if (failed(state->read(options)))
     return diagnostics.toStatus();
-  state->inputs = hloc::getInputs(getEntry(*state->module));
   return Graph(std::move(state));
 }
 
 const std::vector<GraphTensor> &Graph::getInputs() const {
   return state->inputs;
+}
+
+std::vector<GraphTensor> Graph::getLaterInputs() const {
+  return state->tensorFlow ? state->tensorFlow->getLaterInputs()
+                           : std::vector<GraphTensor>();
 }
 
 absl::Status Graph::compile(const CompileOptions &options,

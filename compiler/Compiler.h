@@ -10,6 +10,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -27,6 +28,18 @@ struct GraphTensor {
   std::string name;
   hloc_element_type elementType;
   std::vector<int64_t> shape;
+  /// Without one, any shape will do.
+  bool hasRank = true;
+};
+
+/// What to take from a TensorFlow model.
+struct ReadOptions {
+  /// As --fetch, --feed, --signature and --init spell them.
+  std::vector<std::string> fetches, feeds, signatures, initializers;
+  bool freezeVariables = false;
+  /// Whether the user has a value for a placeholder that has a default, which
+  /// then becomes an input. May be empty.
+  std::function<bool(const std::string &name)> isGiven;
 };
 
 enum class LibraryUse { Auto, Always, Never };
@@ -39,6 +52,8 @@ struct CompileOptions {
   std::vector<std::string> targets;
   /// By position: the sizes of inputs whose shape the graph leaves open.
   std::map<size_t, std::vector<int64_t>> inputShapes;
+  /// The same by name, for Graph::getLaterInputs().
+  std::map<std::string, std::vector<int64_t>> laterInputShapes;
   /// By position: inputs that become constants. The bytes are row-major, of
   /// the input's own type, and borrowed until compilation ends.
   std::map<size_t, std::span<const std::byte>> frozenInputs;
@@ -62,14 +77,18 @@ absl::Status checkPlaceRule(const std::string &rule);
 class Graph {
 public:
   /// Reads the file at `path` ("-" is standard input), in whatever format its
-  /// content shows.
-  static absl::StatusOr<Graph> read(const std::string &path);
+  /// content shows, or the SavedModel in that folder.
+  static absl::StatusOr<Graph> read(const std::string &path,
+                                    const ReadOptions &options = {});
 
   Graph(Graph &&) noexcept;
   Graph &operator=(Graph &&) noexcept;
   ~Graph();
 
+  /// Those of the first entry point.
   const std::vector<GraphTensor> &getInputs() const;
+  /// Those of a TensorFlow model's other entry points, as ENTRY:INPUT.
+  std::vector<GraphTensor> getLaterInputs() const;
 
   /// Writes the artifact `path`, which ends in .so, .a or .o, and the header
   /// beside it. Each appears whole or not at all.

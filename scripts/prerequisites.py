@@ -23,12 +23,14 @@ BUILD_PACKAGES = (
     "libgtest-dev",
     "liblld-22-dev",
     "libmlir-22-dev",
+    "libprotobuf-dev",
     "libzstd-dev",
     "lld-22",
     "llvm-22-dev",
     "llvm-22-tools",
     "mlir-22-tools",
     "ninja-build",
+    "protobuf-compiler",
     "zlib1g-dev",
 )
 LINT_PACKAGES = ("clang-format-22", "clang-tidy-22", "git")

@@ -99,8 +99,8 @@ static OwningOpRef<ModuleOp> parse(const llvm::MemoryBuffer &file,
     return readJaxExport(bytes, loc);
   if (bytes.contains('\0')) {
     InFlightDiagnostic error = emitError(loc);
-    error << "this is not StableHLO text or bytecode, a jax.export file or "
-             "HLO text";
+    error << "this is not StableHLO text or bytecode, a jax.export file, "
+             "HLO text or a TensorFlow graph";
     error.attachNote() << "in JAX, write "
                           "jax.export.export(f)(*args).serialize() to a file";
     return nullptr;
@@ -123,22 +123,24 @@ static void readHostRequests(ModuleOp module) {
   });
 }
 
+LogicalResult describeEntries(ModuleOp module) {
+  for (func::FuncOp entry : getEntries(module)) {
+    if (!entry || entry.isExternal())
+      return emitError(module.getLoc())
+             << "there is nothing to compile: name the entry function @main";
+    if (failed(hidePlatformIndex(entry)) || failed(describeSignature(entry)))
+      return failure();
+  }
+  return success();
+}
+
 OwningOpRef<ModuleOp> readModule(llvm::SourceMgr &source,
                                  MLIRContext &context) {
   loadDialects(context);
   OwningOpRef<ModuleOp> module =
       parse(*source.getMemoryBuffer(source.getMainFileID()), context);
-  if (!module)
+  if (!module || failed(describeEntries(*module)))
     return nullptr;
-  for (func::FuncOp entry : getEntries(*module)) {
-    if (!entry || entry.isExternal()) {
-      emitError(module->getLoc())
-          << "there is nothing to compile: name the entry function @main";
-      return nullptr;
-    }
-    if (failed(hidePlatformIndex(entry)) || failed(describeSignature(entry)))
-      return nullptr;
-  }
   readHostRequests(*module);
   return module;
 }

@@ -21,6 +21,9 @@ void loadDialects(MLIRContext &context);
 /// Large constants may point into the buffer.
 OwningOpRef<ModuleOp> readModule(llvm::SourceMgr &source, MLIRContext &context);
 
+/// Checks and names the inputs and outputs of every entry point.
+LogicalResult describeEntries(ModuleOp module);
+
 /// The first that the module lists, else @main, else the only public function.
 /// Null if there is none.
 func::FuncOp getEntry(ModuleOp module);

@@ -51,6 +51,10 @@ def ListOpsPass : Pass<"hloc-list-ops", "mlir::ModuleOp"> {
   let dependentDialects = ["hloc::chlo::ChloDialect"];
 }
 
+def ListTensorFlowOpsPass : Pass<"hloc-list-tensorflow-ops", "mlir::ModuleOp"> {
+  let summary = "Print the table of supported TensorFlow ops, in Markdown";
+}
+
 def CheckSupportedPass : Pass<"hloc-check-supported", "mlir::func::FuncOp"> {
   let summary = "Report every op and type that hloc cannot compile";
 }

@@ -21,8 +21,8 @@ static SmallVector<std::string> settleNames(ArrayRef<StringRef> given,
   SmallVector<std::string> names;
   for (auto [position, name] : llvm::enumerate(given)) {
     StringRef number = name;
-    bool isPositional =
-        number.consume_front(prefix) && llvm::all_of(number, llvm::isDigit);
+    bool isPositional = number.consume_front(prefix) && !number.empty() &&
+                        llvm::all_of(number, llvm::isDigit);
     bool isUsable = !name.empty() && counts[name] == 1 && !isPositional &&
                     !name.contains('\0') && llvm::json::isUTF8(name);
     names.push_back(isUsable ? name.str() : (prefix + Twine(position)).str());
@@ -60,6 +60,8 @@ static void nameTensors(func::FuncOp entry) {
     inputs.push_back(findInputName(entry, argument));
   for (unsigned i = 0; i < entry.getNumResults(); ++i) {
     auto name = entry.getResultAttrOfType<StringAttr>(i, "jax.result_info");
+    if (!name)
+      name = entry.getResultAttrOfType<StringAttr>(i, kNameAttr);
     outputs.push_back(name ? name.getValue() : "");
   }
 

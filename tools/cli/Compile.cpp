@@ -22,17 +22,39 @@ struct Compilation {
   CompileOptions options;
 };
 
+/// For the entry points after the first, where `name` may leave out the ENTRY:
+/// of an input whose shape is open. Gives whether any input took the shape.
+bool applyLaterShape(Compilation &compilation, const std::string &name,
+                     const Shape &shape) {
+  bool isTaken = false;
+  auto &shapes = compilation.options.laterInputShapes;
+  for (const GraphTensor &tensor : compilation.graph.getLaterInputs()) {
+    Input input = {tensor.name, 0, tensor.elementType, tensor.shape,
+                   tensor.hasRank};
+    if (!acceptsShape(input, shape) ||
+        (input.name != name && !input.name.ends_with(":" + name)))
+      continue;
+    isTaken = true;
+    if (input.name == name || !shapes.contains(input.name))
+      shapes[input.name] = shape;
+  }
+  return isTaken;
+}
+
 absl::Status applyInputShapes(Compilation &compilation,
                               const Options &options) {
   for (const auto &[name, shape] : options.inputShapes) {
     auto found = findInput(compilation.signature, name);
+    if (applyLaterShape(compilation, name, shape) && !found.ok())
+      continue;
     HLOC_RETURN_IF_ERROR(found);
     Input &input = compilation.signature[(*found)->position];
     if (!acceptsShape(input, shape))
       return fault("--input-shape makes '", name, "' ",
                    spellType(input.type, shape), ", but it is ",
-                   spellType(input.type, input.shape));
+                   spellType(input));
     input.shape = shape;
+    input.hasRank = true;
     compilation.options.inputShapes[input.position] = shape;
   }
   return absl::OkStatus();
@@ -41,8 +63,23 @@ absl::Status applyInputShapes(Compilation &compilation,
 void takeUnknownSizes(Compilation &compilation,
                       const ArraysByPosition &arrays) {
   for (const auto &[position, array] : arrays)
-    if (compilation.signature[position].shape != array.shape)
-      compilation.options.inputShapes[position] = array.shape;
+    compilation.options.inputShapes[position] = array.shape;
+}
+
+/// A file that cannot be read, or read twice, is left for later.
+bool isGiven(const Options &options, const std::string &name) {
+  for (const auto *paths : {&options.inputs, &options.freeze})
+    for (const std::string &path : *paths) {
+      std::error_code ignored;
+      if (!std::filesystem::is_regular_file(path, ignored))
+        continue;
+      absl::StatusOr<std::vector<Array>> arrays = readArrays(path);
+      if (arrays.ok() && std::ranges::count(*arrays, name, &Array::name))
+        return true;
+    }
+  return std::ranges::any_of(options.inputShapes, [&](const auto &given) {
+    return given.first == name;
+  });
 }
 
 absl::StatusOr<Compilation> prepare(const Options &options,
@@ -53,13 +90,19 @@ absl::StatusOr<Compilation> prepare(const Options &options,
   for (const std::string &rule : options.place)
     if (absl::Status status = checkPlaceRule(rule); !status.ok())
       return misuse(status.message());
-  absl::StatusOr<Graph> graph = Graph::read(options.subject);
+  absl::StatusOr<Graph> graph =
+      Graph::read(options.subject,
+                  {options.fetch, options.feed, options.signature, options.init,
+                   options.freezeVariables, [&](const std::string &name) {
+                     return isGiven(options, name);
+                   }});
   HLOC_RETURN_IF_ERROR(diagnosed(graph.status()));
 
   Compilation compilation = {std::move(*graph)};
   for (const GraphTensor &input : compilation.graph.getInputs())
     compilation.signature.push_back({input.name, compilation.signature.size(),
-                                     input.elementType, input.shape});
+                                     input.elementType, input.shape,
+                                     input.hasRank});
   HLOC_RETURN_IF_ERROR(applyInputShapes(compilation, options));
 
   auto frozen = readInputs(compilation.signature, options.freeze, notes);

@@ -10,6 +10,12 @@ static std::string getAlias(const Input &input) {
   return concat("arg", input.position);
 }
 
+std::string spellType(const Input &input) {
+  return input.hasRank
+             ? spellType(input.type, input.shape)
+             : concat(hloc_element_type_name(input.type), " of any shape");
+}
+
 static absl::Status faultWithSignature(const Signature &signature,
                                        std::string message) {
   message += signature.empty() ? "\nThe model takes no inputs."
@@ -18,7 +24,7 @@ static absl::Status faultWithSignature(const Signature &signature,
     std::string alias = getAlias(input);
     message += concat("\n  ", input.name,
                       alias == input.name ? "" : concat(" (", alias, ")"), ": ",
-                      spellType(input.type, input.shape));
+                      spellType(input));
   }
   return fault(message);
 }
@@ -35,9 +41,10 @@ absl::StatusOr<const Input *> findInput(const Signature &signature,
 }
 
 bool acceptsShape(const Input &input, const Shape &shape) {
-  return std::ranges::equal(input.shape, shape, [](int64_t want, int64_t got) {
-    return want < 0 || want == got;
-  });
+  return !input.hasRank ||
+         std::ranges::equal(input.shape, shape, [](int64_t want, int64_t got) {
+           return want < 0 || want == got;
+         });
 }
 
 absl::StatusOr<ArraysByPosition>
@@ -56,10 +63,10 @@ readInputs(const Signature &signature, const std::vector<std::string> &paths,
       const Input &input = **found;
       if (!acceptsShape(input, array.shape) ||
           !isConvertible(array, input.type))
-        return faultWithSignature(
-            signature, concat(path, ": '", array.name, "' is ",
-                              spellType(array), ", but the model takes ",
-                              spellType(input.type, input.shape)));
+        return faultWithSignature(signature, concat(path, ": '", array.name,
+                                                    "' is ", spellType(array),
+                                                    ", but the model takes ",
+                                                    spellType(input)));
       HLOC_RETURN_IF_ERROR(convert(array, input.type, notes));
       if (!matched.emplace(input.position, std::move(array)).second)
         return fault(path, ": input '", input.name, "' is given twice");

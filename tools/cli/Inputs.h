@@ -16,6 +16,8 @@ struct Input {
   int32_t type;
   /// A negative size is unknown, and takes any.
   Shape shape;
+  /// Without one, it takes any shape.
+  bool hasRank = true;
 };
 
 using Signature = std::vector<Input>;
@@ -25,6 +27,7 @@ using ArraysByPosition = std::map<size_t, Array>;
 absl::StatusOr<const Input *> findInput(const Signature &signature,
                                         const std::string &name);
 
+std::string spellType(const Input &input);
 bool acceptsShape(const Input &input, const Shape &shape);
 
 /// Reads the files, and converts each array for the input that it names.

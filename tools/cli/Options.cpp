@@ -75,6 +75,16 @@ constexpr Flag kFlags[] = {
     {"--freeze", "FILE", kCompiling, &Options::freeze,
      "makes constants of the inputs in an .npz or .safetensors; may be "
      "repeated"},
+    {"--fetch", "NODE[:SLOT]", kCompiling, &Options::fetch,
+     "an output of a TensorFlow graph; may be repeated"},
+    {"--feed", "NODE[:SLOT]", kCompiling, &Options::feed,
+     "makes an input of a tensor inside a TensorFlow graph; may be repeated"},
+    {"--signature", "NAME", kCompiling, &Options::signature,
+     "of a SavedModel; repeat it for one artifact with several entry points"},
+    {"--init", "NODE", kCompiling, &Options::init,
+     "what gives a TensorFlow graph's variables their first values"},
+    {"--freeze-variables", "", kCompiling, &Options::freezeVariables,
+     "makes constants of the variables that the model only reads"},
     {"--libraries", "auto|always|never", kCompiling, &Options::libraries,
      "when to call a vendor library in place of a generated kernel"},
     {"--matmul-precision", "f32|tf32", kCompiling, &Options::matmulPrecision,
@@ -122,8 +132,7 @@ constexpr CommandInfo kCommands[] = {
 
 /// Names that the command line keeps for features that it does not have.
 constexpr std::string_view kReserved[] = {
-    "explain", "debug",   "--fetch", "--feed",      "--signature",
-    "--init",  "--probe", "--watch", "--debug-url", "--find-nan"};
+    "explain", "debug", "--probe", "--watch", "--debug-url", "--find-nan"};
 
 size_t getEditDistance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);

@@ -25,6 +25,11 @@ struct Options {
   std::vector<std::string> targets;
   std::vector<std::pair<std::string, Shape>> inputShapes;
   std::vector<std::string> freeze;
+  std::vector<std::string> fetch;
+  std::vector<std::string> feed;
+  std::vector<std::string> signature;
+  std::vector<std::string> init;
+  bool freezeVariables = false;
   std::string libraries;
   std::string matmulPrecision;
   std::vector<std::string> place;

@@ -1,0 +1,146 @@
+// One node as the importer of its op sees it, and the tables of those ops.
+
+#ifndef HLOC_COMPILER_IMPORT_TENSORFLOW_CALL_H
+#define HLOC_COMPILER_IMPORT_TENSORFLOW_CALL_H
+
+#include "compiler/import/expand/Expr.h"
+#include "compiler/import/tensorflow/Emitter.h"
+#include "ir/Checks.h"
+#include "ir/Dims.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace hloc::tf {
+
+struct Outputs {
+  Outputs() = default;
+  Outputs(Value value) : items{Item::of(value)} {}
+  Outputs(Expr value) : Outputs(Value(value)) {}
+  Outputs(Item item) : items{item} {}
+  Outputs(Items items) : items(std::move(items)) {}
+  Outputs(std::initializer_list<Value> values) : Outputs(ValueRange(values)) {}
+  explicit Outputs(ValueRange values) {
+    for (Value value : values)
+      items.push_back(Item::of(value));
+  }
+
+  Items items;
+};
+
+class Call;
+
+struct OpRow {
+  /// Separated by spaces.
+  StringLiteral names;
+  /// A letter for each input, checked before `build` runs. A `*` after one
+  /// stands for any number of them, or none.
+  ///   t    a tensor                 x  a tensor of integers
+  ///   0-5  a tensor of that rank    i  a constant tensor of integers
+  ///   r    one of rank 1 or more    k  one constant integer
+  ///   m    one of rank 2 or more    h  a constant shape
+  ///   v    a variable to read       l  a list
+  ///   w    one to read and write    a  an array or a stack
+  ///   o    one only to write        s  constant strings
+  ///   _    anything, left as it is  ?  anything, but a reference is read
+  StringLiteral inputs;
+  Outputs (*build)(Call &);
+  /// The names by which functions tell its outputs apart, if it has several.
+  StringLiteral outputs = "";
+};
+
+struct OpFamily {
+  StringLiteral title;
+  ArrayRef<OpRow> rows;
+};
+
+ArrayRef<OpFamily> getOpFamilies();
+/// The position of the first output of that name.
+size_t findOutput(StringRef op, StringRef name);
+bool hasEffect(StringRef op);
+
+/// The ops that are built are verified afterwards, so importers check only what
+/// they must to get that far. Once a helper has failed, it gives a harmless
+/// value, and whatever is built is thrown away.
+class Call : public HloBuilder {
+public:
+  Call(Emitter &emitter, const Node &node, const Scope &outer, Scope scope,
+       Items inputs, Location loc)
+      : HloBuilder(emitter.builder, loc), emitter(emitter), node(node),
+        outer(outer), scope(std::move(scope)), inputs(std::move(inputs)) {}
+
+  /// Null if it went well.
+  const Problem *import(Items &outputs);
+
+  template <typename... Arguments>
+  Outputs fail(const char *format, Arguments &&...arguments) {
+    if (error.empty())
+      error = llvm::formatv(format, arguments...);
+    return {};
+  }
+  bool hasFailed() const { return !error.empty(); }
+  bool is(StringRef part) const { return StringRef(node.op).contains(part); }
+
+  /// A tensor, the value of a variable, or the stack of a list or an array.
+  Expr operator[](size_t i) { return wrap(inputs[i].value); }
+  Expr wrap(Value value) { return {*this, value}; }
+  Shape integers(size_t i) { return *emitter.findIntegers(inputs[i].value); }
+  int64_t integer(size_t i) { return integers(i)[0]; }
+  SmallVector<Value> values(size_t begin, size_t end) const;
+  /// Takes effect if the node is imported.
+  void write(Slot *slot, Item item) { writes.emplace_back(slot, item); }
+
+  int64_t getInt(StringRef name, int64_t otherwise = 0) const;
+  bool getBool(StringRef name, bool otherwise = false) const {
+    return getInt(name, otherwise) != 0;
+  }
+  double getFloat(StringRef name, double otherwise) const;
+  StringRef getString(StringRef name, StringRef otherwise = "") const;
+  Shape getInts(StringRef name) const { return node.get(name).integers; }
+  Type getType(StringRef name, int64_t otherwise = 0);
+  PartialShape getShape(StringRef name) const;
+  bool isChannelsFirst() const {
+    return getString("data_format").starts_with("NC");
+  }
+
+  /// Counts a negative one from the end.
+  int64_t axis(int64_t given, int64_t rank);
+  Value makeIntegers(ArrayRef<int64_t> values, Type element);
+  Value makeInteger(int64_t value, Type element);
+  Expr zeros(ArrayRef<int64_t> shape, Type element);
+  Expr positions(ArrayRef<int64_t> shape, int64_t dim);
+  /// These broadcast as NumPy does.
+  Shape getCommonShape(ArrayRef<int64_t> a, ArrayRef<int64_t> b);
+  Expr expand(Value value, ArrayRef<int64_t> shape);
+  SmallVector<Expr, 3> expandAll();
+  /// A vector along one dimension of `like`.
+  Expr along(Value vector, Value like, int64_t dim);
+
+  Emitter &emitter;
+  const Node &node;
+  /// Those of the function that holds the node, and of the node itself.
+  const Scope &outer;
+  Scope scope;
+  Items inputs;
+  /// The letter of each input.
+  std::string letters;
+
+private:
+  void checkInput(size_t i);
+  void verifyOps(Operation *last);
+  Item mark(Item item);
+
+  std::string error;
+  SmallVector<std::pair<Slot *, Item>> writes;
+};
+
+/// In an importer whose Call is `n`.
+#define HLOC_REQUIRE(condition, ...)                                           \
+  if (!(condition))                                                            \
+  return n.fail(__VA_ARGS__)
+
+/// An importer that is one expression.
+#define HLOC_GIVES(...) [](Call &n) -> Outputs { return __VA_ARGS__; }
+
+} // namespace hloc::tf
+
+#endif // HLOC_COMPILER_IMPORT_TENSORFLOW_CALL_H

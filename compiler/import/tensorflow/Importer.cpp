@@ -1,0 +1,324 @@
+#include "compiler/import/tensorflow/Importer.h"
+#include "compiler/import/Import.h"
+#include "compiler/import/tensorflow/Entries.h"
+#include "compiler/import/tensorflow/Report.h"
+#include "compiler/import/tensorflow/Walk.h"
+#include "ir/Annotations.h"
+#include "ir/Checks.h"
+#include "ir/Constants.h"
+#include "ir/ElementTypes.h"
+
+#include "mlir/IR/Verifier.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+namespace hloc::tf {
+
+std::string findGraphFile(const std::string &path) {
+  for (StringRef name : {"saved_model.pb", "saved_model.pbtxt"}) {
+    SmallString<128> file(path);
+    llvm::sys::path::append(file, name);
+    if (llvm::sys::fs::exists(file))
+      return std::string(file);
+  }
+  return path;
+}
+
+std::unique_ptr<Importer> Importer::read(StringRef bytes, StringAttr path,
+                                         const ReadOptions &options) {
+  Location loc = FileLineColLoc::get(path, 0, 0);
+  FailureOr<Model> parsed = parseModel(bytes, path);
+  if (failed(parsed))
+    return nullptr;
+  std::unique_ptr<Importer> importer(new Importer(std::move(*parsed), loc));
+  const Model &model = importer->model;
+  FailureOr<std::vector<Signature>> entries =
+      chooseEntries(model, options, loc);
+  if (failed(entries))
+    return nullptr;
+  importer->entries = std::move(*entries);
+  importer->freezesVariables = options.freezeVariables;
+  for (const std::string &name : options.initializers) {
+    FailureOr<Edge> edge = findNamed(model, "--init", name, loc);
+    if (failed(edge))
+      return nullptr;
+    importer->initializers.push_back(*edge);
+  }
+
+  SmallString<128> folder = llvm::sys::path::parent_path(path.getValue());
+  llvm::sys::path::append(folder, "variables");
+  std::error_code missing;
+  if (!model.restorer.empty() &&
+      llvm::sys::fs::directory_iterator(folder, missing) !=
+          llvm::sys::fs::directory_iterator()) {
+    auto checkpoint = Checkpoint::open((folder + "/variables").str());
+    if (!checkpoint) {
+      emitError(loc) << llvm::toString(checkpoint.takeError());
+      return nullptr;
+    }
+    importer->checkpoint = std::move(*checkpoint);
+  }
+  return importer;
+}
+
+static GraphTensor describe(const Port &port, std::string name, Location loc) {
+  return {std::move(name),
+          *getAbiType(getElementType(loc.getContext(), port.type)),
+          {port.shape.sizes.begin(), port.shape.sizes.end()},
+          port.shape.hasRank};
+}
+
+std::vector<GraphTensor> Importer::getInputs() const {
+  std::vector<GraphTensor> inputs;
+  for (const Port &port : entries[0].inputs)
+    inputs.push_back(describe(port, port.name, loc));
+  return inputs;
+}
+
+std::vector<GraphTensor> Importer::getLaterInputs() const {
+  std::vector<GraphTensor> inputs;
+  for (const Signature &entry : llvm::drop_begin(entries))
+    for (const Port &port : entry.inputs)
+      inputs.push_back(describe(port, entry.name + ":" + port.name, loc));
+  return inputs;
+}
+
+FailureOr<SmallVector<Type>>
+Importer::getInputTypes(size_t entry, const CompileOptions &options) {
+  SmallVector<Type> types;
+  for (auto [position, port] : llvm::enumerate(entries[entry].inputs)) {
+    std::string name = (entry ? entries[entry].name + ":" : "") + port.name;
+    Shape shape = port.shape.sizes;
+    if (entry == 0 && options.inputShapes.contains(position)) {
+      shape = llvm::to_vector(options.inputShapes.at(position));
+    } else if (entry != 0 && options.laterInputShapes.contains(name)) {
+      shape = llvm::to_vector(options.laterInputShapes.at(name));
+    } else if (!port.shape.isKnown() && !port.mayBeScalar) {
+      InFlightDiagnostic error = emitError(loc);
+      error << "input '" << name << "' has "
+            << (port.shape.hasRank ? "the shape " + toString(shape)
+                                   : "an unknown shape")
+            << ", but every size must be known at compile time";
+      error.attachNote() << "give the sizes with --input-shape " << name
+                         << "=DIMS";
+      return error;
+    }
+    if (!isSound(shape))
+      return emitError(loc) << "input '" << name << "' cannot have the shape "
+                            << toString(shape);
+    types.push_back(RankedTensorType::get(
+        shape, getElementType(loc.getContext(), port.type)));
+  }
+  return types;
+}
+
+/// Everything is tried, since it is not yet known which variables are needed.
+/// Only `chosen` must work as a whole.
+static void runInitializers(Emitter &emitter, ArrayRef<Edge> chosen) {
+  const Model &model = emitter.shared.model;
+  std::vector<Edge> targets;
+  if (emitter.shared.checkpoint)
+    importGraph(emitter, {}, {}, model.graph.resolve(model.restorer));
+  for (const std::string &name : model.preparers)
+    targets.push_back(model.graph.resolve(name));
+  if (!model.isSavedModel && chosen.empty())
+    for (const Node &node : model.graph.nodes) {
+      Edge assign = model.graph.resolve(node.name + "/Assign");
+      if (assign.node >= 0 && StringRef(node.op).starts_with("Var"))
+        targets.push_back(assign);
+    }
+  importGraph(emitter, {}, {}, targets);
+  // An argument here stands for a condition that could not be imported.
+  if (emitter.function->front().getNumArguments() == 0)
+    emitter.errors.clear();
+  importGraph(emitter, {}, {}, chosen);
+  for (auto &[slot, item] : emitter.state)
+    slot->hasFirstValue = true;
+}
+
+namespace {
+/// A function that lacks only its end.
+struct Draft {
+  std::unique_ptr<Emitter> emitter;
+  SmallVector<std::pair<std::string, Value>> outputs;
+};
+} // namespace
+
+static Draft runEntry(Workspace &shared, const Signature &entry,
+                      ArrayRef<Type> types, Location file) {
+  Draft draft = {std::make_unique<Emitter>(shared, entry.name, file, false)};
+  Emitter &emitter = *draft.emitter;
+  Feeds feeds;
+  for (auto [port, type] : llvm::zip(entry.inputs, types)) {
+    Value input = emitter.function->front().addArgument(
+        type, NameLoc::get(emitter.builder.getStringAttr(port.name)));
+    Location loc =
+        locate(file.getContext(), shared.model.graph.nodes[port.edge.node], {});
+    feeds[{port.edge.node, port.edge.index}] =
+        Item::of(CopyOp::create(emitter.builder, loc, type, input));
+  }
+  auto fetches = llvm::map_to_vector(
+      entry.outputs, [](const Port &port) { return port.edge; });
+  for (auto [port, item] :
+       llvm::zip(entry.outputs, importGraph(emitter, feeds, fetches, {}))) {
+    if (item && item->kind == Item::Tensor)
+      draft.outputs.emplace_back(port.name, item->value);
+    else if (item && item->problem)
+      emitter.require(item->problem);
+    else if (item)
+      emitter.require(emitter
+                          .complain(file, "output '" + port.name + "' is " +
+                                              item->describe() +
+                                              ", not a tensor of numbers")
+                          .problem);
+  }
+  for (auto &[slot, item] : emitter.state)
+    if (slot->isVariable()) {
+      emitter.require(item.problem);
+      if (!item.problem)
+        emitter.getArgument(slot);
+    }
+  return draft;
+}
+
+static func::FuncOp finish(Draft &draft) {
+  Emitter &emitter = *draft.emitter;
+  OpBuilder &builder = emitter.builder;
+  func::FuncOp function = emitter.function.release();
+  auto label = [&](StringRef attr, StringRef name) {
+    return builder.getDictionaryAttr(
+        builder.getNamedAttr(attr, builder.getStringAttr(name)));
+  };
+  SmallVector<Value> results;
+  SmallVector<DictionaryAttr> resultAttrs,
+      argumentAttrs(function.front().getNumArguments() -
+                    emitter.arguments.size());
+  for (auto &[name, value] : draft.outputs) {
+    results.push_back(value);
+    resultAttrs.push_back(label(kNameAttr, name));
+  }
+  for (auto &[slot, argument] : emitter.arguments) {
+    argumentAttrs.push_back(label(kVariableAttr, slot->name));
+    if (emitter.state.contains(slot)) {
+      results.push_back(emitter.state[slot].value);
+      resultAttrs.push_back(argumentAttrs.back());
+    }
+  }
+  func::ReturnOp::create(builder, function.getLoc(), results);
+  function.setType(builder.getFunctionType(function.front().getArgumentTypes(),
+                                           ValueRange(results).getTypes()));
+  function.setAllArgAttrs(argumentAttrs);
+  function.setAllResultAttrs(resultAttrs);
+  return function;
+}
+
+/// Gives whether no entry point takes the variable any more.
+static bool freeze(Slot *variable, Value first, Emitter &initializer,
+                   MutableArrayRef<Draft> drafts) {
+  if (llvm::any_of(drafts, [&](Draft &draft) {
+        return draft.emitter->state.contains(variable);
+      }))
+    return false;
+  Value source = stripCopies(first);
+  // Large tensors of zeros and ones are made by Fill.
+  if (auto fill = source.getDefiningOp<BroadcastInDimOp>();
+      fill && rankOf(fill.getOperand()) == 0)
+    source = stripCopies(fill.getOperand());
+  ElementsAttr value = getConstant(source);
+  if (!value)
+    value = initializer.findConstant(source);
+  if (!value)
+    return false;
+  for (Draft &draft : drafts)
+    if (Value argument = draft.emitter->arguments.lookup(variable)) {
+      func::FuncOp function = *draft.emitter->function;
+      OpBuilder builder(function.getBody());
+      HloBuilder b(builder, variable->loc);
+      Value constant = b.constant(value);
+      argument.replaceAllUsesWith(
+          rankOf(source) ? constant
+                         : b.broadcast(constant, shapeOf(first), {}));
+      function.front().eraseArgument(
+          cast<BlockArgument>(argument).getArgNumber());
+      draft.emitter->arguments.erase(variable);
+    }
+  return true;
+}
+
+/// Leaves the initializer with the variables that the entry points take.
+static void keepNeeded(Emitter &initializer, MutableArrayRef<Draft> drafts,
+                       bool freezes) {
+  SetVector<Slot *> needed;
+  for (Draft &draft : drafts)
+    needed.insert_range(llvm::make_first_range(draft.emitter->arguments));
+  State kept;
+  for (Slot *variable : needed) {
+    if (!variable->hasFirstValue && !variable->isCounter)
+      continue;
+    Item first = initializer.read(variable, variable->loc);
+    initializer.require(first.problem);
+    if (first.problem ||
+        (freezes && freeze(variable, first.value, initializer, drafts)))
+      continue;
+    // The nodes of a saver ask for the CPU, and mean nothing to the user.
+    if (initializer.shared.checkpoint && getConstant(stripCopies(first.value)))
+      first.value = stripCopies(first.value);
+    kept[variable] = first;
+    initializer.getArgument(variable);
+  }
+  initializer.state = std::move(kept);
+}
+
+static void eraseUnused(func::FuncOp function) {
+  for (Operation &op :
+       llvm::make_early_inc_range(llvm::reverse(function.front())))
+    if (isOpTriviallyDead(&op))
+      op.erase();
+}
+
+OwningOpRef<ModuleOp> Importer::import(const CompileOptions &options) {
+  Workspace shared = {model, checkpoint ? &*checkpoint : nullptr};
+  std::string initializerName = "initialize";
+  while (std::ranges::count(entries, initializerName, &Signature::name))
+    initializerName += "_";
+  Draft start = {std::make_unique<Emitter>(shared, initializerName, loc, true)};
+  Emitter &initializer = *start.emitter;
+  runInitializers(initializer, initializers);
+
+  std::vector<Draft> drafts;
+  SmallVector<const Problem *> errors;
+  for (auto [number, entry] : llvm::enumerate(entries)) {
+    FailureOr<SmallVector<Type>> types = getInputTypes(number, options);
+    if (failed(types))
+      return nullptr;
+    Draft &draft = drafts.emplace_back();
+    do
+      draft = runEntry(shared, entry, *types, loc);
+    while (blameLoops(draft.emitter->errors, shared.unrolled));
+    llvm::append_range(errors, draft.emitter->errors);
+  }
+  keepNeeded(initializer, drafts, freezesVariables && errors.empty());
+  llvm::append_range(errors, initializer.errors);
+  if (failed(report(errors, loc)))
+    return nullptr;
+
+  OwningOpRef<ModuleOp> module = ModuleOp::create(loc);
+  SmallVector<Attribute> names;
+  for (Draft &draft : drafts) {
+    func::FuncOp function = finish(draft);
+    module->push_back(function);
+    names.push_back(SymbolRefAttr::get(function));
+  }
+  module.get()->setAttr(kEntriesAttr, ArrayAttr::get(loc.getContext(), names));
+  if (!initializer.state.empty()) {
+    func::FuncOp function = finish(start);
+    eraseUnused(function);
+    module->push_back(function);
+    module.get()->setAttr(kInitializerAttr, SymbolRefAttr::get(function));
+  }
+  if (failed(verify(*module)) || failed(describeEntries(*module)))
+    return nullptr;
+  return module;
+}
+
+} // namespace hloc::tf

@@ -1,0 +1,298 @@
+// As in TensorFlow on a GPU, an index out of range gathers zeros and scatters
+// nothing.
+
+#include "compiler/import/tensorflow/ops/Families.h"
+
+namespace hloc::tf {
+
+/// With `depth` dimensions from `axis` on indexed by the last of `indices`, or
+/// if `depth` is negative, one dimension by each element.
+static Expr gather(Call &n, Value source, Value indices, int64_t axis,
+                   int64_t batchRank, int64_t depth) {
+  ArrayRef<int64_t> shape = shapeOf(source);
+  ArrayRef<int64_t> picks =
+      shapeOf(indices).drop_back(depth >= 0).drop_front(batchRank);
+  int64_t end = axis + std::abs(depth), after = axis + int64_t(picks.size());
+  Shape result = join(shape.take_front(axis), picks, shape.drop_front(end));
+  if (sizeOf(source) == 0)
+    return n.zeros(result, elementOf(source));
+  Shape batch = dimRange(0, batchRank), indexed = dimRange(axis, end),
+        sizes(shape);
+  for (int64_t dim : join(batch, indexed))
+    sizes[dim] = 1;
+  auto dims = GatherDimensionsAttr::get(
+      n.builder.getContext(),
+      join(dimRange(batchRank, axis), dimRange(after, int64_t(result.size()))),
+      indexed, batch, batch, indexed, rankOf(indices) - (depth >= 0));
+  return n.wrap(n.create<GatherOp>(typeOf(source).clone(result), source,
+                                   indices, dims, sizes, false));
+}
+
+Expr take(Call &n, Value source, Value indices, int64_t axis,
+          int64_t batchRank) {
+  return gather(n, source, indices, axis, batchRank, -1);
+}
+
+static Expr widenIndices(Call &n, Value indices) {
+  Expr given = n.wrap(indices);
+  return given.getBits() < 32 ? given.convert(n.builder.getI32Type()) : given;
+}
+
+static Outputs gatherAlong(Call &n, int64_t axis) {
+  int64_t batchRank = n.getInt("batch_dims");
+  batchRank += batchRank < 0 ? rankOf(n[1]) : 0;
+  axis = n.axis(axis, rankOf(n[0]));
+  HLOC_REQUIRE(!n.hasFailed() && batchRank >= 0 &&
+                   batchRank <= std::min(axis, rankOf(n[1])),
+               "there cannot be {0} batch dimensions", n.getInt("batch_dims"));
+  Expr indices = widenIndices(n, n[1]),
+       found = take(n, n[0], indices, axis, batchRank);
+  int64_t size = shapeOf(n[0])[axis];
+  if (std::optional<Shape> known = n.emitter.findIntegers(indices)) {
+    for (int64_t index : *known)
+      HLOC_REQUIRE(index >= 0 && index < size,
+                   "the index {0} is out of range for the size {1}", index,
+                   size);
+    return found;
+  }
+  Shape dims = join(dimRange(0, batchRank),
+                    dimRange(axis, axis + rankOf(n[1]) - batchRank));
+  return found.unless(n.wrap(n.broadcast((indices < 0) | (indices >= size),
+                                         shapeOf(found), dims)),
+                      0);
+}
+
+static Outputs importGatherNd(Call &n) {
+  int64_t depth = shapeOf(n[1]).back(), last = rankOf(n[1]) - 1;
+  HLOC_REQUIRE(depth <= rankOf(n[0]), "an index has {0} parts, for {1} axes",
+               depth, rankOf(n[0]));
+  Expr indices = widenIndices(n, n[1]),
+       found = gather(n, n[0], indices, 0, 0, depth);
+  Expr limits = n.along(
+      n.makeIntegers(shapeOf(n[0]).take_front(depth), indices.getElement()),
+      indices, last);
+  Expr isOutside =
+      reduceOver(n, Combiner::Max, (indices < 0) | (indices >= limits), last);
+  return found.unless(
+      n.wrap(n.broadcast(isOutside, shapeOf(found), dimRange(0, last))), 0);
+}
+
+/// The last dimension of `indices` holds the parts of each.
+static Expr scatter(Call &n, Combiner combiner, Value base, Value indices,
+                    Value updates) {
+  int64_t depth = shapeOf(indices).back(), last = rankOf(indices) - 1;
+  if (depth > rankOf(base)) {
+    n.fail("an index has {0} parts, for {1} axes", depth, rankOf(base));
+    return n.wrap(base);
+  }
+  Shape shape =
+      join(shapeOf(indices).drop_back(), shapeOf(base).drop_front(depth));
+  if (rankOf(updates) == 0)
+    updates = n.expand(updates, shape);
+  if (sizeOf(updates) != product(shape))
+    n.fail("the updates have the shape {0}, not {1}",
+           toString(shapeOf(updates)), toString(shape));
+  Shape indexed = dimRange(0, depth);
+  auto dims = ScatterDimensionsAttr::get(n.builder.getContext(),
+                                         dimRange(last, int64_t(shape.size())),
+                                         indexed, {}, {}, indexed, last);
+  auto op = n.create<ScatterOp>(TypeRange(base.getType()), ValueRange(base),
+                                indices, ValueRange(n.reshape(updates, shape)),
+                                dims, false, false);
+  fillBody(n, op.getUpdateComputation(), combiner, elementOf(base));
+  return n.wrap(op.getResult(0));
+}
+
+Expr scatterRows(Call &n, Combiner combiner, Value base, Value indices,
+                 Value updates) {
+  return scatter(n, combiner, base,
+                 n.reshape(indices, join(shapeOf(indices), Shape{1})), updates);
+}
+
+static Expr scatterNd(Call &n) {
+  return scatter(n, findCombiner(n), n[0], n[1], n[2]);
+}
+
+static Outputs importSparseToDense(Call &n) {
+  Shape shape = n.integers(1);
+  Value indices = rankOf(n[0]) < 2 ? n.reshape(n[0], {sizeOf(n[0]), 1}) : n[0];
+  return scatter(n, Combiner::Replace, n.expand(n[3], shape), indices, n[2]);
+}
+
+/// An empty segment has the lowest or highest finite value, if it is unsorted
+/// and the op takes an extreme, and else one for a product and zero otherwise.
+static Outputs reduceSegments(Call &n, Value data, Value ids, int64_t count) {
+  HLOC_REQUIRE(rankOf(ids) <= rankOf(data),
+               "there are more segment axes than data axes");
+  Combiner combiner = findCombiner(n);
+  if (combiner == Combiner::Replace)
+    combiner = Combiner::Add;
+  Type element = elementOf(data);
+  Shape shape = join(Shape{count}, shapeOf(data).drop_front(rankOf(ids)));
+  bool isExtreme = combiner == Combiner::Min || combiner == Combiner::Max;
+  Value start = getNeutral(n, combiner, element);
+  if (auto real = dyn_cast<FloatType>(element); real && isExtreme)
+    start = n.constant(DenseElementsAttr::get(
+        typeOf(start), APFloat::getLargest(real.getFloatSemantics(),
+                                           combiner == Combiner::Max)));
+  Expr result = scatterRows(n, combiner, n.expand(start, shape), ids, data);
+  bool zeroesEmpty = isExtreme && !n.is("Unsorted") && !n.is("V2");
+  if (n.hasFailed() || !(zeroesEmpty || n.is("Mean") || n.is("SqrtN")))
+    return result;
+  Type i32 = n.builder.getI32Type();
+  Expr sizes = n.along(scatterRows(n, Combiner::Add, n.zeros(count, i32), ids,
+                                   n.splat({}, i32, 1)),
+                       result, 0);
+  if (zeroesEmpty)
+    return result.unless(sizes.equals(0), 0);
+  sizes = sizes.max(1).convert(element);
+  return result / (n.is("SqrtN") ? sizes.sqrt() : sizes);
+}
+
+/// From the input after the ids if there is one, else from the ids themselves.
+static int64_t countSegments(Call &n, size_t ids) {
+  if (n.inputs.size() > ids + 1)
+    return n.integer(ids + 1);
+  Shape known = n.integers(ids);
+  return known.empty() ? 0 : known.back() + 1;
+}
+
+static Outputs importDynamicStitch(Call &n) {
+  size_t count = n.inputs.size() / 2;
+  HLOC_REQUIRE(count > 0 && n.inputs.size() % 2 == 0 &&
+                   rankOf(n[0]) <= rankOf(n[count]),
+               "there must be data for each tensor of indices");
+  ArrayRef<int64_t> row = shapeOf(n[count]).drop_front(rankOf(n[0]));
+  // For each row of the result, the last of the inputs' rows that goes there.
+  std::map<int64_t, int64_t> sources;
+  SmallVector<Value> parts;
+  int64_t total = 0;
+  for (size_t i = 0; i < count; ++i) {
+    std::optional<Shape> indices = n.emitter.findIntegers(n[i]);
+    HLOC_REQUIRE(indices, "the indices must be known at compile time");
+    for (int64_t index : *indices)
+      sources[index] = total++;
+    parts.push_back(n.reshape(n[count + i], join(Shape{sizeOf(n[i])}, row)));
+  }
+  int64_t size = sources.empty() ? 0 : sources.rbegin()->first + 1;
+  HLOC_REQUIRE(size <= 1 << 24 &&
+                   (sources.empty() || sources.begin()->first >= 0),
+               "an index is out of range");
+  parts.push_back(n.zeros(join(Shape{1}, row), n[count].getElement()));
+  Shape order(size, total);
+  for (auto [index, source] : sources)
+    order[index] = source;
+  return take(n, n.concatenate(parts, 0),
+              n.makeIntegers(order, n.builder.getI32Type()), 0);
+}
+
+static Outputs importDynamicPartition(Call &n) {
+  constexpr int64_t kMaxParts = 1 << 16;
+  int64_t count = n.getInt("num_partitions");
+  HLOC_REQUIRE(count > 0 && count <= kMaxParts && rankOf(n[1]) <= rankOf(n[0]),
+               "the partitions do not fit the data");
+  std::vector<Shape> rows(count);
+  for (auto [row, part] : llvm::enumerate(n.integers(1))) {
+    HLOC_REQUIRE(part >= 0 && part < count, "there is no partition {0}", part);
+    rows[part].push_back(int64_t(row));
+  }
+  Value data = n.reshape(
+      n[0], join(Shape{sizeOf(n[1])}, shapeOf(n[0]).drop_front(rankOf(n[1]))));
+  Outputs outputs;
+  for (const Shape &part : rows)
+    outputs.items.push_back(Item::of(
+        take(n, data, n.makeIntegers(part, n.builder.getI32Type()), 0)));
+  return outputs;
+}
+
+static Outputs importReverseSequence(Call &n) {
+  int64_t rank = rankOf(n[0]), batch = n.axis(n.getInt("batch_dim"), rank);
+  int64_t time = n.axis(n.getInt("seq_dim"), rank);
+  HLOC_REQUIRE(batch != time, "the batch and the sequence are one axis");
+  Shape order = join(Shape{batch, time}, otherDims(rank, {batch, time}));
+  Value x = n.transpose(n[0], order);
+  Expr step = n.positions(shapeOf(x).take_front(2), 1);
+  Expr length = n.along(n[1].convert(step.getElement()), step, 0);
+  return n.transpose(
+      take(n, x, step.unless(step < length, length - step - 1), 1, 1),
+      invertPermutation(order));
+}
+
+static Outputs importRoll(Call &n) {
+  HLOC_REQUIRE(sizeOf(n[1]) == sizeOf(n[2]),
+               "there must be a shift for each axis");
+  Value x = n[0], shifts = n.reshape(n[1], sizeOf(n[1]));
+  for (auto [i, given] : llvm::enumerate(n.integers(2))) {
+    int64_t axis = n.axis(given, rankOf(x)), size = shapeOf(x)[axis];
+    Expr shift = n.expand(n.slice(shifts, 0, int64_t(i), int64_t(i) + 1), size);
+    Expr step = n.wrap(n.iota(size, shift.getElement(), 0));
+    x = take(n, x, (step - shift.apply<RemOp>(size) + size).apply<RemOp>(size),
+             axis);
+  }
+  return x;
+}
+
+static Outputs importBincount(Call &n) {
+  bool isBatched = n.is("Dense") && rankOf(n[0]) == 2;
+  int64_t size = n.integer(1), rows = isBatched ? shapeOf(n[0])[0] : 1;
+  HLOC_REQUIRE(isSound({rows, size}), "there cannot be {0} bins", size);
+  Expr bins = n[0].convert(n.builder.getI64Type());
+  Expr weights =
+      sizeOf(n[2]) == 0 ? n.wrap(n.splat({}, n[2].getElement(), 1)) : n[2];
+  if (isBatched)
+    bins = (bins + n.wrap(n.iota(shapeOf(bins), bins.getElement(), 0)) * size)
+               .unless((bins < 0) | (bins >= size), -1);
+  Expr counts =
+      scatterRows(n, n.getBool("binary_output") ? Combiner::Max : Combiner::Add,
+                  n.zeros(rows * size, weights.getElement()), bins, weights);
+  return isBatched ? n.reshape(counts, {rows, size}) : counts;
+}
+
+#define KINDS(prefix)                                                          \
+  prefix "Update " prefix "Add " prefix "Sub " prefix "Min " prefix "Max"
+
+constexpr OpRow kRows[] = {
+    {"Gather", "rx", HLOC_GIVES(gatherAlong(n, 0))},
+    {"GatherV2", "rxk", HLOC_GIVES(gatherAlong(n, n.integer(2)))},
+    {"ResourceGather", "vx",
+     HLOC_GIVES(gatherAlong(n, n.getInt("batch_dims")))},
+    {"GatherNd", "tr", importGatherNd},
+    {"ResourceGatherNd", "vr", importGatherNd},
+    {"ScatterNd", "rth",
+     HLOC_GIVES(scatter(n, Combiner::Add,
+                        n.zeros(n.integers(2), n[1].getElement()), n[0],
+                        n[1]))},
+    {KINDS("TensorScatter") " ScatterNdNonAliasingAdd", "trt",
+     HLOC_GIVES(scatterNd(n))},
+    {KINDS("ScatterNd") " " KINDS("ResourceScatterNd"), "wrt",
+     HLOC_GIVES(assign(n, scatterNd(n)))},
+    {KINDS("Scatter") " ScatterMul ScatterDiv " KINDS(
+         "ResourceScatter") " ResourceScatterMul ResourceScatterDiv",
+     "wxt",
+     HLOC_GIVES(assign(n, scatterRows(n, findCombiner(n), n[0], n[1], n[2])))},
+    {"InplaceUpdate InplaceAdd InplaceSub", "rxt",
+     HLOC_GIVES(scatterRows(n, findCombiner(n), n[0], n[1], n[2]))},
+    {"SparseToDense", "xht0", importSparseToDense},
+    {"UnsortedSegmentSum UnsortedSegmentProd UnsortedSegmentMin "
+     "UnsortedSegmentMax "
+     "SegmentSumV2 SegmentProdV2 SegmentMinV2 SegmentMaxV2",
+     "txk", HLOC_GIVES(reduceSegments(n, n[0], n[1], n.integer(2)))},
+    {"SegmentSum SegmentProd SegmentMin SegmentMax SegmentMean", "ri",
+     HLOC_GIVES(reduceSegments(n, n[0], n[1], countSegments(n, 1)))},
+    {"SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN", "rxi",
+     HLOC_GIVES(
+         reduceSegments(n, take(n, n[0], n[1], 0), n[2], countSegments(n, 2)))},
+    {"SparseSegmentSumWithNumSegments SparseSegmentMeanWithNumSegments "
+     "SparseSegmentSqrtNWithNumSegments",
+     "rxxk",
+     HLOC_GIVES(reduceSegments(n, take(n, n[0], n[1], 0), n[2], n.integer(3)))},
+    {"DynamicStitch ParallelDynamicStitch", "t*", importDynamicStitch},
+    {"DynamicPartition", "ti", importDynamicPartition},
+    {"ReverseSequence", "m1", importReverseSequence},
+    {"Roll", "rxi", importRoll},
+    {"Bincount DenseBincount", "xkt", importBincount}};
+#undef KINDS
+
+ArrayRef<OpRow> getIndexingOps() { return kRows; }
+
+} // namespace hloc::tf

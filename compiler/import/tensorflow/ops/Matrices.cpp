@@ -1,0 +1,176 @@
+#include "compiler/import/tensorflow/ops/Families.h"
+
+namespace hloc::tf {
+
+static Expr getRows(Call &n, Value x) {
+  return n.positions(shapeOf(x), rankOf(x) - 2);
+}
+static Expr getColumns(Call &n, Value x) {
+  return n.positions(shapeOf(x), rankOf(x) - 1);
+}
+
+static Outputs importBandPart(Call &n) {
+  Expr above = getColumns(n, n[0]) - getRows(n, n[0]);
+  auto exceeds = [&](Expr distance, Expr given) {
+    Expr limit = given.convert(above.getElement()).spread(shapeOf(above));
+    return (limit >= 0) & (distance > limit);
+  };
+  return n[0].unless(exceeds(-above, n[1]) | exceeds(above, n[2]), 0);
+}
+
+namespace {
+/// Some neighbouring diagonals, which are stored from the highest down, each
+/// padded to the length of the longest.
+struct Band {
+  /// From the input at `position`, if there is one.
+  Band(Call &n, size_t position)
+      : align(n.is("V3") ? n.getString("align", "RIGHT_LEFT") : "LEFT_LEFT") {
+    Shape range = position < n.inputs.size() ? n.integers(position) : Shape{0};
+    if (range.empty() || range.size() > 2 || range.front() > range.back() ||
+        !llvm::isInt<31>(range.front()) || !llvm::isInt<31>(range.back()))
+      n.fail("{0} is no range of diagonals", toString(range));
+    else
+      std::tie(lowest, highest) = std::tie(range.front(), range.back());
+  }
+
+  int64_t getCount() const { return highest - lowest + 1; }
+  int64_t getLongest() const {
+    return std::min(rows + std::min<int64_t>(highest, 0),
+                    columns - std::max<int64_t>(lowest, 0));
+  }
+  Shape getStoredShape() const {
+    return getCount() == 1 ? Shape{getLongest()}
+                           : Shape{getCount(), getLongest()};
+  }
+  Expr getLength(Expr diagonal) const {
+    return (diagonal.min(0) + rows).min(-diagonal.max(0) + columns);
+  }
+  /// The padding before a diagonal.
+  Expr getOffset(Expr diagonal) const {
+    Expr slack = -getLength(diagonal) + getLongest(), none = slack.like(0);
+    return (align.starts_with("RIGHT") ? slack : none)
+        .unless(diagonal < 0, align.ends_with("RIGHT") ? slack : none);
+  }
+
+  StringRef align;
+  int64_t lowest = 0, highest = 0, rows = 0, columns = 0;
+};
+} // namespace
+
+static Outputs importDiagPart(Call &n) {
+  Band band(n, 1);
+  ArrayRef<int64_t> shape = shapeOf(n[0]), batch = shape.drop_back(2);
+  band.rows = shape[batch.size()];
+  band.columns = shape.back();
+  HLOC_REQUIRE(band.getLongest() >= 0, "a diagonal is outside the matrix");
+  Shape stored = {band.getCount(), band.getLongest()};
+  Expr diagonal = -n.positions(stored, 0) + band.highest;
+  Expr step = n.positions(stored, 1) - band.getOffset(diagonal);
+  Expr flat = (step - diagonal.min(0)) * band.columns + step + diagonal.max(0);
+  Expr found =
+      take(n, n.reshape(n[0], join(batch, Shape{band.rows * band.columns})),
+           flat, int64_t(batch.size()));
+  if (n.inputs.size() > 2)
+    found =
+        found.unless(n.expand((step < 0) | (step >= band.getLength(diagonal)),
+                              shapeOf(found)),
+                     n[2].spread(shapeOf(found)));
+  return n.reshape(found, join(batch, band.getStoredShape()));
+}
+
+static Outputs setDiagonals(Call &n, Band band, Value matrices,
+                            Value diagonals) {
+  ArrayRef<int64_t> shape = shapeOf(matrices), batch = shape.drop_back(2);
+  band.rows = shape[batch.size()];
+  band.columns = shape.back();
+  HLOC_REQUIRE(shapeOf(diagonals) ==
+                   ArrayRef(join(batch, band.getStoredShape())),
+               "diagonals of shape {0} do not fit matrices of shape {1}",
+               toString(shapeOf(diagonals)), toString(shape));
+  Expr row = n.positions(shape.take_back(2), 0),
+       column = n.positions(shape.take_back(2), 1);
+  Expr diagonal = column - row;
+  Expr flat = (-diagonal + band.highest) * band.getLongest() + row.min(column) +
+              band.getOffset(diagonal);
+  Expr found =
+      take(n,
+           n.reshape(diagonals,
+                     join(batch, Shape{band.getCount() * band.getLongest()})),
+           flat, int64_t(batch.size()));
+  return n.wrap(matrices).unless(
+      n.expand((diagonal >= band.lowest) & (diagonal <= band.highest), shape),
+      found);
+}
+
+static Outputs importMatrixDiag(Call &n) {
+  Band band(n, 1);
+  bool isFirstVersion = n.inputs.size() == 1;
+  int64_t own = band.getCount() == 1 ? 1 : 2, length = shapeOf(n[0]).back();
+  HLOC_REQUIRE(rankOf(n[0]) >= own, "several diagonals need a matrix");
+  int64_t rows = isFirstVersion ? -1 : n.integer(2),
+          columns = isFirstVersion ? -1 : n.integer(3);
+  int64_t leastRows = length - std::min<int64_t>(band.highest, 0);
+  int64_t leastColumns = length + std::max<int64_t>(band.lowest, 0);
+  if (rows == -1 && columns == -1)
+    rows = columns = std::max(leastRows, leastColumns);
+  Shape shape = join(shapeOf(n[0]).drop_back(own),
+                     Shape{rows == -1 ? leastRows : rows,
+                           columns == -1 ? leastColumns : columns});
+  return setDiagonals(n, band,
+                      isFirstVersion ? n.zeros(shape, n[0].getElement())
+                                     : n.expand(n[4], shape),
+                      n[0]);
+}
+
+/// These two take a whole tensor as one vector, or as one matrix.
+static Outputs importDiag(Call &n) {
+  int64_t size = sizeOf(n[0]);
+  Expr x = n.expand(n.reshape(n[0], size), {size, size});
+  return n.reshape(x.unless(getRows(n, x).differs(getColumns(n, x)), 0),
+                   join(shapeOf(n[0]), shapeOf(n[0])));
+}
+
+static Outputs importTensorDiagPart(Call &n) {
+  ArrayRef<int64_t> half = shapeOf(n[0]).take_front(rankOf(n[0]) / 2);
+  HLOC_REQUIRE(shapeOf(n[0]).drop_front(half.size()) == half,
+               "the two halves of the shape must be equal");
+  return n.reshape(n.slice(n.reshape(n[0], sizeOf(n[0])), 0, sizeOf(n[0]),
+                           product(half) + 1),
+                   half);
+}
+
+static Value solveTriangular(Call &n, Value a, Value b, bool isLower,
+                             bool isAdjoint, bool hasUnitDiagonal = false) {
+  return n.create<TriangularSolveOp>(
+      b.getType(), a, b, /*left_side=*/true, isLower, hasUnitDiagonal,
+      isAdjoint ? Transpose::ADJOINT : Transpose::NO_TRANSPOSE);
+}
+
+static Outputs importTriangularSolve(Call &n) {
+  Shape batch =
+      n.getCommonShape(shapeOf(n[0]).drop_back(2), shapeOf(n[1]).drop_back(2));
+  Value a = n.expand(n[0], join(batch, shapeOf(n[0]).take_back(2)));
+  Value b = n.expand(n[1], join(batch, shapeOf(n[1]).take_back(2)));
+  return solveTriangular(n, a, b, n.getBool("lower", true),
+                         n.getBool("adjoint"));
+}
+
+constexpr OpRow kRows[] = {
+    {"MatrixBandPart", "m00", importBandPart},
+    {"MatrixDiag", "r", importMatrixDiag},
+    {"MatrixDiagV2 MatrixDiagV3", "rikk0", importMatrixDiag},
+    {"MatrixDiagPart", "m", importDiagPart},
+    {"MatrixDiagPartV2 MatrixDiagPartV3", "mi0", importDiagPart},
+    {"MatrixSetDiag", "mr",
+     HLOC_GIVES(setDiagonals(n, Band(n, 2), n[0], n[1]))},
+    {"MatrixSetDiagV2 MatrixSetDiagV3", "mri",
+     HLOC_GIVES(setDiagonals(n, Band(n, 2), n[0], n[1]))},
+    {"Diag", "r", importDiag},
+    {"DiagPart", "m", importTensorDiagPart},
+    {"Cholesky", "m",
+     HLOC_GIVES(Value(n.create<CholeskyOp>(typeOf(n[0]), n[0], true)))},
+    {"MatrixTriangularSolve", "mm", importTriangularSolve}};
+
+ArrayRef<OpRow> getMatrixOps() { return kRows; }
+
+} // namespace hloc::tf

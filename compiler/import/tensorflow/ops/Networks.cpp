@@ -1,0 +1,211 @@
+#include "compiler/import/tensorflow/ops/Families.h"
+
+namespace hloc::tf {
+
+static int64_t getChannel(Call &n) {
+  return n.isChannelsFirst() ? 1 : rankOf(n[0]) - 1;
+}
+
+static Expr sumByChannel(Call &n, Expr x) {
+  return reduceOver(n, Combiner::Add, x, otherDims(rankOf(x), getChannel(n)));
+}
+
+/// How many elements each channel has.
+static int64_t countByChannel(Call &n) {
+  return product(pick(shapeOf(n[0]), otherDims(rankOf(n[0]), getChannel(n))));
+}
+
+static Outputs importBatchNorm(Call &n) {
+  Expr x = widen(n[0]), mean = n[3], variance = n[4];
+  auto spread = [&](Expr vector) { return n.along(vector, x, getChannel(n)); };
+  Expr nextMean = mean, nextVariance = variance;
+  if (n.getBool("is_training", true)) {
+    auto count = double(countByChannel(n));
+    mean = sumByChannel(n, x) / count;
+    Expr centered = x - spread(mean);
+    variance = sumByChannel(n, centered * centered) / count;
+    double rate = n.getFloat("exponential_avg_factor", 1);
+    auto average = [&](Expr old, Expr now) {
+      return rate == 1 ? now : old * (1 - rate) + now * rate;
+    };
+    nextMean = average(n[3], mean);
+    nextVariance = average(n[4], variance * (count / std::max(count - 1, 1.0)));
+  }
+  Expr scale = (variance + n.getFloat("epsilon", 1e-4)).apply<RsqrtOp>() * n[1];
+  Expr y = (x - spread(mean)) * spread(scale) + spread(n[2]);
+  return {y.convert(n[0].getElement()),  nextMean, nextVariance, mean, variance,
+          n.zeros({}, mean.getElement())};
+}
+
+/// Inputs 3 and 4 are the mean and the variance that the forward op used.
+static Outputs importBatchNormGrad(Call &n) {
+  Expr gradient = widen(n[0]);
+  auto spread = [&](Expr vector) {
+    return n.along(vector, gradient, getChannel(n));
+  };
+  Expr inverse = (n[4] + n.getFloat("epsilon", 1e-4)).apply<RsqrtOp>();
+  Expr normal = (widen(n[1]) - spread(n[3])) * spread(inverse);
+  Expr ofOffset = sumByChannel(n, gradient),
+       ofScale = sumByChannel(n, gradient * normal);
+  if (n.getBool("is_training", true))
+    gradient = gradient - spread(ofOffset / countByChannel(n)) -
+               normal * spread(ofScale / countByChannel(n));
+  Expr unused = n.zeros(0, ofScale.getElement());
+  return {(gradient * spread(inverse * n[2])).convert(n[0].getElement()),
+          ofScale, ofOffset, unused, unused};
+}
+
+static Outputs importGlobalNorm(Call &n) {
+  Expr scale = (n[2] + n.getFloat("variance_epsilon", 0)).apply<RsqrtOp>();
+  if (n.getBool("scale_after_normalization"))
+    scale = scale * n[4];
+  return (n[0] - n.along(n[1], n[0], 3)) * n.along(scale, n[0], 3) +
+         n.along(n[3], n[0], 3);
+}
+
+static Expr sumNeighbours(Call &n, Expr x) {
+  int64_t radius =
+      std::clamp<int64_t>(n.getInt("depth_radius", 5), 0, shapeOf(x)[3]);
+  Window window({1, 1, 1, 2 * radius + 1});
+  window.low[3] = window.high[3] = radius;
+  return reduceWindows(n, Combiner::Add, x, window);
+}
+
+static Expr getResponse(Call &n, Expr x) {
+  return sumNeighbours(n, x * x) * n.getFloat("alpha", 1) +
+         n.getFloat("bias", 1);
+}
+
+static Outputs importLrn(Call &n) {
+  Expr x = widen(n[0]);
+  return (x * getResponse(n, x).apply<PowOp>(-n.getFloat("beta", 0.5)))
+      .convert(n[0].getElement());
+}
+
+static Outputs importLrnGrad(Call &n) {
+  Expr response = getResponse(n, n[1]);
+  double beta = n.getFloat("beta", 0.5);
+  return n[0] * response.apply<PowOp>(-beta) -
+         n[1] * sumNeighbours(n, n[0] * n[2] / response) *
+             (2 * beta * n.getFloat("alpha", 1));
+}
+
+/// A reduction of each row, in every element of the row.
+static Expr overRows(Call &n, Combiner combiner, Expr x) {
+  int64_t last = rankOf(x) - 1;
+  return n.wrap(n.broadcast(reduceOver(n, combiner, x, last), shapeOf(x),
+                            dimRange(0, last)));
+}
+
+static Expr softmax(Call &n, Expr x) {
+  Expr powers = (x - overRows(n, Combiner::Max, x)).exp();
+  return powers / overRows(n, Combiner::Add, powers);
+}
+
+static Expr logSoftmax(Call &n, Expr x) {
+  Expr shifted = x - overRows(n, Combiner::Max, x);
+  return shifted - overRows(n, Combiner::Add, shifted.exp()).log();
+}
+
+static Outputs importCrossEntropy(Call &n) {
+  SmallVector<Expr, 3> given = n.expandAll();
+  HLOC_REQUIRE(rankOf(given[0]) == 2, "the logits must be a matrix");
+  Expr logits = widen(given[0]), labels = widen(given[1]);
+  Expr loss = reduceOver(n, Combiner::Add, -logSoftmax(n, logits) * labels, 1);
+  return {loss.convert(n[0].getElement()),
+          (softmax(n, logits) - labels).convert(n[0].getElement())};
+}
+
+/// As on a GPU, a label out of range gives NaN.
+static Outputs importSparseCrossEntropy(Call &n) {
+  Expr logits = widen(n[0]), labels = n.along(n[1], logits, 0);
+  Expr isLabel =
+      labels.equals(n.wrap(n.iota(shapeOf(logits), labels.getElement(), 1)));
+  logits =
+      logits.unless((labels < 0) | (labels >= shapeOf(logits)[1]), double(NAN));
+  Expr loss = reduceOver(n, Combiner::Add,
+                         (-logSoftmax(n, logits)).unless(~isLabel, 0), 1);
+  loss = loss.unless((n[1] < 0) | (n[1] >= shapeOf(logits)[1]), double(NAN));
+  return {loss.convert(n[0].getElement()),
+          (softmax(n, logits) - isLabel.convert(logits.getElement()))
+              .convert(n[0].getElement())};
+}
+
+static Outputs importL2Loss(Call &n) {
+  Expr x = widen(n[0]);
+  return (reduceOver(n, Combiner::Add, x * x, dimRange(0, rankOf(x))) * 0.5)
+      .convert(n[0].getElement());
+}
+
+/// The range moves so that zero is one of its steps.
+static Outputs importFakeQuant(Call &n) {
+  int64_t bits = n.getInt("num_bits", 8);
+  HLOC_REQUIRE(bits >= 2 && bits <= 16, "there cannot be {0} bits", bits);
+  bool isGradient = n.is("Gradient");
+  Expr x = n[isGradient];
+  auto getBound = [&](StringRef attr, double otherwise, size_t input) {
+    return n.is("Args") ? n.wrap(n.splat({}, x.getElement(),
+                                         n.getFloat(attr, otherwise)))
+                        : n[input + isGradient];
+  };
+  Expr given = getBound("min", -6, 1), span = getBound("max", 6, 2) - given;
+  double first = n.getBool("narrow_range"), last = double((1 << bits) - 1);
+  Expr step = span / (last - first);
+  Expr zero = (-given / step + first).max(first).min(last).apply<RoundAwayOp>();
+  auto spread = [&](Expr value) { return n.expand(value, shapeOf(x)); };
+  Expr low = spread((-zero + first) * step),
+       high = spread((-zero + last) * step);
+  if (!isGradient) {
+    Expr count =
+        ((x.min(high).max(low) - low) * spread(step.like(1) / step) + 0.5)
+            .apply<FloorOp>();
+    return (count * spread(step) + low).unless(spread(span.equals(0)), 0);
+  }
+  auto sumWhere = [&](Expr condition) {
+    return reduceOver(
+        n, Combiner::Add, n[0].unless(~condition, 0),
+        dimRange(0, std::max<int64_t>(rankOf(x) - rankOf(span), 0)));
+  };
+  return {n[0].unless((x < low) | (x > high), 0), sumWhere(x < low),
+          sumWhere(x > high)};
+}
+
+constexpr OpRow kRows[] = {
+    {"BiasAdd BiasAddV1", "m1",
+     HLOC_GIVES(n[0] + n.along(n[1], n[0], getChannel(n)))},
+    {"BiasAddGrad", "m",
+     HLOC_GIVES(sumByChannel(n, widen(n[0])).convert(n[0].getElement()))},
+    {"FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", "m1111",
+     importBatchNorm,
+     "y batch_mean batch_variance reserve_space_1 reserve_space_2 "
+     "reserve_space_3"},
+    {"FusedBatchNormGrad FusedBatchNormGradV2", "mm111", importBatchNormGrad,
+     "x_backprop scale_backprop offset_backprop reserve_space_3 "
+     "reserve_space_4"},
+    {"FusedBatchNormGradV3", "mm111t", importBatchNormGrad,
+     "x_backprop scale_backprop offset_backprop reserve_space_4 "
+     "reserve_space_5"},
+    {"BatchNormWithGlobalNormalization", "41111", importGlobalNorm},
+    {"LRN", "4", importLrn},
+    {"LRNGrad", "444", importLrnGrad},
+    {"Softmax", "r",
+     HLOC_GIVES(softmax(n, widen(n[0])).convert(n[0].getElement()))},
+    {"LogSoftmax", "r",
+     HLOC_GIVES(logSoftmax(n, widen(n[0])).convert(n[0].getElement()))},
+    {"SoftmaxCrossEntropyWithLogits", "tt", importCrossEntropy,
+     "loss backprop"},
+    {"SparseSoftmaxCrossEntropyWithLogits", "21", importSparseCrossEntropy,
+     "loss backprop"},
+    {"L2Loss", "t", importL2Loss},
+    {"FakeQuantWithMinMaxArgs", "t", importFakeQuant},
+    {"FakeQuantWithMinMaxArgsGradient", "tt", importFakeQuant},
+    {"FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel", "ttt",
+     importFakeQuant},
+    {"FakeQuantWithMinMaxVarsGradient "
+     "FakeQuantWithMinMaxVarsPerChannelGradient",
+     "tttt", importFakeQuant,
+     "backprops_wrt_input backprop_wrt_min backprop_wrt_max"}};
+
+ArrayRef<OpRow> getNetworkOps() { return kRows; }
+
+} // namespace hloc::tf

@@ -1,0 +1,186 @@
+// The bits come from Philox, with the keys and counters that TensorFlow uses on
+// a CPU. A node with a state counts its draws in a variable of its own.
+
+#include "compiler/import/tensorflow/ops/Families.h"
+#include "ir/Chlo.h"
+#include "ir/ImportOps.h"
+
+#include "llvm/Support/xxhash.h"
+
+#include <numbers>
+
+namespace hloc::tf {
+
+namespace {
+/// Scalars of ui64: the key, and the two halves of the counter.
+struct Stream {
+  Value key, low, high;
+};
+} // namespace
+
+static Type getWordType(Call &n, unsigned bits) {
+  return Expr::getUnsignedType(n.builder, bits);
+}
+
+static Value makeWord(Call &n, uint64_t value) {
+  return n.constant(createIntegerSplat(
+      RankedTensorType::get({}, getWordType(n, 64)), APInt(64, value)));
+}
+
+static Value getWord(Call &n, Value vector, int64_t i) {
+  return n.convert(n.reshape(n.slice(vector, 0, i, i + 1), {}),
+                   getWordType(n, 64));
+}
+
+/// A vector of ui32.
+static Expr drawWords(Call &n, const Stream &stream, int64_t count) {
+  Value state =
+      n.concatenate({n.reshape(stream.key, 1), n.reshape(stream.low, 1),
+                     n.reshape(stream.high, 1)},
+                    0);
+  return n.wrap(n.create<RngBitGeneratorOp>(
+                     state.getType(),
+                     RankedTensorType::get(count, getWordType(n, 32)),
+                     RngAlgorithm::PHILOX, state)
+                    .getOutput());
+}
+
+static Expr takeEvery(Call &n, Value vector, int64_t first) {
+  return n.wrap(
+      n.slice(vector, std::min(first, sizeOf(vector)), sizeOf(vector), 2));
+}
+
+/// Each from two words, of which word `high` is the more significant.
+static Expr joinWords(Call &n, Expr words, int64_t high) {
+  return (takeEvery(n, words, high).toUnsigned(64) << 32) |
+         takeEvery(n, words, 1 - high).toUnsigned(64);
+}
+
+/// Two seeds are scrambled into a key and the high half of a counter.
+static Stream scramble(Call &n, Value seeds) {
+  constexpr uint64_t kKey = 0x02461E293EC8F720;
+  Expr mixed = joinWords(
+      n,
+      drawWords(n,
+                {makeWord(n, kKey), getWord(n, seeds, 0), getWord(n, seeds, 1)},
+                4),
+      1);
+  return {getWord(n, mixed, 0), makeWord(n, 0), getWord(n, mixed, 1)};
+}
+
+/// The inputs from `first` on hold the seeds, or the key and the counter.
+static Stream openStream(Call &n, size_t first, int64_t count) {
+  // What TensorFlow sets aside for each number drawn.
+  constexpr int64_t kReserved = 256, kPhilox = 1, kAutomatic = 3;
+  if (n.is("Stateless") && n.is("V2")) {
+    if (n.integer(first + 2) != kPhilox && n.integer(first + 2) != kAutomatic)
+      n.fail("only the Philox algorithm is supported");
+    return {getWord(n, n[first], 0), getWord(n, n[first + 1], 0),
+            getWord(n, n[first + 1], 1)};
+  }
+  if (n.is("Stateless"))
+    return scramble(n, n[first]);
+  std::string name = n.scope.name + "/draws";
+  Slot *counter =
+      findVariable(n, name, name, getWordType(n, 64), {.hasRank = true});
+  counter->isCounter = true;
+  Item drawn = n.emitter.read(counter, n.loc);
+  Value low = drawn.value ? drawn.value : makeWord(n, 0);
+  n.write(counter,
+          drawn.value ? Item::of(n.wrap(low) + count * kReserved) : drawn);
+  uint64_t seed = n.getInt("seed"), seed2 = n.getInt("seed2");
+  return {makeWord(n, seed || seed2 ? seed : llvm::xxh3_64bits(name)), low,
+          makeWord(n, seed2)};
+}
+
+/// In [0, 1): random bits as the fraction of a number from 1 to 2, less 1.
+static Expr drawUniform(Call &n, const Stream &stream, int64_t count,
+                        Type element) {
+  unsigned width = getBitWidth(element);
+  Expr bits = width == 64 ? joinWords(n, drawWords(n, stream, 2 * count), 0)
+                          : drawWords(n, stream, count).toUnsigned(width);
+  uint64_t mask =
+      (uint64_t{1} << (cast<FloatType>(element).getFPMantissaWidth() - 1)) - 1;
+  Expr one = n.wrap(n.splat(count, element, 1));
+  return ((bits & mask) | one.toBits()).bitcast(element) - one;
+}
+
+/// By the method of Box and Muller.
+static Expr drawNormal(Call &n, const Stream &stream, int64_t count,
+                       Type element) {
+  constexpr double kLeast = 1e-7;
+  int64_t pairs = (count + 1) / 2;
+  Expr uniform = drawUniform(n, stream, 2 * pairs, element);
+  Expr radius = (takeEvery(n, uniform, 0).max(kLeast).log() * -2).sqrt();
+  Expr angle = takeEvery(n, uniform, 1) * (2 * std::numbers::pi);
+  Value both = n.concatenate({n.reshape(radius * angle.sin(), {pairs, 1}),
+                              n.reshape(radius * angle.cos(), {pairs, 1})},
+                             1);
+  return n.wrap(n.slice(n.reshape(both, 2 * pairs), 0, 0, count));
+}
+
+static Outputs importFloats(Call &n) {
+  Shape shape = n.integers(0);
+  int64_t count = product(shape);
+  Type element = n.getType("dtype", kFloat);
+  HLOC_REQUIRE(isFloat(element) && getBitWidth(element) >= 16,
+               "the type must be a float");
+  Stream stream = openStream(n, 1, count);
+  if (n.is("Uniform"))
+    return n.reshape(drawUniform(n, stream, count, element), shape);
+  Type wide = element.isF64() ? element : n.builder.getF32Type();
+  // Within two deviations, by inverting the distribution.
+  Expr numbers = n.is("Truncated")
+                     ? ((drawUniform(n, stream, count, wide) * 2 - 1) *
+                        std::erf(std::numbers::sqrt2))
+                               .apply<chlo::ErfInvOp>() *
+                           std::numbers::sqrt2
+                     : drawNormal(n, stream, count, wide);
+  return n.reshape(numbers.convert(element), shape);
+}
+
+static Outputs importIntegers(Call &n) {
+  Shape shape = n.integers(0);
+  int64_t count = product(shape);
+  size_t last = n.inputs.size() - 1;
+  Type element = n.is("Full") ? n.getType("dtype") : n[last].getElement();
+  HLOC_REQUIRE(element.isInteger(32) || element.isInteger(64),
+               "the type must be an integer of 32 or 64 bits");
+  Stream stream = openStream(n, 1, count);
+  Expr bits = element.isInteger(64)
+                  ? joinWords(n, drawWords(n, stream, 2 * count), 1)
+                  : drawWords(n, stream, count);
+  if (!n.is("Full"))
+    bits = bits.apply<RemOp>((n[last] - n[last - 1]).toBits().spread(count)) +
+           n[last - 1].toBits().spread(count);
+  return n.reshape(bits.bitcast(element), shape);
+}
+
+static Outputs importKeyAndCounter(Call &n) {
+  Stream stream = scramble(n, n[0]);
+  return {
+      n.reshape(stream.key, 1),
+      n.concatenate({n.reshape(stream.low, 1), n.reshape(stream.high, 1)}, 0),
+      n.splat({}, n.builder.getI32Type(), 1)};
+}
+
+constexpr OpRow kRows[] = {
+    {"RandomUniform RandomStandardNormal TruncatedNormal", "h", importFloats},
+    {"RandomUniformInt", "h00", importIntegers},
+    {"StatelessRandomUniform StatelessRandomNormal StatelessTruncatedNormal",
+     "h1", importFloats},
+    {"StatelessRandomUniformV2 StatelessRandomNormalV2 "
+     "StatelessTruncatedNormalV2",
+     "h11k", importFloats},
+    {"StatelessRandomUniformInt", "h100", importIntegers},
+    {"StatelessRandomUniformIntV2", "h11k00", importIntegers},
+    {"StatelessRandomUniformFullInt", "h1", importIntegers},
+    {"StatelessRandomUniformFullIntV2", "h11k", importIntegers},
+    {"StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg", "1",
+     importKeyAndCounter, "key counter alg"},
+    {"StatelessRandomGetAlg", "",
+     HLOC_GIVES(n.splat({}, n.builder.getI32Type(), 1))}};
+
+ArrayRef<OpRow> getRandomOps() { return kRows; }
+
+} // namespace hloc::tf

@@ -1,0 +1,370 @@
+#include "compiler/import/tensorflow/ops/Families.h"
+
+namespace hloc::tf {
+
+DenseIntElementsAttr getPadding(Call &n, const Window &window) {
+  Shape pairs;
+  for (auto [low, high] : llvm::zip(window.low, window.high))
+    pairs.append({low, high});
+  return DenseIntElementsAttr::get(
+      RankedTensorType::get({int64_t(window.low.size()), 2},
+                            n.builder.getI64Type()),
+      pairs);
+}
+
+static int64_t getSpan(int64_t count, int64_t step) {
+  return count == 0 ? 0 : (count - 1) * step + 1;
+}
+
+static Shape countPositions(ArrayRef<int64_t> input, const Window &w) {
+  Shape counts;
+  for (auto [d, size] : llvm::enumerate(input)) {
+    int64_t room = getSpan(size, w.baseDilations[d]) + w.low[d] + w.high[d] -
+                   getSpan(w.sizes[d], w.dilations[d]);
+    counts.push_back(room < 0 ? 0 : room / w.strides[d] + 1);
+  }
+  return counts;
+}
+
+Expr reduceWindows(Call &n, Combiner combiner, Value input, const Window &w) {
+  auto list = [&](ArrayRef<int64_t> values) {
+    return n.builder.getDenseI64ArrayAttr(values);
+  };
+  auto op = n.create<ReduceWindowOp>(
+      TypeRange(typeOf(input).clone(countPositions(shapeOf(input), w))),
+      ValueRange(input), ValueRange(getNeutral(n, combiner, elementOf(input))),
+      list(w.sizes), list(w.strides), list(w.baseDilations), list(w.dilations),
+      getPadding(n, w));
+  fillBody(n, op.getBody(), combiner, elementOf(input));
+  return n.wrap(op.getResult(0));
+}
+
+static Shape checkList(Call &n, Shape list, size_t count, StringRef name) {
+  auto isFit = [](int64_t size) { return size > 0 && size <= INT32_MAX; };
+  if (list.size() == count && llvm::all_of(list, isFit))
+    return list;
+  n.fail("{0} must be {1} positive numbers, not {2}", name, count,
+         toString(list));
+  return Shape(count, 1);
+}
+
+/// Over every dimension of `input`, with the padding that the node asks for.
+static Window readWindow(Call &n, ArrayRef<int64_t> input, Shape sizes,
+                         Shape strides, StringRef dilationAttr = "dilations") {
+  size_t rank = input.size();
+  Window w(checkList(n, std::move(sizes), rank, "the window's sizes"));
+  w.strides = checkList(n, std::move(strides), rank, "the strides");
+  if (!n.getInts(dilationAttr).empty())
+    w.dilations = checkList(n, n.getInts(dilationAttr), rank, dilationAttr);
+  StringRef padding = n.getString("padding");
+  Shape pairs = n.getInts("explicit_paddings");
+  bool isExplicit =
+      padding == "EXPLICIT" && pairs.size() == 2 * rank &&
+      llvm::all_of(pairs, [](int64_t size) { return isSound(size); });
+  if (padding != "SAME" && padding != "VALID" && !isExplicit)
+    n.fail("the padding must be SAME, VALID, or EXPLICIT with two sizes for "
+           "each axis");
+  for (size_t d = 0; d < rank; ++d)
+    if (isExplicit) {
+      std::tie(w.low[d], w.high[d]) = std::tie(pairs[2 * d], pairs[2 * d + 1]);
+    } else if (padding == "SAME" && input[d] > 0) {
+      int64_t total = std::max<int64_t>(
+          getSpan(llvm::divideCeilSigned(input[d], w.strides[d]),
+                  w.strides[d]) -
+              1 + getSpan(w.sizes[d], w.dilations[d]) - input[d],
+          0);
+      w.low[d] = total / 2;
+      w.high[d] = total - w.low[d];
+    }
+  return w;
+}
+
+/// The window that, slid over the gradient, covers what each input went into.
+static Window invert(const Window &w, ArrayRef<int64_t> input) {
+  Window back = w;
+  Shape counts = countPositions(input, w);
+  std::swap(back.strides, back.baseDilations);
+  for (size_t d = 0; d < input.size(); ++d) {
+    back.low[d] = getSpan(w.sizes[d], w.dilations[d]) - 1 - w.low[d];
+    back.high[d] = input[d] + w.low[d] - getSpan(counts[d], w.strides[d]);
+  }
+  return back;
+}
+
+namespace {
+/// A convolution, from the shapes of its input and of its filter, which is
+/// [spatial..., input channels of a group, output channels].
+struct Convolution {
+  Convolution(Call &n, Shape input, Shape givenFilter)
+      : n(n), input(std::move(input)), filter(std::move(givenFilter)),
+        window(Shape()) {
+    auto rank = int64_t(n.is("3D") ? 5 : 4);
+    if (int64_t(this->input.size()) != rank || int64_t(filter.size()) != rank) {
+      n.fail("the input and the filter must have rank {0}", rank);
+      return;
+    }
+    channel = n.isChannelsFirst() ? 1 : rank - 1;
+    spatial = otherDims(rank, {0, channel});
+    if (n.is("Depthwise"))
+      filter[3] *= std::exchange(filter[2], 1);
+    int64_t channels = this->input[channel], each = filter[rank - 2];
+    groups = each == 0 ? 0 : channels / each;
+    if (groups == 0 || channels % each != 0 || filter.back() % groups != 0)
+      n.fail("a filter of shape {0} does not fit {1} channels",
+             toString(filter), channels);
+    Shape sizes(rank, 1);
+    for (auto [dim, size] : llvm::zip(spatial, filter))
+      sizes[dim] = size;
+    window = readWindow(n, this->input, sizes, n.getInts("strides"));
+    for (Shape *list : {&window.sizes, &window.strides, &window.dilations,
+                        &window.baseDilations, &window.low, &window.high})
+      *list = pick(*list, spatial);
+    output = Shape(rank);
+    for (auto [dim, size] :
+         llvm::zip(getLayout(),
+                   join(Shape{this->input[0], filter.back()},
+                        countPositions(pick(this->input, spatial), window))))
+      output[dim] = size;
+  }
+
+  Shape getLayout() const { return join(Shape{0, channel}, spatial); }
+  Shape getFilterLayout() const {
+    auto count = int64_t(spatial.size());
+    return join(Shape{count, count + 1}, dimRange(0, count));
+  }
+
+  Value create(Value lhs, Value rhs, const Window &w, ArrayRef<Shape> layouts,
+               ArrayRef<int64_t> shape, int64_t featureGroups,
+               int64_t batchGroups) const {
+    auto list = [&](ArrayRef<int64_t> values) {
+      return n.builder.getDenseI64ArrayAttr(values);
+    };
+    return n.create<ConvolutionOp>(
+        typeOf(lhs).clone(shape), lhs, rhs, list(w.strides), getPadding(n, w),
+        list(w.baseDilations), list(w.dilations), DenseBoolArrayAttr(),
+        ConvDimensionsAttr::get(n.builder.getContext(), layouts[0], layouts[1],
+                                layouts[2]),
+        uint64_t(featureGroups), uint64_t(batchGroups), ArrayAttr());
+  }
+
+  Call &n;
+  Shape input, filter, output, spatial;
+  int64_t channel = 0, groups = 1;
+  Window window;
+};
+} // namespace
+
+static Outputs importConv(Call &n) {
+  Convolution c(n, Shape(shapeOf(n[0])), Shape(shapeOf(n[1])));
+  if (n.hasFailed())
+    return {};
+  return c.create(n[0], n.reshape(n[1], c.filter), c.window,
+                  {c.getLayout(), c.getFilterLayout(), c.getLayout()}, c.output,
+                  c.groups, 1);
+}
+
+static Shape getSizes(Call &n, size_t i) {
+  return n.letters[i] == 'h' ? n.integers(i) : Shape(shapeOf(n[i]));
+}
+
+static Outputs importInputGradient(Call &n) {
+  Shape input = getSizes(n, 0);
+  // The height and the width alone.
+  if (input.size() == 2) {
+    input.insert(n.isChannelsFirst() ? input.begin() : input.end(),
+                 shapeOf(n[1])[2]);
+    input.insert(input.begin(), shapeOf(n[2])[0]);
+  }
+  Convolution c(n, input, Shape(shapeOf(n[1])));
+  HLOC_REQUIRE(!n.hasFailed() && shapeOf(n[2]) == ArrayRef(c.output),
+               "the gradient must have the shape {0}", toString(c.output));
+  // Input and output channels change places within each group.
+  auto count = int64_t(c.spatial.size());
+  ArrayRef<int64_t> taps = ArrayRef(c.filter).take_front(count);
+  int64_t each = c.filter.back() / c.groups;
+  Value filter =
+      n.reshape(n[1], join(taps, Shape{c.filter[count], c.groups, each}));
+  filter = n.transpose(
+      filter, join(dimRange(0, count), Shape{count + 2, count + 1, count}));
+  filter = n.reshape(filter, join(taps, Shape{each, input[c.channel]}));
+  return c.create(n[2], n.reverse(filter, dimRange(0, count)),
+                  invert(c.window, pick(input, c.spatial)),
+                  {c.getLayout(), c.getFilterLayout(), c.getLayout()}, input,
+                  c.groups, 1);
+}
+
+/// The gradient is the filter, and the batch is what is summed over.
+static Outputs importFilterGradient(Call &n) {
+  Convolution c(n, Shape(shapeOf(n[0])), getSizes(n, 1));
+  HLOC_REQUIRE(!n.hasFailed() && shapeOf(n[2]) == ArrayRef(c.output),
+               "the gradient must have the shape {0}", toString(c.output));
+  Window w = c.window;
+  for (auto [d, dim] : llvm::enumerate(c.spatial))
+    w.high[d] = getSpan(w.sizes[d], w.dilations[d]) +
+                getSpan(c.output[dim], w.strides[d]) - 1 - c.input[dim] -
+                w.low[d];
+  std::swap(w.strides, w.dilations);
+  Shape swapped = join(Shape{c.channel, 0}, c.spatial);
+  return n.reshape(c.create(n[0], n[2], w,
+                            {swapped, c.getLayout(), c.getFilterLayout()},
+                            c.filter, 1, c.groups),
+                   getSizes(n, 1));
+}
+
+/// The second versions take the sizes and the strides as their last inputs.
+static Window readPool(Call &n, ArrayRef<int64_t> input) {
+  size_t count = n.inputs.size();
+  return n.is("V2")
+             ? readWindow(n, input, n.integers(count - 2),
+                          n.integers(count - 1))
+             : readWindow(n, input, n.getInts("ksize"), n.getInts("strides"));
+}
+
+/// Padding does not count.
+static Expr divideByCounts(Call &n, Expr sums, ArrayRef<int64_t> input,
+                           const Window &w) {
+  Shape shape = countPositions(input, w);
+  if (shapeOf(sums) != ArrayRef(shape))
+    n.fail("the gradient must have the shape {0}", toString(shape));
+  Expr counts = n.wrap(n.splat(shape, sums.getElement(), 1));
+  double inner = 1;
+  for (auto [d, size] : llvm::enumerate(input)) {
+    if (w.low[d] == 0 && w.high[d] == 0) {
+      inner *= double(w.sizes[d]);
+      continue;
+    }
+    Expr start = n.positions(shape[d], 0) * w.strides[d] - w.low[d];
+    Expr count = (start + w.sizes[d]).min(size) - start.max(0);
+    counts =
+        counts * n.along(count.convert(sums.getElement()), counts, int64_t(d));
+  }
+  return sums / (counts * inner);
+}
+
+static Outputs importAvgPool(Call &n) {
+  Window w = readPool(n, shapeOf(n[0]));
+  return divideByCounts(n, reduceWindows(n, Combiner::Add, widen(n[0]), w),
+                        shapeOf(n[0]), w)
+      .convert(n[0].getElement());
+}
+
+static Outputs importAvgPoolGrad(Call &n) {
+  Shape input = n.integers(0);
+  HLOC_REQUIRE(int64_t(input.size()) == rankOf(n[1]),
+               "the gradient has the wrong rank");
+  Window w = readPool(n, input);
+  return reduceWindows(n, Combiner::Add,
+                       divideByCounts(n, widen(n[1]), input, w),
+                       invert(w, input))
+      .convert(n[1].getElement());
+}
+
+static Outputs importMaxPoolGrad(Call &n) {
+  Window w = readPool(n, shapeOf(n[0]));
+  Value zero = n.zeros({}, n[0].getElement());
+  auto op = n.create<SelectAndScatterOp>(
+      typeOf(n[0]), n[0], n[2], zero, n.builder.getDenseI64ArrayAttr(w.sizes),
+      n.builder.getDenseI64ArrayAttr(w.strides), getPadding(n, w));
+  fillBody(n, op.getScatter(), Combiner::Add, n[0].getElement());
+  OpBuilder::InsertionGuard restore(n.builder);
+  Block *select = n.builder.createBlock(
+      &op.getSelect(), {}, {zero.getType(), zero.getType()}, {n.loc, n.loc});
+  n.create<ReturnOp>(
+      Value(n.wrap(select->getArgument(0)) >= n.wrap(select->getArgument(1))));
+  return op.getResult();
+}
+
+/// For each place in the window, row by row, the input that it meets.
+static SmallVector<Value> getTaps(Call &n, Value x, const Window &w,
+                                  Value padding) {
+  constexpr int64_t kMaxTaps = 4096;
+  Shape counts = countPositions(shapeOf(x), w);
+  if (product(w.sizes) > kMaxTaps || w.sizes[0] != 1 || w.sizes[3] != 1 ||
+      product(counts) == 0) {
+    n.fail("the window {0} is too large, or not over the image",
+           toString(w.sizes));
+    return {x};
+  }
+  Value padded = n.pad(x, padding, w.low, w.high, Shape(4));
+  SmallVector<Value> taps;
+  for (int64_t i = 0; i < product(w.sizes); ++i) {
+    Shape starts = {0, i / w.sizes[2] * w.dilations[1],
+                    i % w.sizes[2] * w.dilations[2], 0},
+          limits;
+    for (size_t d = 0; d < starts.size(); ++d)
+      limits.push_back(starts[d] + getSpan(counts[d], w.strides[d]));
+    taps.push_back(n.slice(padded, starts, limits, w.strides));
+  }
+  return taps;
+}
+
+static Outputs importPatches(Call &n) {
+  Window w = readWindow(n, shapeOf(n[0]), n.getInts("ksizes"),
+                        n.getInts("strides"), "rates");
+  return n.concatenate(getTaps(n, n[0], w, n.zeros({}, n[0].getElement())), 3);
+}
+
+static Outputs importDilation(Call &n) {
+  ArrayRef<int64_t> filter = shapeOf(n[1]);
+  Window w = readWindow(n, shapeOf(n[0]), {1, filter[0], filter[1], 1},
+                        n.getInts("strides"), "rates");
+  HLOC_REQUIRE(isFloat(n[0].getElement()), "the input must be floats");
+  Value weights = n.reshape(n[1], {filter[0] * filter[1], filter[2]}), best;
+  for (auto [i, tap] : llvm::enumerate(getTaps(
+           n, n[0], w, getNeutral(n, Combiner::Max, n[0].getElement())))) {
+    Expr sum =
+        n.wrap(tap) +
+        n.expand(n.slice(weights, 0, int64_t(i), int64_t(i) + 1), shapeOf(tap));
+    best = best ? sum.max(n.wrap(best)) : sum;
+  }
+  return best;
+}
+
+static Outputs importMaxPoolWithArgmax(Call &n) {
+  ArrayRef<int64_t> shape = shapeOf(n[0]);
+  Window w = readPool(n, shape);
+  Type index = n.getType("Targmax", kInt64);
+  Shape counted(shape);
+  counted[0] = n.getBool("include_batch_in_index") ? shape[0] : 1;
+  Expr flat =
+      n.expand(n.reshape(n.iota(product(counted), index, 0), counted), shape);
+  Expr best = reduceWindows(n, Combiner::Max, n[0], w);
+  SmallVector<Value> values =
+      getTaps(n, n[0], w, getNeutral(n, Combiner::Max, n[0].getElement()));
+  SmallVector<Value> places = getTaps(n, flat, w, n.splat({}, index, -1));
+  Expr first = n.zeros(shapeOf(best), index);
+  for (auto [value, place] : llvm::reverse(llvm::zip(values, places)))
+    first = first.unless(best.equals(n.wrap(value)) & (n.wrap(place) >= 0),
+                         n.wrap(place));
+  return {best, first};
+}
+
+static Outputs importMaxPool(Call &n) {
+  return reduceWindows(n, Combiner::Max, n[0], readPool(n, shapeOf(n[0])));
+}
+
+constexpr OpRow kRows[] = {
+    {"Conv2D DepthwiseConv2dNative Conv3D", "tt", importConv},
+    {"Conv2DBackpropInput DepthwiseConv2dNativeBackpropInput", "h44",
+     importInputGradient},
+    {"Conv3DBackpropInputV2", "h55", importInputGradient},
+    {"Conv2DBackpropInputV2", "444", importInputGradient},
+    {"Conv3DBackpropInput", "555", importInputGradient},
+    {"Conv2DBackpropFilter DepthwiseConv2dNativeBackpropFilter "
+     "Conv3DBackpropFilterV2",
+     "tht", importFilterGradient},
+    {"Conv2DBackpropFilterV2 Conv3DBackpropFilter", "ttt",
+     importFilterGradient},
+    {"MaxPool MaxPool3D", "m", importMaxPool},
+    {"MaxPoolV2", "4ii", importMaxPool},
+    {"MaxPoolWithArgmax", "4", importMaxPoolWithArgmax, "output argmax"},
+    {"MaxPoolGrad MaxPool3DGrad", "mmm", importMaxPoolGrad},
+    {"MaxPoolGradV2", "444ii", importMaxPoolGrad},
+    {"AvgPool AvgPool3D", "m", importAvgPool},
+    {"AvgPoolGrad AvgPool3DGrad", "hm", importAvgPoolGrad},
+    {"ExtractImagePatches", "4", importPatches},
+    {"Dilation2D", "43", importDilation}};
+
+ArrayRef<OpRow> getWindowOps() { return kRows; }
+
+} // namespace hloc::tf

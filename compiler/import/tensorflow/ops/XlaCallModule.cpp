@@ -1,0 +1,67 @@
+#include "compiler/import/tensorflow/ops/XlaCallModule.h"
+#include "compiler/import/FlattenSignature.h"
+#include "compiler/import/Import.h"
+#include "compiler/import/vhlo/Reader.h"
+
+#include "mlir/IR/IRMapping.h"
+
+namespace hloc::tf {
+
+/// The module goes through import by itself, for the shapes at hand, and what
+/// is left of it is copied in.
+Outputs importXlaCallModule(Call &n) {
+  StringRef bytes = n.getString("module");
+  HLOC_REQUIRE(isBytecode(bytes),
+               "the module is not StableHLO bytecode; export "
+               "it again with a current JAX");
+  OwningOpRef<ModuleOp> module = readPortableArtifact(bytes, n.loc);
+  func::FuncOp entry = module ? getEntry(*module) : nullptr;
+  HLOC_REQUIRE(entry && !entry.isExternal(), "the module has no @main");
+  flattenSignature(entry);
+
+  Block &body = entry.front();
+  const std::vector<std::string> &platforms = n.node.get("platforms").strings;
+  if (platforms.size() > 1) {
+    HLOC_REQUIRE(body.getNumArguments() > 0 &&
+                     isTensorOf(body.getArgument(0).getType(), "su"),
+                 "the module takes no platform index");
+    size_t chosen =
+        (llvm::find(platforms, "CPU") - platforms.begin()) % platforms.size();
+    OpBuilder builder(entry.getBody());
+    body.getArgument(0).replaceAllUsesWith(
+        HloBuilder(builder, n.loc)
+            .splatLike(body.getArgument(0), double(chosen)));
+    (void)entry.eraseArgument(0);
+  }
+  SmallVector<Value> arguments = n.values(0, n.inputs.size());
+  HLOC_REQUIRE(body.getNumArguments() == arguments.size(),
+               "the module takes {0} arguments, not {1}",
+               body.getNumArguments(), arguments.size());
+  for (auto [parameter, argument] : llvm::zip(body.getArguments(), arguments)) {
+    HLOC_REQUIRE(getElementTypeOrSelf(parameter) == elementOf(argument) &&
+                     succeeded(verifyCompatibleShape(parameter.getType(),
+                                                     argument.getType())),
+                 "the module takes {0}, not {1}", parameter.getType(),
+                 argument.getType());
+    parameter.setType(argument.getType());
+  }
+  entry.setType(n.builder.getFunctionType(body.getArgumentTypes(),
+                                          entry.getResultTypes()));
+  PassManager passes(n.builder.getContext());
+  passes.enableVerifier(false);
+  addImportPasses(passes);
+  HLOC_REQUIRE(succeeded(passes.run(*module)), "the module cannot be compiled");
+
+  IRMapping mapping;
+  mapping.map(body.getArguments(), arguments);
+  for (Operation &op : body.without_terminator())
+    n.builder.clone(op, mapping)->walk([&](Operation *clone) {
+      clone->setLoc(CallSiteLoc::get(clone->getLoc(), n.loc));
+    });
+  Outputs outputs;
+  for (Value result : body.back().getOperands())
+    outputs.items.push_back(Item::of(mapping.lookup(result)));
+  return outputs;
+}
+
+} // namespace hloc::tf
