@@ -50,14 +50,17 @@ ParseResult ReduceOp::parse(OpAsmParser &parser, OperationState &state) {
   operands.append(inits);
 
   FailureOr<OperationName> applied;
-  if (succeeded(parser.parseOptionalKeyword("applies")) &&
-      failed(applied = parser.parseCustomOperationName()))
-    return failure();
+  if (succeeded(parser.parseOptionalKeyword("applies"))) {
+    applied = parser.parseCustomOperationName();
+    if (failed(applied))
+      return failure();
+  }
 
-  FailureOr<Shape> dims;
   if (parser.parseKeyword("across") || parser.parseKeyword("dimensions") ||
-      parser.parseEqual() || failed(dims = parseDimList(parser)) ||
-      parseTypeSuffix(parser, state, operands))
+      parser.parseEqual())
+    return failure();
+  FailureOr<Shape> dims = parseDimList(parser);
+  if (failed(dims) || parseTypeSuffix(parser, state, operands))
     return failure();
   state.addAttribute("dimensions",
                      parser.getBuilder().getDenseI64ArrayAttr(*dims));

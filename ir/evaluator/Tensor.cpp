@@ -10,8 +10,11 @@ void forEachIndex(ArrayRef<int64_t> shape,
   Shape index(shape.size(), 0);
   for (int64_t left = product(shape); left > 0; --left) {
     visit(index);
-    for (size_t dim = shape.size(); dim-- > 0 && ++index[dim] == shape[dim];)
+    for (size_t dim : llvm::reverse(llvm::seq(shape.size()))) {
+      if (++index[dim] < shape[dim])
+        break;
       index[dim] = 0;
+    }
   }
 }
 
