@@ -27,7 +27,8 @@ endfunction()
 
 # The one machine that all stand-ins share.
 hloc_add_gpusim_library(hloc_gpusim_core libhloc_gpusim_core.so
-  core/Machine.cpp core/Memory.cpp core/Ordering.cpp core/Stream.cpp)
+  core/Machine.cpp core/Memory.cpp core/Ordering.cpp core/Stream.cpp
+  libraries/Library.cpp)
 
 function(hloc_add_stand_in target soname)
   hloc_add_gpusim_library(${target} ${soname} ${ARGN})
@@ -49,4 +50,13 @@ hloc_add_stand_in(hloc_gpusim_cublaslt libcublasLt.so.13
 hloc_add_stand_in(hloc_gpusim_cublas libcublas.so.13
   libraries/Cublas.cpp libraries/Matrix.cpp)
 hloc_add_stand_in(hloc_gpusim_cusolver libcusolver.so.12
-  libraries/Cusolver.cpp libraries/Matrix.cpp)
+  libraries/Cusolver.cpp libraries/CusolverDecompositions.cpp
+  libraries/Matrix.cpp)
+hloc_add_stand_in(hloc_gpusim_cufft libcufft.so.12
+  libraries/Cufft.cpp libraries/Matrix.cpp)
+hloc_add_stand_in(hloc_gpusim_cudnn libcudnn.so.9
+  libraries/Cudnn.cpp libraries/CudnnExecute.cpp libraries/CudnnProfile.cpp
+  libraries/Matrix.cpp)
+# The last place to look for the real library.
+set_source_files_properties(libraries/Cudnn.cpp PROPERTIES
+  COMPILE_DEFINITIONS HLOC_CUDNN_INCLUDE="${HLOC_CUDNN_INCLUDE}")

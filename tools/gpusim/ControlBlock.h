@@ -15,12 +15,16 @@ inline constexpr char kControlVariable[] = "HLOC_GPUSIM_CONTROL";
 inline constexpr uint32_t kControlVersion = 1;
 inline constexpr unsigned kMaxGpus = 64;
 
+/// What the first plan that is made for each cuDNN graph does wrong.
+enum class BadEngine : uint8_t { None, Overruns, Errs };
+
 struct Settings {
   uint64_t gpus = 1;
   uint64_t seed = 0;
   uint64_t memoryBytes = uint64_t{80} << 30;
   uint64_t sm = 90;
   bool noAlgorithm = false;
+  BadEngine badEngine = BadEngine::None;
   /// Empty when PTX is not to be checked.
   std::array<char, 4096> ptxas{};
   /// Removed when the command ends.

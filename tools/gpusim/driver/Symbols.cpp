@@ -34,13 +34,15 @@ CUresult cuGetProcAddress(const char *name, void **address, int version,
                           cuuint64_t flags,
                           CUdriverProcAddressQueryResult *outcome) {
   ApiCall call(__func__);
-  if (hasFaulted() || !requireValue(name && address, "an argument is null") ||
-      !requireValue(!(flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM),
-                    "the per-thread forms of entry points are not simulated"))
+  if (hasFaulted() || !requireValue(name && address, "an argument is null"))
     return getFault();
   if (version > CUDA_VERSION)
     return CUDA_ERROR_INVALID_VALUE;
-  *address = findNewest(name, version);
+  // The per-thread forms are not simulated. NVIDIA's libraries ask for them
+  // all, whether they use them or not.
+  *address = flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM
+                 ? nullptr
+                 : findNewest(name, version);
   if (outcome)
     *outcome = *address ? CU_GET_PROC_ADDRESS_SUCCESS
                         : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;

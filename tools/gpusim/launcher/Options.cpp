@@ -6,10 +6,9 @@ namespace hloc::gpusim {
 namespace {
 
 constexpr std::pair<std::string_view, std::string_view> kLibraries[] = {
-    {"cuda", "libcuda.so.1"},
-    {"cublas", "libcublas.so.13"},
-    {"cublasLt", "libcublasLt.so.13"},
-    {"cusolver", "libcusolver.so.12"},
+    {"cuda", "libcuda.so.1"},          {"cublas", "libcublas.so.13"},
+    {"cublasLt", "libcublasLt.so.13"}, {"cudnn", "libcudnn.so.9"},
+    {"cufft", "libcufft.so.12"},       {"cusolver", "libcusolver.so.12"},
 };
 
 struct NumberOption {
@@ -57,6 +56,13 @@ std::string setOption(std::string_view name, std::string_view value,
       return setNumber(option, value, options.settings);
   if (name == "--without")
     return removeLibrary(value, options);
+  if (name == "--bad-engine") {
+    options.settings.badEngine =
+        value == "overrun" ? BadEngine::Overruns : BadEngine::Errs;
+    return value == "overrun" || value == "wrong"
+               ? ""
+               : "--bad-engine takes overrun or wrong";
+  }
   if (name != "--stats")
     return concat("unknown option '", name, "'");
   options.statsPath = value;
@@ -75,8 +81,11 @@ Runs COMMAND on simulated GPUs, and fails if it misuses them.
   --stats FILE       writes launches, library calls and GPUs used as JSON
   --memory BYTES     each GPU's memory (default 80 GiB)
   --sm N             the compute capability, without its dot (default 90)
-  --without LIBRARY  makes cuda, cublas, cublasLt or cusolver fail to load
-  --no-algorithm     makes cuBLASLt offer no algorithm
+  --without LIBRARY  makes one of cuda, cublas, cublasLt, cudnn, cufft and
+                     cusolver fail to load
+  --no-algorithm     makes cuBLASLt and cuDNN offer no algorithm
+  --bad-engine KIND  makes cuDNN's first plan for each graph write past its
+                     workspace (overrun) or give a wrong result (wrong)
   --no-ptxas         skips checking PTX with NVIDIA's ptxas
   --help, --version
 )";

@@ -1,6 +1,7 @@
-// cuBLAS: its handle, and triangular solves.
+// cuBLAS: its handle, triangular solves, and batched LU and QR.
 
 #include "tools/gpusim/libraries/Blas.h"
+#include "tools/gpusim/libraries/Factorizations.h"
 
 #include <optional>
 
@@ -18,6 +19,15 @@ struct Handle : Object {
   cublasMath_t mathMode = CUBLAS_DEFAULT_MATH;
   Region workspace;
 };
+
+template <typename Run>
+void enqueueWithWorkspace(Handle &blas, Run run) {
+  enqueueRoutine(*blas.context, blas.stream, [run, workspace = blas.workspace] {
+    if (workspace)
+      workspace.scribble();
+    run();
+  });
+}
 
 /// Overwrites `b` with the solution of a * x = b.
 template <typename T>
@@ -109,22 +119,16 @@ cublasStatus_t solve(const char *name, cublasHandle_t handle,
     MatrixShape shapeOfA = problem.getShapeOfA(a.leadingDimension);
     MatrixShape shapeOfB{problem.type, problem.rows, problem.columns,
                          b.leadingDimension};
-    auto enqueueWithWorkspace = [&](auto run) {
-      enqueueRoutine(context, blas.stream, [run, workspace = blas.workspace] {
-        if (workspace)
-          workspace.scribble();
-        run();
-      });
-    };
     if (!batchCount) {
       enqueueWithWorkspace(
-          [=, left = DeviceMatrix(context, "A", a.pointer, shapeOfA),
-           right = DeviceMatrix(context, "B", b.pointer, shapeOfB)] {
+          blas, [=, left = DeviceMatrix(context, "A", a.pointer, shapeOfA),
+                 right = DeviceMatrix(context, "B", b.pointer, shapeOfB)] {
             problem.run(alpha, left, right);
           });
       return;
     }
     enqueueWithWorkspace(
+        blas,
         [=, lefts = MatrixBatch(context, "A", a.pointer, *batchCount, shapeOfA),
          rights = MatrixBatch(context, "B", b.pointer, *batchCount, shapeOfB)] {
           std::vector<DeviceMatrix> left = lefts.fetch();
@@ -132,6 +136,43 @@ cublasStatus_t solve(const char *name, cublasHandle_t handle,
           for (size_t i = 0; i < right.size() && !hasFaulted(); ++i)
             problem.run(alpha, left[i], right[i]);
         });
+  });
+}
+
+cublasStatus_t factorLuBatch(const char *name, cublasHandle_t handle,
+                             const MatrixShape &shape, const void *array,
+                             int *pivotPointer, int *infoPointer, int count) {
+  return Blas::callOn<Handle>(name, handle, [&](Handle &blas) {
+    MatrixBatch batch(*blas.context, "A", array, count, shape);
+    Region pivots = resolveIntegers(*blas.context, "the pivots", pivotPointer,
+                                    shape.rows * count);
+    Region info = resolveIntegers(*blas.context, "info", infoPointer, count);
+    enqueueWithWorkspace(blas, [=] {
+      std::vector<int> rows, infos;
+      for (const DeviceMatrix &a : batch.fetch())
+        infos.push_back(runLu(a, shape.type, rows));
+      writeIntegers(pivots, rows);
+      writeIntegers(info, infos);
+    });
+  });
+}
+
+cublasStatus_t factorQrBatch(const char *name, cublasHandle_t handle,
+                             const MatrixShape &shape, const void *array,
+                             const void *tauArray, int *info, int count) {
+  return Blas::callOn<Handle>(name, handle, [&](Handle &blas) {
+    int64_t k = std::min(shape.rows, shape.columns);
+    MatrixBatch batch(*blas.context, "A", array, count, shape);
+    MatrixBatch taus(*blas.context, "tau", tauArray, count,
+                     {shape.type, k, 1, k});
+    if (requireValue(!isDeviceAddress(std::bit_cast<uint64_t>(info)),
+                     "this routine's info must be a host pointer"))
+      giveResult(info, 0);
+    enqueueWithWorkspace(blas, [=] {
+      std::vector<DeviceMatrix> a = batch.fetch(), tau = taus.fetch();
+      for (size_t i = 0; i < tau.size(); ++i)
+        runQr(a[i], shape.type, tau[i]);
+    });
   });
 }
 
@@ -221,6 +262,19 @@ cublasStatus_t cublasGetMathMode(cublasHandle_t handle, cublasMath_t *mode) {
                  {type, side, fill, operation, diagonal, m, n}, alpha,         \
                  {static_cast<const void *>(a), lda},                          \
                  {static_cast<const void *>(b), ldb}, count);                  \
+  }                                                                            \
+  cublasStatus_t cublas##letter##getrfBatched(                                 \
+      cublasHandle_t handle, int n, T *const a[], int lda, int *pivots,        \
+      int *infos, int count) {                                                 \
+    return factorLuBatch(__func__, handle, {type, n, n, lda},                  \
+                         static_cast<const void *>(a), pivots, infos, count);  \
+  }                                                                            \
+  cublasStatus_t cublas##letter##geqrfBatched(                                 \
+      cublasHandle_t handle, int m, int n, T *const a[], int lda,              \
+      T *const tau[], int *info, int count) {                                  \
+    return factorQrBatch(__func__, handle, {type, m, n, lda},                  \
+                         static_cast<const void *>(a),                         \
+                         static_cast<const void *>(tau), info, count);         \
   }
 HLOC_TYPED_ROUTINES(S, float, CUDA_R_32F)
 HLOC_TYPED_ROUTINES(D, double, CUDA_R_64F)

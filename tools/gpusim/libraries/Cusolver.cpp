@@ -1,9 +1,7 @@
 // cuSOLVER: its handle, and Cholesky factorizations.
 
-#include "tools/gpusim/libraries/Library.h"
+#include "tools/gpusim/libraries/Cusolver.h"
 #include "tools/gpusim/libraries/Matrix.h"
-
-#include <cusolverDn.h>
 
 #include <algorithm>
 #include <bit>
@@ -13,19 +11,10 @@ using namespace hloc::gpusim;
 
 namespace {
 
-using Solver =
-    Library<CUSOLVER_STATUS_SUCCESS, CUSOLVER_STATUS_EXECUTION_FAILED>;
-
 constexpr size_t kHostWorkspaceBytes = 64;
 constexpr uint8_t kHostWorkspaceFill = 0xa5;
 /// What the batched routine leaves in the other triangle.
 constexpr double kGarbage = -7.7e17;
-
-struct Handle : Object {
-  static constexpr std::string_view kKind = "cuSOLVER handle";
-  CUstream stream = nullptr;
-  cusolverDeterministicMode_t mode = CUSOLVER_DETERMINISTIC_RESULTS;
-};
 
 struct Parameters : Object {
   static constexpr std::string_view kKind = "cuSOLVER params object";
@@ -96,18 +85,7 @@ struct Cholesky {
   MatrixShape shape;
 };
 
-/// cuSOLVER may synchronize, so no routine can be captured.
-bool checkStream(Handle &solver) {
-  Stream *stream = lookUpStream(*solver.context, solver.stream);
-  return stream && requireNotCapturing(*stream);
-}
-
-Region resolveInfo(const Context &context, const int *info, int count) {
-  return Region::resolveOperand(context, "info", info, count * sizeof(int),
-                                sizeof(int));
-}
-
-void enqueueCholesky(Handle &solver, const Cholesky &problem, void *a,
+void enqueueCholesky(SolverHandle &solver, const Cholesky &problem, void *a,
                      void *workspacePointer, size_t workspaceBytes,
                      std::span<uint8_t> hostWorkspace, int *infoPointer) {
   if (!problem.check() || !checkStream(solver))
@@ -116,7 +94,7 @@ void enqueueCholesky(Handle &solver, const Cholesky &problem, void *a,
   DeviceMatrix matrix(context, "A", a, problem.shape);
   Region workspace = resolveWorkspace(context, workspacePointer, workspaceBytes,
                                       problem.getWorkspaceBytes());
-  Region info = resolveInfo(context, infoPointer, 1);
+  Region info = resolveIntegers(context, "info", infoPointer, 1);
   if (hasFaulted() || !requireValue(!workspace.overlaps(matrix.getRegion()) &&
                                         !workspace.overlaps(info),
                                     "the workspace overlaps A or info"))
@@ -138,7 +116,7 @@ void enqueueCholesky(Handle &solver, const Cholesky &problem, void *a,
 
 cusolverStatus_t sizeTypedCholesky(const char *name, cusolverDnHandle_t handle,
                                    const Cholesky &problem, int *length) {
-  return Solver::callOn<Handle>(name, handle, [&](Handle &) {
+  return Solver::callOn<SolverHandle>(name, handle, [&](SolverHandle &) {
     if (problem.check())
       giveResult(length, problem.getWorkspaceLength());
   });
@@ -147,7 +125,7 @@ cusolverStatus_t sizeTypedCholesky(const char *name, cusolverDnHandle_t handle,
 cusolverStatus_t runTypedCholesky(const char *name, cusolverDnHandle_t handle,
                                   const Cholesky &problem, void *a,
                                   void *workspace, int length, int *info) {
-  return Solver::callOn<Handle>(name, handle, [&](Handle &solver) {
+  return Solver::callOn<SolverHandle>(name, handle, [&](SolverHandle &solver) {
     size_t bytes =
         size_t{getElementBytes(problem.shape.type)} * std::max(length, 0);
     enqueueCholesky(solver, problem, a, workspace, bytes, {}, info);
@@ -157,11 +135,11 @@ cusolverStatus_t runTypedCholesky(const char *name, cusolverDnHandle_t handle,
 cusolverStatus_t runBatchedCholesky(const char *name, cusolverDnHandle_t handle,
                                     const Cholesky &problem, const void *array,
                                     int *infos, int count) {
-  return Solver::callOn<Handle>(name, handle, [&](Handle &solver) {
+  return Solver::callOn<SolverHandle>(name, handle, [&](SolverHandle &solver) {
     if (!problem.check() || !checkStream(solver))
       return;
     MatrixBatch batch(*solver.context, "A", array, count, problem.shape);
-    Region info = resolveInfo(*solver.context, infos, count);
+    Region info = resolveIntegers(*solver.context, "info", infos, count);
     enqueueRoutine(*solver.context, solver.stream, [=] {
       problem.run(batch.fetch(), info, /*isBatched=*/true);
     });
@@ -181,40 +159,42 @@ cusolverStatus_t cusolverGetVersion(int *version) {
 }
 
 cusolverStatus_t cusolverDnCreate(cusolverDnHandle_t *handle) {
-  return Solver::createHandle<Handle>(__func__, handle);
+  return Solver::createHandle<SolverHandle>(__func__, handle);
 }
 
 cusolverStatus_t cusolverDnDestroy(cusolverDnHandle_t handle) {
-  return Solver::destroy<Handle>(__func__, handle);
+  return Solver::destroy<SolverHandle>(__func__, handle);
 }
 
 cusolverStatus_t cusolverDnSetStream(cusolverDnHandle_t handle,
                                      cudaStream_t stream) {
-  return Solver::callOn<Handle>(__func__, handle, [&](Handle &solver) {
-    lookUpStream(*solver.context, stream);
-    solver.stream = stream;
-  });
+  return Solver::callOn<SolverHandle>(__func__, handle,
+                                      [&](SolverHandle &solver) {
+                                        lookUpStream(*solver.context, stream);
+                                        solver.stream = stream;
+                                      });
 }
 
 cusolverStatus_t cusolverDnGetStream(cusolverDnHandle_t handle,
                                      cudaStream_t *stream) {
-  return Solver::callOn<Handle>(__func__, handle, [&](Handle &solver) {
-    giveResult(stream, solver.stream);
-  });
+  return Solver::callOn<SolverHandle>(
+      __func__, handle,
+      [&](SolverHandle &solver) { giveResult(stream, solver.stream); });
 }
 
 cusolverStatus_t
 cusolverDnSetDeterministicMode(cusolverDnHandle_t handle,
                                cusolverDeterministicMode_t mode) {
-  return Solver::callOn<Handle>(__func__, handle,
-                                [&](Handle &solver) { solver.mode = mode; });
+  return Solver::callOn<SolverHandle>(
+      __func__, handle, [&](SolverHandle &solver) { solver.mode = mode; });
 }
 
 cusolverStatus_t
 cusolverDnGetDeterministicMode(cusolverDnHandle_t handle,
                                cusolverDeterministicMode_t *mode) {
-  return Solver::callOn<Handle>(
-      __func__, handle, [&](Handle &solver) { giveResult(mode, solver.mode); });
+  return Solver::callOn<SolverHandle>(
+      __func__, handle,
+      [&](SolverHandle &solver) { giveResult(mode, solver.mode); });
 }
 
 cusolverStatus_t cusolverDnCreateParams(cusolverDnParams_t *parameters) {
@@ -233,7 +213,7 @@ cusolverDnXpotrf_bufferSize(cusolverDnHandle_t handle,
                             cublasFillMode_t fill, int64_t n, cudaDataType type,
                             const void *, int64_t lda, cudaDataType computeType,
                             size_t *deviceBytes, size_t *hostBytes) {
-  return Solver::callOn<Handle>(__func__, handle, [&](Handle &) {
+  return Solver::callOn<SolverHandle>(__func__, handle, [&](SolverHandle &) {
     Cholesky problem{fill, {type, n, n, lda}};
     if (!checkGenericArguments(parameters, type, computeType) ||
         !problem.check())
@@ -250,17 +230,19 @@ cusolverStatus_t cusolverDnXpotrf(cusolverDnHandle_t handle,
                                   cudaDataType computeType, void *workspace,
                                   size_t workspaceBytes, void *hostWorkspace,
                                   size_t hostBytes, int *info) {
-  return Solver::callOn<Handle>(__func__, handle, [&](Handle &solver) {
-    if (checkGenericArguments(parameters, type, computeType) &&
-        requireValue(
-            hostWorkspace && hostBytes >= kHostWorkspaceBytes &&
-                !isDeviceAddress(std::bit_cast<uint64_t>(hostWorkspace)),
-            "the host workspace is too short or not on the host: ",
-            kHostWorkspaceBytes, " bytes are needed"))
-      enqueueCholesky(
-          solver, {fill, {type, n, n, lda}}, a, workspace, workspaceBytes,
-          {static_cast<uint8_t *>(hostWorkspace), kHostWorkspaceBytes}, info);
-  });
+  return Solver::callOn<SolverHandle>(
+      __func__, handle, [&](SolverHandle &solver) {
+        if (checkGenericArguments(parameters, type, computeType) &&
+            requireValue(
+                hostWorkspace && hostBytes >= kHostWorkspaceBytes &&
+                    !isDeviceAddress(std::bit_cast<uint64_t>(hostWorkspace)),
+                "the host workspace is too short or not on the host: ",
+                kHostWorkspaceBytes, " bytes are needed"))
+          enqueueCholesky(
+              solver, {fill, {type, n, n, lda}}, a, workspace, workspaceBytes,
+              {static_cast<uint8_t *>(hostWorkspace), kHostWorkspaceBytes},
+              info);
+      });
 }
 
 #define HLOC_TYPED_ROUTINES(letter, T, type)                                   \

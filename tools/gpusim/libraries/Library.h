@@ -12,6 +12,16 @@ namespace hloc::gpusim {
 /// All that the libraries' documentation asks of a workspace.
 inline constexpr uint64_t kWorkspaceAlignment = 256;
 
+/// Marks a thread while it is in one of NVIDIA's own libraries. The stand-ins
+/// that such a library calls fail with no fault, and it does without them.
+class RealLibraryCall {
+public:
+  RealLibraryCall() { ++getDepth(); }
+  RealLibraryCall(const RealLibraryCall &) = delete;
+  ~RealLibraryCall() { --getDepth(); }
+  static int &getDepth();
+};
+
 /// Entry points of a library whose statuses are `Success` and `Failure`.
 template <auto Success, auto Failure>
 struct Library {
@@ -20,6 +30,8 @@ struct Library {
   /// `body` returns nothing, or a status for outcomes that are no fault.
   template <typename Body>
   static Status call(const char *name, Body body) {
+    if (RealLibraryCall::getDepth() != 0)
+      return Failure;
     ApiCall scope(name);
     return hasFaulted() ? Failure : getStatusOf(body);
   }
@@ -82,6 +94,19 @@ inline Region resolveWorkspace(const Context &context, const void *pointer,
   return Region::resolveOperand(context, "the workspace", pointer, given,
                                 kWorkspaceAlignment)
       .takeFront(needed);
+}
+
+inline Region resolveIntegers(const Context &context, std::string_view role,
+                              const int *pointer, uint64_t count) {
+  return Region::resolveOperand(context, role, pointer, count * sizeof(int),
+                                sizeof(int));
+}
+
+/// For queued work.
+inline void writeIntegers(const Region &region,
+                          const std::vector<int> &values) {
+  if (!hasFaulted() && region.begin(Access::Write))
+    region.write(0, values.data(), values.size() * sizeof(int));
 }
 
 } // namespace hloc::gpusim

@@ -1,0 +1,345 @@
+// cuSOLVER: LU, QR, Hermitian eigenvalues and the SVD.
+
+#include "tools/gpusim/libraries/Cusolver.h"
+#include "tools/gpusim/libraries/Factorizations.h"
+
+#include <optional>
+
+using namespace hloc::gpusim;
+
+namespace {
+
+constexpr int kMaxJacobiOrder = 32;
+
+struct EigJacobiSettings : Object {
+  static constexpr std::string_view kKind = "syevjInfo";
+};
+
+struct SvdJacobiSettings : Object {
+  static constexpr std::string_view kKind = "gesvdjInfo";
+};
+
+/// A batch of m x n matrices, one after another, and the routine's workspace.
+struct Problem {
+  /// In elements. Never zero, and growing with the problem like the real one.
+  int getNeededLength() const { return (32 + 4 * m + 2 * n) * batch; }
+  cudaDataType getRealType() const {
+    return type == CUDA_C_32F   ? CUDA_R_32F
+           : type == CUDA_C_64F ? CUDA_R_64F
+                                : type;
+  }
+
+  cudaDataType type;
+  int m, n;
+  void *a = nullptr;
+  int lda = 0;
+  void *workspace = nullptr;
+  /// Nothing if the routine is not told.
+  std::optional<int> length;
+  int *info = nullptr;
+  int batch = 1;
+};
+
+using Matrices = std::vector<DeviceMatrix>;
+
+/// Checks a routine's memory, no part of which may overlap another.
+class Operands {
+public:
+  Operands(SolverHandle &solver, const Problem &problem)
+      : solver(solver), problem(problem) {
+    uint64_t bytes = getElementBytes(problem.type);
+    int needed = problem.getNeededLength();
+    if (!requireValue(problem.m > 0 && problem.n > 0 && problem.batch > 0,
+                      "a size is not positive") ||
+        !checkStream(solver))
+      return;
+    workspace = resolveWorkspace(
+        *solver.context, problem.workspace,
+        bytes * std::max(problem.length.value_or(needed), 0), bytes * needed);
+    info =
+        resolveIntegers(*solver.context, "info", problem.info, problem.batch);
+    claim(workspace, "the workspace");
+    claim(info, "info");
+    a = add("A", problem.a, {problem.type, problem.m, problem.n, problem.lda});
+  }
+
+  Matrices add(std::string_view role, const void *pointer, MatrixShape shape) {
+    Matrices matrices;
+    for (int i = 0; i < problem.batch && !hasFaulted(); ++i)
+      matrices.emplace_back(*solver.context, role,
+                            static_cast<const char *>(pointer) +
+                                i * shape.leadingDimension * shape.columns *
+                                    getElementBytes(shape.type),
+                            shape);
+    if (!hasFaulted()) {
+      claim(matrices.front().getRegion(), role);
+      if (problem.batch > 1)
+        claim(matrices.back().getRegion(), role);
+    }
+    return matrices;
+  }
+
+  Matrices addVector(std::string_view role, const void *pointer,
+                     cudaDataType type, int count) {
+    return add(role, pointer, {type, count, 1, std::max(count, 1)});
+  }
+
+  void claim(const Region &region, std::string_view role) {
+    for (const Region &other : claimed)
+      requireValue(!region || !region.overlaps(other), role,
+                   " overlaps another operand or the workspace");
+    claimed.push_back(region);
+  }
+
+  /// `run(matrix, index, zero)` returns info; `zero` is a double or a Complex.
+  template <typename Run>
+  void enqueue(Run run) {
+    enqueueRoutine(
+        *solver.context, solver.stream,
+        [run, workspace = workspace, info = info, a = a, type = problem.type] {
+          workspace.scribble();
+          std::vector<int> infos;
+          withArithmeticOf(type, [&](auto zero) {
+            for (size_t i = 0; i < a.size(); ++i)
+              infos.push_back(run(a[i], i, zero));
+          });
+          writeIntegers(info, infos);
+        });
+  }
+
+private:
+  SolverHandle &solver;
+  const Problem &problem;
+  Region workspace, info;
+  Matrices a;
+  std::vector<Region> claimed;
+};
+
+template <typename Body>
+cusolverStatus_t solve(const char *name, cusolverDnHandle_t handle,
+                       const Problem &problem, Body body) {
+  return Solver::callOn<SolverHandle>(name, handle, [&](SolverHandle &solver) {
+    Operands operands(solver, problem);
+    if (!hasFaulted())
+      body(operands, *solver.context);
+  });
+}
+
+cusolverStatus_t measure(const char *name, cusolverDnHandle_t handle,
+                         const Problem &problem, int *length) {
+  return Solver::callOn<SolverHandle>(name, handle, [&](SolverHandle &) {
+    if (checkShape("A", {problem.type, problem.m, problem.n, problem.lda}))
+      giveResult(length, problem.getNeededLength());
+  });
+}
+
+cusolverStatus_t getrf(const char *name, cusolverDnHandle_t handle,
+                       const Problem &problem, int *pivotPointer) {
+  return solve(
+      name, handle, problem, [&](Operands &operands, Context &context) {
+        Region pivots = resolveIntegers(context, "the pivots", pivotPointer,
+                                        std::min(problem.m, problem.n));
+        operands.claim(pivots, "the pivots");
+        operands.enqueue([=](const DeviceMatrix &a, size_t, auto) {
+          std::vector<int> rows;
+          int info = runLu(a, problem.type, rows);
+          writeIntegers(pivots, rows);
+          return info;
+        });
+      });
+}
+
+cusolverStatus_t geqrf(const char *name, cusolverDnHandle_t handle,
+                       const Problem &problem, void *tauPointer) {
+  return solve(name, handle, problem, [&](Operands &operands, Context &) {
+    Matrices tau = operands.addVector("tau", tauPointer, problem.type,
+                                      std::min(problem.m, problem.n));
+    operands.enqueue([=](const DeviceMatrix &a, size_t i, auto) {
+      runQr(a, problem.type, tau[i]);
+      return 0;
+    });
+  });
+}
+
+cusolverStatus_t orgqr(const char *name, cusolverDnHandle_t handle,
+                       const Problem &problem, int k, const void *tauPointer) {
+  return solve(name, handle, problem, [&](Operands &operands, Context &) {
+    requireValue(problem.m >= problem.n && problem.n >= k && k >= 0,
+                 "it needs m >= n >= k >= 0");
+    Matrices tau = operands.addVector("tau", tauPointer, problem.type, k);
+    operands.enqueue([=]<typename T>(const DeviceMatrix &a, size_t i, T) {
+      a.write(
+          formQ(a.read<T>(Part::StrictlyLower), tau[i].read<T>(), problem.n));
+      return 0;
+    });
+  });
+}
+
+cusolverStatus_t syevd(const char *name, cusolverDnHandle_t handle,
+                       const Problem &problem, cusolverEigMode_t mode,
+                       cublasFillMode_t fill, void *valuePointer,
+                       std::optional<syevjInfo_t> jacobi = {}) {
+  return solve(name, handle, problem, [&](Operands &operands, Context &) {
+    requireValue(fill <= CUBLAS_FILL_MODE_UPPER &&
+                     mode <= CUSOLVER_EIG_MODE_VECTOR,
+                 "the fill mode or the job is invalid");
+    if (jacobi)
+      lookUp<EigJacobiSettings>(*jacobi);
+    Matrices w =
+        operands.addVector("W", valuePointer, problem.getRealType(), problem.n);
+    operands.enqueue([=]<typename T>(const DeviceMatrix &a, size_t i, T) {
+      Dense<T> matrix = fill == CUBLAS_FILL_MODE_LOWER
+                            ? a.read<T>(Part::Lower)
+                            : transpose(a.read<T>(Part::Upper), true);
+      Dense<double> values(0, 0);
+      bool converged = diagonalize(matrix, values);
+      w[i].write(values);
+      if (mode == CUSOLVER_EIG_MODE_VECTOR)
+        a.write(matrix);
+      else
+        a.getRegion().scribble();
+      return converged ? 0 : jacobi ? problem.n + 1 : 1;
+    });
+  });
+}
+
+struct Vectors {
+  void *pointer;
+  int leadingDimension;
+  /// 'A' for all, 'S' for the first min(m, n), or 'N' for none.
+  char job;
+};
+
+/// The Jacobi routine gives V, and the other one its adjoint.
+cusolverStatus_t gesvd(const char *name, cusolverDnHandle_t handle,
+                       const Problem &problem, void *valuePointer, Vectors left,
+                       Vectors right, std::optional<gesvdjInfo_t> jacobi = {}) {
+  return solve(name, handle, problem, [&](Operands &operands, Context &) {
+    int m = problem.m, n = problem.n, k = std::min(m, n);
+    if (jacobi && lookUp<SvdJacobiSettings>(*jacobi))
+      requireValue(std::max(m, n) <= kMaxJacobiOrder, "m and n may be at most ",
+                   kMaxJacobiOrder);
+    requireValue(jacobi || m >= n, "it needs m >= n");
+    auto add = [&](std::string_view role, Vectors vectors, int order) {
+      requireValue(vectors.job == 'A' || vectors.job == 'S' ||
+                       vectors.job == 'N',
+                   "the job for ", role, " is not simulated");
+      MatrixShape shape = {problem.type, order, vectors.job == 'A' ? order : k,
+                           vectors.leadingDimension};
+      return checkShape(role, shape) && vectors.job != 'N'
+                 ? operands.add(role, vectors.pointer, shape)
+                 : Matrices();
+    };
+    Matrices u = add("U", left, m), v = add("V", right, n);
+    Matrices s =
+        operands.addVector("S", valuePointer, problem.getRealType(), k);
+    operands.enqueue([=]<typename T>(const DeviceMatrix &a, size_t i, T) {
+      Svd<T> svd(a.read<T>());
+      a.getRegion().scribble();
+      s[i].write(svd.s);
+      if (!u.empty())
+        u[i].write(svd.u);
+      if (!v.empty())
+        v[i].write(jacobi ? svd.v : transpose(svd.v, true));
+      return svd.converged ? 0 : jacobi ? k + 1 : 1;
+    });
+  });
+}
+
+} // namespace
+
+cusolverStatus_t cusolverDnCreateSyevjInfo(syevjInfo_t *settings) {
+  return Solver::call(__func__, [&] {
+    giveHandle(settings, createObject<EigJacobiSettings>(nullptr));
+  });
+}
+
+cusolverStatus_t cusolverDnDestroySyevjInfo(syevjInfo_t settings) {
+  return Solver::destroy<EigJacobiSettings>(__func__, settings);
+}
+
+cusolverStatus_t cusolverDnCreateGesvdjInfo(gesvdjInfo_t *settings) {
+  return Solver::call(__func__, [&] {
+    giveHandle(settings, createObject<SvdJacobiSettings>(nullptr));
+  });
+}
+
+cusolverStatus_t cusolverDnDestroyGesvdjInfo(gesvdjInfo_t settings) {
+  return Solver::destroy<SvdJacobiSettings>(__func__, settings);
+}
+
+#define HLOC_ROUTINE(name, ...)                                                \
+  cusolverStatus_t cusolverDn##name(cusolverDnHandle_t handle, __VA_ARGS__)
+#define HLOC_MEASURE(type, m, n, lda, count)                                   \
+  {                                                                            \
+    return measure(__func__, handle,                                           \
+                   {type, m, n, nullptr, lda, nullptr, {}, nullptr, count},    \
+                   length);                                                    \
+  }
+
+#define HLOC_TYPED_ROUTINES(L, T, Real, type, gqr, ev)                         \
+  HLOC_ROUTINE(L##getrf_bufferSize, int m, int n, T *, int lda, int *length)   \
+  HLOC_MEASURE(type, m, n, lda, 1)                                             \
+  HLOC_ROUTINE(L##getrf, int m, int n, T *a, int lda, T *work, int *pivots,    \
+               int *info) {                                                    \
+    return getrf(__func__, handle, {type, m, n, a, lda, work, {}, info},       \
+                 pivots);                                                      \
+  }                                                                            \
+  HLOC_ROUTINE(L##geqrf_bufferSize, int m, int n, T *, int lda, int *length)   \
+  HLOC_MEASURE(type, m, n, lda, 1)                                             \
+  HLOC_ROUTINE(L##geqrf, int m, int n, T *a, int lda, T *tau, T *work,         \
+               int length, int *info) {                                        \
+    return geqrf(__func__, handle, {type, m, n, a, lda, work, length, info},   \
+                 tau);                                                         \
+  }                                                                            \
+  HLOC_ROUTINE(L##gqr##_bufferSize, int m, int n, int, const T *, int lda,     \
+               const T *, int *length)                                         \
+  HLOC_MEASURE(type, m, n, lda, 1)                                             \
+  HLOC_ROUTINE(L##gqr, int m, int n, int k, T *a, int lda, const T *tau,       \
+               T *work, int length, int *info) {                               \
+    return orgqr(__func__, handle, {type, m, n, a, lda, work, length, info},   \
+                 k, tau);                                                      \
+  }                                                                            \
+  HLOC_ROUTINE(L##ev##d_bufferSize, cusolverEigMode_t, cublasFillMode_t,       \
+               int n, const T *, int lda, const Real *, int *length)           \
+  HLOC_MEASURE(type, n, n, lda, 1)                                             \
+  HLOC_ROUTINE(L##ev##d, cusolverEigMode_t mode, cublasFillMode_t fill, int n, \
+               T *a, int lda, Real *w, T *work, int length, int *info) {       \
+    return syevd(__func__, handle, {type, n, n, a, lda, work, length, info},   \
+                 mode, fill, w);                                               \
+  }                                                                            \
+  HLOC_ROUTINE(L##ev##jBatched_bufferSize, cusolverEigMode_t,                  \
+               cublasFillMode_t, int n, const T *, int lda, const Real *,      \
+               int *length, syevjInfo_t, int count)                            \
+  HLOC_MEASURE(type, n, n, lda, count)                                         \
+  HLOC_ROUTINE(L##ev##jBatched, cusolverEigMode_t mode, cublasFillMode_t fill, \
+               int n, T *a, int lda, Real *w, T *work, int length, int *info,  \
+               syevjInfo_t settings, int count) {                              \
+    return syevd(__func__, handle,                                             \
+                 {type, n, n, a, lda, work, length, info, count}, mode, fill,  \
+                 w, settings);                                                 \
+  }                                                                            \
+  HLOC_ROUTINE(L##gesvd_bufferSize, int m, int n, int *length)                 \
+  HLOC_MEASURE(type, m, n, m, 1)                                               \
+  HLOC_ROUTINE(L##gesvd, signed char jobOfU, signed char jobOfV, int m, int n, \
+               T *a, int lda, Real *s, T *u, int ldu, T *vt, int ldvt,         \
+               T *work, int length, Real *, int *info) {                       \
+    return gesvd(__func__, handle, {type, m, n, a, lda, work, length, info},   \
+                 s, {u, ldu, char(jobOfU)}, {vt, ldvt, char(jobOfV)});         \
+  }                                                                            \
+  HLOC_ROUTINE(L##gesvdjBatched_bufferSize, cusolverEigMode_t, int m, int n,   \
+               const T *, int lda, const Real *, const T *, int, const T *,    \
+               int, int *length, gesvdjInfo_t, int count)                      \
+  HLOC_MEASURE(type, m, n, lda, count)                                         \
+  HLOC_ROUTINE(L##gesvdjBatched, cusolverEigMode_t mode, int m, int n, T *a,   \
+               int lda, Real *s, T *u, int ldu, T *v, int ldv, T *work,        \
+               int length, int *info, gesvdjInfo_t settings, int count) {      \
+    char job = mode == CUSOLVER_EIG_MODE_VECTOR ? 'A' : 'N';                   \
+    return gesvd(__func__, handle,                                             \
+                 {type, m, n, a, lda, work, length, info, count}, s,           \
+                 {u, ldu, job}, {v, ldv, job}, settings);                      \
+  }
+HLOC_TYPED_ROUTINES(S, float, float, CUDA_R_32F, orgqr, syev)
+HLOC_TYPED_ROUTINES(D, double, double, CUDA_R_64F, orgqr, syev)
+HLOC_TYPED_ROUTINES(C, cuComplex, float, CUDA_C_32F, ungqr, heev)
+HLOC_TYPED_ROUTINES(Z, cuDoubleComplex, double, CUDA_C_64F, ungqr, heev)
