@@ -10,6 +10,7 @@
 #include "compiler/import/Signature.h"
 #include "compiler/import/jax/Platforms.h"
 #include "compiler/import/tensorflow/Importer.h"
+#include "ir/Annotations.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/Path.h"
@@ -147,6 +148,8 @@ Graph::State::schedule(const CompileOptions &options) {
         return failure();
       OwningOpRef<func::FuncOp> function = getEntry(*imported);
       function.get()->remove();
+      if (options.deterministic)
+        function.get()->setAttr(kDeterministicAttr, UnitAttr::get(&context));
       auto passes = PassManager::on<func::FuncOp>(&context);
       addOptimizationPasses(passes, target, options);
       if (failed(runPasses(passes, *function)))

@@ -59,6 +59,7 @@ struct CompileOptions {
   std::map<size_t, std::span<const std::byte>> frozenInputs;
   LibraryUse libraries = LibraryUse::Auto;
   MatmulPrecision matmulPrecision = MatmulPrecision::F32;
+  bool deterministic = false;
   /// As --place spells them: GLOB=DEVICE.
   std::vector<std::string> placeRules;
   bool strictPlacement = false;

@@ -1,4 +1,5 @@
 #include "compiler/Pipeline.h"
+#include "compiler/import/ImportPasses.h"
 #include "passes/Passes.h"
 
 namespace hloc {
@@ -18,15 +19,24 @@ void addOptimizationPasses(OpPassManager &passes, const Target &target,
   passes.addPass(createRecordStatusPass());
   passes.addPass(createInsertTransfersPass());
 
+  bool usesLibraries = options.libraries != LibraryUse::Never;
+  bool always = options.libraries == LibraryUse::Always;
+  bool allowTf32 = options.matmulPrecision == MatmulPrecision::Tf32;
+  passes.addPass(createCallSolversPass());
+  if (usesLibraries)
+    passes.addPass(createCallFftPass({.always = always}));
+  passes.addPass(createExpandFftPass());
   passes.addPass(createPropagateLayoutsPass());
+  if (usesLibraries)
+    passes.addPass(
+        createCallConvolutionsPass({.always = always, .allowTf32 = allowTf32}));
   passes.addPass(createExpandWindowsPass());
   passes.addPass(createExpandSortPass());
   simplify();
 
-  if (options.libraries != LibraryUse::Never)
-    passes.addPass(createRewriteLibrariesPass(
-        {.always = options.libraries == LibraryUse::Always,
-         .allowTf32 = options.matmulPrecision == MatmulPrecision::Tf32}));
+  if (usesLibraries)
+    passes.addPass(
+        createRewriteLibrariesPass({.always = always, .allowTf32 = allowTf32}));
   passes.addPass(createBlockSolversPass());
   passes.addPass(
       createAssignLayoutsPass({.vectorBytes = target.cpu.vectorBytes,

@@ -24,6 +24,8 @@ constexpr StringLiteral kInitializerAttr = "hloc.initializer";
 constexpr StringLiteral kVariableAttr = "hloc.variable";
 /// On a function's last results: what a solver's nonzero status means.
 constexpr StringLiteral kStatusAttr = "hloc.status";
+/// On a function: its sessions are deterministic, whatever their options say.
+constexpr StringLiteral kDeterministicAttr = "hloc.deterministic";
 /// On a function's argument or result: its name in the graph.
 constexpr StringLiteral kNameAttr = "hloc.name";
 /// On a function's argument: its position before any input was frozen.

@@ -43,7 +43,24 @@ def KernelKindAttr : EnumAttr<HlocDialect, KernelKind, "kernel">;
 def Routine : HlocEnum<"Routine", [
   I32EnumCase<"Gemm", 1, "gemm">,
   I32EnumCase<"Potrf", 2, "potrf">,
-  I32EnumCase<"Trsm", 3, "trsm">
+  I32EnumCase<"Trsm", 3, "trsm">,
+  I32EnumCase<"Getrf", 4, "getrf">,
+  I32EnumCase<"Geqrf", 5, "geqrf">,
+  I32EnumCase<"Orgqr", 6, "orgqr">,
+  I32EnumCase<"Syevd", 7, "syevd">,
+  I32EnumCase<"Gesvd", 8, "gesvd">,
+  I32EnumCase<"Gesvdj", 9, "gesvdj">,
+  I32EnumCase<"Geev", 10, "geev">,
+  I32EnumCase<"Gees", 11, "gees">,
+  I32EnumCase<"Gehrd", 12, "gehrd">,
+  I32EnumCase<"Sytrd", 13, "sytrd">,
+  I32EnumCase<"Gtsv", 14, "gtsv">,
+  I32EnumCase<"Geqp3", 15, "geqp3">,
+  I32EnumCase<"Fft", 16, "fft">,
+  I32EnumCase<"ConvForward", 17, "conv_forward">,
+  I32EnumCase<"ConvBias", 18, "conv_bias">,
+  I32EnumCase<"ConvBackwardData", 19, "conv_backward_data">,
+  I32EnumCase<"ConvBackwardFilter", 20, "conv_backward_filter">
 ]>;
 def RoutineAttr : EnumAttr<HlocDialect, Routine, "routine">;
 

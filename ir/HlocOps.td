@@ -20,6 +20,21 @@ def FactorCholeskyOp : HlocOp<"factor_cholesky",
   let assemblyFormat = Typed<"$a `,` `lower` `=` $lower">.format;
 }
 
+def SolverOp : HlocOp<"solver"> {
+  let summary = "Linear algebra that only a library computes, with its status";
+  let description = [{
+    Does what the hloc_abi_routine of this name does, but on row-major matrices
+    with any batch dimensions, and without changing its operands. The results are
+    the first operand as the routine leaves it, the buffers that the routine
+    fills, and `info`. `options` are the routine's last two parameters.
+  }];
+  let arguments = (ins Variadic<Tensor>:$inputs, RoutineAttr:$routine,
+                       DenseI64ArrayAttr:$options);
+  let results = (outs Variadic<Tensor>);
+  let assemblyFormat = Typed<"$routine `` $options `(` $inputs `)`">.format;
+  let hasVerifier = 1;
+}
+
 def WindowsOp : HlocOp<"windows",
     [Inferred, View, SameOperandsAndResultElementType]> {
   let summary = "Every position of a sliding window";

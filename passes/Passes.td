@@ -42,8 +42,28 @@ def RecordStatusPass : HlocPass<"hloc-record-status"> {
   let summary = "Return the status of every factorization";
 }
 
+def CallSolversPass : HlocPass<"hloc-call-solvers"> {
+  let summary = "Turn each hloc.solver into a call of LAPACK or cuSOLVER";
+}
+
+def CallFftPass : HlocPass<"hloc-call-fft"> {
+  let summary = "Turn Fourier transforms on a GPU into cuFFT calls";
+  let options = [Option<"always", "always", "bool", "false",
+                        "Also where the transform is short">];
+}
+
 def PropagateLayoutsPass : HlocPass<"hloc-propagate-layouts"> {
   let summary = "Keep features last from one convolution to the next";
+}
+
+def CallConvolutionsPass : HlocPass<"hloc-call-convolutions"> {
+  let summary = "Turn convolutions on a GPU, and their gradients, into cuDNN calls";
+  let options = [
+    Option<"always", "always", "bool", "false",
+           "Also where the op is small enough for a kernel of ours">,
+    Option<"allowTf32", "allow-tf32", "bool", "false",
+           "Let f32 convolutions use TF32, Winograd's method or FFTs">
+  ];
 }
 
 def ExpandWindowsPass : HlocPass<"hloc-expand-windows"> {

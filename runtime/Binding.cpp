@@ -61,7 +61,8 @@ static Result<std::vector<int>> mapGpus(const hloc_abi_target &target,
 }
 
 static Status openDevices(Binding &binding, const hloc_abi_target &target,
-                          const hloc_session_options &options) {
+                          const hloc_session_options &options,
+                          const Policy &policy) {
   Result<std::vector<int>> ordinals = mapGpus(target, options.device_map);
   HLOC_TRY(ordinals);
   for (int ordinal : *ordinals) {
@@ -73,9 +74,9 @@ static Status openDevices(Binding &binding, const hloc_abi_target &target,
     binding.indices.push_back(known - binding.devices.begin());
     if (known != binding.devices.end())
       continue;
-    Result<std::unique_ptr<Device>> device =
-        ordinal == kHost ? openCpu(options.num_threads)
-                         : openGpu(ordinal, options.deterministic != 0);
+    Result<std::unique_ptr<Device>> device = ordinal == kHost
+                                                 ? openCpu(options.num_threads)
+                                                 : openGpu(ordinal, policy);
     if (!device && device.error().code == HLOC_ERROR_NO_SUCH_DEVICE &&
         !options.device && name == logical)
       device.error().message += format(
@@ -109,7 +110,8 @@ Result<Binding> bindDevices(const Model &model,
 
   // Targets of one kind have the same devices.
   Binding binding;
-  HLOC_TRY(openDevices(binding, *targets[0], options));
+  HLOC_TRY(openDevices(binding, *targets[0], options,
+                       Policy(model.getArtifact(), options)));
   auto target = binding.devices[0]->chooseTarget(targets);
   HLOC_TRY(target);
   binding.target = *target;

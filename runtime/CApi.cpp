@@ -245,6 +245,10 @@ const char *hloc_session_target(const hloc_session *session) {
   return session ? session->session->getTarget().name : nullptr;
 }
 
+const char *hloc_session_algorithms(const hloc_session *session) {
+  return session ? session->session->getAlgorithms().c_str() : nullptr;
+}
+
 hloc_status *hloc_session_run(hloc_session *session,
                               const hloc_run_options *given,
                               const hloc_buffer *inputs, size_t numInputs,

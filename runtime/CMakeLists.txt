@@ -2,15 +2,19 @@
 
 add_library(hloc_runtime_objects OBJECT
   Allocator.cpp Binding.cpp BufferChecker.cpp CApi.cpp CApiState.cpp Devices.cpp
-  ElfFile.cpp Entry.cpp Error.cpp Json.cpp MappedFile.cpp Model.cpp Runner.cpp
-  Safetensors.cpp Session.cpp Storage.cpp Variables.cpp
-  cpu/CpuDevice.cpp cpu/CpuFeatures.cpp cpu/ThreadPool.cpp)
+  ElfFile.cpp Entry.cpp Error.cpp Json.cpp MappedFile.cpp Model.cpp Policy.cpp
+  Runner.cpp Safetensors.cpp Session.cpp Storage.cpp Variables.cpp
+  cpu/CpuDevice.cpp cpu/CpuFeatures.cpp cpu/LapackCall.cpp
+  cpu/LapackRoutines.cpp cpu/ThreadPool.cpp)
 if(HLOC_HAVE_CUDA)
   target_sources(hloc_runtime_objects PRIVATE
-    cuda/CudaDevice.cpp cuda/CudaExecutable.cpp cuda/Gemm.cpp
-    cuda/Libraries.cpp cuda/LibraryCall.cpp cuda/Potrf.cpp cuda/Trsm.cpp)
+    cuda/Convolution.cpp cuda/CudaDevice.cpp cuda/CudaExecutable.cpp
+    cuda/Cudnn.cpp cuda/DeviceLibraries.cpp cuda/Fft.cpp cuda/Gemm.cpp
+    cuda/Libraries.cpp cuda/LibraryCall.cpp cuda/Potrf.cpp cuda/Solvers.cpp
+    cuda/Trsm.cpp cuda/Tuner.cpp cuda/TuningFile.cpp)
   set_source_files_properties(cuda/Libraries.cpp PROPERTIES
-    COMPILE_DEFINITIONS HLOC_CUDA_ROOT="${HLOC_CUDA_ROOT}")
+    COMPILE_DEFINITIONS
+    "HLOC_CUDA_ROOT=\"${HLOC_CUDA_ROOT}\";HLOC_CUDNN_INCLUDE=\"${HLOC_CUDNN_INCLUDE}\"")
   # Linked into nothing, but compiled and linted so that it cannot rot.
   add_library(hloc_runtime_no_cuda OBJECT cuda/NoCuda.cpp)
   set_target_properties(hloc_runtime_no_cuda PROPERTIES CXX_STANDARD 23)
@@ -20,6 +24,8 @@ else()
 endif()
 set_target_properties(hloc_runtime_objects PROPERTIES
   CXX_STANDARD 23 CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(hloc_runtime_objects SYSTEM
+                           PRIVATE ${HLOC_LAPACK_INCLUDE})
 target_compile_options(hloc_runtime_objects PRIVATE -fno-rtti)
 target_link_libraries(hloc_runtime_objects PRIVATE hloc_abi hloc_cuda_headers)
 

@@ -5,6 +5,7 @@
 
 #include "hloc/abi.h"
 #include "runtime/Allocator.h"
+#include "runtime/Policy.h"
 
 #include <span>
 
@@ -20,6 +21,8 @@ public:
   /// These prepare the step that the program numbers `index`.
   virtual Status addLaunch(int64_t index) { return {}; }
   virtual Status addCall(int64_t index, Allocator &allocator) = 0;
+  /// What that call calls, and why.
+  virtual std::string describeCall(int64_t index) const = 0;
   /// The bytes that libraries want in the scratch buffer at index `buffer`.
   virtual size_t getScratchSize(int64_t buffer) const { return 0; }
 
@@ -93,9 +96,11 @@ private:
   bool entered;
 };
 
+std::unexpected<Error> failUnknownCall(const hloc_abi_library_call &call);
+
 /// 0 threads means one for each processor that the caller may run on.
 std::unique_ptr<Device> openCpu(unsigned numThreads);
-Result<std::unique_ptr<Device>> openGpu(int ordinal, bool deterministic);
+Result<std::unique_ptr<Device>> openGpu(int ordinal, const Policy &policy);
 
 } // namespace hloc::runtime
 

@@ -37,6 +37,7 @@ public:
         const hloc_abi_program &program);
 
   Status prepare();
+  std::string describeCalls() const { return runner.describeCalls(); }
   /// Refuses buffers that the run could not use. Queues nothing.
   Status accept(Buffers inputs, Buffers outputs);
   Status queueRun(Buffers inputs, Buffers outputs);

@@ -7,6 +7,13 @@
 
 namespace hloc::runtime {
 
+std::unexpected<Error> failUnknownCall(const hloc_abi_library_call &call) {
+  return fail(HLOC_ERROR_RUNTIME_TOO_OLD,
+              "'%s' is a library call that runtime " HLOC_VERSION_STRING
+              " does not know; upgrade the runtime",
+              call.name);
+}
+
 template <auto Service, typename... Arguments>
 int64_t Runner::serve(hloc_abi_run *run, Arguments... arguments) {
   auto *self = static_cast<Runner *>(run);
@@ -55,6 +62,18 @@ Status Runner::prepare() {
         bound, [&] { return executables[bound.index]->addCall(i, bound); }));
   }
   return {};
+}
+
+std::string Runner::describeCalls() const {
+  std::string lines;
+  for (int64_t i = 0; i < program.num_library_calls; ++i) {
+    const hloc_abi_library_call &call = program.library_calls[i];
+    BoundDevice &bound = devices.getLogical(call.device);
+    lines +=
+        format("'%s' on %s: %s\n", call.name, bound.device->getName().c_str(),
+               executables[bound.index]->describeCall(i).c_str());
+  }
+  return lines;
 }
 
 size_t Runner::getScratchSize(int64_t buffer) const {

@@ -18,6 +18,8 @@ public:
 
   /// Finds each kernel and plans each library call.
   Status prepare();
+  /// A line for each library call.
+  std::string describeCalls() const;
   size_t getScratchSize(int64_t buffer) const;
   /// `buffers` holds the address of each.
   Status run(void *const *buffers);

@@ -71,6 +71,7 @@ Status Session::initialize() {
     entries.push_back(std::make_unique<Entry>(
         state, signature, state.target.programs[entries.size()]));
     HLOC_TRY(entries.back()->prepare());
+    algorithms += entries.back()->describeCalls();
   }
   return {};
 }

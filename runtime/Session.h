@@ -22,6 +22,7 @@ public:
 
   BoundDevice &getPrimary() const { return state.devices.getPrimary(); }
   const hloc_abi_target &getTarget() const { return state.target; }
+  const std::string &getAlgorithms() const { return algorithms; }
   size_t getMemorySize(std::string_view device) const;
 
   Status run(const hloc_run_options &options, Buffers inputs, Buffers outputs);
@@ -53,6 +54,7 @@ private:
   std::shared_ptr<const Model> model;
   SessionState state;
   std::vector<std::unique_ptr<Entry>> entries;
+  std::string algorithms;
   /// Of the last run, if that succeeded.
   const Entry *lastEntry = nullptr;
   std::vector<SolverFailure> failures;

@@ -21,8 +21,10 @@ BUILD_PACKAGES = (
     "libabsl-dev",
     "libgmock-dev",
     "libgtest-dev",
+    "liblapacke-dev",
     "liblld-22-dev",
     "libmlir-22-dev",
+    "libopenblas0-pthread",
     "libprotobuf-dev",
     "libzstd-dev",
     "lld-22",
@@ -39,12 +41,16 @@ DIST_PACKAGES = ("libpolly-22-dev", "xz-utils")
 TEST_WHEELS = ("lit", "ml_dtypes", "mpmath", "numpy")
 # Pinned, so that a new release cannot fail code that passed.
 LINT_WHEELS = ("mypy==1.18.2", "ruff==0.14.0")
+CUDA_HEADERS = ("cuda.h", "cudnn_graph.h", "cufft.h", "cusolverDn.h")
 CUDA_WHEELS = (
     "nvidia-cublas==13.1.0.3",
     "nvidia-cuda-cccl==13.0.85",
     "nvidia-cuda-crt==13.0.88",
     "nvidia-cuda-nvcc==13.0.88",
+    "nvidia-cuda-nvrtc==13.0.88",
     "nvidia-cuda-runtime==13.0.96",
+    "nvidia-cudnn-cu13==9.19.0.56",
+    "nvidia-cufft==12.0.0.61",
     "nvidia-cusolver==12.0.4.66",
     "nvidia-cusparse==12.6.3.3",
     "nvidia-nvjitlink==13.0.88",
@@ -89,7 +95,7 @@ def install_cuda() -> None:
     """Installs NVIDIA's wheels, unless third_party/Cuda.cmake will find a toolkit."""
     for root in filter(None, [os.environ.get("CUDA_HOME"), "/usr/local/cuda"]):
         header = Path(root, "include/cuda.h")
-        complete = header.exists() and header.with_name("cusolverDn.h").exists()
+        complete = all(header.with_name(name).exists() for name in CUDA_HEADERS)
         if complete and "#define CUDA_VERSION 13" in header.read_text(errors="replace"):
             return
     install_wheels(CUDA_WHEELS)

@@ -13,7 +13,8 @@ namespace hloc {
 static_assert(int(BufferKind::Input) == HLOC_BUFFER_INPUT &&
               int(BufferKind::Variable) == HLOC_BUFFER_VARIABLE);
 static_assert(int(Routine::Gemm) == HLOC_ROUTINE_GEMM &&
-              int(Routine::Trsm) == HLOC_ROUTINE_TRSM);
+              int(Routine::ConvBackwardFilter) ==
+                  HLOC_ROUTINE_CONV_BACKWARD_FILTER);
 
 namespace {
 /// Writes the ABI's structs, whose fields are all integers or pointers of 8
@@ -48,7 +49,8 @@ public:
     return store(record<hloc_artifact>(
         HLOC_ABI_MAGIC, HLOC_ABI_VERSION, text(HLOC_VERSION_STRING), text(name),
         entries.size(), array(entries), targets.size(), array(targets),
-        described.size(), array(described), initializer));
+        described.size(), array(described), initializer,
+        programs[0].function.get()->hasAttr(kDeterministicAttr)));
   }
 
 private:

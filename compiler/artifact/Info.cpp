@@ -28,16 +28,19 @@ static Object describeTensor(const GraphTensor &tensor, int64_t position) {
                 {"shape", Array(tensor.shape)}};
 }
 
-static StringRef getLibrary(Routine routine) {
-  switch (routine) {
+static StringRef getLibrary(LibraryCallOp call) {
+  if (!isOnGpu(call))
+    return "LAPACK";
+  switch (call.getRoutine()) {
   case Routine::Gemm:
     return "cuBLASLt";
-  case Routine::Potrf:
-    return "cuSOLVER";
   case Routine::Trsm:
     return "cuBLAS";
+  case Routine::Fft:
+    return "cuFFT";
+  default:
+    return call.getRoutine() >= Routine::ConvForward ? "cuDNN" : "cuSOLVER";
   }
-  llvm_unreachable("not a routine");
 }
 
 static int64_t countConstantBytes(const Program &program, StringRef device) {
@@ -95,7 +98,7 @@ static void describeProgram(const Program &program, Object &info) {
     add("library_calls",
         Object{{"name", toText(describeOp(call))},
                {"routine", stringifyRoutine(call.getRoutine())},
-               {"library", getLibrary(call.getRoutine())}});
+               {"library", getLibrary(call)}});
   for (const PlacedNode &node : listPlacedNodes(function))
     add("placement",
         Object{{"name", toText(node.name)},

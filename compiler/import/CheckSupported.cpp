@@ -37,8 +37,8 @@ static bool hasLowering(Operation *op) {
   return isElemental(op) ||
          isa<ConstantOp, DynamicUpdateSliceOp, ScatterOp, DotGeneralOp,
              ConvolutionOp, ReduceWindowOp, SelectAndScatterOp, SortOp,
-             FactorCholeskyOp, TriangularSolveOp, WhileOp, CaseOp, ReturnOp,
-             CopyOp, CheckOp, func::ReturnOp>(op);
+             FactorCholeskyOp, TriangularSolveOp, SolverOp, FftOp, WhileOp,
+             CaseOp, ReturnOp, CopyOp, CheckOp, func::ReturnOp>(op);
 }
 
 /// Empty if there is none.

@@ -1,9 +1,7 @@
 // The custom calls that stand for plain ops.
-//
-// Their layouts say how a library wants its memory. The tensors are the same
-// whatever the layout, so those are ignored.
 
 #include "compiler/import/CustomCalls.h"
+#include "compiler/import/CallOptions.h"
 #include "compiler/import/Refusals.h"
 #include "compiler/import/expand/Expansion.h"
 #include "ir/Checks.h"
@@ -15,83 +13,10 @@
 
 namespace hloc {
 
-static InFlightDiagnostic emitMalformed(CustomCallOp op) {
-  return emitError(op.getLoc())
-         << "custom call @" << op.getCallTargetName() << " ";
-}
-
-static DictionaryAttr getOptions(CustomCallOp op) {
-  for (StringRef name :
-       {"mhlo.backend_config", "backend_config", "mhlo.attributes"})
-    if (auto options = op->getAttrOfType<DictionaryAttr>(name))
-      return options;
-  return DictionaryAttr::get(op.getContext());
-}
-
-static Attribute getOption(CustomCallOp op, StringRef name) {
-  return getOptions(op).get(name);
-}
-
-/// LAPACK's options are letters, given by their character codes.
-static FailureOr<char> getLetter(CustomCallOp op, StringRef name,
-                                 StringRef allowed) {
-  auto code = dyn_cast_if_present<IntegerAttr>(getOption(op, name));
-  char letter = code ? char(code.getValue().getLimitedValue(127)) : '\0';
-  if (!allowed.contains(letter))
-    return emitMalformed(op) << "needs the option '" << name
-                             << "', one of the letters " << allowed;
-  return letter;
-}
-
 static FailureOr<Replacement> getVerifiedResults(Operation *op) {
   if (failed(verify(op)))
     return failure();
   return Replacement(op->getResults());
-}
-
-static FailureOr<Replacement> buildCholesky(HloBuilder &b, CustomCallOp op,
-                                            bool isLower) {
-  return getVerifiedResults(b.create<FactorCholeskyOp>(
-      op.getResultTypes(), op.getOperand(0), isLower));
-}
-
-static FailureOr<Replacement> raiseLapackPotrf(HloBuilder &b, CustomCallOp op) {
-  FailureOr<char> triangle = getLetter(op, "uplo", "LU");
-  if (failed(triangle))
-    return failure();
-  return buildCholesky(b, op, *triangle == 'L');
-}
-
-static FailureOr<Replacement> raiseCusolverPotrf(HloBuilder &b,
-                                                 CustomCallOp op) {
-  auto isLower = dyn_cast_if_present<BoolAttr>(getOption(op, "lower"));
-  if (!isLower)
-    return emitMalformed(op) << "needs the boolean option 'lower'";
-  return buildCholesky(b, op, isLower.getValue());
-}
-
-static FailureOr<Replacement> raiseLapackTrsm(HloBuilder &b, CustomCallOp op) {
-  FailureOr<char> side = getLetter(op, "side", "LR"),
-                  triangle = getLetter(op, "uplo", "LU"),
-                  operation = getLetter(op, "trans_x", "NTC"),
-                  diagonal = getLetter(op, "diag", "UN");
-  if (failed(side) || failed(triangle) || failed(operation) || failed(diagonal))
-    return failure();
-  Value rhs = op.getOperand(1);
-  // Older versions of JAX pass the factor that the right side is scaled by.
-  if (op.getNumOperands() == 3) {
-    Value scale = op.getOperand(2);
-    if (rankOf(scale) != 0 || elementOf(scale) != elementOf(rhs))
-      return emitMalformed(op)
-             << "needs a scalar of " << elementOf(rhs) << " for alpha";
-    rhs = b.apply<MulOp>({b.broadcast(scale, shapeOf(rhs), {}), rhs});
-  }
-  return getVerifiedResults(b.create<TriangularSolveOp>(
-      op.getResult(0).getType(), op.getOperand(0), rhs, *side == 'L',
-      *triangle == 'L', *diagonal == 'U',
-      *operation == 'N'   ? Transpose::NO_TRANSPOSE
-      : *operation == 'T' ? Transpose::TRANSPOSE
-                          : Transpose::ADJOINT));
 }
 
 static FailureOr<Replacement> raiseHint(HloBuilder &, CustomCallOp op) {
@@ -171,14 +96,14 @@ constexpr KnownCall kKnownCalls[] = {
     // With symbolic shapes, the length is a fifth operand.
     {"cu_threefry2x32", "Threefry-2x32", 4, 5, 2, raiseThreefry},
     {"cu_threefry2x32_ffi", "Threefry-2x32", 4, 5, 2, raiseThreefry},
-    {"cusolver_potrf_ffi", "Cholesky factorization", 1, 1, 2,
-     raiseCusolverPotrf},
     {"hip_threefry2x32_ffi", "Threefry-2x32", 4, 5, 2, raiseThreefry},
-    {"lapack_?potrf_ffi", "Cholesky factorization", 1, 1, 2, raiseLapackPotrf},
-    {"lapack_?trsm_ffi", "Triangular solve", 2, 3, 1, raiseLapackTrsm},
 };
 
-ArrayRef<KnownCall> getKnownCalls() { return kKnownCalls; }
+ArrayRef<KnownCall> getKnownCalls() {
+  static const auto kAll = llvm::to_vector_of<KnownCall>(
+      llvm::concat<const KnownCall>(kKnownCalls, getSolverCalls()));
+  return kAll;
+}
 
 Replacement raiseNamedOp(HloBuilder &b, Operation *op, StringRef name,
                          DictionaryAttr options) {
@@ -210,10 +135,10 @@ static bool matches(StringRef pattern, StringRef target) {
 
 const KnownCall *findKnownCall(StringRef target) {
   const KnownCall *known =
-      llvm::find_if(kKnownCalls, [&](const KnownCall &row) {
+      llvm::find_if(getKnownCalls(), [&](const KnownCall &row) {
         return matches(row.target, target);
       });
-  return known == std::end(kKnownCalls) ? nullptr : known;
+  return known == getKnownCalls().end() ? nullptr : known;
 }
 
 FailureOr<Replacement> raiseCustomCall(HloBuilder &b, CustomCallOp op) {

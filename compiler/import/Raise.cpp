@@ -121,7 +121,6 @@ void addRaisingPasses(OpPassManager &passes) {
   passes.addPass(createFlattenTuplesPass());
   passes.addPass(createRaisePass());
   passes.addPass(createExpandOpsPass());
-  passes.addPass(createExpandFftPass());
   passes.addPass(createExpandFunctionsPass());
   passes.addPass(createCheckSupportedPass());
 }

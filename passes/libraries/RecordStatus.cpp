@@ -3,6 +3,7 @@
 // failure. Runs after simplification, so that it keeps no dead solver alive.
 
 #include "ir/Annotations.h"
+#include "ir/Solvers.h"
 #include "passes/Passes.h"
 #include "passes/Rewriting.h"
 
@@ -12,6 +13,8 @@ namespace hloc {
 
 /// Of an op whose last result is a status, as in hloc_abi_solver; else empty.
 static StringRef getStatusMeaning(Operation *op) {
+  if (auto solver = dyn_cast<SolverOp>(op))
+    return findSolver(solver.getRoutine())->failure;
   return isa<FactorCholeskyOp>(op)
              ? "is not positive definite, at its leading minor of order"
              : "";

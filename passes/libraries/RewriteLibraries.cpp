@@ -13,22 +13,15 @@
 #include "ir/Dims.h"
 #include "ir/ElementTypes.h"
 #include "passes/Passes.h"
-#include "passes/Rewriting.h"
 #include "passes/layouts/Matrices.h"
+#include "passes/libraries/Calls.h"
 
 namespace hloc {
 #define GEN_PASS_DEF_REWRITELIBRARIESPASS
 #include "passes/Passes.h.inc"
 
-/// Up to these sizes a kernel of ours, which fuses with its neighbours, costs
-/// less than the launch of a library's.
-constexpr int64_t kMaxOwnProducts = 8192;
+/// Up to this order a kernel of ours costs less than the launch of a library's.
 constexpr int64_t kMaxOwnSolverOrder = 8;
-
-/// The libraries count batches, and some count rows, in 32 bits.
-static bool fitInt32(ArrayRef<int64_t> sizes) {
-  return llvm::all_of(sizes, llvm::isInt<32>);
-}
 
 static bool hasGemm(Type operand, Type result) {
   if (operand.isF16() || operand.isBF16())
@@ -36,23 +29,9 @@ static bool hasGemm(Type operand, Type result) {
   return result == operand && !operand.isInteger() && !isNarrowFloat(operand);
 }
 
-static int64_t getTypeParameter(Value value) {
-  return *getAbiType(elementOf(value));
-}
-
-static LibraryCallOp call(HloBuilder &b, Routine routine, ValueRange inputs,
-                          TypeRange results, ArrayRef<int64_t> parameters,
-                          std::optional<int64_t> overwrites) {
-  return b.create<LibraryCallOp>(
-      results, inputs, routine, parameters,
-      overwrites ? b.builder.getI64IntegerAttr(*overwrites) : IntegerAttr());
-}
-
 namespace {
 struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
   using Base::Base;
-
-  Type getScratch() { return ScratchType::get(&getContext()); }
 
   Replacement rewrite(HloBuilder &b, DotGeneralOp op) {
     Matrices sizes(op);
@@ -68,11 +47,10 @@ struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
     bool transposeLhs = !sizes.lhs.isContractingMinor();
     Value rhs = sizes.rhs.asMatrices(b, transposeRhs);
     Value lhs = sizes.lhs.asMatrices(b, !transposeLhs);
-    LibraryCallOp gemm =
-        call(b, Routine::Gemm, {rhs, lhs}, {op.getType(), getScratch()},
-             {getTypeParameter(lhs), getTypeParameter(op), sizes.batch, sizes.n,
-              sizes.m, sizes.k, transposeRhs, transposeLhs, allowTf32},
-             std::nullopt);
+    LibraryCallOp gemm = callLibrary(
+        b, Routine::Gemm, {rhs, lhs}, {op.getType(), getScratchType(b)},
+        {getTypeParameter(lhs), getTypeParameter(op), sizes.batch, sizes.n,
+         sizes.m, sizes.k, transposeRhs, transposeLhs, allowTf32});
     return {gemm.getResult(0)};
   }
 
@@ -80,10 +58,10 @@ struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
     int64_t order = shapeOf(op.getA()).back(), batch = sizeOf(op.getInfo());
     if ((order <= kMaxOwnSolverOrder && !always) || !fitInt32({batch, order}))
       return {};
-    LibraryCallOp potrf =
-        call(b, Routine::Potrf, op.getA(),
-             {op.getA().getType(), getScratch(), op.getInfo().getType()},
-             {getTypeParameter(op.getA()), batch, order, !op.getLower()}, 0);
+    LibraryCallOp potrf = callLibrary(
+        b, Routine::Potrf, op.getA(),
+        {op.getA().getType(), getScratchType(b), op.getInfo().getType()},
+        {getTypeParameter(op.getA()), batch, order, !op.getLower()}, 0);
     return {potrf.getResult(0), potrf.getResult(2)};
   }
 
@@ -97,11 +75,11 @@ struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
     int64_t operation = op.getTransposeA() == Transpose::NO_TRANSPOSE ? 0
                         : op.getTransposeA() == Transpose::TRANSPOSE  ? 1
                                                                       : 2;
-    LibraryCallOp trsm =
-        call(b, Routine::Trsm, op.getOperands(), {op.getType(), getScratch()},
-             {getTypeParameter(op), batch, columns, rows, !op.getLeftSide(),
-              !op.getLower(), operation, op.getUnitDiagonal()},
-             1);
+    LibraryCallOp trsm = callLibrary(
+        b, Routine::Trsm, op.getOperands(), {op.getType(), getScratchType(b)},
+        {getTypeParameter(op), batch, columns, rows, !op.getLeftSide(),
+         !op.getLower(), operation, op.getUnitDiagonal()},
+        1);
     return {trsm.getResult(0)};
   }
 

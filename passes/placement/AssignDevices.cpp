@@ -1,6 +1,7 @@
 // Gives each node of the graph a device, and records why. In order of rank:
 // the variable that it touches, the node that it is to run beside, --place, the
-// graph's request, and the target's default.
+// graph's request, and the target's default. A node with no GPU form goes to
+// the CPU whatever these say.
 //
 // If all the work lands on one device, only the function is marked, and its ops
 // inherit. Otherwise each op is, and hloc-insert-transfers joins them. Nodes
@@ -8,6 +9,7 @@
 
 #include "ir/Annotations.h"
 #include "ir/Names.h"
+#include "ir/Solvers.h"
 #include "passes/Passes.h"
 #include "passes/buffers/Aliasing.h"
 #include "passes/placement/DeviceNames.h"
@@ -165,6 +167,13 @@ static LogicalResult reportMoves(func::FuncOp function,
   return failure(isRefused);
 }
 
+static void keepOffGpuIfNeeded(Operation *op, Node &node) {
+  auto solver = dyn_cast<SolverOp>(op);
+  const SolverKind *kind = solver ? findSolver(solver.getRoutine()) : nullptr;
+  if (kind && !kind->hasGpuForm && node.device != "cpu")
+    node.moveTo("cpu", (kind->title + " has no GPU form").str());
+}
+
 static void removeCopies(func::FuncOp function) {
   function.walk([](CopyOp copy) {
     copy.replaceAllUsesWith(copy.getOperand());
@@ -204,6 +213,8 @@ struct AssignDevices : impl::AssignDevicesPassBase<AssignDevices> {
       }
     });
     placer.settle();
+    for (auto [op, node] : work)
+      keepOffGpuIfNeeded(op, *node);
     if (failed(reportMoves(function, placer.nodes, strict)))
       return signalPassFailure();
     recordDecisions(function, llvm::map_to_vector(placer.nodes, [](Node &node) {

@@ -2,12 +2,14 @@
 
 #include "runtime/Device.h"
 #include "runtime/cpu/CpuFeatures.h"
+#include "runtime/cpu/LapackCall.h"
 #include "runtime/cpu/ThreadPool.h"
 
 #include <cstdlib>
 #include <cstring>
 #include <optional>
 #include <sys/mman.h>
+#include <vector>
 
 namespace hloc::runtime {
 namespace {
@@ -17,15 +19,49 @@ constexpr size_t kHugePageSize = 2 << 20;
 /// A program calls its CPU kernels itself.
 class CpuExecutable final : public Executable {
 public:
-  Status addCall(int64_t, Allocator &) override { return refuse(); }
+  CpuExecutable(const hloc_abi_program &program, ThreadPool &pool,
+                unsigned numThreads)
+      : program(program), pool(pool), numThreads(numThreads),
+        calls(program.num_library_calls), scratchSizes(program.num_buffers) {}
+
+  Status addCall(int64_t index, Allocator &) override {
+    const hloc_abi_library_call &call = program.library_calls[index];
+    auto planned = LapackCall::plan(program, call, numThreads);
+    HLOC_TRY(planned);
+    size_t &size = scratchSizes[call.buffers[call.num_buffers - 2]];
+    size = std::max(size, (*planned)->getScratchSize());
+    calls[index] = std::move(*planned);
+    return {};
+  }
+
+  std::string describeCall(int64_t index) const override {
+    return calls[index]->describe();
+  }
+
+  size_t getScratchSize(int64_t buffer) const override {
+    return scratchSizes[buffer];
+  }
+
   Status launch(int64_t, void *const *) override { return refuse(); }
-  Status callLibrary(int64_t, void *const *) override { return refuse(); }
+
+  Status callLibrary(int64_t index, void *const *buffers) override {
+    if (index >= std::ssize(calls))
+      return refuse();
+    calls[index]->run(pool, buffers);
+    return {};
+  }
 
 private:
   static Status refuse() {
     return fail(HLOC_ERROR_BAD_ARTIFACT,
                 "the model's CPU code asked for work on a GPU");
   }
+
+  const hloc_abi_program &program;
+  ThreadPool &pool;
+  unsigned numThreads;
+  std::vector<std::unique_ptr<LapackCall>> calls;
+  std::vector<size_t> scratchSizes;
 };
 
 class CpuDevice final : public Device {
@@ -59,8 +95,8 @@ public:
   }
 
   std::unique_ptr<Executable>
-  createExecutable(const hloc_abi_program &) override {
-    return std::make_unique<CpuExecutable>();
+  createExecutable(const hloc_abi_program &program) override {
+    return std::make_unique<CpuExecutable>(program, *pool, numThreads);
   }
 
   ThreadPool *getThreads() override { return &*pool; }

@@ -34,17 +34,17 @@ static std::unexpected<Error> failNoImage(const std::string &device, int sm) {
               device.c_str(), sm, sm);
 }
 
-Result<std::unique_ptr<Device>> openGpu(int ordinal, bool deterministic) {
+Result<std::unique_ptr<Device>> openGpu(int ordinal, const Policy &policy) {
   Result<DriverApi> driver = DriverApi::load();
   HLOC_TRY(driver);
-  auto device = std::make_unique<CudaDevice>(*driver, ordinal, deterministic);
+  auto device = std::make_unique<CudaDevice>(*driver, ordinal, policy);
   HLOC_TRY(device->initialize());
   return device;
 }
 
-CudaDevice::CudaDevice(const DriverApi &driver, int ordinal, bool deterministic)
+CudaDevice::CudaDevice(const DriverApi &driver, int ordinal, Policy policy)
     : Device(format("gpu:%d", ordinal)), driver(driver), ordinal(ordinal),
-      deterministic(deterministic) {}
+      policy(std::move(policy)), tuningFile(this->policy.tuningFile) {}
 
 Status CudaDevice::initialize() {
   int count = 0;
@@ -83,6 +83,7 @@ CudaDevice::~CudaDevice() {
     return;
   {
     DeviceScope scope(*this);
+    dnn.reset();
     solver.reset();
     blas.reset();
     blasLt.reset();
@@ -237,106 +238,11 @@ Status CudaDevice::endWork(bool wait) {
   return check(driver.cuEventRecord(workDone, stream), "record an event");
 }
 
-Result<BlasLt *> CudaDevice::getBlasLt() {
-  if (!blasLt) {
-    Result<BlasLtApi> api = BlasLtApi::load();
-    HLOC_TRY(api);
-    cublasLtHandle_t handle = nullptr;
-    HLOC_TRY(check(api->cublasLtCreate(&handle), "start cuBLASLt"));
-    blasLt = BlasLt{*api, {handle, api->cublasLtDestroy}};
-  }
-  return &*blasLt;
-}
-
-Result<Blas *> CudaDevice::getBlas() {
-  if (!blas) {
-    Result<BlasApi> api = BlasApi::load();
-    HLOC_TRY(api);
-    cublasHandle_t handle = nullptr;
-    HLOC_TRY(check(api->cublasCreate(&handle), "start cuBLAS"));
-    blas = Blas{*api, {handle, api->cublasDestroy}};
-  }
-  return &*blas;
-}
-
-Result<Solver *> CudaDevice::getSolver() {
-  if (!solver) {
-    Result<SolverApi> api = SolverApi::load();
-    HLOC_TRY(api);
-    cusolverDnHandle_t handle = nullptr;
-    HLOC_TRY(check(api->cusolverDnCreate(&handle), "start cuSOLVER"));
-    solver = Solver{*api,
-                    {handle, api->cusolverDnDestroy},
-                    {nullptr, api->cusolverDnDestroyParams}};
-    cusolverDnParams_t params = nullptr;
-    HLOC_TRY(check(api->cusolverDnCreateParams(&params), "start cuSOLVER"));
-    solver->params.reset(params);
-    if (deterministic)
-      HLOC_TRY(check(api->cusolverDnSetDeterministicMode(
-                         handle, CUSOLVER_DETERMINISTIC_RESULTS),
-                     "make cuSOLVER deterministic"));
-  }
-  return &*solver;
-}
-
-std::unexpected<Error> CudaDevice::report(hloc_status_code code,
-                                          const char *action,
-                                          const char *subject,
-                                          const std::string &cause) const {
-  const char *remedy = "";
-  if (code == HLOC_ERROR_OUT_OF_MEMORY)
-    remedy = "; the GPU is out of memory: free some, or choose another";
-  else if (code == HLOC_ERROR_NO_DRIVER)
-    remedy = "; install a working NVIDIA driver, of version 580 or later";
-  return fail(code, "cannot %s%s on %s: %s%s", action,
-              subject ? format(" '%s'", subject).c_str() : "",
-              getName().c_str(), cause.c_str(), remedy);
-}
-
-Status CudaDevice::check(CUresult result, const char *action,
-                         const char *subject) const {
-  if (result == CUDA_SUCCESS) [[likely]]
-    return {};
-  const char *name = nullptr;
-  driver.cuGetErrorName(result, &name);
-  std::string cause = format("%s (%d)", name ? name : "CUDA error", result);
-  switch (result) {
-  case CUDA_ERROR_OUT_OF_MEMORY:
-    return report(HLOC_ERROR_OUT_OF_MEMORY, action, subject, cause);
-  case CUDA_ERROR_STUB_LIBRARY:
-  case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
-  case CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE:
-  case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
-  case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
-    return report(HLOC_ERROR_NO_DRIVER, action, subject, cause);
-  case CUDA_ERROR_ILLEGAL_ADDRESS:
-  case CUDA_ERROR_MISALIGNED_ADDRESS:
-  case CUDA_ERROR_LAUNCH_FAILED:
-    cause += "; the GPU stays unusable until this process ends";
-    [[fallthrough]];
-  default:
-    return report(HLOC_ERROR_DEVICE_FAILURE, action, subject, cause);
-  }
-}
-
-Status CudaDevice::check(cublasStatus_t result, const char *action,
-                         const char *subject) const {
-  if (result == CUBLAS_STATUS_SUCCESS) [[likely]]
-    return {};
-  return report(result == CUBLAS_STATUS_ALLOC_FAILED
-                    ? HLOC_ERROR_OUT_OF_MEMORY
-                    : HLOC_ERROR_DEVICE_FAILURE,
-                action, subject, format("cuBLAS status %d", result));
-}
-
-Status CudaDevice::check(cusolverStatus_t result, const char *action,
-                         const char *subject) const {
-  if (result == CUSOLVER_STATUS_SUCCESS) [[likely]]
-    return {};
-  return report(result == CUSOLVER_STATUS_ALLOC_FAILED
-                    ? HLOC_ERROR_OUT_OF_MEMORY
-                    : HLOC_ERROR_DEVICE_FAILURE,
-                action, subject, format("cuSOLVER status %d", result));
+Result<std::string> CudaDevice::describeHardware() const {
+  char product[256] = {};
+  HLOC_TRY(check(driver.cuDeviceGetName(product, sizeof(product) - 1, device),
+                 "query the GPU"));
+  return format("%s, sm_%d", product, sm);
 }
 
 } // namespace hloc::runtime

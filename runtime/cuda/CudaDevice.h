@@ -5,6 +5,7 @@
 
 #include "runtime/Device.h"
 #include "runtime/cuda/Libraries.h"
+#include "runtime/cuda/TuningFile.h"
 
 #include <optional>
 
@@ -30,9 +31,14 @@ struct Solver {
   Owned<cusolverDnParams_t, cusolverStatus_t> params;
 };
 
+struct Dnn {
+  DnnApi api;
+  Owned<cudnnHandle_t, cudnnStatus_t> handle;
+};
+
 class CudaDevice final : public Device {
 public:
-  CudaDevice(const DriverApi &driver, int ordinal, bool deterministic);
+  CudaDevice(const DriverApi &driver, int ordinal, Policy policy);
   ~CudaDevice() override;
   Status initialize();
 
@@ -54,6 +60,10 @@ public:
   Status endWork(bool wait) override;
 
   const DriverApi &getDriver() const { return driver; }
+  const Policy &getPolicy() const { return policy; }
+  TuningFile &getTuningFile() { return tuningFile; }
+  /// Its product name and architecture, which tuned choices hold for.
+  Result<std::string> describeHardware() const;
   CUmodule getModule() const { return module; }
   /// Where work goes at present.
   CUstream getStream() const { return stream; }
@@ -62,6 +72,8 @@ public:
   Result<BlasLt *> getBlasLt();
   Result<Blas *> getBlas();
   Result<Solver *> getSolver();
+  Result<FftApi *> getFft();
+  Result<Dnn *> getDnn();
 
   /// `action` completes "cannot ..." and `subject` follows it, in quotes.
   Status check(CUresult result, const char *action,
@@ -69,6 +81,10 @@ public:
   Status check(cublasStatus_t result, const char *action,
                const char *subject = nullptr) const;
   Status check(cusolverStatus_t result, const char *action,
+               const char *subject = nullptr) const;
+  Status check(cufftResult result, const char *action,
+               const char *subject = nullptr) const;
+  Status check(cudnnStatus_t result, const char *action,
                const char *subject = nullptr) const;
 
 private:
@@ -82,7 +98,8 @@ private:
 
   DriverApi driver;
   int ordinal;
-  bool deterministic;
+  Policy policy;
+  TuningFile tuningFile;
   CUdevice device = 0;
   /// 90 for compute capability 9.0.
   int sm = 0;
@@ -99,6 +116,8 @@ private:
   std::optional<BlasLt> blasLt;
   std::optional<Blas> blas;
   std::optional<Solver> solver;
+  std::optional<FftApi> fft;
+  std::optional<Dnn> dnn;
 };
 
 } // namespace hloc::runtime

@@ -23,6 +23,17 @@ constexpr Routine kRoutines[] = {
     {HLOC_ROUTINE_GEMM, 4, 9, 3, planGemm},
     {HLOC_ROUTINE_POTRF, 3, 4, 1, planPotrf},
     {HLOC_ROUTINE_TRSM, 3, 8, 2, planTrsm},
+    {HLOC_ROUTINE_GETRF, 4, 6, 2, planSolver},
+    {HLOC_ROUTINE_GEQRF, 4, 6, 2, planSolver},
+    {HLOC_ROUTINE_ORGQR, 4, 6, 2, planSolver},
+    {HLOC_ROUTINE_SYEVD, 4, 6, 2, planSolver},
+    {HLOC_ROUTINE_GESVD, 6, 6, 4, planSolver},
+    {HLOC_ROUTINE_GESVDJ, 6, 6, 4, planSolver},
+    {HLOC_ROUTINE_FFT, 3, 7, 2, planFft},
+    {HLOC_ROUTINE_CONV_FORWARD, 4, 29, 3, planConvolution},
+    {HLOC_ROUTINE_CONV_BIAS, 5, 29, 4, planConvolution},
+    {HLOC_ROUTINE_CONV_BACKWARD_DATA, 4, 29, 3, planConvolution},
+    {HLOC_ROUTINE_CONV_BACKWARD_FILTER, 4, 29, 3, planConvolution},
 };
 
 class CudaExecutable final : public Executable {
@@ -55,16 +66,17 @@ public:
     if (routine == std::end(kRoutines) ||
         routine->numBuffers != call.num_buffers ||
         routine->numParameters != call.num_parameters)
-      return fail(HLOC_ERROR_RUNTIME_TOO_OLD,
-                  "'%s' is a library call that runtime " HLOC_VERSION_STRING
-                  " does not know; upgrade the runtime",
-                  call.name);
+      return failUnknownCall(call);
     PlannedCall planned = routine->plan({device, allocator, program, call});
     HLOC_TRY(planned);
     size_t &size = scratchSizes[call.buffers[routine->scratch]];
     size = std::max(size, (*planned)->getScratchSize());
     calls[index] = std::move(*planned);
     return {};
+  }
+
+  std::string describeCall(int64_t index) const override {
+    return calls[index]->getChoice();
   }
 
   size_t getScratchSize(int64_t buffer) const override {

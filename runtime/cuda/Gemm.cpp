@@ -146,6 +146,7 @@ private:
     for (const auto &candidate : std::span(candidates, count)) {
       if (candidate.state == CUBLAS_STATUS_SUCCESS) {
         algorithm = candidate.algo;
+        choice = "cuBLASLt, the first heuristic choice";
         scratchSize = candidate.workspaceSize;
         return {};
       }

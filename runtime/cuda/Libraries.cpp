@@ -36,11 +36,14 @@ void *openUnder(const char *folders, const std::string &pattern) {
 /// Looks in toolkits, then in the pip wheels of each Python that is in sight.
 void *openFromInstallations(const char *soname) {
   std::string inToolkit = format("lib*/%s", soname);
-  std::string inWheel =
-      format("lib/python3*/*-packages/nvidia/cu13/lib/%s", soname);
+  std::string inWheel = format(
+      "lib/python3*/*-packages/nvidia/%s/lib/%s",
+      std::string_view(soname).starts_with("libcudnn") ? "cudnn" : "cu13",
+      soname);
   const std::pair<const char *, std::string> places[] = {
       {secure_getenv("CUDA_HOME"), inToolkit},
       {"/usr/local/cuda:" HLOC_CUDA_ROOT, inToolkit},
+      {HLOC_CUDNN_INCLUDE, "../" + inToolkit},
       {secure_getenv("PATH"), "../" + inWheel},
       {secure_getenv("HOME"), ".local/" + inWheel}};
   for (const auto &[folders, pattern] : places)
@@ -92,7 +95,8 @@ public:
     return fail(HLOC_ERROR_MISSING_LIBRARY,
                 "the model needs %s of CUDA 13, which cannot be loaded (%s); "
                 "install it with `pip install %s`, name its folder in "
-                "HLOC_CUDA_LIBRARY_PATH, or compile with --libraries never",
+                "HLOC_CUDA_LIBRARY_PATH, or compile with --libraries never "
+                "where hloc has kernels of its own",
                 title, problem.c_str(), wheel);
   }
 
@@ -151,6 +155,22 @@ Result<SolverApi> SolverApi::load() {
   SolverApi api;
   HLOC_SOLVER_FUNCTIONS(HLOC_FIND)
   HLOC_TRY(loader.check("cuSOLVER", "nvidia-cusolver"));
+  return api;
+}
+
+Result<FftApi> FftApi::load() {
+  Loader loader = Loader::openLibrary("libcufft.so.12");
+  FftApi api;
+  HLOC_FFT_FUNCTIONS(HLOC_FIND)
+  HLOC_TRY(loader.check("cuFFT", "nvidia-cufft"));
+  return api;
+}
+
+Result<DnnApi> DnnApi::load() {
+  Loader loader = Loader::openLibrary("libcudnn.so.9");
+  DnnApi api;
+  HLOC_DNN_FUNCTIONS(HLOC_FIND)
+  HLOC_TRY(loader.check("cuDNN", "nvidia-cudnn-cu13"));
   return api;
 }
 

@@ -12,7 +12,14 @@
 #include <cublasLt.h>
 #include <cublas_v2.h>
 #include <cuda.h>
+#include <cudnn_graph.h>
+#include <cufft.h>
 #include <cusolverDn.h>
+
+/// The four precisions of a routine, whose complex forms may have another name.
+#define HLOC_TYPED_ROWS(ROW, prefix, real, complex)                            \
+  ROW(prefix##S##real)                                                         \
+  ROW(prefix##D##real) ROW(prefix##C##complex) ROW(prefix##Z##complex)
 
 #define HLOC_DRIVER_FUNCTIONS(ROW)                                             \
   ROW(cuCtxPopCurrent)                                                         \
@@ -20,10 +27,12 @@
   ROW(cuDeviceGet)                                                             \
   ROW(cuDeviceGetAttribute)                                                    \
   ROW(cuDeviceGetCount)                                                        \
+  ROW(cuDeviceGetName)                                                         \
   ROW(cuDevicePrimaryCtxRelease)                                               \
   ROW(cuDevicePrimaryCtxRetain)                                                \
   ROW(cuEventCreate)                                                           \
   ROW(cuEventDestroy)                                                          \
+  ROW(cuEventElapsedTime)                                                      \
   ROW(cuEventRecord)                                                           \
   ROW(cuFuncSetAttribute)                                                      \
   ROW(cuGetErrorName)                                                          \
@@ -64,14 +73,15 @@
   ROW(cublasDestroy)                                                           \
   ROW(cublasSetStream)                                                         \
   ROW(cublasSetWorkspace)                                                      \
-  ROW(cublasStrsm)                                                             \
-  ROW(cublasDtrsm)                                                             \
-  ROW(cublasCtrsm)                                                             \
-  ROW(cublasZtrsm)                                                             \
-  ROW(cublasStrsmBatched)                                                      \
-  ROW(cublasDtrsmBatched)                                                      \
-  ROW(cublasCtrsmBatched)                                                      \
-  ROW(cublasZtrsmBatched)
+  HLOC_TYPED_ROWS(ROW, cublas, geqrfBatched, geqrfBatched)                     \
+  HLOC_TYPED_ROWS(ROW, cublas, getrfBatched, getrfBatched)                     \
+  HLOC_TYPED_ROWS(ROW, cublas, trsm, trsm)                                     \
+  HLOC_TYPED_ROWS(ROW, cublas, trsmBatched, trsmBatched)
+
+/// A routine of cuSOLVER, and the query for its workspace.
+#define HLOC_SIZED_ROWS(ROW, real, complex)                                    \
+  HLOC_TYPED_ROWS(ROW, cusolverDn, real, complex)                              \
+  HLOC_TYPED_ROWS(ROW, cusolverDn, real##_bufferSize, complex##_bufferSize)
 
 #define HLOC_SOLVER_FUNCTIONS(ROW)                                             \
   ROW(cusolverDnCreate)                                                        \
@@ -82,10 +92,32 @@
   ROW(cusolverDnSetStream)                                                     \
   ROW(cusolverDnXpotrf)                                                        \
   ROW(cusolverDnXpotrf_bufferSize)                                             \
-  ROW(cusolverDnSpotrfBatched)                                                 \
-  ROW(cusolverDnDpotrfBatched)                                                 \
-  ROW(cusolverDnCpotrfBatched)                                                 \
-  ROW(cusolverDnZpotrfBatched)
+  ROW(cusolverDnCreateGesvdjInfo)                                              \
+  ROW(cusolverDnDestroyGesvdjInfo)                                             \
+  ROW(cusolverDnCreateSyevjInfo)                                               \
+  ROW(cusolverDnDestroySyevjInfo)                                              \
+  HLOC_TYPED_ROWS(ROW, cusolverDn, potrfBatched, potrfBatched)                 \
+  HLOC_SIZED_ROWS(ROW, geqrf, geqrf)                                           \
+  HLOC_SIZED_ROWS(ROW, gesvd, gesvd)                                           \
+  HLOC_SIZED_ROWS(ROW, gesvdjBatched, gesvdjBatched)                           \
+  HLOC_SIZED_ROWS(ROW, getrf, getrf)                                           \
+  HLOC_SIZED_ROWS(ROW, orgqr, ungqr)                                           \
+  HLOC_SIZED_ROWS(ROW, syevd, heevd)                                           \
+  HLOC_SIZED_ROWS(ROW, syevjBatched, heevjBatched)
+
+#define HLOC_FFT_FUNCTIONS(ROW)                                                \
+  ROW(cufftCreate)                                                             \
+  ROW(cufftDestroy) ROW(cufftExecC2C) ROW(cufftExecC2R) ROW(cufftExecD2Z)      \
+      ROW(cufftExecR2C) ROW(cufftExecZ2D) ROW(cufftExecZ2Z)                    \
+          ROW(cufftMakePlanMany64) ROW(cufftSetAutoAllocation)                 \
+              ROW(cufftSetStream) ROW(cufftSetWorkArea)
+
+#define HLOC_DNN_FUNCTIONS(ROW)                                                \
+  ROW(cudnnBackendCreateDescriptor)                                            \
+  ROW(cudnnBackendDestroyDescriptor) ROW(cudnnBackendExecute)                  \
+      ROW(cudnnBackendFinalize) ROW(cudnnBackendGetAttribute)                  \
+          ROW(cudnnBackendSetAttribute) ROW(cudnnCreate) ROW(cudnnDestroy)     \
+              ROW(cudnnGetVersion) ROW(cudnnSetStream)
 
 #define HLOC_FUNCTION_TABLE(Name, FUNCTIONS)                                   \
   struct Name {                                                                \
@@ -100,6 +132,8 @@ HLOC_FUNCTION_TABLE(DriverApi, HLOC_DRIVER_FUNCTIONS);
 HLOC_FUNCTION_TABLE(BlasLtApi, HLOC_BLAS_LT_FUNCTIONS);
 HLOC_FUNCTION_TABLE(BlasApi, HLOC_BLAS_FUNCTIONS);
 HLOC_FUNCTION_TABLE(SolverApi, HLOC_SOLVER_FUNCTIONS);
+HLOC_FUNCTION_TABLE(FftApi, HLOC_FFT_FUNCTIONS);
+HLOC_FUNCTION_TABLE(DnnApi, HLOC_DNN_FUNCTIONS);
 
 } // namespace hloc::runtime
 

@@ -10,7 +10,8 @@ Result<cudaDataType> LibraryCall::getDataType(int64_t elementType) const {
       {HLOC_F16, CUDA_R_16F}, {HLOC_BF16, CUDA_R_16BF},
       {HLOC_F32, CUDA_R_32F}, {HLOC_F64, CUDA_R_64F},
       {HLOC_C64, CUDA_C_32F}, {HLOC_C128, CUDA_C_64F}};
-  bool takesHalves = call.routine == HLOC_ROUTINE_GEMM;
+  bool takesHalves = call.routine == HLOC_ROUTINE_GEMM ||
+                     call.routine >= HLOC_ROUTINE_CONV_FORWARD;
   for (auto [ours, theirs] : kTypes)
     if (ours == elementType &&
         (takesHalves || hloc_element_type_size(ours) > 2))
@@ -28,6 +29,14 @@ Status LibraryCall::checkFitsInt(int64_t size) const {
                 ", too large for its library; compile with --libraries never",
                 call.name, size);
   return {};
+}
+
+Status LibraryCall::prepareBlas(const Blas &blas, void *scratch) const {
+  // In this order: setting the stream resets the workspace.
+  HLOC_TRY(checkRun(
+      blas.api.cublasSetStream(blas.handle.get(), device.getStream())));
+  return checkRun(
+      blas.api.cublasSetWorkspace(blas.handle.get(), scratch, scratchSize));
 }
 
 Status PointerArray::allocate(Allocator &allocator, size_t count,

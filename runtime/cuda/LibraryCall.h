@@ -18,6 +18,9 @@ struct CallSite {
   const hloc_abi_library_call &call;
 };
 
+/// cuBLAS cannot be asked. This is its own default before Hopper.
+constexpr size_t kBlasWorkspaceSize = 4 << 20;
+
 class LibraryCall {
 public:
   explicit LibraryCall(const CallSite &site)
@@ -25,6 +28,8 @@ public:
   virtual ~LibraryCall() = default;
 
   size_t getScratchSize() const { return scratchSize; }
+  /// What it calls, and why.
+  const std::string &getChoice() const { return choice; }
   /// Queues the call, given the program's table of buffers.
   virtual Status run(void *const *buffers) = 0;
 
@@ -45,10 +50,13 @@ protected:
   Result<cudaDataType> getDataType(int64_t elementType) const;
   /// Refuses a size that the libraries' int parameters cannot hold.
   Status checkFitsInt(int64_t size) const;
+  /// Gives cuBLAS the current stream, and the call's scratch.
+  Status prepareBlas(const Blas &blas, void *scratch) const;
 
   CudaDevice &device;
   const hloc_abi_library_call &call;
   size_t scratchSize = 0;
+  std::string choice;
 };
 
 /// The addresses of a batch's matrices, in device memory, as the batched
@@ -85,6 +93,9 @@ PlannedCall planCall(const CallSite &site) {
 PlannedCall planGemm(const CallSite &site);
 PlannedCall planPotrf(const CallSite &site);
 PlannedCall planTrsm(const CallSite &site);
+PlannedCall planSolver(const CallSite &site);
+PlannedCall planFft(const CallSite &site);
+PlannedCall planConvolution(const CallSite &site);
 
 } // namespace hloc::runtime
 

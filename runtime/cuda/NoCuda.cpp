@@ -4,7 +4,7 @@
 
 namespace hloc::runtime {
 
-Result<std::unique_ptr<Device>> openGpu(int ordinal, bool) {
+Result<std::unique_ptr<Device>> openGpu(int ordinal, const Policy &) {
   return fail(HLOC_ERROR_UNSUPPORTED,
               "cannot use gpu:%d: this runtime was built without CUDA; build "
               "it again with `./dev build --cuda`",

@@ -28,6 +28,8 @@ public:
     Result<Solver *> loaded = device.getSolver();
     HLOC_TRY(loaded);
     library = *loaded;
+    choice =
+        prefersBatched(batch, n) ? "cuSOLVER potrfBatched" : "cuSOLVER potrf";
     if (prefersBatched(batch, n))
       return matrices.allocate(site.allocator, batch, matrixSize);
     size_t hostSize = 0;

@@ -7,9 +7,6 @@
 namespace hloc::runtime {
 namespace {
 
-/// cuBLAS cannot be asked. This is its own default before Hopper.
-constexpr size_t kWorkspaceSize = 4 << 20;
-
 class Trsm final : public LibraryCall {
 public:
   using LibraryCall::LibraryCall;
@@ -29,7 +26,8 @@ public:
       operation = parameters[6] == 1 ? CUBLAS_OP_T : CUBLAS_OP_C;
     diagonal = parameters[7] ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
     order = side == CUBLAS_SIDE_LEFT ? m : n;
-    scratchSize = kWorkspaceSize;
+    scratchSize = kBlasWorkspaceSize;
+    choice = batch == 1 ? "cuBLAS trsm" : "cuBLAS trsmBatched";
 
     Result<Blas *> loaded = device.getBlas();
     HLOC_TRY(loaded);
@@ -44,11 +42,7 @@ public:
 
   Status run(void *const *buffers) override {
     const BlasApi &api = library->api;
-    // In this order: setting the stream resets the workspace.
-    HLOC_TRY(checkRun(
-        api.cublasSetStream(library->handle.get(), device.getStream())));
-    HLOC_TRY(checkRun(api.cublasSetWorkspace(
-        library->handle.get(), getOperand(buffers, 2), scratchSize)));
+    HLOC_TRY(prepareBlas(*library, getOperand(buffers, 2)));
     switch (type) {
     case CUDA_R_32F:
       return solve(api.cublasStrsm, api.cublasStrsmBatched, 1.0f, buffers);

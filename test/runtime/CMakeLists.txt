@@ -29,7 +29,8 @@ function(hloc_add_runtime_test name)
 endfunction()
 
 hloc_add_runtime_test(hloc_runtime_test
-                      ModelTest.cpp SessionTest.cpp ThreadPoolTest.cpp)
+                      LapackTest.cpp ModelTest.cpp SessionTest.cpp
+                      ThreadPoolTest.cpp)
 hloc_add_runtime_test(hloc_allocation_test AllocationTest.cpp)
 hloc_add_runtime_test(hloc_cli_test ArrayTest.cpp CommandTest.cpp)
 target_link_libraries(hloc_cli_test PRIVATE hloc_cli)
@@ -48,7 +49,8 @@ add_test(NAME Runtime.IsSmallAndExportsOnlyItsApi
                  -P ${CMAKE_CURRENT_SOURCE_DIR}/CheckLibrary.cmake)
 
 if(HLOC_HAVE_CUDA)
-  hloc_add_runtime_test(hloc_gpu_test GpuLibraryTest.cpp GpuSessionTest.cpp)
+  hloc_add_runtime_test(hloc_gpu_test GpuLibraryTest.cpp GpuMemoryTest.cpp
+                                      GpuSessionTest.cpp)
   target_link_libraries(hloc_gpu_test PRIVATE hloc_cuda_headers)
   set_source_files_properties(GpuLibraryTest.cpp PROPERTIES COMPILE_OPTIONS -O1)
 endif()

@@ -119,6 +119,7 @@ absl::StatusOr<Compilation> prepare(const Options &options,
     settings.libraries = LibraryUse::Always;
   else if (options.libraries == "never")
     settings.libraries = LibraryUse::Never;
+  settings.deterministic = options.deterministic;
   if (options.matmulPrecision == "tf32")
     settings.matmulPrecision = MatmulPrecision::Tf32;
   settings.placeRules = options.place;

@@ -51,6 +51,9 @@ struct Options {
   uint32_t calls = 0;
   uint32_t threads = 0;
   bool deterministic = false;
+  bool noAutotune = false;
+  std::string tuningFile;
+  bool logAlgorithms = false;
   bool redzones = false;
   bool exactBuffers = false;
   bool checkSolvers = false;

@@ -45,6 +45,8 @@ absl::StatusOr<Session> openSession(const Job &job, const Options &options) {
                       : options.redzones   ? HLOC_REDZONES_GUARDED
                                            : 0;
   settings.deterministic = options.deterministic;
+  settings.no_autotune = options.noAutotune;
+  settings.tuning_file = orNull(options.tuningFile);
   absl::StatusOr<Session> session = check(Session::create(job.model, settings));
   if (session.ok() && !options.loadVariables.empty())
     HLOC_RETURN_IF_ERROR(check(session->loadVariables(options.loadVariables)));
@@ -184,6 +186,8 @@ absl::StatusOr<std::string> runJob(const Job &job, const Options &options,
                                    std::ostream &notes) {
   absl::StatusOr<Session> session = openSession(job, options);
   HLOC_RETURN_IF_ERROR(session);
+  if (options.logAlgorithms)
+    notes << session->algorithms();
   absl::StatusOr<std::vector<Array>> results = allocateOutputs(job);
   HLOC_RETURN_IF_ERROR(results);
 

@@ -5,7 +5,8 @@
 // column is transformed alike, so each stage is parallel along its rows. A
 // length n1 * n2 is a transform of length n1, a rotation by roots of unity, a
 // transpose and a transform of length n2 (Cooley and Tukey). A short length is
-// written out, and a long prime one is a convolution (Bluestein).
+// written out, and a long prime one is a convolution (Bluestein). Runs after
+// cuFFT has taken its share.
 
 #include "compiler/import/ImportPasses.h"
 #include "compiler/import/expand/Expansion.h"

@@ -9,7 +9,9 @@ static LogicalResult expandOne(Operation *op, Expand expand) {
     return failure();
   OpBuilder builder(op);
   HloBuilder hlo(builder, op->getLoc());
+  Operation *previous = op->getPrevNode();
   FailureOr<Replacement> values = expand(hlo, op);
+  shareDevice(op, previous);
   if (failed(values))
     return failure();
   if (!values->empty()) {

@@ -95,8 +95,64 @@ typedef enum hloc_abi_routine {
    * Buffers: A, B, scratch.
    * Parameters: type, batch, m, n, left, lower, op (0 none, 1 transpose,
    * 2 adjoint), unit diagonal. */
-  HLOC_ROUTINE_TRSM = 3
+  HLOC_ROUTINE_TRSM = 3,
+
+  /* The solvers mean what LAPACK's routines of the same names do, and call
+   * LAPACK on a CPU. Each overwrites its first buffer, A, which is m x n; k is
+   * min(m, n). Vectors that are not asked for have a buffer of 1 x 1.
+   * Buffers: A, those listed, scratch, info (i32[batch]).
+   * Parameters: type, batch, m, n, and two options, 0 unless listed. */
+  HLOC_ROUTINE_GETRF = 4, /* pivots[k] */
+  HLOC_ROUTINE_GEQRF = 5, /* tau[k] */
+  HLOC_ROUTINE_ORGQR = 6, /* tau, only read. Option: its length. */
+  HLOC_ROUTINE_SYEVD = 7, /* w[n]. Options: lower, vectors. */
+  /* s[k], U, V^H. Option: hloc_abi_svd_vectors. A GPU needs m >= n. */
+  HLOC_ROUTINE_GESVD = 8,
+  /* On a GPU only, for m and n up to 32: s[k], U and V, both always square.
+   * Option: vectors. */
+  HLOC_ROUTINE_GESVDJ = 9,
+  /* The rest are on a CPU only. */
+  HLOC_ROUTINE_GEEV = 10,  /* w[n], VL, VR, all complex. Options: VL, VR. */
+  HLOC_ROUTINE_GEES = 11,  /* VS, complex w[n]. Option: VS. */
+  HLOC_ROUTINE_GEHRD = 12, /* tau[n]. Options: ilo, ihi. */
+  HLOC_ROUTINE_SYTRD = 13, /* d[n], e[n], tau[n]. Option: lower. */
+  /* A is the right side. The lower, main and upper diagonals, only read, as
+   * one array of 3m, of which the first and the last element are ignored. */
+  HLOC_ROUTINE_GTSV = 14,
+  HLOC_ROUTINE_GEQP3 = 15, /* jpvt[n] as it is given and as it ends, tau[k] */
+
+  /* Unscaled Fourier transforms of row-major arrays, through cuFFT. One from
+   * complex to real needs a Hermitian input, and destroys it.
+   * Buffers: input, output, scratch.
+   * Parameters: the complex type, hloc_abi_fft_kind, batch, rank, and three
+   * lengths, of which the first `rank` count. */
+  HLOC_ROUTINE_FFT = 16,
+
+  /* Cross-correlation and its gradients, through cuDNN. These arrays are
+   * row-major: x is [n, sizes..., c], w is [k, sizes..., c / groups] and y is
+   * [n, sizes..., k].
+   * Buffers: those listed, scratch.
+   * Parameters: type, allow TF32, ReLU, n, c, k, groups, rank (2 or 3), and for
+   * each of three dimensions, of which the first `rank` count: its sizes in x,
+   * w and y, stride, dilation, padding before, padding after. */
+  HLOC_ROUTINE_CONV_FORWARD = 17,        /* x, w, y */
+  HLOC_ROUTINE_CONV_BIAS = 18,           /* x, w, bias[k], y; has the ReLU */
+  HLOC_ROUTINE_CONV_BACKWARD_DATA = 19,  /* y, w, x */
+  HLOC_ROUTINE_CONV_BACKWARD_FILTER = 20 /* x, y, w */
 } hloc_abi_routine;
+
+typedef enum hloc_abi_svd_vectors {
+  HLOC_SVD_NONE = 0,
+  HLOC_SVD_THIN = 1, /* U is m x k, and V^H is k x n. */
+  HLOC_SVD_FULL = 2
+} hloc_abi_svd_vectors;
+
+typedef enum hloc_abi_fft_kind {
+  HLOC_FFT_FORWARD = 0,
+  HLOC_FFT_INVERSE = 1,
+  HLOC_FFT_FROM_REAL = 2,
+  HLOC_FFT_TO_REAL = 3
+} hloc_abi_fft_kind;
 
 typedef struct hloc_abi_library_call {
   const char *name; /* The op's name in the graph, for messages. */
@@ -226,6 +282,8 @@ struct hloc_artifact {
   const hloc_abi_tensor *variables;
   /* Runs once, when a session is made. May be null. */
   const hloc_abi_entry *initializer;
+  /* Nonzero makes every session deterministic. */
+  int64_t deterministic;
 };
 
 #endif /* HLOC_ABI_H */

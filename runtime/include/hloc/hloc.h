@@ -171,8 +171,16 @@ typedef struct hloc_session_options {
   const char *device_map;
   const hloc_allocator *allocator;
   uint32_t redzones; /* hloc_redzones */
-  /* Asks vendor libraries for the same bits on every run. */
+  /* Asks vendor libraries for the same bits on every run, and overrides the
+   * two options below. HLOC_DETERMINISTIC=1 in the environment does too. */
   uint32_t deterministic;
+  /* Takes the first algorithm that cuDNN's heuristics offer, instead of timing
+   * several. TF_CUDNN_USE_AUTOTUNE=0 does too. */
+  uint32_t no_autotune;
+  uint32_t reserved; /* Must be 0. */
+  /* Where tuned choices are read from and added to. Default: the file that
+   * HLOC_TUNING_FILE names, or none. */
+  const char *tuning_file;
 } hloc_session_options;
 
 HLOC_API hloc_status *hloc_session_create(const hloc_model *model,
@@ -186,6 +194,9 @@ HLOC_API void hloc_session_destroy(hloc_session *session);
  * several devices, this is the one that its lowest logical GPU is bound to. */
 HLOC_API const char *hloc_session_device(const hloc_session *session);
 HLOC_API const char *hloc_session_target(const hloc_session *session);
+
+/* A line for each library call: what it calls, and why that was chosen. */
+HLOC_API const char *hloc_session_algorithms(const hloc_session *session);
 
 /* The bytes of tensor memory that the session holds on a physical device,
  * which never change. hloc_memory is not counted. */
@@ -232,7 +243,8 @@ hloc_session_run(hloc_session *session, const hloc_run_options *options,
 /* Waits for the session's asynchronous runs, and reports their failure. */
 HLOC_API hloc_status *hloc_session_wait(hloc_session *session);
 
-/* A factorization that failed. Its results are NaN, as in JAX. */
+/* A factorization that failed. As in JAX, its results are NaN, except that the
+ * LU factors of a singular matrix are kept. */
 typedef struct hloc_solver_failure {
   uint32_t struct_size;
   /* As in LAPACK: for Cholesky, the order of the leading minor. */

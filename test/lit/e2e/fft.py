@@ -10,7 +10,7 @@ from harness import check
 rng = np.random.default_rng(3)
 
 
-def transform(kind, batch, lengths, real):
+def transform(kind, batch, lengths, real, libraries="auto"):
     shape, axes = [*batch, *lengths], range(-len(lengths), 0)
     if kind == "IRFFT":
         shape[-1] = shape[-1] // 2 + 1
@@ -23,12 +23,13 @@ def transform(kind, batch, lengths, real):
         [x],
         [exact.astype(real if kind == "IRFFT" else whole)],
         atol=8 * np.finfo(real).eps * abs(exact).max(),
+        flags=["--libraries", libraries],
     )
 
 
 # Written out, composite, and primes that take a convolution, alone and as a factor.
 for length in 1, 2, 13, 60, 17, 38:
-    transform("FFT", [3], [length], np.float32)
+    transform("FFT", [3], [length], np.float32, "never")
 for length in 1, 2, 9, 20:
     transform("RFFT", [2], [length], np.float64)
     transform("IRFFT", [2], [length], np.float64)
@@ -39,6 +40,10 @@ transform("IRFFT", [2], [3, 4, 7], np.float32)
 if sys.argv[1] == "cpu":
     # Long enough for its rotations to come from two tables.
     transform("FFT", [], [1 << 17], np.float32)
+else:
+    transform("FFT", [2], [1, 6], np.float32, "always")
+    transform("IRFFT", [], [4, 6], np.float64)
+    transform("IRFFT", [2], [3, 4, 7], np.float32, "never")
 
 empty = np.zeros((0, 4), np.complex64)
 check("%out0 = stablehlo.fft %arg0, type = FFT, length = [4] : ($arg0) -> $out0", [empty], [empty])

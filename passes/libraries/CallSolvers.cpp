@@ -1,0 +1,107 @@
+// Turns each solver into a call of LAPACK or cuSOLVER. We have no kernels for
+// these, so --libraries has no say.
+//
+//   %lu, %pivots, %info = hloc.solver getrf[0, 0](%a)
+// becomes
+//   %t, %pivots, %scratch, %info = hloc.library_call getrf[...](transpose(%a))
+//   %lu = transpose(%t)
+//
+// The transposes fuse with their neighbours or cancel between two solvers. The
+// first is mostly the copy that an overwritten operand needs anyway. Runs after
+// device assignment.
+
+#include "hloc/abi.h"
+#include "ir/Dims.h"
+#include "passes/Passes.h"
+#include "passes/libraries/Calls.h"
+
+namespace hloc {
+#define GEN_PASS_DEF_CALLSOLVERSPASS
+#include "passes/Passes.h.inc"
+
+/// The limit of cuSOLVER's batched Jacobi SVD.
+constexpr int64_t kMaxJacobiOrder = 32;
+
+/// `types` and the values that this gives are row-major, like `inputs`.
+static Replacement callSolver(HloBuilder &b, Routine routine, ValueRange inputs,
+                              TypeRange types, ArrayRef<int64_t> options) {
+  Value a = inputs[0];
+  int64_t rank = rankOf(a);
+  SmallVector<Value> operands(inputs);
+  operands[0] = b.transposeMatrices(a);
+  SmallVector<Type> results;
+  for (Type type : types) {
+    Shape shape(cast<RankedTensorType>(type).getShape());
+    if (int64_t(shape.size()) == rank)
+      std::swap(shape[rank - 2], shape[rank - 1]);
+    results.push_back(cast<RankedTensorType>(type).clone(shape));
+  }
+  results.insert(results.end() - 1, getScratchType(b));
+  Shape parameters =
+      join(Shape{getTypeParameter(a), product(shapeOf(a).drop_back(2))},
+           shapeOf(a).take_back(2), options);
+
+  Replacement values;
+  for (Value result :
+       callLibrary(b, routine, operands, results, parameters, 0).getResults())
+    if (!isa<ScratchType>(result.getType()))
+      values.push_back(rankOf(result) == rank ? b.transposeMatrices(result)
+                                              : result);
+  return values;
+}
+
+/// Many small matrices take one launch of the Jacobi method, which gives all of
+/// U and V.
+static Replacement callJacobiSvd(HloBuilder &b, SolverOp op) {
+  Value a = op.getOperand(0);
+  SmallVector<Type> types(op.getResultTypes());
+  for (auto [type, order] :
+       llvm::zip(llvm::drop_begin(types, 2), shapeOf(a).take_back(2)))
+    type = typeOf(a).clone(join(shapeOf(a).drop_back(2), Shape{order, order}));
+  Replacement values = callSolver(b, Routine::Gesvdj, a, types,
+                                  {op.getOptions()[0] != HLOC_SVD_NONE, 0});
+  values[3] = b.conjugate(b.transposeMatrices(values[3]));
+  for (int vectors : {2, 3})
+    for (int64_t dim : {-2, -1})
+      values[vectors] = b.slice(values[vectors], dim, 0,
+                                shapeOf(op.getResult(vectors)).end()[dim]);
+  return values;
+}
+
+/// If A^T = U S V^H, then A = (V^H)^T S U^T.
+static Replacement callTransposedSvd(HloBuilder &b, SolverOp op) {
+  auto flip = [&](unsigned result) -> Type {
+    Shape shape(shapeOf(op.getResult(result)));
+    std::swap(shape.end()[-2], shape.back());
+    return typeOf(op.getResult(result)).clone(shape);
+  };
+  Replacement values =
+      callSolver(b, Routine::Gesvd, b.transposeMatrices(op.getOperand(0)),
+                 {flip(0), op.getType(1), flip(3), flip(2), op.getType(4)},
+                 op.getOptions());
+  return {b.transposeMatrices(values[0]), values[1],
+          b.transposeMatrices(values[3]), b.transposeMatrices(values[2]),
+          values[4]};
+}
+
+static Replacement rewrite(HloBuilder &b, SolverOp op) {
+  if (op.getRoutine() == Routine::Gesvd && isOnGpu(op)) {
+    ArrayRef<int64_t> sizes = shapeOf(op.getOperand(0)).take_back(2);
+    if (sizeOf(op.getResults().back()) > 1 &&
+        *llvm::max_element(sizes) <= kMaxJacobiOrder)
+      return callJacobiSvd(b, op);
+    if (sizes[0] < sizes[1])
+      return callTransposedSvd(b, op);
+  }
+  return callSolver(b, op.getRoutine(), op.getInputs(), op.getResultTypes(),
+                    op.getOptions());
+}
+
+namespace {
+struct CallSolvers : impl::CallSolversPassBase<CallSolvers> {
+  void runOnOperation() override {
+    replaceEach<SolverOp>(getOperation(), rewrite);
+  }
+};
+} // namespace
+} // namespace hloc

@@ -1,0 +1,39 @@
+// What the passes that write library calls share.
+
+#ifndef HLOC_PASSES_LIBRARIES_CALLS_H
+#define HLOC_PASSES_LIBRARIES_CALLS_H
+
+#include "ir/ElementTypes.h"
+#include "passes/Rewriting.h"
+
+namespace hloc {
+
+/// Up to this many products a kernel of ours, which fuses with its neighbours,
+/// costs less than the launch of a library's.
+constexpr int64_t kMaxOwnProducts = 8192;
+
+/// The libraries count batches, and some count rows, in 32 bits.
+inline bool fitInt32(ArrayRef<int64_t> sizes) {
+  return llvm::all_of(sizes, llvm::isInt<32>);
+}
+
+inline int64_t getTypeParameter(Value value) {
+  return *getAbiType(elementOf(value));
+}
+
+inline Type getScratchType(HloBuilder &b) {
+  return ScratchType::get(b.builder.getContext());
+}
+
+inline LibraryCallOp callLibrary(HloBuilder &b, Routine routine,
+                                 ValueRange inputs, TypeRange results,
+                                 ArrayRef<int64_t> parameters,
+                                 std::optional<int64_t> overwrites = {}) {
+  return b.create<LibraryCallOp>(
+      results, inputs, routine, parameters,
+      overwrites ? b.builder.getI64IntegerAttr(*overwrites) : IntegerAttr());
+}
+
+} // namespace hloc
+
+#endif // HLOC_PASSES_LIBRARIES_CALLS_H

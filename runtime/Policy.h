@@ -1,0 +1,26 @@
+// How a session chooses among a library's algorithms.
+
+#ifndef HLOC_RUNTIME_POLICY_H
+#define HLOC_RUNTIME_POLICY_H
+
+#include "hloc/abi.h"
+#include "hloc/hloc.h"
+
+#include <string>
+
+namespace hloc::runtime {
+
+struct Policy {
+  /// Also follows the environment, which is read once in a process.
+  Policy(const hloc_artifact &artifact, const hloc_session_options &options);
+
+  bool isDeterministic;
+  /// False if `isDeterministic`: timings differ from run to run.
+  bool autotunes;
+  /// Empty if there is none, or if it does not autotune.
+  std::string tuningFile;
+};
+
+} // namespace hloc::runtime
+
+#endif // HLOC_RUNTIME_POLICY_H

@@ -1,0 +1,235 @@
+// LU, QR, eigenvalues and the SVD, through cuSOLVER. Many small matrices take
+// one call of a batched routine; others are done in turn.
+
+#include "runtime/cuda/LibraryCall.h"
+
+#include <algorithm>
+#include <tuple>
+
+/// The function of a table for the element type T.
+#define HLOC_TYPED(api, prefix, real, complex)                                 \
+  std::get<kIndex>(std::tie(api.prefix##S##real, api.prefix##D##real,          \
+                            api.prefix##C##complex, api.prefix##Z##complex))
+#define HLOC_SOLVE(real, complex, ...)                                         \
+  checkRun(HLOC_TYPED(solver->api, cusolverDn, real,                           \
+                      complex)(solver->handle.get(), __VA_ARGS__))
+#define HLOC_MEASURE(real, complex, ...)                                       \
+  checkPlan(                                                                   \
+      HLOC_TYPED(solver->api, cusolverDn, real##_bufferSize,                   \
+                 complex##_bufferSize)(solver->handle.get(), __VA_ARGS__))
+
+namespace hloc::runtime {
+namespace {
+
+/// The limit of the batched Jacobi routines.
+constexpr int kMaxJacobiOrder = 32;
+/// cuBLAS's batched routines gain until each matrix has about this many rows
+/// for every matrix of the batch; JAX draws the line here too.
+constexpr int64_t kMaxRowsPerMatrix = 128;
+
+/// All that does not depend on the element type.
+class SolverBase : public LibraryCall {
+public:
+  using LibraryCall::LibraryCall;
+
+protected:
+  Status start(const CallSite &site) {
+    const int64_t *parameters = call.parameters;
+    HLOC_TRY(
+        checkFitsInt(std::max({parameters[1], parameters[2], parameters[3]})));
+    batch = parameters[1];
+    m = parameters[2];
+    n = parameters[3];
+    option = parameters[4];
+    fill = option ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+    if (parameters[call.routine == HLOC_ROUTINE_SYEVD ? 5 : 4])
+      vectors = CUSOLVER_EIG_MODE_VECTOR;
+    for (int i = 0; i < call.num_buffers; ++i)
+      strides[i] = site.program.buffers[call.buffers[i]].size / batch;
+
+    constexpr const char *kNames[] = {"getrf", "geqrf", "orgqr",
+                                      "syevd", "gesvd", "gesvdjBatched"};
+    const char *name = kNames[call.routine - HLOC_ROUTINE_GETRF];
+    bool isLu = call.routine == HLOC_ROUTINE_GETRF;
+    if (batch > 1 && std::max(m, n) <= kMaxRowsPerMatrix * batch &&
+        (isLu ? m == n : call.routine == HLOC_ROUTINE_GEQRF)) {
+      choice = format("cuBLAS %sBatched", name);
+      return startBlas(site.allocator);
+    }
+    bool isJacobi =
+        call.routine == HLOC_ROUTINE_SYEVD && batch > 1 && n <= kMaxJacobiOrder;
+    choice = format("cuSOLVER %s", isJacobi ? "syevjBatched" : name);
+    return startSolver(isJacobi);
+  }
+
+  Solver *solver = nullptr;
+  /// Null unless the call goes to cuBLAS.
+  Blas *blas = nullptr;
+  int batch = 0, m = 0, n = 0, option = 0;
+  cublasFillMode_t fill = CUBLAS_FILL_MODE_LOWER;
+  cusolverEigMode_t vectors = CUSOLVER_EIG_MODE_NOVECTOR;
+  /// The bytes from one matrix's part of each buffer to the next.
+  size_t strides[6] = {};
+  /// Of the workspace, in elements.
+  int length = 0;
+  PointerArray matrices, factors;
+  /// The settings of a Jacobi routine, if the call is one.
+  Owned<syevjInfo_t, cusolverStatus_t> eigJacobi = {nullptr, nullptr};
+  Owned<gesvdjInfo_t, cusolverStatus_t> svdJacobi = {nullptr, nullptr};
+
+private:
+  Status startBlas(Allocator &allocator) {
+    Result<Blas *> loaded = device.getBlas();
+    HLOC_TRY(loaded);
+    blas = *loaded;
+    scratchSize = kBlasWorkspaceSize;
+    if (call.routine == HLOC_ROUTINE_GEQRF)
+      HLOC_TRY(factors.allocate(allocator, batch, strides[1]));
+    return matrices.allocate(allocator, batch, strides[0]);
+  }
+
+  Status startSolver(bool isJacobi) {
+    Result<Solver *> loaded = device.getSolver();
+    HLOC_TRY(loaded);
+    solver = *loaded;
+    const SolverApi &api = solver->api;
+    if (isJacobi) {
+      syevjInfo_t settings = nullptr;
+      HLOC_TRY(checkPlan(api.cusolverDnCreateSyevjInfo(&settings)));
+      eigJacobi = {settings, api.cusolverDnDestroySyevjInfo};
+    } else if (call.routine == HLOC_ROUTINE_GESVDJ) {
+      gesvdjInfo_t settings = nullptr;
+      HLOC_TRY(checkPlan(api.cusolverDnCreateGesvdjInfo(&settings)));
+      svdJacobi = {settings, api.cusolverDnDestroyGesvdjInfo};
+    }
+    return {};
+  }
+};
+
+/// `kIndex` is the place of T among the precisions S, D, C and Z.
+template <typename T, typename Real, int kIndex>
+class TypedSolver final : public SolverBase {
+public:
+  using SolverBase::SolverBase;
+
+  Status plan(const CallSite &site) {
+    HLOC_TRY(start(site));
+    if (blas)
+      return {};
+    HLOC_TRY(measure());
+    scratchSize = length * sizeof(T);
+    return {};
+  }
+
+  Status run(void *const *buffers) override {
+    table = buffers;
+    matrix = 0;
+    if (blas)
+      return runInBlas();
+    HLOC_TRY(checkRun(solver->api.cusolverDnSetStream(solver->handle.get(),
+                                                      device.getStream())));
+    for (; matrix < (eigJacobi || svdJacobi ? 1 : batch); ++matrix)
+      HLOC_TRY(runInSolver());
+    return {};
+  }
+
+private:
+  /// The current matrix's part of a buffer. The scratch has a stride of 0.
+  template <typename Element = T>
+  Element *get(int index) const {
+    return reinterpret_cast<Element *>(getOperand(table, index) +
+                                       matrix * strides[index]);
+  }
+
+  Status measure() {
+    switch (call.routine) {
+    case HLOC_ROUTINE_GETRF:
+      return HLOC_MEASURE(getrf, getrf, m, n, nullptr, m, &length);
+    case HLOC_ROUTINE_GEQRF:
+      return HLOC_MEASURE(geqrf, geqrf, m, n, nullptr, m, &length);
+    case HLOC_ROUTINE_ORGQR:
+      return HLOC_MEASURE(orgqr, ungqr, m, n, option, nullptr, m, nullptr,
+                          &length);
+    case HLOC_ROUTINE_SYEVD:
+      if (eigJacobi)
+        return HLOC_MEASURE(syevjBatched, heevjBatched, vectors, fill, n,
+                            nullptr, n, nullptr, &length, eigJacobi.get(),
+                            batch);
+      return HLOC_MEASURE(syevd, heevd, vectors, fill, n, nullptr, n, nullptr,
+                          &length);
+    case HLOC_ROUTINE_GESVD:
+      return HLOC_MEASURE(gesvd, gesvd, m, n, &length);
+    default:
+      return HLOC_MEASURE(gesvdjBatched, gesvdjBatched, vectors, m, n, nullptr,
+                          m, nullptr, nullptr, m, nullptr, n, &length,
+                          svdJacobi.get(), batch);
+    }
+  }
+
+  Status runInSolver() {
+    T *a = get(0), *work = get(call.num_buffers - 2);
+    int *info = get<int>(call.num_buffers - 1);
+    switch (call.routine) {
+    case HLOC_ROUTINE_GETRF:
+      return HLOC_SOLVE(getrf, getrf, m, n, a, m, work, get<int>(1), info);
+    case HLOC_ROUTINE_GEQRF:
+      return HLOC_SOLVE(geqrf, geqrf, m, n, a, m, get(1), work, length, info);
+    case HLOC_ROUTINE_ORGQR:
+      return HLOC_SOLVE(orgqr, ungqr, m, n, option, a, m, get(1), work, length,
+                        info);
+    case HLOC_ROUTINE_SYEVD:
+      if (eigJacobi)
+        return HLOC_SOLVE(syevjBatched, heevjBatched, vectors, fill, n, a, n,
+                          get<Real>(1), work, length, info, eigJacobi.get(),
+                          batch);
+      return HLOC_SOLVE(syevd, heevd, vectors, fill, n, a, n, get<Real>(1),
+                        work, length, info);
+    case HLOC_ROUTINE_GESVD: {
+      char job = "NSA"[std::clamp(option, 0, 2)];
+      return HLOC_SOLVE(gesvd, gesvd, job, job, m, n, a, m, get<Real>(1),
+                        get(2), m, get(3), n, work, length, nullptr, info);
+    }
+    default:
+      return HLOC_SOLVE(gesvdjBatched, gesvdjBatched, vectors, m, n, a, m,
+                        get<Real>(1), get(2), m, get(3), n, work, length, info,
+                        svdJacobi.get(), batch);
+    }
+  }
+
+  Status runInBlas() {
+    HLOC_TRY(prepareBlas(*blas, get(2)));
+    HLOC_TRY(matrices.update(device, get<std::byte>(0)));
+    if (call.routine == HLOC_ROUTINE_GETRF)
+      return checkRun(HLOC_TYPED(blas->api, cublas, getrfBatched, getrfBatched)(
+          blas->handle.get(), n, matrices.get<T>(), n, get<int>(1), get<int>(3),
+          batch));
+    HLOC_TRY(factors.update(device, get<std::byte>(1)));
+    // This one is on the host, and only repeats the status.
+    int info = 0;
+    return checkRun(HLOC_TYPED(blas->api, cublas, geqrfBatched, geqrfBatched)(
+        blas->handle.get(), m, n, matrices.get<T>(), m, factors.get<T>(), &info,
+        batch));
+  }
+
+  void *const *table = nullptr;
+  int matrix = 0;
+};
+
+} // namespace
+
+PlannedCall planSolver(const CallSite &site) {
+  switch (site.call.parameters[0]) {
+  case HLOC_F32:
+    return planCall<TypedSolver<float, float, 0>>(site);
+  case HLOC_F64:
+    return planCall<TypedSolver<double, double, 1>>(site);
+  case HLOC_C64:
+    return planCall<TypedSolver<cuComplex, float, 2>>(site);
+  case HLOC_C128:
+    return planCall<TypedSolver<cuDoubleComplex, double, 3>>(site);
+  default:
+    return failUnknownCall(site.call);
+  }
+}
+
+} // namespace hloc::runtime

@@ -1,0 +1,26 @@
+// RUN: hloc-opt %s --hloc-call-solvers | FileCheck %s
+
+// CHECK-LABEL: func @matrices_become_column_major(
+// CHECK:         %[[A:.+]] = stablehlo.transpose %arg0
+// CHECK:         hloc.library_call getrf[{{[0-9]+}}, 2, 3, 4, 0, 0](%[[A]]) {overwrites = 0
+// CHECK-SAME:      -> (tensor<2x4x3xf32>, tensor<2x3xi32>, !hloc.scratch, tensor<2xi32>)
+// CHECK:         stablehlo.transpose
+func.func @matrices_become_column_major(%a: tensor<2x3x4xf32>) -> tensor<2x3x4xf32> {
+  %r:3 = hloc.solver getrf[0, 0](%a) : (tensor<2x3x4xf32>) -> (tensor<2x3x4xf32>, tensor<2x3xi32>, tensor<2xi32>)
+  return %r#0 : tensor<2x3x4xf32>
+}
+
+// CHECK-LABEL: func @wide_svd_on_gpu_is_transposed(
+// CHECK:         hloc.library_call gesvd[{{[0-9]+}}, 1, 4, 3, 1, 0]
+func.func @wide_svd_on_gpu_is_transposed(%a: tensor<3x4xf32>) -> tensor<3x4xf32> attributes {hloc.device = "gpu:0"} {
+  %r:5 = hloc.solver gesvd[1, 0](%a) : (tensor<3x4xf32>) -> (tensor<3x4xf32>, tensor<3xf32>, tensor<3x3xf32>, tensor<3x4xf32>, tensor<i32>)
+  return %r#3 : tensor<3x4xf32>
+}
+
+// CHECK-LABEL: func @small_batch_on_gpu_is_jacobi(
+// CHECK:         hloc.library_call gesvdj[{{[0-9]+}}, 2, 3, 4, 1, 0]
+// CHECK-SAME:      tensor<2x3x3xf32>, tensor<2x4x4xf32>, !hloc.scratch
+func.func @small_batch_on_gpu_is_jacobi(%a: tensor<2x3x4xf32>) -> tensor<2x3x4xf32> attributes {hloc.device = "gpu:0"} {
+  %r:5 = hloc.solver gesvd[1, 0](%a) : (tensor<2x3x4xf32>) -> (tensor<2x3x4xf32>, tensor<2x3xf32>, tensor<2x3x3xf32>, tensor<2x3x4xf32>, tensor<2xi32>)
+  return %r#3 : tensor<2x3x4xf32>
+}

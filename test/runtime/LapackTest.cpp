@@ -1,0 +1,62 @@
+#include "test/runtime/Ledger.h"
+
+namespace hloc {
+namespace {
+
+TEST(LapackTest, EveryAllocationMayFail) {
+  TestArtifact artifact(HLOC_TARGET_CPU, callOnce);
+  addQr(artifact, 4, 40);
+  checkEveryAllocation(
+      artifact, {},
+      {[](size_t size) { return aligned_alloc(256, size + -size % 256); },
+       [](void *address) { std::free(address); }});
+}
+
+TEST(LapackTest, CallsThatDoNotOverlapShareTheirScratch) {
+  auto measure = [](int numCalls) {
+    TestArtifact artifact(HLOC_TARGET_CPU, callOnce);
+    int64_t a = artifact.addTemporary(6400), tau = artifact.addTemporary(160),
+            info = artifact.addTemporary(4);
+    for (int i = 0; i < numCalls; ++i)
+      artifact.addCall(HLOC_ROUTINE_GEQRF,
+                       {a, tau, artifact.addScratch(), info},
+                       {HLOC_F32, 1, 40, 40, 0, 0});
+    return hloc_session_memory_size(orDie(artifact.open()).get(), "cpu");
+  };
+  EXPECT_GT(measure(1), measure(0));
+  EXPECT_EQ(measure(3), measure(1));
+}
+
+TEST(LapackTest, RedzonesNameTheCallThatOverran) {
+  TestArtifact artifact(HLOC_TARGET_CPU, callOnce);
+  artifact.addInput("a", HLOC_F32, 9);
+  int64_t lu = artifact.addOutput("lu", HLOC_F32, 9, 0);
+  int64_t tooFewPivots = artifact.addTemporary(8);
+  artifact.addCall(
+      HLOC_ROUTINE_GETRF,
+      {lu, tooFewPivots, artifact.addScratch(), artifact.addTemporary(4)},
+      {HLOC_F32, 1, 3, 3, 0, 0});
+  SessionOptions options;
+  options.redzones = HLOC_REDZONES_GUARDED;
+  std::vector<float> a = {2, 0, 0, 0, 2, 0, 0, 0, 2}, factors(9);
+  EXPECT_THAT(orDie(artifact.open(options)).run({input(a)}, {output(factors)}),
+              Fails(HLOC_ERROR_BUFFER_OVERRUN,
+                    "library call 'scope/op' wrote past the 8 bytes"));
+}
+
+TEST(LapackDeathTest, IsLoadedOnlyByArtifactsThatNeedIt) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  auto openWithoutLapack = [] {
+    setenv("HLOC_LAPACK_LIBRARY", "no-such-lapack.so", 1);
+    TestArtifact artifact(HLOC_TARGET_CPU, callOnce);
+    orDie(artifact.open());
+    addQr(artifact, 1, 3);
+    std::fputs(artifact.open().error().message(), stderr);
+    std::exit(0);
+  };
+  EXPECT_EXIT(openWithoutLapack(), testing::ExitedWithCode(0),
+              "the model needs LAPACK, which cannot be loaded");
+}
+
+} // namespace
+} // namespace hloc
