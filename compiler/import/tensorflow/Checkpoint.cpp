@@ -179,7 +179,7 @@ llvm::Expected<ElementsAttr> Checkpoint::read(MLIRContext *context,
     return refuse("lacks a part");
   std::vector<char> bytes(missing);
   for (auto &[box, data] : parts)
-    missing -= copyOverlap(box, data.data(), *wanted, bytes.data(), 0, width);
+    missing -= copyOverlap(box, data.begin(), *wanted, bytes.data(), 0, width);
   if (missing != 0)
     return refuse("lacks a part");
   return createConstant(type, std::move(bytes));

@@ -134,8 +134,8 @@ static Outputs importTensorDiagPart(Call &n) {
   ArrayRef<int64_t> half = shapeOf(n[0]).take_front(rankOf(n[0]) / 2);
   HLOC_REQUIRE(shapeOf(n[0]).drop_front(half.size()) == half,
                "the two halves of the shape must be equal");
-  return n.reshape(n.slice(n.reshape(n[0], sizeOf(n[0])), 0, sizeOf(n[0]),
-                           product(half) + 1),
+  return n.reshape(n.slice(n.reshape(n[0], sizeOf(n[0])), Shape{0},
+                           Shape{sizeOf(n[0])}, Shape{product(half) + 1}),
                    half);
 }
 

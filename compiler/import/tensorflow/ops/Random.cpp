@@ -46,8 +46,8 @@ static Expr drawWords(Call &n, const Stream &stream, int64_t count) {
 }
 
 static Expr takeEvery(Call &n, Value vector, int64_t first) {
-  return n.wrap(
-      n.slice(vector, std::min(first, sizeOf(vector)), sizeOf(vector), 2));
+  return n.wrap(n.slice(vector, Shape{std::min(first, sizeOf(vector))},
+                        shapeOf(vector), Shape{2}));
 }
 
 /// Each from two words, of which word `high` is the more significant.
