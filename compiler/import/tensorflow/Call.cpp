@@ -20,6 +20,7 @@ ArrayRef<OpFamily> getOpFamilies() {
       {"Reductions, scans and sorting", getReductionOps()},
       {"Products and transforms", getProductOps()},
       {"Matrices", getMatrixOps()},
+      {"Factorizations", getSolverOps()},
       {"Convolutions and pooling", getWindowOps()},
       {"Normalization and losses", getNetworkOps()},
       {"Images", getImageOps()},

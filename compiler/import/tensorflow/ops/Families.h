@@ -20,6 +20,7 @@ ArrayRef<OpRow> getRandomOps();
 ArrayRef<OpRow> getReductionOps();
 ArrayRef<OpRow> getShapeOps();
 ArrayRef<OpRow> getSliceOps();
+ArrayRef<OpRow> getSolverOps();
 ArrayRef<OpRow> getVariableOps();
 ArrayRef<OpRow> getWindowOps();
 

@@ -92,6 +92,17 @@ def windows():
             )
 
 
+def solvers():
+    """Vectors whose sign is free are compared by their magnitudes."""
+    a = f(2, 3, 3) + tf.constant([[0.0, 4, 0], [0, 0, 4], [4, 0, 0]])
+    yield tf.linalg.lu(a), tf.linalg.inv(a), tf.linalg.solve(a, f(2, 3, 2), adjoint=True)
+    yield tf.linalg.det(a), tf.linalg.slogdet(a[:, ::-1]), tf.linalg.eigvalsh(a)
+    yield tf.abs(tf.linalg.eigh(a)[1]), tf.linalg.svd(a, compute_uv=False)
+    for matrix in (f(4, 3), f(2, 3)):
+        yield [*map(tf.abs, tf.linalg.svd(matrix)), *map(tf.abs, tf.linalg.qr(matrix))]
+    yield [*map(tf.abs, tf.linalg.qr(f(3, 2), full_matrices=True))]
+
+
 def random():
     for dtype in (tf.float32, tf.float64):
         yield (
@@ -106,9 +117,9 @@ def random():
 
 def optimizers():
     states = {
-        **dict.fromkeys(("Momentum", "KerasMomentum", "Adagrad", "AdagradV2", "ProximalAdagrad"), 2),
+        **dict.fromkeys(("Momentum", "KerasMomentum", "Adagrad", "AdagradV2"), 2),
         **dict.fromkeys(("Adadelta", "RMSProp", "Ftrl", "FtrlV2", "Adam", "AdaMax"), 3),
-        **{"ProximalGradientDescent": 1, "AddSign": 2, "PowerSign": 2},
+        **{"ProximalGradientDescent": 1, "ProximalAdagrad": 2, "AddSign": 2, "PowerSign": 2},
         **{"CenteredRMSProp": 4, "AdamWithAmsgrad": 4},
     }
     for name, count in states.items():
@@ -179,5 +190,5 @@ def write_saved_model():
 
 if __name__ == "__main__":
     write_saved_model()
-    for each in (elementwise, movement, windows, random, optimizers, loops):
+    for each in (elementwise, movement, windows, solvers, random, optimizers, loops):
         write_family(each)
