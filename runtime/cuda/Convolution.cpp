@@ -12,7 +12,8 @@ namespace hloc::runtime {
 namespace {
 
 constexpr int64_t kWorkspaceLimit = int64_t{1} << 30;
-constexpr size_t kMaxTuned = 8;
+/// It takes three to outvote one that is wrong.
+constexpr size_t kMinTuned = 3, kMaxTuned = 8;
 constexpr int kMaxOperands = 4;
 /// A tensor's ID is the place of its buffer. These have none.
 constexpr int64_t kUnbiasedId = 10, kBiasedId = 11;
@@ -219,11 +220,12 @@ private:
   }
 
   /// The first `count` that cuDNN can build, of those called `name` unless that
-  /// is empty. The fallback list serves only if the heuristics give none.
+  /// is empty. The fallback list serves only if the heuristics give too few.
   Status findPlans(size_t count, std::string_view name = "") {
     for (auto mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
       for (Engine &engine : listEngines(*dnn, graph, mode)) {
         if (plans.size() == count || !allows(engine) ||
+            std::ranges::count(candidates, engine.name, &Candidate::name) ||
             (!name.empty() && engine.name != name))
           continue;
         Descriptor plan(dnn->api, CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
@@ -238,9 +240,11 @@ private:
         candidates.push_back({engine.name, size_t(size)});
         plans.push_back({std::move(engine), std::move(plan)});
       }
-      if (!plans.empty())
-        return {};
+      if (plans.size() >= std::min(count, kMinTuned))
+        break;
     }
+    if (!plans.empty())
+      return {};
     return fail(HLOC_ERROR_UNSUPPORTED,
                 "cuDNN has no algorithm for '%s' on %s; compile with "
                 "--libraries never",

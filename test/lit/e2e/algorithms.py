@@ -16,14 +16,14 @@ from convolutions import Convolution, assemble
 rng = np.random.default_rng(0)
 
 
-def compile_step(name, dtype, *flags):
+def compile_step(name, dtype, depth, *flags):
     """The three directions of one convolution."""
 
     def draw(shape):
         return rng.normal(size=shape).astype(dtype)
 
     convolution = Convolution((1, 1), [(1, 1)] * 2, (1, 1), (1, 1))
-    cases = convolution.list_directions(draw((2, 8, 8, 8)), draw((3, 3, 8, 8)), draw)
+    cases = convolution.list_directions(draw((8, 32, 32, depth)), draw((3, 3, depth, 8)), draw)
     body, inputs, expected = assemble(cases)
     Path(f"{name}.mlir").write_text(harness.function(inputs, expected, body))
     np.savez(f"{name}.npz", **{f"arg{i}": x for i, x in enumerate(inputs)})
@@ -55,10 +55,10 @@ def engines(log):
 
 def check_values(arrays):
     for actual, wanted in zip(arrays, EXPECTED, strict=True):
-        harness.assert_close(actual, wanted, atol=1e-4)
+        harness.assert_close(actual, wanted, rtol=1e-6, atol=1e-6)
 
 
-EXPECTED = compile_step("step", np.float32)
+EXPECTED = compile_step("step", np.float32, 3)
 
 # Without the mode, some engine's bits follow the seed.
 log, first = run("--no-autotune", "--seed 1")
@@ -83,7 +83,7 @@ for seed, (flags, environment) in enumerate(
     other_log, second = run(flags, f"--seed {seed + 2}", **environment)
     assert other_log == log and bits(first) == bits(second), other_log
 
-compile_step("half", np.float16, "--deterministic")
+compile_step("half", np.float16, 8, "--deterministic")
 log, _ = run(name="half")
 assert log.count("on tensor cores, the first deterministic choice") == 3, log
 
