@@ -5,6 +5,7 @@
 
 #include "compiler/import/CallOptions.h"
 #include "compiler/import/SolverCall.h"
+#include "compiler/import/expand/Pivots.h"
 #include "hloc/abi.h"
 #include "ir/Dims.h"
 #include "ir/ElementTypes.h"
@@ -73,55 +74,13 @@ static Raised raiseGetrf(SolverCall &call) {
   return call.finish(call.solve(Routine::Getrf, call.getFromEnd()));
 }
 
-/// Each element follows its own index back through the swaps, so that this is
-/// one kernel. A reduction whose body may not commute runs in order.
-static Value permute(HloBuilder &b, Value pivots, int64_t size) {
-  int64_t rank = rankOf(pivots), count = shapeOf(pivots).back();
-  Type i32 = elementOf(pivots);
-  auto getShape = [&](int64_t steps) {
-    return join(shapeOf(pivots).drop_back(), Shape{size, steps});
-  };
-  auto isEqual = [&](Value x, Value y) {
-    return b.compare(ComparisonDirection::EQ, x, y);
-  };
-  auto isBelow = [&](Value x, int64_t limit) {
-    return b.compare(ComparisonDirection::LT, x, b.splatLike(x, double(limit)));
-  };
-  // A swap with a row that does not exist is skipped.
-  Value rows = b.iota(shapeOf(pivots), i32, rank - 1);
-  Value exists = b.apply<AndOp>({isBelow(pivots, size), isBelow(rows, size)});
-  Value others =
-      b.select(isBelow(pivots, 0), rows, b.select(exists, pivots, rows));
-  // The first step, marked with -1, brings the element's own index.
-  auto listSteps = [&](Value first, Value rest) {
-    rest = b.broadcast(b.reverse(rest, rank - 1), getShape(count),
-                       join(dimRange(0, rank - 1), Shape{rank}));
-    return b.concatenate({first, rest}, rank);
-  };
-  Value zero = b.splat({}, i32, 0);
-  ReduceOp walk =
-      b.reduce({listSteps(b.splat(getShape(1), i32, -1), rows),
-                listSteps(b.iota(getShape(1), i32, rank - 1), others)},
-               {zero, zero}, rank);
-  OpBuilder::InsertionGuard guard(b.builder);
-  Block *body = b.builder.createBlock(&walk.getBody(), {},
-                                      SmallVector<Type>(4, zero.getType()),
-                                      SmallVector<Location>(4, b.loc));
-  Value index = body->getArgument(1), row = body->getArgument(2),
-        other = body->getArgument(3);
-  Value takesOther = b.apply<OrOp>({isBelow(row, 0), isEqual(index, row)});
-  b.create<ReturnOp>(
-      ValueRange{row, b.select(takesOther, other,
-                               b.select(isEqual(index, other), row, index))});
-  return walk.getResult(1);
-}
-
 static Raised raisePivots(SolverCall &call) {
   Value pivots = call.getFromEnd(), result = call.op.getResult(0);
   if (rankOf(pivots) == 0 || rankOf(result) == 0 ||
       !elementOf(pivots).isSignlessInteger(32))
     return emitMalformed(call.op) << "needs vectors of i32";
-  return call.finish({permute(call.b, pivots, shapeOf(result).back())});
+  return call.finish(
+      {buildPermutation(call.b, pivots, shapeOf(result).back())});
 }
 
 static Raised raiseLuDecomposition(SolverCall &call) {
@@ -131,7 +90,7 @@ static Raised raiseLuDecomposition(SolverCall &call) {
     return failure();
   Value pivots = b.apply<SubOp>({lu[1], b.splatLike(lu[1], 1)});
   return call.finish(
-      {lu[0], pivots, permute(b, pivots, shapeOf(lu[0]).end()[-2])});
+      {lu[0], pivots, buildPermutation(b, pivots, shapeOf(lu[0]).end()[-2])});
 }
 
 static Raised raiseGeqrf(SolverCall &call) {

@@ -168,7 +168,7 @@ void LapackCall::run(ThreadPool &pool, void *const *buffers) {
   std::lock_guard lock(*library);
   if (numShares == 1)
     return runShare(0, buffers);
-  void *arguments[] = {this, const_cast<void **>(buffers)};
+  void *arguments[] = {this, static_cast<void *>(const_cast<void **>(buffers))};
   pool.parallelFor(
       [](void *const *given, int64_t share, int64_t end) {
         for (; share < end; ++share)

@@ -22,7 +22,8 @@ struct DnnRecord {
     if (found == values.end())
       return {};
     std::vector<T> list(found->second.size() / sizeof(T));
-    std::memcpy(list.data(), found->second.data(), list.size() * sizeof(T));
+    std::memcpy(static_cast<void *>(list.data()), found->second.data(),
+                list.size() * sizeof(T));
     return list;
   }
   template <typename T>
