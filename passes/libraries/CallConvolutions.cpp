@@ -67,6 +67,10 @@ static Value getPartner(Value value) {
 
 /// The vector that `value` repeats along every dimension but `dim`, or null.
 static Value getRepeatedVector(Value value, int64_t dim) {
+  // hloc-propagate-layouts leaves these.
+  if (auto transpose = value.getDefiningOp<TransposeOp>())
+    return getRepeatedVector(transpose.getOperand(),
+                             transpose.getPermutation()[dim]);
   auto broadcast = value.getDefiningOp<BroadcastInDimOp>();
   if (!broadcast || sizeOf(broadcast.getOperand()) != shapeOf(value)[dim])
     return {};
@@ -86,6 +90,8 @@ static Epilogue findEpilogue(ConvolutionOp op) {
     return {};
   epilogue.last = *op->user_begin();
   Value floor = getPartner<MaxOp>(epilogue.last->getResult(0));
+  if (auto transpose = floor ? floor.getDefiningOp<TransposeOp>() : nullptr)
+    floor = transpose.getOperand();
   SplatElementsAttr splat = floor ? getSplat(floor) : nullptr;
   epilogue.hasRelu = splat && splat.getSplatValue<APFloat>().isPosZero();
   if (epilogue.hasRelu)
@@ -298,6 +304,11 @@ struct CallConvolutions : impl::CallConvolutionsPassBase<CallConvolutions> {
   }
 
   void runOnOperation() override {
+    // Those that hloc-propagate-layouts leaves would count as users.
+    getOperation().walk([](TransposeOp transpose) {
+      if (transpose->use_empty())
+        transpose.erase();
+    });
     SmallVector<ConvolutionOp> ops;
     getOperation().walk([&](ConvolutionOp op) {
       if (sizeOf(op) != 0 && sizeOf(op.getLhs()) != 0 && suitsCudnn(op))
