@@ -24,9 +24,10 @@ inline std::optional<int> parseNumbered(std::string_view text,
     return std::nullopt;
   text.remove_prefix(prefix.size());
   int number = 0;
-  const char *end = text.data() + text.size();
-  auto [stop, error] = std::from_chars(text.data(), end, number);
-  if (error != std::errc() || stop != end || text.starts_with('-'))
+  auto [stop, error] =
+      std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || stop != text.data() + text.size() ||
+      text.starts_with('-'))
     return std::nullopt;
   return number;
 }

@@ -86,7 +86,8 @@ public:
   Status launch(int64_t index, void *const *buffers) override {
     const hloc_abi_launch &launch = program.launches[index];
     for (int64_t i = 0; i < launch.num_buffers; ++i)
-      parameters[i] = const_cast<void **>(&buffers[launch.buffers[i]]);
+      parameters[i] =
+          static_cast<void *>(const_cast<void **>(&buffers[launch.buffers[i]]));
     return device.check(device.getDriver().cuLaunchKernel(
                             functions[index], launch.grid[0], launch.grid[1],
                             launch.grid[2], launch.block[0], launch.block[1],

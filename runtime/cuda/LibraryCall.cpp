@@ -57,7 +57,8 @@ Status PointerArray::update(CudaDevice &device, std::byte *first) {
     HLOC_TRY(device.synchronize());
   for (size_t i = 0; i < onHost.size(); ++i)
     onHost[i] = first + i * stride;
-  HLOC_TRY(device.copy(onDevice.getAddress(), onHost.data(),
+  HLOC_TRY(device.copy(onDevice.getAddress(),
+                       static_cast<void *>(onHost.data()),
                        onHost.size() * sizeof(void *), Direction::ToDevice));
   current = first;
   return {};

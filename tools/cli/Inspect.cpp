@@ -63,8 +63,11 @@ std::string spellBytes(const Json &value) {
   if (size < 1024)
     return concat(size, " B");
   const char *unit = "KMGTPE";
-  for (size /= 1024; size >= 1024; size /= 1024)
+  size /= 1024;
+  while (size >= 1024) {
+    size /= 1024;
     ++unit;
+  }
   return absl::StrFormat("%.1f %ciB", size, *unit);
 }
 

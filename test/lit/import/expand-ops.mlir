@@ -4,11 +4,10 @@
 !one = tensor<1xi32>
 
 // CHECK-LABEL: func @broadcasts_become_explicit(
-// CHECK:         %[[W:.+]] = stablehlo.broadcast_in_dim %arg1, dims = [1] {mhlo.frontend_attributes = {_xla_compute_type = "host"}}
-// CHECK:         chlo.zeta %arg0, %[[W]] {mhlo.frontend_attributes
+// CHECK:         %[[W:.+]] = stablehlo.broadcast_in_dim %arg1, dims = [1]
+// CHECK:         chlo.zeta %arg0, %[[W]]
 func.func @broadcasts_become_explicit(%m: tensor<3x4xf32>, %v: !v) {
-  %0 = chlo.broadcast_zeta %m, %v {mhlo.frontend_attributes = {_xla_compute_type = "host"}}
-      : (tensor<3x4xf32>, !v) -> tensor<3x4xf32>
+  %0 = chlo.broadcast_zeta %m, %v : (tensor<3x4xf32>, !v) -> tensor<3x4xf32>
   return
 }
 

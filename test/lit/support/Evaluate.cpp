@@ -36,7 +36,7 @@ int main(int argc, char **argv) {
     size_t size = getTensorBytes(argument);
     if (rest.size() < size)
       return fail("the inputs are too short");
-    arguments.push_back(createUniqued(typeOf(argument), {rest.data(), size}));
+    arguments.push_back(createUniqued(typeOf(argument), {rest.begin(), size}));
     rest = rest.drop_front(size);
   }
 
