@@ -107,17 +107,24 @@
 
 #define HLOC_FFT_FUNCTIONS(ROW)                                                \
   ROW(cufftCreate)                                                             \
-  ROW(cufftDestroy) ROW(cufftExecC2C) ROW(cufftExecC2R) ROW(cufftExecD2Z)      \
-      ROW(cufftExecR2C) ROW(cufftExecZ2D) ROW(cufftExecZ2Z)                    \
-          ROW(cufftMakePlanMany64) ROW(cufftSetAutoAllocation)                 \
-              ROW(cufftSetStream) ROW(cufftSetWorkArea)
+  ROW(cufftDestroy)                                                            \
+  ROW(cufftExecC2C)                                                            \
+  ROW(cufftExecC2R)                                                            \
+  ROW(cufftExecD2Z)                                                            \
+  ROW(cufftExecR2C)                                                            \
+  ROW(cufftExecZ2D)                                                            \
+  ROW(cufftExecZ2Z)                                                            \
+  ROW(cufftMakePlanMany64)                                                     \
+  ROW(cufftSetAutoAllocation) ROW(cufftSetStream) ROW(cufftSetWorkArea)
 
 #define HLOC_DNN_FUNCTIONS(ROW)                                                \
   ROW(cudnnBackendCreateDescriptor)                                            \
-  ROW(cudnnBackendDestroyDescriptor) ROW(cudnnBackendExecute)                  \
-      ROW(cudnnBackendFinalize) ROW(cudnnBackendGetAttribute)                  \
-          ROW(cudnnBackendSetAttribute) ROW(cudnnCreate) ROW(cudnnDestroy)     \
-              ROW(cudnnGetVersion) ROW(cudnnSetStream)
+  ROW(cudnnBackendDestroyDescriptor)                                           \
+  ROW(cudnnBackendExecute)                                                     \
+  ROW(cudnnBackendFinalize)                                                    \
+  ROW(cudnnBackendGetAttribute)                                                \
+  ROW(cudnnBackendSetAttribute)                                                \
+  ROW(cudnnCreate) ROW(cudnnDestroy) ROW(cudnnGetVersion) ROW(cudnnSetStream)
 
 #define HLOC_FUNCTION_TABLE(Name, FUNCTIONS)                                   \
   struct Name {                                                                \
