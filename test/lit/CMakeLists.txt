@@ -3,5 +3,9 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_executable(hloc-eval support/Evaluate.cpp)
 target_link_libraries(hloc-eval PRIVATE hloc_ir)
 hloc_use_mlir(hloc-eval)
-set_target_properties(hloc-eval PROPERTIES
+
+add_executable(hloc-threads support/Threads.cpp)
+target_link_libraries(hloc-threads PRIVATE hloc_runtime_static)
+
+set_target_properties(hloc-eval hloc-threads PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
