@@ -1,5 +1,6 @@
 """Fourier transforms of every kind of length, against NumPy's."""
 # RUN: %python %s cpu
+# RUN: %python %s reference
 # RUN: %if cuda %{ %python %s gpu %}
 
 import sys

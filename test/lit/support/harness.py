@@ -47,6 +47,8 @@ def command(*words, stdin=b""):
 def evaluate(model, inputs):
     imported = model.with_name("imported.mlir")
     command("hloc", "compile", model, "--emit", "hlo", "-o", imported)
+    if "stablehlo.fft" in imported.read_text():
+        imported.write_bytes(command("hloc-opt", imported, "--hloc-expand-fft"))
     data = command("hloc-eval", imported, stdin=b"".join(x.tobytes() for x in inputs))
     signature = next(line for line in imported.read_text().splitlines() if "func.func" in line)
     results = []
