@@ -134,44 +134,24 @@ Result<DriverApi> DriverApi::load() {
   return api;
 }
 
-Result<BlasLtApi> BlasLtApi::load() {
-  Loader loader = Loader::openLibrary("libcublasLt.so.13");
-  BlasLtApi api;
-  HLOC_BLAS_LT_FUNCTIONS(HLOC_FIND)
-  HLOC_TRY(loader.check("cuBLASLt", "nvidia-cublas"));
-  return api;
-}
+#define HLOC_DEFINE_LOAD(Api, FUNCTIONS, soname, title, wheel)                 \
+  Result<Api> Api::load() {                                                    \
+    Loader loader = Loader::openLibrary(soname);                               \
+    Api api;                                                                   \
+    FUNCTIONS(HLOC_FIND)                                                       \
+    HLOC_TRY(loader.check(title, wheel));                                      \
+    return api;                                                                \
+  }
 
-Result<BlasApi> BlasApi::load() {
-  Loader loader = Loader::openLibrary("libcublas.so.13");
-  BlasApi api;
-  HLOC_BLAS_FUNCTIONS(HLOC_FIND)
-  HLOC_TRY(loader.check("cuBLAS", "nvidia-cublas"));
-  return api;
-}
-
-Result<SolverApi> SolverApi::load() {
-  Loader loader = Loader::openLibrary("libcusolver.so.12");
-  SolverApi api;
-  HLOC_SOLVER_FUNCTIONS(HLOC_FIND)
-  HLOC_TRY(loader.check("cuSOLVER", "nvidia-cusolver"));
-  return api;
-}
-
-Result<FftApi> FftApi::load() {
-  Loader loader = Loader::openLibrary("libcufft.so.12");
-  FftApi api;
-  HLOC_FFT_FUNCTIONS(HLOC_FIND)
-  HLOC_TRY(loader.check("cuFFT", "nvidia-cufft"));
-  return api;
-}
-
-Result<DnnApi> DnnApi::load() {
-  Loader loader = Loader::openLibrary("libcudnn.so.9");
-  DnnApi api;
-  HLOC_DNN_FUNCTIONS(HLOC_FIND)
-  HLOC_TRY(loader.check("cuDNN", "nvidia-cudnn-cu13"));
-  return api;
-}
+HLOC_DEFINE_LOAD(BlasLtApi, HLOC_BLAS_LT_FUNCTIONS, "libcublasLt.so.13",
+                 "cuBLASLt", "nvidia-cublas")
+HLOC_DEFINE_LOAD(BlasApi, HLOC_BLAS_FUNCTIONS, "libcublas.so.13", "cuBLAS",
+                 "nvidia-cublas")
+HLOC_DEFINE_LOAD(SolverApi, HLOC_SOLVER_FUNCTIONS, "libcusolver.so.12",
+                 "cuSOLVER", "nvidia-cusolver")
+HLOC_DEFINE_LOAD(FftApi, HLOC_FFT_FUNCTIONS, "libcufft.so.12", "cuFFT",
+                 "nvidia-cufft")
+HLOC_DEFINE_LOAD(DnnApi, HLOC_DNN_FUNCTIONS, "libcudnn.so.9", "cuDNN",
+                 "nvidia-cudnn-cu13")
 
 } // namespace hloc::runtime
