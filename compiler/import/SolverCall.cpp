@@ -55,15 +55,21 @@ int64_t SolverCall::getScalar(unsigned operand) {
   return values ? values->front() : 0;
 }
 
+uint32_t SolverCall::getField(unsigned index) {
+  auto bytes = op->getAttrOfType<StringAttr>("backend_config");
+  size_t offset = index * sizeof(uint32_t);
+  require(bytes && bytes.size() >= offset + sizeof(uint32_t),
+          "its descriptor in 'backend_config'");
+  return failed ? 0 : llvm::support::endian::read32le(bytes.data() + offset);
+}
+
 bool SolverCall::isLower(unsigned operand) {
   if (isForLapack())
     return isLegacy() ? getScalar(operand) : getLetter("uplo", "LU") == 'L';
   if (!isLegacy())
     return getBoolean("lower");
-  // A C struct, whose second int is a cublasFillMode_t, where 0 is lower.
-  auto bytes = op->getAttrOfType<StringAttr>("backend_config");
-  require(bytes && bytes.size() >= 8, "its descriptor in 'backend_config'");
-  return !failed && llvm::support::endian::read32le(bytes.data() + 4) == 0;
+  // A cublasFillMode_t, where 0 is lower.
+  return getField(1) == 0;
 }
 
 Replacement SolverCall::solve(Routine routine, ValueRange inputs, int64_t first,

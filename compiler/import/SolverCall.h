@@ -1,9 +1,11 @@
-// Reads one of JAX's linear algebra calls, which come in three conventions:
+// Reads one of JAX's linear algebra calls, which come in four conventions:
 //
 //   lapack_spotrf_ffi    options are letters, as character codes
 //   cusolver_potrf_ffi   options are Booleans
 //   lapack_spotrf        options and sizes are scalar operands before the
 //                        tensors, and workspaces are further results
+//   cusolver_syevd       options and sizes are the bytes of a C struct, and
+//                        workspaces are further results
 //
 // After its first error it reports no other, and `finish` fails.
 
@@ -30,7 +32,9 @@ public:
   bool getBoolean(StringRef name);
   /// The value of a constant scalar operand.
   int64_t getScalar(unsigned operand);
-  /// In any convention; the legacy one has it in `operand`.
+  /// One of the 32-bit fields of the C struct.
+  uint32_t getField(unsigned index);
+  /// In any convention; LAPACK's legacy one has it in `operand`.
   bool isLower(unsigned operand);
 
   /// The results of a hloc.solver. Empty after an error.

@@ -150,9 +150,23 @@ static Raised raiseSyevd(SolverCall &call) {
 }
 
 static hloc_abi_svd_vectors getSvdVectors(SolverCall &call) {
+  // After the element type, three sizes and the workspace's, a descriptor has
+  // the chars jobu and jobvt, or for Jacobi's method the ints jobz and econ.
+  constexpr unsigned kJob = 5, kEcon = 6;
+  auto fromJob = [](char job) {
+    return job == 'N'   ? HLOC_SVD_NONE
+           : job == 'S' ? HLOC_SVD_THIN
+                        : HLOC_SVD_FULL;
+  };
+  StringRef target = call.op.getCallTargetName();
+  if (target == "cusolver_gesvd")
+    return fromJob(char(call.getField(kJob)));
+  if (target == "cusolver_gesvdj")
+    return !call.getField(kJob)   ? HLOC_SVD_NONE
+           : call.getField(kEcon) ? HLOC_SVD_THIN
+                                  : HLOC_SVD_FULL;
   if (call.isForLapack() && !call.isLegacy())
-    return hloc_abi_svd_vectors(std::min<size_t>(
-        StringRef("NSA").find(call.getLetter("mode", "NSA")), HLOC_SVD_FULL));
+    return fromJob(call.getLetter("mode", "NSA"));
   if (!(call.isLegacy() ? call.getScalar(1) : call.getBoolean("compute_uv")))
     return HLOC_SVD_NONE;
   return (call.isLegacy() ? call.getScalar(0)
@@ -169,8 +183,11 @@ static Raised raiseGesvd(SolverCall &call) {
   Value u = svd[2], vt = svd[3];
   if (vectors == HLOC_SVD_NONE)
     u = vt = {};
-  else if (call.op.getCallTargetName() == "cusolver_gesvd_ffi") {
-    if (call.getBoolean("transposed"))
+  else if (call.op.getCallTargetName().rsplit("_ffi").first ==
+           "cusolver_gesvd") {
+    // cuSOLVER takes no wide matrix, so JAX gives it the transpose.
+    ArrayRef<int64_t> sizes = shapeOf(call.getFromEnd()).take_back(2);
+    if (call.isLegacy() ? sizes[0] < sizes[1] : call.getBoolean("transposed"))
       std::swap(u, vt);
   } else if (!call.isForLapack())
     vt = adjoint(call.b, vt);
@@ -358,7 +375,9 @@ constexpr KnownCall kSolverCalls[] = {
     {"lapack_?gesvd_ffi", kSvd, 1, 1, 5, raise<raiseGesvd>},
     {"lapack_?gesdd", kSvd, 7, 7, {}, raise<raiseGesvd>},
     {"cusolver_gesvd_ffi", kSvd, 1, 1, 5, raise<raiseGesvd>},
+    {"cusolver_gesvd", kSvd, 1, 1, 6, raise<raiseGesvd>},
     {"cusolver_gesvdj_ffi", kSvd, 1, 1, 5, raise<raiseGesvd>},
+    {"cusolver_gesvdj", kSvd, 1, 1, 6, raise<raiseGesvd>},
     {"cusolver_gesvdp_ffi", kSvd, 1, 1, 5, raise<raiseGesvd>},
     {"lapack_?geev_ffi", kEig, 1, 1, {}, raise<raiseGeev>},
     {"lapack_?geev", kEig, 5, 5, {}, raise<raiseGeev>},
@@ -374,6 +393,7 @@ constexpr KnownCall kSolverCalls[] = {
     {"lapack_?sytrd", kTridiagonal, 6, 6, 6, raise<raiseSytrd>},
     {"lapack_?hetrd", kTridiagonal, 6, 6, 6, raise<raiseSytrd>},
     {"cusolver_sytrd_ffi", kTridiagonal, 1, 1, 5, raise<raiseSytrd>},
+    {"cusolver_sytrd", kTridiagonal, 1, 1, 6, raise<raiseSytrd>},
     {"lapack_?gtsv_ffi", kGtsv, 4, 4, 5, raise<raiseGtsv>},
     {"cusparse_gtsv2_ffi", kGtsv, 4, 4, 1, raise<raiseGtsv>},
 };
