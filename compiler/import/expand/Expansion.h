@@ -40,6 +40,8 @@ void expandRngOps(Operation *root);
 /// The two words that Threefry-2x32 makes of two key words and two counter
 /// words, all tensors of ui32 of one shape.
 Replacement buildThreefry(HloBuilder &b, ValueRange words);
+/// Likewise the four words that Philox-4x32 makes of two and four.
+Replacement buildPhilox(HloBuilder &b, ValueRange words);
 
 /// A stable sort. `precedes` builds the comparator from its arguments.
 SortOp buildSort(HloBuilder &b, ValueRange inputs, int64_t dim,

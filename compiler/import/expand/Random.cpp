@@ -53,6 +53,13 @@ Replacement buildThreefry(HloBuilder &b, ValueRange words) {
   return {out[0], out[1]};
 }
 
+Replacement buildPhilox(HloBuilder &b, ValueRange words) {
+  Words out =
+      philox({{b, words[0]}, {b, words[1]}},
+             {{b, words[2]}, {b, words[3]}, {b, words[4]}, {b, words[5]}});
+  return {out[0], out[1], out[2], out[3]};
+}
+
 /// start, start + 1, ...
 static Expr countFrom(Expr start, int64_t count) {
   return start.spread(count) +

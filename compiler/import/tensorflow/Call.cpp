@@ -22,6 +22,7 @@ ArrayRef<OpFamily> getOpFamilies() {
       {"Matrices", getMatrixOps()},
       {"Factorizations", getSolverOps()},
       {"Convolutions and pooling", getWindowOps()},
+      {"Patches and their maxima", getPatchOps()},
       {"Normalization and losses", getNetworkOps()},
       {"Images", getImageOps()},
       {"Random numbers", getRandomOps()}};

@@ -19,7 +19,8 @@ enum DataType : uint8_t {
   kString = 7,
   kComplex64 = 8,
   kInt64 = 9,
-  kBool = 10
+  kBool = 10,
+  kUint64 = 23
 };
 
 struct PartialShape {

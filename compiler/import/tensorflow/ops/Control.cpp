@@ -174,6 +174,7 @@ constexpr OpRow kRows[] = {
     {"PartitionedCall StatefulPartitionedCall", "?*",
      HLOC_GIVES(callNamed(n, n.getString("f"), 0))},
     {"XlaCallModule", "t*", importXlaCallModule},
+    {"ToBool", "t", HLOC_GIVES(getTruth(n.emitter, n.inputs[0], n.loc))},
     {"If StatelessIf", "??*", importIf},
     {"Case StatelessCase", "0?*", importCase},
     {"While StatelessWhile", "?*", importWhile},

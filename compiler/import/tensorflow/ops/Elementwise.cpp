@@ -249,9 +249,10 @@ constexpr OpRow kRows[] = {
 
     BINARY("ReciprocalGrad InvGrad", -y *conjugate(x *x)),
     BINARY("RsqrtGrad", y *conjugate(x * x * x) * -0.5),
-    BINARY("SigmoidGrad", y *conjugate(x *(x.like(1) - x))),
     BINARY("SqrtGrad", y * 0.5 / conjugate(x)),
-    BINARY("TanhGrad", y *conjugate(x.like(1) - x * x)),
+    // The graph conjugates x for these two.
+    BINARY("SigmoidGrad", y * x * (x.like(1) - x)),
+    BINARY("TanhGrad", y *(x.like(1) - x * x)),
     BINARY("EluGrad", x.unless(y < 0, x *(y + 1))),
     BINARY("LeakyReluGrad", choose(y > 0, x, x *n.getFloat("alpha", 0.2))),
     BINARY("ReluGrad", onlyIf(y > 0, x)),

@@ -15,6 +15,7 @@ ArrayRef<OpRow> getListOps();
 ArrayRef<OpRow> getMatrixOps();
 ArrayRef<OpRow> getNetworkOps();
 ArrayRef<OpRow> getOptimizerOps();
+ArrayRef<OpRow> getPatchOps();
 ArrayRef<OpRow> getProductOps();
 ArrayRef<OpRow> getRandomOps();
 ArrayRef<OpRow> getReductionOps();
@@ -28,7 +29,16 @@ ArrayRef<OpRow> getWindowOps();
 const OpRow &getFunctionRow();
 
 /// How a value takes in another.
-enum class Combiner : uint8_t { Replace, Add, Sub, Mul, Div, Min, Max };
+enum class Combiner : uint8_t {
+  Replace,
+  Add,
+  Sub,
+  Mul,
+  Div,
+  Min,
+  Max,
+  LogSumExp
+};
 
 /// From a word in the op's name.
 Combiner findCombiner(const Call &n);
@@ -40,6 +50,14 @@ Expr reduceOver(Call &n, Combiner combiner, Value input,
 /// As f32, if it is a narrower float.
 Expr widen(Expr value);
 
+/// Over every dimension of `input`, with the padding that the node asks for.
+Window readWindow(Call &n, ArrayRef<int64_t> input, Shape sizes, Shape strides,
+                  StringRef dilationAttr = "dilations");
+/// The second versions take the sizes and the strides as their last inputs.
+Window readPool(Call &n, ArrayRef<int64_t> input);
+/// From the first to the last of `count` elements that are `step` apart.
+int64_t getSpan(int64_t count, int64_t step);
+Shape countPositions(ArrayRef<int64_t> input, const Window &window);
 /// What a pooling op gives for these lists, which cover every dimension.
 Expr reduceWindows(Call &n, Combiner combiner, Value input,
                    const Window &window);

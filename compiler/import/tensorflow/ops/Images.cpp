@@ -3,6 +3,8 @@
 
 #include "compiler/import/tensorflow/ops/Families.h"
 
+#include <numbers>
+
 namespace hloc::tf {
 
 namespace {
@@ -20,12 +22,17 @@ static float getCubicWeight(float distance, float a) {
              : ((a * distance - 5 * a) * distance + 8 * a) * distance - 4 * a;
 }
 
-static SmallVector<Tap> getTaps(Call &n, int64_t from, int64_t to) {
+/// How many old pixels lie between two new ones.
+static float getStep(Call &n, int64_t from, int64_t to) {
+  return n.getBool("align_corners") && to > 1 ? float(from - 1) / float(to - 1)
+                                              : float(from) / float(to);
+}
+
+static SmallVector<Tap> interpolate(Call &n, int64_t from, int64_t to) {
   constexpr float kCubicSteps = 1024;
   bool alignsCorners = n.getBool("align_corners"),
        isCentered = n.getBool("half_pixel_centers");
-  float scale = alignsCorners && to > 1 ? float(from - 1) / float(to - 1)
-                                        : float(from) / float(to);
+  float scale = getStep(n, from, to);
   SmallVector<Tap> taps(n.is("Nearest") ? 1 : n.is("Bilinear") ? 2 : 4);
   for (int64_t i = 0; i < to; ++i) {
     float center = (float(i) + (isCentered ? 0.5f : 0)) * scale;
@@ -55,6 +62,115 @@ static SmallVector<Tap> getTaps(Call &n, int64_t from, int64_t to) {
   return taps;
 }
 
+static bool isAffordable(Call &n, float numTaps) {
+  constexpr float kMaxTaps = 4096;
+  if (!(numTaps <= kMaxTaps))
+    n.fail("a new pixel would be made from over {0} old ones", int(kMaxTaps));
+  return !n.hasFailed();
+}
+
+/// Each old pixel counts by how much of it the new one covers.
+static SmallVector<Tap> average(Call &n, int64_t from, int64_t to) {
+  float step = getStep(n, from, to);
+  if (!isAffordable(n, step))
+    return {};
+  SmallVector<Tap> taps(size_t(std::ceil(step)) + 1);
+  for (int64_t i = 0; i < to; ++i) {
+    float begin = float(i) * step, end = float(i + 1) * step;
+    for (auto [k, tap] : llvm::enumerate(taps)) {
+      float pixel = std::floor(begin) + float(k);
+      float covered = std::min(pixel + 1, end) - std::max(pixel, begin);
+      tap.sources.push_back(std::clamp<int64_t>(
+          int64_t(std::min(pixel, std::ceil(end) - 1)), 0, from - 1));
+      tap.weights.push_back(std::max(covered, 0.0f) / step);
+    }
+  }
+  return taps;
+}
+
+namespace {
+struct Filter {
+  StringLiteral name;
+  float radius;
+  /// At a distance of at most the radius.
+  float (*getWeight)(float);
+};
+} // namespace
+
+template <int radius>
+static float getLanczosWeight(float distance) {
+  float angle = std::numbers::pi_v<float> * distance;
+  return distance <= 1e-3f ? 1
+                           : radius * std::sin(angle) *
+                                 std::sin(angle / radius) / (angle * angle);
+}
+
+constexpr Filter kFilters[] = {
+    {"lanczos1", 1, getLanczosWeight<1>},
+    {"lanczos3", 3, getLanczosWeight<3>},
+    {"lanczos5", 5, getLanczosWeight<5>},
+    {"gaussian", 1.5,
+     [](float x) { return x < 1.5f ? std::exp(-2 * x * x) : 0; }},
+    {"box", 0.5, [](float x) { return x < 0.5f ? 1 : 0.5f; }},
+    {"triangle", 1, [](float x) { return 1 - x; }},
+    {"keyscubic", 2, [](float x) { return getCubicWeight(x, -0.5f); }},
+    {"mitchellcubic", 2, [](float x) {
+       return (x < 1 ? (21 * x - 36) * x * x + 16
+                     : ((-7 * x + 36) * x - 60) * x + 32) /
+              18;
+     }}};
+
+/// Inputs 2 and 3 hold the scale and the translation along each axis.
+static SmallVector<Tap> resample(Call &n, int64_t axis, int64_t from,
+                                 int64_t to) {
+  auto read = [&](size_t input) {
+    DenseElementsAttr pair = n.emitter.findConstant(n[input]);
+    return pair && pair.size() == 2 && pair.getElementType().isF32()
+               ? pair.getValues<float>()[axis - 1]
+               : NAN;
+  };
+  float step = 1 / read(2), shift = -step * read(3);
+  if (!(step > 0 && std::isfinite(shift)))
+    n.fail("a positive scale and a translation must be known at compile time");
+  std::string name = n.getString("kernel_type", "lanczos3").lower();
+  const Filter *filter = llvm::find_if(
+      kFilters, [&](const Filter &each) { return each.name == name; });
+  if (filter == std::end(kFilters)) {
+    n.fail("there is no kernel '{0}'", name);
+    return {};
+  }
+  float width = n.getBool("antialias", true) ? std::max(step, 1.0f) : 1;
+  float reach = filter->radius * width;
+  if (!isAffordable(n, 2 * reach))
+    return {};
+  SmallVector<Tap> taps(std::min(int64_t(2 * reach) + 2, from));
+  for (int64_t i = 0; i < to; ++i) {
+    float center = (float(i) + 0.5f) * step + shift, total = 0;
+    bool isInside = center >= 0 && center <= float(from);
+    float last =
+        std::clamp(std::floor(center + reach - 0.5f), 0.0f, float(from - 1));
+    float pixel = std::clamp(std::ceil(center - reach - 0.5f), 0.0f, last);
+    for (Tap &tap : taps) {
+      float distance = std::abs((pixel + 0.5f - center) * (1 / width));
+      bool counts = isInside && pixel <= last && distance <= filter->radius;
+      tap.sources.push_back(int64_t(std::min(pixel++, last)));
+      total +=
+          tap.weights.emplace_back(counts ? filter->getWeight(distance) : 0);
+    }
+    for (Tap &tap : taps)
+      tap.weights.back() /= total == 0 ? 1 : total;
+  }
+  return taps;
+}
+
+/// None after an error.
+static SmallVector<Tap> getTaps(Call &n, int64_t axis, int64_t from,
+                                int64_t to) {
+  if (n.is("Scale"))
+    return resample(n, axis, from, to);
+  return n.is("Area") ? average(n, from, to) : interpolate(n, from, to);
+}
+
 static Expr weigh(Call &n, Expr x, const Tap &tap, int64_t axis) {
   if (n.is("Nearest"))
     return x;
@@ -80,13 +196,15 @@ static Outputs importResize(Call &n) {
   Expr x = n.is("Nearest") ? n[0] : n[0].convert(n.builder.getF32Type());
   for (int64_t axis : {2, 1}) {
     Value sum;
-    for (const Tap &tap : getTaps(n, shapeOf(x)[axis], sizes[axis - 1])) {
+    for (const Tap &tap : getTaps(n, axis, shapeOf(x)[axis], sizes[axis - 1])) {
       Expr term = weigh(
           n,
           take(n, x, n.makeIntegers(tap.sources, n.builder.getI32Type()), axis),
           tap, axis);
       sum = sum ? n.wrap(sum) + term : term;
     }
+    if (n.hasFailed())
+      return {};
     x = n.wrap(sum);
   }
   return x;
@@ -105,13 +223,51 @@ static Outputs importResizeGrad(Call &n) {
     x = n.wrap(n.transpose(x, order));
     Expr sum = n.zeros(join(Shape{sizes[axis - 1]}, shapeOf(x).drop_front()),
                        x.getElement());
-    for (const Tap &tap : getTaps(n, sizes[axis - 1], shapeOf(x)[0]))
+    for (const Tap &tap : getTaps(n, axis, sizes[axis - 1], shapeOf(x)[0]))
       sum = scatterRows(n, Combiner::Add, sum,
                         n.makeIntegers(tap.sources, n.builder.getI32Type()),
                         weigh(n, x, tap, 0));
     x = n.wrap(n.transpose(sum, invertPermutation(order)));
   }
   return n.is("Nearest") ? x : x.convert(n[1].getElement());
+}
+
+/// A box is two corners, as fractions of the image's height and width.
+static Outputs importCropAndResize(Call &n) {
+  Shape sizes = n.integers(3);
+  int64_t count = shapeOf(n[1])[0];
+  HLOC_REQUIRE(
+      areFit(sizes) && areFit(shapeOf(n[0]).slice(1, 2)) &&
+          shapeOf(n[1])[1] == 4 && n[1].getElement().isF32() &&
+          sizeOf(n[2]) == count,
+      "each box needs four floats, an image, and a size that is not empty");
+  Type i32 = n.builder.getI32Type(), f32 = n.builder.getF32Type();
+  Expr x = take(n, n[0], n[2], 0).convert(f32);
+  SmallVector<Value> isOutside;
+  for (int64_t axis : {2, 1}) {
+    int64_t last = shapeOf(x)[axis] - 1, size = sizes[axis - 1];
+    Shape shape = {count, size};
+    Expr begin = n.expand(n.slice(n[1], 1, axis - 1, axis), shape);
+    Expr end = n.expand(n.slice(n[1], 1, axis + 1, axis + 2), shape);
+    Expr place = size == 1
+                     ? (begin + end) * 0.5 * last
+                     : begin * last + n.wrap(n.iota(shape, f32, 1)) *
+                                          ((end - begin) * last / (size - 1));
+    auto getPixels = [&](Expr at) {
+      return take(n, x, at.convert(i32), axis, 1);
+    };
+    Expr below = place.apply<FloorOp>(), low = getPixels(below),
+         high = getPixels(place.apply<CeilOp>());
+    Expr fraction = n.wrap(n.broadcast(place - below, shapeOf(low), {0, axis}));
+    x = (n.getString("method") == "nearest" ? low.unless(fraction >= 0.5, high)
+                                            : low + (high - low) * fraction);
+    isOutside.push_back((place < 0) | (place > last));
+  }
+  auto outside = [&](int64_t axis) {
+    return n.wrap(n.broadcast(isOutside[2 - axis], shapeOf(x), {0, axis}));
+  };
+  return x.unless(outside(1) | outside(2),
+                  n.getFloat("extrapolation_value", 0));
 }
 
 static Outputs importAdjustContrast(Call &n) {
@@ -127,7 +283,11 @@ static Outputs importAdjustContrast(Call &n) {
 }
 
 constexpr OpRow kRows[] = {
-    {"ResizeNearestNeighbor ResizeBilinear ResizeBicubic", "4i", importResize},
+    {"ResizeNearestNeighbor ResizeBilinear ResizeBicubic ResizeArea", "4i",
+     importResize},
+    {"ScaleAndTranslate", "4i11", importResize},
+    {"ScaleAndTranslateGrad", "4411", importResizeGrad},
+    {"CropAndResize", "421i", importCropAndResize},
     {"ResizeNearestNeighborGrad", "4i", importResizeGrad},
     {"ResizeBilinearGrad ResizeBicubicGrad", "44", importResizeGrad},
     {"AdjustContrastv2", "t0", importAdjustContrast}};

@@ -157,6 +157,59 @@ static int64_t countSegments(Call &n, size_t ids) {
   return known.empty() ? 0 : known.back() + 1;
 }
 
+/// Of SparseSegmentSum and its kin, given the gradient and the number of rows.
+static Outputs importSegmentGradient(Call &n) {
+  Expr shares = take(n, n[0], n[2], 0);
+  if (!n.is("Sum")) {
+    Expr one = n.wrap(n.splat({}, n.builder.getI32Type(), 1));
+    Expr sizes =
+        scatterRows(n, Combiner::Add,
+                    n.zeros(shapeOf(n[0])[0], one.getElement()), n[2], one)
+            .convert(shares.getElement());
+    shares =
+        shares / n.along(take(n, n.is("SqrtN") ? sizes.sqrt() : sizes, n[2], 0),
+                         shares, 0);
+  }
+  Shape shape = join(Shape{n.integer(3)}, shapeOf(n[0]).drop_front());
+  HLOC_REQUIRE(isSound(shape), "there cannot be {0} rows", shape[0]);
+  return scatterRows(n, Combiner::Add, n.zeros(shape, shares.getElement()),
+                     n[1], shares);
+}
+
+/// The sparse matrix is its indices, its values and its shape.
+static Outputs importSparseProduct(Call &n) {
+  Shape shape = n.integers(2);
+  bool isAdjoint = n.getBool("adjoint_a");
+  Value dense =
+      n.getBool("adjoint_b") ? n.conjugate(n.transposeMatrices(n[3])) : n[3];
+  int64_t count = sizeOf(n[1]);
+  HLOC_REQUIRE(shape.size() == 2 && shape[!isAdjoint] == shapeOf(dense)[0] &&
+                   shapeOf(n[0]) == ArrayRef<int64_t>({count, 2}),
+               "the shapes {0} and {1} cannot be multiplied", toString(shape),
+               toString(shapeOf(n[3])));
+  auto getIndices = [&](int64_t part) {
+    return n.reshape(n.slice(n[0], 1, part, part + 1), count);
+  };
+  Expr rows = take(n, dense, getIndices(!isAdjoint), 0);
+  return scatterRows(
+      n, Combiner::Add,
+      n.zeros({shape[isAdjoint], shapeOf(dense)[1]}, rows.getElement()),
+      getIndices(isAdjoint),
+      rows * n.along(isAdjoint ? n.conjugate(n[1]) : n[1], rows, 0));
+}
+
+static Outputs importUnravelIndex(Call &n) {
+  Shape sizes = n.integers(1);
+  HLOC_REQUIRE(!sizes.empty() && product(sizes) > 0, "the shape is empty");
+  Expr rest = n.wrap(n.reshape(n[0], join(Shape{1}, shapeOf(n[0]))));
+  SmallVector<Value> parts;
+  for (int64_t size : llvm::reverse(sizes)) {
+    parts.insert(parts.begin(), rest.apply<RemOp>(size));
+    rest = rest / size;
+  }
+  return n.concatenate(parts, 0);
+}
+
 static Outputs importDynamicStitch(Call &n) {
   size_t count = n.inputs.size() / 2;
   HLOC_REQUIRE(count > 0 && n.inputs.size() % 2 == 0 &&
@@ -248,6 +301,23 @@ static Outputs importBincount(Call &n) {
   return isBatched ? n.reshape(counts, {rows, size}) : counts;
 }
 
+/// Values beyond the range count in the bins at its ends.
+static Outputs importHistogram(Call &n) {
+  int64_t count = n.integer(2);
+  HLOC_REQUIRE(count > 0 && isSound(count) && sizeOf(n[1]) == 2,
+               "there must be a range of two values, and a bin");
+  Type f64 = n.builder.getF64Type(), element = n.getType("dtype", kInt32);
+  auto getEnd = [&](int64_t i) {
+    return n.wrap(n.reshape(n.slice(n[1], 0, i, i + 1), {})).convert(f64);
+  };
+  Expr x = n[0].convert(f64);
+  Expr width = getEnd(1) / count - getEnd(0) / count;
+  Expr bins = (x - getEnd(0).spread(shapeOf(x))) / width.spread(shapeOf(x));
+  return scatterRows(n, Combiner::Add, n.zeros(count, element),
+                     bins.max(0).min(count - 1).convert(n.builder.getI64Type()),
+                     n.splat({}, element, 1));
+}
+
 #define KINDS(prefix)                                                          \
   prefix "Update " prefix "Add " prefix "Sub " prefix "Min " prefix "Max"
 
@@ -286,6 +356,11 @@ constexpr OpRow kRows[] = {
      "SparseSegmentSqrtNWithNumSegments",
      "rxxk",
      HLOC_GIVES(reduceSegments(n, take(n, n[0], n[1], 0), n[2], n.integer(3)))},
+    {"SparseSegmentSumGrad SparseSegmentMeanGrad SparseSegmentSqrtNGrad",
+     "r11k", importSegmentGradient},
+    {"SparseTensorDenseMatMul", "21h2", importSparseProduct},
+    {"UnravelIndex", "xh", importUnravelIndex},
+    {"HistogramFixedWidth", "t1k", importHistogram},
     {"DynamicStitch ParallelDynamicStitch", "t*", importDynamicStitch},
     {"DynamicPartition", "ti", importDynamicPartition},
     {"ReverseSequence", "m1", importReverseSequence},

@@ -51,6 +51,14 @@ static void proximalAdagrad(Call &, Terms &x) {
   x[0] = shrink(x[0] - rate * x[5], rate, x[3], x[4]);
 }
 
+static void dualAveraging(Call &, Terms &x) {
+  Expr rate = x[4], steps = x[7].convert(x[0].getElement());
+  x[1] = x[1] + x[3];
+  x[2] = x[2] + x[3] * x[3];
+  x[0] = -sign(x[1]) * (x[1].abs() - x[5] * steps).max(0) * rate /
+         (x[6] * steps * rate + x[2].sqrt());
+}
+
 static void adadelta(Call &, Terms &x) {
   Expr rate = x[3], rho = x[4], epsilon = x[5], gradient = x[6];
   x[1] = decay(x[1], gradient * gradient, rho);
@@ -174,6 +182,8 @@ constexpr OpRow kRows[] = {
     {BOTH("SparseApplyAdagradV2"), "ww00tx", update<adagrad>},
     {BOTH("ApplyProximalAdagrad"), "ww000t", update<proximalAdagrad>},
     {BOTH("SparseApplyProximalAdagrad"), "ww000tx", update<proximalAdagrad>},
+    {BOTH("ApplyAdagradDA"), "wwwt0000", update<dualAveraging>},
+    {BOTH("SparseApplyAdagradDA"), "wwwtx0000", update<dualAveraging>},
     {BOTH("ApplyAdadelta"), "www000t", update<adadelta>},
     {BOTH("SparseApplyAdadelta"), "www000tx", update<adadelta>},
     {BOTH("ApplyAdam"), "www000000t", update<adam>},

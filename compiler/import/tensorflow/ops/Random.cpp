@@ -1,8 +1,8 @@
 // The bits come from Philox, with the keys and counters that TensorFlow uses on
 // a CPU. A node with a state counts its draws in a variable of its own.
 
+#include "compiler/import/expand/Expansion.h"
 #include "compiler/import/tensorflow/ops/Families.h"
-#include "ir/Chlo.h"
 #include "ir/ImportOps.h"
 
 #include "llvm/Support/xxhash.h"
@@ -10,6 +10,9 @@
 #include <numbers>
 
 namespace hloc::tf {
+
+/// What TensorFlow sets aside for each number drawn.
+constexpr int64_t kReserved = 256;
 
 namespace {
 /// Scalars of ui64: the key, and the two halves of the counter.
@@ -68,13 +71,16 @@ static Stream scramble(Call &n, Value seeds) {
   return {getWord(n, mixed, 0), makeWord(n, 0), getWord(n, mixed, 1)};
 }
 
+static void requirePhilox(Call &n, size_t input) {
+  constexpr int64_t kPhilox = 1, kAutomatic = 3;
+  if (n.integer(input) != kPhilox && n.integer(input) != kAutomatic)
+    n.fail("only the Philox algorithm is supported");
+}
+
 /// The inputs from `first` on hold the seeds, or the key and the counter.
 static Stream openStream(Call &n, size_t first, int64_t count) {
-  // What TensorFlow sets aside for each number drawn.
-  constexpr int64_t kReserved = 256, kPhilox = 1, kAutomatic = 3;
   if (n.is("Stateless") && n.is("V2")) {
-    if (n.integer(first + 2) != kPhilox && n.integer(first + 2) != kAutomatic)
-      n.fail("only the Philox algorithm is supported");
+    requirePhilox(n, first + 2);
     return {getWord(n, n[first], 0), getWord(n, n[first + 1], 0),
             getWord(n, n[first + 1], 1)};
   }
@@ -94,29 +100,70 @@ static Stream openStream(Call &n, size_t first, int64_t count) {
 }
 
 /// In [0, 1): random bits as the fraction of a number from 1 to 2, less 1.
-static Expr drawUniform(Call &n, const Stream &stream, int64_t count,
-                        Type element) {
+static Expr toUniform(Call &n, Expr words, Type element) {
   unsigned width = getBitWidth(element);
-  Expr bits = width == 64 ? joinWords(n, drawWords(n, stream, 2 * count), 0)
-                          : drawWords(n, stream, count).toUnsigned(width);
+  Expr bits = width == 64 ? joinWords(n, words, 0) : words.toUnsigned(width);
   uint64_t mask =
       (uint64_t{1} << (cast<FloatType>(element).getFPMantissaWidth() - 1)) - 1;
-  Expr one = n.wrap(n.splat(count, element, 1));
+  Expr one = n.wrap(n.splat(sizeOf(bits), element, 1));
   return ((bits & mask) | one.toBits()).bitcast(element) - one;
 }
 
-/// By the method of Box and Muller.
-static Expr drawNormal(Call &n, const Stream &stream, int64_t count,
-                       Type element) {
+static Expr drawUniform(Call &n, const Stream &stream, int64_t count,
+                        Type element) {
+  return toUniform(n, drawWords(n, stream, element.isF64() ? 2 * count : count),
+                   element);
+}
+
+/// Two from each two, by the method of Box and Muller.
+static Expr toNormal(Call &n, Expr uniform) {
   constexpr double kLeast = 1e-7;
-  int64_t pairs = (count + 1) / 2;
-  Expr uniform = drawUniform(n, stream, 2 * pairs, element);
+  int64_t pairs = sizeOf(uniform) / 2;
   Expr radius = (takeEvery(n, uniform, 0).max(kLeast).log() * -2).sqrt();
   Expr angle = takeEvery(n, uniform, 1) * (2 * std::numbers::pi);
   Value both = n.concatenate({n.reshape(radius * angle.sin(), {pairs, 1}),
                               n.reshape(radius * angle.cos(), {pairs, 1})},
                              1);
-  return n.wrap(n.slice(n.reshape(both, 2 * pairs), 0, 0, count));
+  return n.wrap(n.reshape(both, 2 * pairs));
+}
+
+/// The words at the counters `offsets` ahead, as a vector.
+static Expr drawWordsAt(Call &n, const Stream &stream, Expr offsets) {
+  Shape shape = {sizeOf(offsets), 1};
+  Expr start = n.expand(stream.low, shape);
+  Expr low = start + n.wrap(n.reshape(offsets, shape)).toUnsigned(64);
+  Expr high = n.expand(stream.high, shape) + (low < start).toUnsigned(64);
+  SmallVector<Value> words;
+  for (Expr word : {n.expand(stream.key, shape), low, high})
+    words.append({word.toUnsigned(32), word.shiftInZeros(32).toUnsigned(32)});
+  return n.wrap(
+      n.reshape(n.concatenate(buildPhilox(n, words), 1), 4 * shape[0]));
+}
+
+/// At least `count`. Each group of numbers has its own stretch of the stream,
+/// and is the first normal ones there that lie within two deviations.
+static Expr drawTruncated(Call &n, const Stream &stream, int64_t count,
+                          Type element) {
+  // So many leave a group short, and with a zero, once in 10^14 times.
+  constexpr int64_t kCandidates = 16;
+  int64_t size = element.isF64() ? 2 : 4;
+  int64_t groups = llvm::divideCeilSigned(count, size);
+  Type i64 = n.builder.getI64Type();
+  Shape counters = {groups, kCandidates / size};
+  Expr offsets = n.wrap(n.iota(counters, i64, 0)) * (size * kReserved / 4) +
+                 n.wrap(n.iota(counters, i64, 1));
+  Value candidates = n.reshape(
+      toNormal(n, toUniform(n, drawWordsAt(n, stream, offsets), element)),
+      {groups, kCandidates});
+  Expr numbers = n.zeros({groups, size}, element);
+  Expr wanted = n.positions({groups, size}, 1);
+  for (int64_t i = 0; i < kCandidates; ++i) {
+    Expr x = n.expand(n.slice(candidates, 1, i, i + 1), {groups, size});
+    Expr isWithin = x.abs() < 2;
+    numbers = numbers.unless(isWithin & wanted.equals(0), x);
+    wanted = wanted - isWithin.convert(wanted.getElement());
+  }
+  return n.wrap(n.reshape(numbers, groups * size));
 }
 
 static Outputs importFloats(Call &n) {
@@ -129,21 +176,19 @@ static Outputs importFloats(Call &n) {
   if (n.is("Uniform"))
     return n.reshape(drawUniform(n, stream, count, element), shape);
   Type wide = element.isF64() ? element : n.builder.getF32Type();
-  // Within two deviations, by inverting the distribution.
-  Expr numbers = n.is("Truncated")
-                     ? ((drawUniform(n, stream, count, wide) * 2 - 1) *
-                        std::erf(std::numbers::sqrt2))
-                               .apply<chlo::ErfInvOp>() *
-                           std::numbers::sqrt2
-                     : drawNormal(n, stream, count, wide);
-  return n.reshape(numbers.convert(element), shape);
+  Expr numbers =
+      n.is("Truncated")
+          ? drawTruncated(n, stream, count, wide)
+          : toNormal(n, drawUniform(n, stream, count + count % 2, wide));
+  return n.reshape(n.slice(numbers.convert(element), 0, 0, count), shape);
 }
 
 static Outputs importIntegers(Call &n) {
   Shape shape = n.integers(0);
   int64_t count = product(shape);
   size_t last = n.inputs.size() - 1;
-  Type element = n.is("Full") ? n.getType("dtype") : n[last].getElement();
+  Type element =
+      n.is("Full") ? n.getType("dtype", kUint64) : n[last].getElement();
   HLOC_REQUIRE(element.isInteger(32) || element.isInteger(64),
                "the type must be an integer of 32 or 64 bits");
   Stream stream = openStream(n, 1, count);
@@ -164,7 +209,24 @@ static Outputs importKeyAndCounter(Call &n) {
       n.splat({}, n.builder.getI32Type(), 1)};
 }
 
+/// The state of a tf.random.Generator: the halves of the counter, and the key.
+static Outputs importReadAndSkip(Call &n) {
+  requirePhilox(n, 1);
+  HLOC_REQUIRE(shapeOf(n[0]) == ArrayRef<int64_t>(3) &&
+                   n[0].getElement().isInteger(64),
+               "the state must be three integers of 64 bits");
+  Expr start = n.wrap(getWord(n, n[0], 0));
+  Expr low = start + n[2].toUnsigned(64) * kReserved;
+  Expr high = n.wrap(getWord(n, n[0], 1)) + (low < start).toUnsigned(64);
+  Value state = n.concatenate({n.reshape(low, 1), n.reshape(high, 1),
+                               n.reshape(getWord(n, n[0], 2), 1)},
+                              0);
+  assign(n, n.convert(state, n[0].getElement()));
+  return n[0];
+}
+
 constexpr OpRow kRows[] = {
+    {"RngReadAndSkip", "wk0", importReadAndSkip},
     {"RandomUniform RandomStandardNormal TruncatedNormal", "h", importFloats},
     {"RandomUniformInt", "h00", importIntegers},
     {"StatelessRandomUniform StatelessRandomNormal StatelessTruncatedNormal",

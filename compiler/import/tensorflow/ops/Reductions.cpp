@@ -32,6 +32,9 @@ static Expr combine(Combiner combiner, Expr x, Expr y) {
     return isLogic ? x & y : x.min(y);
   case Combiner::Max:
     return isLogic ? x | y : x.max(y);
+  case Combiner::LogSumExp:
+    // Equal infinities have no difference.
+    return x.max(y) + (-(x - y).abs()).unless(x.equals(y), 0).exp().log1p();
   }
   llvm_unreachable("every combiner is handled");
 }
@@ -47,7 +50,7 @@ void fillBody(Call &n, Region &body, Combiner combiner, Type element) {
 
 Value getNeutral(Call &n, Combiner combiner, Type element) {
   bool isMin = combiner == Combiner::Min;
-  if (!isMin && combiner != Combiner::Max)
+  if (!isMin && combiner != Combiner::Max && combiner != Combiner::LogSumExp)
     return n.splat({}, element, combiner == Combiner::Mul);
   if (!element.isInteger())
     return n.splat({}, element, isMin ? HUGE_VAL : -HUGE_VAL);
@@ -122,7 +125,9 @@ static Outputs importScan(Call &n) {
   int64_t size = shapeOf(n[0])[axis];
   if (size == 0)
     return n[0];
-  Combiner combiner = n.is("prod") ? Combiner::Mul : Combiner::Add;
+  Combiner combiner = n.is("prod")  ? Combiner::Mul
+                      : n.is("Log") ? Combiner::LogSumExp
+                                    : Combiner::Add;
   Window window(Shape(rank, 1));
   Expr x = widen(n[0]);
   bool isReversed = n.getBool("reverse");
@@ -195,7 +200,7 @@ static Outputs importBound(Call &n) {
 constexpr OpRow kRows[] = {
     {"Sum Prod Mean Min Max All Any EuclideanNorm", "ti", importReduction},
     {"ArgMax ArgMin", "rk", importArgExtreme},
-    {"Cumsum Cumprod", "rk", importScan},
+    {"Cumsum Cumprod CumulativeLogsumexp", "rk", importScan},
     {"TopK", "r", importTopK, "values indices"},
     {"TopKV2", "rk", importTopK, "values indices"},
     {"NthElement", "rk", importNthElement},

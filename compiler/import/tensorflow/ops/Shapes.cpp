@@ -357,6 +357,8 @@ constexpr OpRow kRows[] = {
     {"ConcatV2", "r*k",
      HLOC_GIVES(concatenate(n, n.values(0, n.inputs.size() - 1),
                             n.integer(n.inputs.size() - 1)))},
+    {"ParallelConcat", "rr*",
+     HLOC_GIVES(n.concatenate(n.values(0, n.inputs.size()), 0))},
     {"ConcatOffset", "kh*", importConcatOffset},
     {"Pack", "t*", importPack},
     {"Split", "kr", importSplit},

@@ -52,6 +52,14 @@ static Outputs importIsInitialized(Call &n) {
   return n.splat({}, n.builder.getI1Type(), isSet);
 }
 
+static Outputs importCountUpTo(Call &n) {
+  HLOC_REQUIRE(rankOf(n[0]) == 0, "the variable must be a scalar");
+  n.emitter.check(n[0] < n.getInt("limit"),
+                  "'" + n.scope.name + "' has reached its limit", n.loc);
+  assign(n, n[0] + 1);
+  return n[0];
+}
+
 /// Whatever file the graph names, this reads the SavedModel's own.
 static Outputs importRestore(Call &n) {
   Checkpoint *checkpoint = n.emitter.shared.checkpoint;
@@ -79,6 +87,7 @@ constexpr OpRow kRows[] = {
     {"Assign AssignVariableOp", "ot", HLOC_GIVES(assign(n, n[1]))},
     {"AssignAdd AssignAddVariableOp", "wt", HLOC_GIVES(assign(n, n[0] + n[1]))},
     {"AssignSub AssignSubVariableOp", "wt", HLOC_GIVES(assign(n, n[0] - n[1]))},
+    {"CountUpTo ResourceCountUpTo", "w", importCountUpTo},
     {"VarIsInitializedOp IsVariableInitialized", "_", importIsInitialized},
     {"VariableShape", "v",
      HLOC_GIVES(n.makeIntegers(shapeOf(n[0]), n.getType("out_type", kInt32)))},

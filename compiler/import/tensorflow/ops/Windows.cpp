@@ -12,11 +12,11 @@ DenseIntElementsAttr getPadding(Call &n, const Window &window) {
       pairs);
 }
 
-static int64_t getSpan(int64_t count, int64_t step) {
+int64_t getSpan(int64_t count, int64_t step) {
   return count == 0 ? 0 : (count - 1) * step + 1;
 }
 
-static Shape countPositions(ArrayRef<int64_t> input, const Window &w) {
+Shape countPositions(ArrayRef<int64_t> input, const Window &w) {
   Shape counts;
   for (auto [d, size] : llvm::enumerate(input)) {
     int64_t room = getSpan(size, w.baseDilations[d]) + w.low[d] + w.high[d] -
@@ -48,9 +48,8 @@ static Shape checkList(Call &n, Shape list, size_t count, StringRef name) {
   return Shape(count, 1);
 }
 
-/// Over every dimension of `input`, with the padding that the node asks for.
-static Window readWindow(Call &n, ArrayRef<int64_t> input, Shape sizes,
-                         Shape strides, StringRef dilationAttr = "dilations") {
+Window readWindow(Call &n, ArrayRef<int64_t> input, Shape sizes, Shape strides,
+                  StringRef dilationAttr) {
   size_t rank = input.size();
   Window w(checkList(n, std::move(sizes), rank, "the window's sizes"));
   w.strides = checkList(n, std::move(strides), rank, "the strides");
@@ -211,8 +210,7 @@ static Outputs importFilterGradient(Call &n) {
                    getSizes(n, 1));
 }
 
-/// The second versions take the sizes and the strides as their last inputs.
-static Window readPool(Call &n, ArrayRef<int64_t> input) {
+Window readPool(Call &n, ArrayRef<int64_t> input) {
   size_t count = n.inputs.size();
   return n.is("V2")
              ? readWindow(n, input, n.integers(count - 2),
@@ -274,71 +272,6 @@ static Outputs importMaxPoolGrad(Call &n) {
   return op.getResult();
 }
 
-/// For each place in the window, row by row, the input that it meets.
-static SmallVector<Value> getTaps(Call &n, Value x, const Window &w,
-                                  Value padding) {
-  constexpr int64_t kMaxTaps = 4096;
-  Shape counts = countPositions(shapeOf(x), w);
-  if (product(w.sizes) > kMaxTaps || w.sizes[0] != 1 || w.sizes[3] != 1 ||
-      product(counts) == 0) {
-    n.fail("the window {0} is too large, or not over the image",
-           toString(w.sizes));
-    return {x};
-  }
-  Value padded = n.pad(x, padding, w.low, w.high, Shape(4));
-  SmallVector<Value> taps;
-  for (int64_t i = 0; i < product(w.sizes); ++i) {
-    Shape starts = {0, i / w.sizes[2] * w.dilations[1],
-                    i % w.sizes[2] * w.dilations[2], 0},
-          limits;
-    for (size_t d = 0; d < starts.size(); ++d)
-      limits.push_back(starts[d] + getSpan(counts[d], w.strides[d]));
-    taps.push_back(n.slice(padded, starts, limits, w.strides));
-  }
-  return taps;
-}
-
-static Outputs importPatches(Call &n) {
-  Window w = readWindow(n, shapeOf(n[0]), n.getInts("ksizes"),
-                        n.getInts("strides"), "rates");
-  return n.concatenate(getTaps(n, n[0], w, n.zeros({}, n[0].getElement())), 3);
-}
-
-static Outputs importDilation(Call &n) {
-  ArrayRef<int64_t> filter = shapeOf(n[1]);
-  Window w = readWindow(n, shapeOf(n[0]), {1, filter[0], filter[1], 1},
-                        n.getInts("strides"), "rates");
-  HLOC_REQUIRE(isFloat(n[0].getElement()), "the input must be floats");
-  Value weights = n.reshape(n[1], {filter[0] * filter[1], filter[2]}), best;
-  for (auto [i, tap] : llvm::enumerate(getTaps(
-           n, n[0], w, getNeutral(n, Combiner::Max, n[0].getElement())))) {
-    Expr sum =
-        n.wrap(tap) +
-        n.expand(n.slice(weights, 0, int64_t(i), int64_t(i) + 1), shapeOf(tap));
-    best = best ? sum.max(n.wrap(best)) : sum;
-  }
-  return best;
-}
-
-static Outputs importMaxPoolWithArgmax(Call &n) {
-  ArrayRef<int64_t> shape = shapeOf(n[0]);
-  Window w = readPool(n, shape);
-  Type index = n.getType("Targmax", kInt64);
-  Shape counted(shape);
-  counted[0] = n.getBool("include_batch_in_index") ? shape[0] : 1;
-  Expr flat =
-      n.expand(n.reshape(n.iota(product(counted), index, 0), counted), shape);
-  Expr best = reduceWindows(n, Combiner::Max, n[0], w);
-  SmallVector<Value> values =
-      getTaps(n, n[0], w, getNeutral(n, Combiner::Max, n[0].getElement()));
-  SmallVector<Value> places = getTaps(n, flat, w, n.splat({}, index, -1));
-  Expr first = n.zeros(shapeOf(best), index);
-  for (auto [value, place] : llvm::reverse(llvm::zip(values, places)))
-    first = first.unless(best.equals(n.wrap(value)) & (n.wrap(place) >= 0),
-                         n.wrap(place));
-  return {best, first};
-}
-
 static Outputs importMaxPool(Call &n) {
   return reduceWindows(n, Combiner::Max, n[0], readPool(n, shapeOf(n[0])));
 }
@@ -357,13 +290,10 @@ constexpr OpRow kRows[] = {
      importFilterGradient},
     {"MaxPool MaxPool3D", "m", importMaxPool},
     {"MaxPoolV2", "4ii", importMaxPool},
-    {"MaxPoolWithArgmax", "4", importMaxPoolWithArgmax, "output argmax"},
     {"MaxPoolGrad MaxPool3DGrad", "mmm", importMaxPoolGrad},
     {"MaxPoolGradV2", "444ii", importMaxPoolGrad},
     {"AvgPool AvgPool3D", "m", importAvgPool},
-    {"AvgPoolGrad AvgPool3DGrad", "hm", importAvgPoolGrad},
-    {"ExtractImagePatches", "4", importPatches},
-    {"Dilation2D", "43", importDilation}};
+    {"AvgPoolGrad AvgPool3DGrad", "hm", importAvgPoolGrad}};
 
 ArrayRef<OpRow> getWindowOps() { return kRows; }
 

@@ -1,0 +1,140 @@
+// The ops that look at each place in a window by itself. A tap is the slice of
+// the input that one such place meets as the window slides.
+
+#include "compiler/import/tensorflow/ops/Families.h"
+
+namespace hloc::tf {
+
+using Taps = SmallVector<Value>;
+
+/// In row-major order of the places.
+static Taps getTaps(Call &n, Value x, const Window &w, Value padding) {
+  constexpr int64_t kMaxTaps = 4096;
+  Shape counts = countPositions(shapeOf(x), w);
+  if (!isSound(w.sizes) || product(w.sizes) > kMaxTaps || w.sizes[0] != 1 ||
+      w.sizes.back() != 1 || product(counts) == 0) {
+    n.fail("the window {0} is too large, or not over the image",
+           toString(w.sizes));
+    return {x};
+  }
+  Value padded = n.pad(x, padding, w.low, w.high, Shape(rankOf(x)));
+  Taps taps;
+  for (int64_t i = 0; i < product(w.sizes); ++i) {
+    Shape starts, limits;
+    for (auto [d, size] : llvm::enumerate(w.sizes)) {
+      int64_t place = i / product(ArrayRef(w.sizes).drop_front(d + 1)) % size;
+      starts.push_back(place * w.dilations[d]);
+      limits.push_back(starts[d] + getSpan(counts[d], w.strides[d]));
+    }
+    taps.push_back(n.slice(padded, starts, limits, w.strides));
+  }
+  return taps;
+}
+
+static Taps getTapsForMax(Call &n, const Window &w) {
+  return getTaps(n, n[0], w, getNeutral(n, Combiner::Max, n[0].getElement()));
+}
+
+static Expr getMax(Call &n, const Taps &taps) {
+  Expr best = n.wrap(taps[0]);
+  for (Value tap : llvm::drop_begin(taps))
+    best = best.max(n.wrap(tap));
+  return best;
+}
+
+/// The flat position in input 0 of each tap's elements, or -1 in the padding.
+static Taps getPositions(Call &n, const Window &w, bool countsBatch) {
+  Type i64 = n.builder.getI64Type();
+  Shape counted(shapeOf(n[0]));
+  counted[0] = countsBatch ? counted[0] : 1;
+  Value flat = n.reshape(n.iota(product(counted), i64, 0), counted);
+  return getTaps(n, n.expand(flat, shapeOf(n[0])), w, n.splat({}, i64, -1));
+}
+
+/// The label of the first of the greatest values that is not padding.
+static Expr labelMax(Call &n, const Taps &values, const Taps &positions,
+                     const Taps &labels) {
+  Expr best = getMax(n, values), first = n.wrap(labels[0]).like(0);
+  for (auto [value, position, label] :
+       llvm::reverse(llvm::zip(values, positions, labels)))
+    first = first.unless(best.equals(n.wrap(value)) & (n.wrap(position) >= 0),
+                         n.wrap(label));
+  return first;
+}
+
+/// Sums `gradient` into the flat `positions` of a tensor like `like`.
+static Value spreadBack(Call &n, Value like, Value positions, Value gradient) {
+  return n.reshape(scatterRows(n, Combiner::Add,
+                               n.zeros(sizeOf(like), elementOf(like)),
+                               positions, gradient),
+                   shapeOf(like));
+}
+
+static Outputs importPatches(Call &n) {
+  Window w = readWindow(n, shapeOf(n[0]), n.getInts("ksizes"),
+                        n.getInts("strides"), "rates");
+  return n.concatenate(getTaps(n, n[0], w, n.zeros({}, n[0].getElement())),
+                       rankOf(n[0]) - 1);
+}
+
+static Outputs importDilation(Call &n) {
+  ArrayRef<int64_t> filter = shapeOf(n[1]);
+  Window w = readWindow(n, shapeOf(n[0]), {1, filter[0], filter[1], 1},
+                        n.getInts("strides"), "rates");
+  HLOC_REQUIRE(!n.hasFailed() && isFloat(n[0].getElement()),
+               "the input must be floats");
+  Value weights = n.reshape(n[1], {filter[0] * filter[1], filter[2]});
+  Taps sums = getTapsForMax(n, w);
+  for (auto [i, sum] : llvm::enumerate(sums))
+    sum =
+        n.wrap(sum) +
+        n.expand(n.slice(weights, 0, int64_t(i), int64_t(i) + 1), shapeOf(sum));
+  if (!n.is("Backprop"))
+    return getMax(n, sums);
+  Taps positions = getPositions(n, w, true), labels = positions;
+  bool isForFilter = n.is("Filter");
+  if (isForFilter)
+    for (auto [i, label] : llvm::enumerate(labels))
+      label = n.positions(shapeOf(label), 3) + int64_t(i) * filter[2];
+  return spreadBack(n, n[isForFilter], labelMax(n, sums, positions, labels),
+                    n[2]);
+}
+
+static Outputs importMaxPoolWithArgmax(Call &n) {
+  Window w = readPool(n, shapeOf(n[0]));
+  Taps positions = getPositions(n, w, n.getBool("include_batch_in_index"));
+  return {reduceWindows(n, Combiner::Max, n[0], w),
+          labelMax(n, getTapsForMax(n, w), positions, positions)
+              .convert(n.getType("Targmax", kInt64))};
+}
+
+static Outputs importGradWithArgmax(Call &n) {
+  Expr positions = n[2].convert(n.builder.getI64Type());
+  if (!n.getBool("include_batch_in_index"))
+    positions = positions +
+                n.wrap(n.iota(shapeOf(positions), positions.getElement(), 0)) *
+                    product(shapeOf(n[0]).drop_front());
+  return spreadBack(n, n[0], positions, n[1]);
+}
+
+static Outputs importGradGrad(Call &n) {
+  HLOC_REQUIRE(typeOf(n[2]) == typeOf(n[0]),
+               "the gradient must be like the input");
+  Window w = readPool(n, shapeOf(n[0]));
+  return labelMax(n, getTapsForMax(n, w), getPositions(n, w, false),
+                  getTaps(n, n[2], w, n.zeros({}, n[2].getElement())));
+}
+
+constexpr OpRow kRows[] = {
+    {"ExtractImagePatches", "4", importPatches},
+    {"ExtractVolumePatches", "5", importPatches},
+    {"Dilation2D", "43", importDilation},
+    {"Dilation2DBackpropInput Dilation2DBackpropFilter", "434", importDilation},
+    {"MaxPoolWithArgmax", "4", importMaxPoolWithArgmax, "output argmax"},
+    {"MaxPoolGradWithArgmax", "444", importGradWithArgmax},
+    {"MaxPoolGradGrad MaxPool3DGradGrad", "mmm", importGradGrad},
+    {"MaxPoolGradGradV2", "444ii", importGradGrad}};
+
+ArrayRef<OpRow> getPatchOps() { return kRows; }
+
+} // namespace hloc::tf
