@@ -45,7 +45,8 @@ with tempfile.TemporaryDirectory() as scratch:
     copy = Path(shutil.copytree(inputs, Path(scratch, "inputs")))
     count = 0
     for graph in sorted(copy.glob("*.pb")):
-        count += survives(graph, graph, fetch(*np.load(graph.with_suffix(".npz")).files))
+        results = [name for name in np.load(graph.with_suffix(".npz")) if ":" in name]
+        count += survives(graph, graph, fetch(*results))
     for part in sorted(path for path in (copy / "scaler").rglob("*") if path.is_file()):
         count += survives(part, copy / "scaler", ["--input-shape", "x=1x3"])
     assert count > 0
