@@ -174,8 +174,10 @@ static LogicalResult addFunction(Model &model, wire::Function &function,
   llvm::StringMap<StringRef> returned;
   for (const auto &binding : function.ret())
     returned[binding.key()] = binding.value();
-  for (const auto &result : function.signature().output_arg())
+  for (const auto &result : function.signature().output_arg()) {
     body.results.push_back(body.resolve(returned.lookup(result.name())));
+    body.resultNames.push_back(result.name());
+  }
   for (const auto &binding : function.control_ret())
     body.effects.push_back(body.resolve(binding.value()));
   return success();

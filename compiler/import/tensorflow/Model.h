@@ -81,6 +81,7 @@ struct Body {
   llvm::StringMap<int> numbers;
   size_t numArguments = 0;
   std::vector<Edge> results, effects;
+  std::vector<std::string> resultNames;
 };
 
 /// An input or an output of an entry point.

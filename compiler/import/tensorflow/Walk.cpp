@@ -91,7 +91,13 @@ private:
   }
 
   size_t getPosition(const Edge &edge) const {
-    return edge.index + findOutput(body.nodes[edge.node].op, edge.output);
+    const std::string &op = body.nodes[edge.node].op;
+    const auto &functions = emitter.shared.model.functions;
+    auto called = functions.find(op);
+    if (called == functions.end() || edge.output.empty())
+      return edge.index + findOutput(op, edge.output);
+    ArrayRef<std::string> names = called->second.resultNames;
+    return edge.index + (llvm::find(names, edge.output) - names.begin());
   }
 
   Liveness getLiveness(const Edge &edge) const {
