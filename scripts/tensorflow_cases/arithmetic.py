@@ -67,6 +67,9 @@ def reductions() -> Cases:
     order, wanted = given([[1, 3, 3, 7]]), given([[0, 3, 9]])
     yield each("LowerBound UpperBound", order, wanted, out_type=tf.int64)
     yield call("Bincount", ints([[1, 1], [5, 0]]), 3, tf.zeros(0, tf.int64))
+    yield tf.math.bincount(ints([1, 1, 5]), minlength=4, maxlength=4)
+    # A loop finds the axes.
+    yield tf.norm(x, 2, [-2, -1])
     yield call("Bincount", ints([1, 1, 5, 0]), 3, normal(4))
     yield call("DenseBincount", ints([1, 1, 2]), 4, tf.zeros(0), binary_output=True)
 
@@ -105,6 +108,9 @@ def products() -> Cases:
     yield call("MatrixInverse", square, adjoint=True), call("LogMatrixDeterminant", square)
     yield call("Lu", square, output_idx_type=tf.int64), tf.linalg.solve(square, b, adjoint=True)
     yield tf.linalg.cholesky(tf.matmul(square, square, adjoint_b=True))
+    values, vectors = tf.linalg.eig(normal(2, 3, 3))
+    yield vectors * values[:, None] @ tf.linalg.inv(vectors), tf.sort(tf.abs(tf.linalg.eigvals(b)))
+    yield call("TridiagonalSolve", m + [[0], [5], [0]], normal(2, 4, 2))
     spd = positive(3, 3) + 3 * tf.eye(3)
     for op in (tf.linalg.cholesky, tf.linalg.inv, tf.linalg.det, partial(tf.linalg.solve, spd)):
         yield gradients(op, spd)

@@ -116,3 +116,6 @@ def images() -> Cases:
     boxes = given([[0.1, 0.2, 0.9, 0.7], [1.2, -0.2, 0.3, 0.8], [0, 0, 1, 1]])
     for method, size in product(("bilinear", "nearest"), ([3, 4], [1, 2])):
         yield call("CropAndResize", x, boxes, ints([1, 0, 1]), size, method, 9.0)
+    colors = tf.concat([positive(2, 4, 3), given([[[0, 0, 0]], [[0.5, 0.5, 0.5]]])], 1)
+    yield each("RGBToHSV HSVToRGB", colors), call("AdjustHue", colors - 0.5, given(-0.3))
+    yield [call("AdjustSaturation", colors, given(factor)) for factor in (0.5, 3)]

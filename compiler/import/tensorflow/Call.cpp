@@ -25,6 +25,7 @@ ArrayRef<OpFamily> getOpFamilies() {
       {"Patches and their maxima", getPatchOps()},
       {"Normalization and losses", getNetworkOps()},
       {"Images", getImageOps()},
+      {"Colors", getColorOps()},
       {"Random numbers", getRandomOps()}};
   return kFamilies;
 }
@@ -95,14 +96,16 @@ void Call::checkInput(size_t i) {
       letter == 'x')
     return;
   std::optional<Shape> known = emitter.findIntegers(item.value);
-  if (!known)
+  if (!known) {
+    earlierLoops = emitter.findLoopsBefore(item.value);
     fail("input {0}, '{1}', must be known at compile time, but depends on the "
          "values of inputs or variables",
          i, node.inputs[i].text);
-  else if (letter == 'k')
+  } else if (letter == 'k') {
     expect(known->size() == 1, "one integer");
-  else if (letter == 'h' && !isSound(*known))
+  } else if (letter == 'h' && !isSound(*known)) {
     fail("no tensor can have the shape {0}", toString(*known));
+  }
 }
 
 void Call::verifyOps(Operation *last) {
@@ -203,7 +206,8 @@ const Problem *Call::import(Items &outputs) {
   if (isSimple && emitter.getLast() != last)
     emitter.eraseAfter(last);
   Item problem =
-      emitter.complain(loc, hasFailed() ? node.op + ": " + error : "", causes);
+      emitter.complain(loc, hasFailed() ? node.op + ": " + error : "", causes,
+                       /*isMissingOp=*/false, earlierLoops);
   for (auto [input, letter] : llvm::zip(inputs, letters))
     if (input.slot && StringRef("woa").contains(letter))
       emitter.state[input.slot] = problem;

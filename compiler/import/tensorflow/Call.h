@@ -130,6 +130,8 @@ private:
   Item mark(Item item);
 
   std::string error;
+  /// Those that hide an input which must be known.
+  std::vector<std::string> earlierLoops;
   SmallVector<std::pair<Slot *, Item>> writes;
 };
 

@@ -165,6 +165,7 @@ static bool writeOutTrips(Emitter &emitter, const Loop &loop, Items &values) {
 
 Items emitLoop(Emitter &emitter, const Loop &loop, Items values) {
   emitter.loops.push_back(loop.name);
+  emitter.loopNames[loop.loc] = loop.name;
   if (!emitter.shared.unrolled.contains(loop.name) ||
       !writeOutTrips(emitter, loop, values))
     values = LoopEmitter(emitter, loop, values).run();

@@ -39,12 +39,14 @@ Emitter::Emitter(Workspace &shared, StringRef name, Location loc,
 }
 
 Item Emitter::complain(Location loc, const Twine &message,
-                       ArrayRef<const Problem *> causes, bool isMissingOp) {
+                       ArrayRef<const Problem *> causes, bool isMissingOp,
+                       ArrayRef<std::string> earlierLoops) {
   Problem &problem = shared.problems.emplace_back(loc, message.str());
   llvm::copy_if(causes, std::back_inserter(problem.causes),
                 [](const Problem *cause) { return cause; });
   problem.isMissingOp = isMissingOp;
-  problem.loops = loops;
+  problem.loops = earlierLoops;
+  llvm::append_range(problem.loops, loops);
   return Item::of(&problem);
 }
 
@@ -138,6 +140,19 @@ DenseElementsAttr Emitter::findConstant(Value root) {
     constants[pending.pop_back_val()] = result;
   }
   return constants[stripCopies(root)];
+}
+
+std::vector<std::string> Emitter::findLoopsBefore(Value value) const {
+  SetVector<Value> sources;
+  sources.insert(value);
+  std::vector<std::string> names;
+  for (size_t i = 0; i < sources.size(); ++i)
+    if (Operation *op = sources[i].getDefiningOp()) {
+      if (isa<WhileOp>(op))
+        names.push_back(loopNames.lookup(op->getLoc()));
+      sources.insert_range(op->getOperands());
+    }
+  return names;
 }
 
 std::optional<Shape> Emitter::findIntegers(Value value) {

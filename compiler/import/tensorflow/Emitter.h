@@ -26,7 +26,7 @@ struct Problem {
   SmallVector<const Problem *, 1> causes;
   /// Whether the message is the name of an op that hloc lacks.
   bool isMissingOp = false;
-  /// The loops around it, outermost first.
+  /// The loops that might be written out to solve it, the likeliest last.
   std::vector<std::string> loops;
 };
 
@@ -124,8 +124,8 @@ public:
   Emitter(Workspace &shared, StringRef name, Location loc, bool isInitializer);
 
   Item complain(Location loc, const Twine &message,
-                ArrayRef<const Problem *> causes = {},
-                bool isMissingOp = false);
+                ArrayRef<const Problem *> causes = {}, bool isMissingOp = false,
+                ArrayRef<std::string> earlierLoops = {});
   /// Makes an error of the problem, if there is one.
   void require(const Problem *problem);
 
@@ -139,6 +139,8 @@ public:
   /// Null unless it follows from constants and shapes alone, and is small.
   DenseElementsAttr findConstant(Value value);
   std::optional<Shape> findIntegers(Value value);
+  /// The names of the native loops whose results go into `value`.
+  std::vector<std::string> findLoopsBefore(Value value) const;
 
   /// A form that both items can take, or a problem.
   Item unify(const Item &a, const Item &b, Location loc);
@@ -162,6 +164,7 @@ public:
   llvm::MapVector<Slot *, Value> arguments;
   SmallVector<const Problem *> errors;
   std::vector<std::string> loops;
+  DenseMap<Location, std::string> loopNames;
   SmallVector<const Body *> callers;
   int64_t numImported = 0;
 

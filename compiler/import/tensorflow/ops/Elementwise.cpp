@@ -158,6 +158,24 @@ static Outputs applyOp(Call &n) {
   return n.apply<Op>(llvm::to_vector_of<Value>(n.expandAll()));
 }
 
+/// min(k, max(k, x)) is how tf.math.bincount spells a fixed number of bins.
+static Outputs importMinimum(Call &n) {
+  auto getScalar = [&](Value value) {
+    return rankOf(value) == 0 && elementOf(value).isSignlessInteger()
+               ? n.emitter.findIntegers(value)
+               : std::nullopt;
+  };
+  for (size_t i : {0, 1}) {
+    auto inner = stripCopies(n[1 - i]).getDefiningOp<MaxOp>();
+    std::optional<Shape> limit = inner ? getScalar(n[i]) : std::nullopt;
+    if (limit && llvm::any_of(inner->getOperands(), [&](Value least) {
+          return getScalar(least) == limit;
+        }))
+      return n[i];
+  }
+  return applyOp<MinOp>(n);
+}
+
 constexpr OpRow kRows[] = {
     {"Acos", "t", applyOp<chlo::AcosOp>},
     {"Acosh", "t", applyOp<chlo::AcoshOp>},
@@ -218,7 +236,7 @@ constexpr OpRow kRows[] = {
     {"BitwiseXor", "tt", applyOp<XorOp>},
     {"Div RealDiv", "tt", applyOp<DivOp>},
     {"Maximum", "tt", applyOp<MaxOp>},
-    {"Minimum", "tt", applyOp<MinOp>},
+    {"Minimum", "tt", importMinimum},
     {"Mod TruncateMod", "tt", applyOp<RemOp>},
     {"Mul", "tt", applyOp<MulOp>},
     {"NextAfter", "tt", applyOp<chlo::NextAfterOp>},

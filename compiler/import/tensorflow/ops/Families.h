@@ -7,6 +7,7 @@
 
 namespace hloc::tf {
 
+ArrayRef<OpRow> getColorOps();
 ArrayRef<OpRow> getControlOps();
 ArrayRef<OpRow> getElementwiseOps();
 ArrayRef<OpRow> getImageOps();

@@ -270,18 +270,6 @@ static Outputs importCropAndResize(Call &n) {
                   n.getFloat("extrapolation_value", 0));
 }
 
-static Outputs importAdjustContrast(Call &n) {
-  int64_t rank = rankOf(n[0]);
-  HLOC_REQUIRE(rank >= 3, "an image has three axes");
-  Expr x = widen(n[0]);
-  Shape dims = {rank - 3, rank - 2};
-  Expr mean =
-      reduceOver(n, Combiner::Add, x, dims) / product(pick(shapeOf(x), dims));
-  mean = n.wrap(n.broadcast(mean, shapeOf(x), otherDims(rank, dims)));
-  return ((x - mean) * n[1].spread(shapeOf(x)) + mean)
-      .convert(n[0].getElement());
-}
-
 constexpr OpRow kRows[] = {
     {"ResizeNearestNeighbor ResizeBilinear ResizeBicubic ResizeArea", "4i",
      importResize},
@@ -289,8 +277,7 @@ constexpr OpRow kRows[] = {
     {"ScaleAndTranslateGrad", "4411", importResizeGrad},
     {"CropAndResize", "421i", importCropAndResize},
     {"ResizeNearestNeighborGrad", "4i", importResizeGrad},
-    {"ResizeBilinearGrad ResizeBicubicGrad", "44", importResizeGrad},
-    {"AdjustContrastv2", "t0", importAdjustContrast}};
+    {"ResizeBilinearGrad ResizeBicubicGrad", "44", importResizeGrad}};
 
 ArrayRef<OpRow> getImageOps() { return kRows; }
 

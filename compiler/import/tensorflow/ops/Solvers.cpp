@@ -133,6 +133,32 @@ static Outputs importEigh(Call &n) {
                                               : n.zeros(0, element)};
 }
 
+static Outputs importEig(Call &n) {
+  Type part = getPartType(n[0].getElement());
+  HLOC_REQUIRE(part.isF32() || part.isF64(), "the matrix must be of floats");
+  Value a = n.convert(n[0], ComplexType::get(part));
+  bool hasVectors = n.getBool("compute_v", true);
+  ResultRange results =
+      callSolver(n, "cuhybrid_eig_comp", a,
+                 {getBatched(n, shapeOf(a).back(), elementOf(a)), a.getType(),
+                  a.getType(), getBatched(n, {}, n.builder.getI32Type())},
+                 {{"left", n.builder.getBoolAttr(false)},
+                  {"right", n.builder.getBoolAttr(hasVectors)}});
+  return {results[0],
+          hasVectors ? Value(results[2]) : n.zeros(0, elementOf(a))};
+}
+
+/// The rows of input 0 are the diagonals, from the upper one down.
+static Outputs importTridiagonalSolve(Call &n) {
+  HLOC_REQUIRE(shapeOf(n[0]).end()[-2] == 3, "there must be three diagonals");
+  Shape shape = join(shapeOf(n[0]).drop_back(2), shapeOf(n[0]).take_back());
+  SmallVector<Value> inputs;
+  for (int64_t row : {2, 1, 0})
+    inputs.push_back(n.reshape(n.slice(n[0], -2, row, row + 1), shape));
+  inputs.push_back(n[1]);
+  return callSolver(n, "cusparse_gtsv2_ffi", inputs, typeOf(n[1]))[0];
+}
+
 static Outputs importSvd(Call &n) {
   int64_t rows = shapeOf(n[0]).end()[-2], columns = shapeOf(n[0]).back();
   int64_t least = std::min(rows, columns);
@@ -162,6 +188,8 @@ constexpr OpRow kRows[] = {{"Lu", "m", importLu, "lu p"},
                             "sign log_abs_determinant"},
                            {"Qr", "m", importQr, "q r"},
                            {"SelfAdjointEigV2", "m", importEigh, "e v"},
+                           {"Eig", "m", importEig, "e v"},
+                           {"TridiagonalSolve", "mm", importTridiagonalSolve},
                            {"Svd", "m", importSvd, "s u v"}};
 
 ArrayRef<OpRow> getSolverOps() { return kRows; }
