@@ -122,6 +122,9 @@ def containers() -> Cases:
         branches = [partial(op, x) for op in (tf.sin, tf.exp, tf.square)]
         yield tf.switch_case(ints(index), branches)
     yield gradients(lambda v: tf.switch_case(ints(1), [lambda: v * v, lambda: tf.exp(v) * v]), x)
+    counter = variable(2, is_resource=True)
+    read = partial(call, "ReadVariableOp", counter, real)
+    yield tf.switch_case(ints(0), [read, lambda: x[0]])
     # Its loops call functions by name, and take several results from them.
     yield tf.nn.ctc_loss([[1]], normal(3, 1, 2), [1], [3], blank_index=0)
     v = variable(2)
