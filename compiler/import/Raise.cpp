@@ -25,11 +25,8 @@ static Replacement raiseCholesky(HloBuilder &b, CholeskyOp op) {
   ArrayRef<int64_t> shape = shapeOf(op);
   int64_t rank = shape.size();
   Type i32 = b.builder.getI32Type();
-  Value a = op.getA();
-  if (isNarrowFloat(elementOf(a)))
-    a = b.convert(a, b.builder.getF32Type());
   auto factored = b.create<FactorCholeskyOp>(
-      a.getType(), RankedTensorType::get(shape.drop_back(2), i32), a,
+      op.getType(), RankedTensorType::get(shape.drop_back(2), i32), op.getA(),
       op.getLower());
   Value info = factored.getInfo(), factor = factored.getFactor();
   Value isGood = b.compare(ComparisonDirection::EQ, info, b.splatLike(info, 0));
@@ -41,8 +38,7 @@ static Replacement raiseCholesky(HloBuilder &b, CholeskyOp op) {
   Value isKept = b.compare(op.getLower() ? ComparisonDirection::GE
                                          : ComparisonDirection::LE,
                            row, column);
-  return {b.convert(b.select(isKept, factor, b.splatLike(factor, 0)),
-                    elementOf(op))};
+  return {b.select(isKept, factor, b.splatLike(factor, 0))};
 }
 
 static Replacement raiseIf(HloBuilder &b, IfOp op) {

@@ -28,6 +28,7 @@ constexpr Limit kLimits[] = {
     {"stablehlo.all_to_all", kSeveral, kOneDevice},
     {"stablehlo.bitcast_convert", "between a 6-bit float and another width",
      kWiden},
+    {"stablehlo.cholesky", "on floats narrower than f32", kWiden},
     {"stablehlo.collective_broadcast", kSeveral, kOneDevice},
     {"stablehlo.collective_permute", kSeveral, kOneDevice},
     {"stablehlo.cross-replica-sum", kSeveral, kOneDevice},

@@ -109,11 +109,6 @@ def test_dot_algorithm():
     check_op("stablehlo.dot_general", options % 6, [a, b], [a @ b], rtol=1e-5)
 
 
-def test_narrow_cholesky():
-    factor = np.array([[2, 0], [1, 3]], np.float16)
-    check_op("stablehlo.cholesky", "lower = true", [factor @ factor.T], [factor])
-
-
 def test_mixed_dot():
     options = """dot_dimension_numbers = #stablehlo.dot<lhs_contracting_dimensions = [1],
         rhs_contracting_dimensions = [0]>"""
