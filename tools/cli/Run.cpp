@@ -186,6 +186,10 @@ absl::StatusOr<std::string> runJob(const Job &job, const Options &options,
                                    std::ostream &notes) {
   absl::StatusOr<Session> session = openSession(job, options);
   HLOC_RETURN_IF_ERROR(session);
+  if (options.logPlacement && !options.deviceMap.empty())
+    notes << "these GPUs are bound to others: " << options.deviceMap << "\n";
+  else if (options.logPlacement && options.device.starts_with("gpu"))
+    notes << "every GPU above is bound to " << session->device() << "\n";
   if (options.logAlgorithms)
     notes << session->algorithms();
   absl::StatusOr<std::vector<Array>> results = allocateOutputs(job);

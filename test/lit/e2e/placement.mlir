@@ -18,6 +18,13 @@
 // MAPPED: "devices_used": [0, 3]
 // ONE: "devices_used": [3]
 
+// RUN: hloc-gpusim --gpus 4 hloc run %s --device gpu:3 --log-placement 2>&1 \
+// RUN:   | FileCheck %s --check-prefixes=LOG,BOUND
+// BOUND: every GPU above is bound to gpu:3
+// RUN: hloc-gpusim --gpus 4 hloc run %s --target cuda --device-map gpu:1=3 --log-placement 2>&1 \
+// RUN:   | FileCheck %s --check-prefixes=LOG,REBOUND
+// REBOUND: these GPUs are bound to others: gpu:1=3
+
 // RUN: not hloc-gpusim --gpus 2 hloc run %t.so 2>&1 | FileCheck %s --check-prefix=MISSING
 // MISSING: there is no gpu:2{{.*}} --device-map gpu:2=N
 
