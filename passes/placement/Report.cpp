@@ -59,6 +59,12 @@ std::vector<PlacedNode> listPlacedNodes(func::FuncOp function) {
     if (!llvm::is_contained(copies[transfer.value], transfer.to))
       copies[transfer.value].push_back(transfer.to);
 
+  llvm::StringMap<StringRef> inputs;
+  for (BlockArgument argument : function.getArguments())
+    if (auto name = function.getArgAttrOfType<StringAttr>(
+            argument.getArgNumber(), kNameAttr))
+      inputs[name] = getDevice(argument);
+
   std::vector<PlacedNode> nodes;
   for (auto row : function->getAttrOfType<ArrayAttr>(kPlacementAttr)
                       .getAsRange<ArrayAttr>()) {
@@ -70,6 +76,11 @@ std::vector<PlacedNode> listPlacedNodes(func::FuncOp function) {
     if (node.runs && !llvm::is_contained(devices, node.device)) {
       node.device = devices[0];
       node.reason = "it was merged with work there";
+    }
+    StringRef holder = inputs.lookup(node.name);
+    if (!node.runs && !holder.empty() && holder != node.device) {
+      node.device = holder;
+      node.reason = "the inputs arrive there";
     }
   }
   return nodes;

@@ -1,4 +1,4 @@
-// One program on the CPU and two GPUs, with the log held against what the simulator saw.
+// One program on the CPU and two GPUs, under each kind of binding.
 // REQUIRES: cuda
 // RUN: hloc compile %s --target cuda -o %t.so --log-placement 2>&1 | FileCheck %s --check-prefix=LOG
 // LOG-DAG: start: gpu:1 (asked for /gpu:1; the graph's request)
