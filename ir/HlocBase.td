@@ -30,12 +30,19 @@ def KernelKind : HlocEnum<"KernelKind", [
   I32EnumCase<"Row", 1, "row">,
   // A hloc.packed_matmul and its epilogue.
   I32EnumCase<"Matmul", 2, "matmul">,
-  // The rest are named after their last op.
+  // These are named after their last op.
   I32EnumCase<"Update", 3, "update">,
   I32EnumCase<"Scatter", 4, "scatter">,
   I32EnumCase<"Cholesky", 5, "cholesky">,
   I32EnumCase<"TriangularSolve", 6, "triangular_solve">,
-  I32EnumCase<"Sort", 7, "sort_stages">
+  I32EnumCase<"Sort", 7, "sort_stages">,
+  // On a GPU, these hold scheduled steps that share one launch. One block does
+  // them in order, control flow included.
+  I32EnumCase<"Sequence", 8, "sequence">,
+  // Each thread does them in order, for one member of a batch.
+  I32EnumCase<"Batch", 9, "batch">,
+  // They are independent, and each has blocks of its own.
+  I32EnumCase<"Parallel", 10, "parallel">
 ]>;
 def KernelKindAttr : EnumAttr<HlocDialect, KernelKind, "kernel">;
 
@@ -60,7 +67,9 @@ def Routine : HlocEnum<"Routine", [
   I32EnumCase<"ConvForward", 17, "conv_forward">,
   I32EnumCase<"ConvBias", 18, "conv_bias">,
   I32EnumCase<"ConvBackwardData", 19, "conv_backward_data">,
-  I32EnumCase<"ConvBackwardFilter", 20, "conv_backward_filter">
+  I32EnumCase<"ConvBackwardFilter", 20, "conv_backward_filter">,
+  I32EnumCase<"GemmBias", 21, "gemm_bias">,
+  I32EnumCase<"Attention", 22, "attention">
 ]>;
 def RoutineAttr : EnumAttr<HlocDialect, Routine, "routine">;
 

@@ -198,7 +198,10 @@ void emitKernel(KernelEmitter &kernel) {
   case KernelKind::Sort:
     return emitSortKernel(kernel);
   case KernelKind::Matmul:
-    llvm_unreachable("the CPU backend emits matmuls");
+  case KernelKind::Sequence:
+  case KernelKind::Batch:
+  case KernelKind::Parallel:
+    llvm_unreachable("each backend has its own code for these");
   }
 }
 
