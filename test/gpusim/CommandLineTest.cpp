@@ -38,7 +38,9 @@ TEST(CommandLine, WritesStatsFromAMovedCopyWithNoCudaCall) {
       "lib/gpusim/libcuda.so.1' && cat stats.json; rm -r $to");
   EXPECT_EQ(
       outcome.output,
-      R"({"version": 1, "launches": 0, "library_calls": {}, "devices_used": []})"
+      R"({"version": 1, "launches": 0, "library_calls": {}, "devices_used": [], )"
+      R"("synchronizations": 0, "copies": 0, "allocations": 0, "graph_launches": 0, )"
+      R"("queued_directly": 0, "kernels": []})"
       "\n");
 }
 

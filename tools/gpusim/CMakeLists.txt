@@ -1,7 +1,7 @@
 # hloc-gpusim and the libraries that it puts in place of NVIDIA's.
 
 add_executable(hloc-gpusim launcher/Main.cpp launcher/Options.cpp
-                           launcher/Simulation.cpp)
+                           launcher/Simulation.cpp launcher/Stats.cpp)
 # The last place to look for ptxas.
 target_compile_definitions(hloc-gpusim PRIVATE
                            HLOC_BUILD_CUDA_ROOT="${HLOC_CUDA_ROOT}")
@@ -43,7 +43,7 @@ hloc_add_stand_in(hloc_gpusim_cuda libcuda.so.1
   ptx/ConversionOps.cpp ptx/Decoder.cpp ptx/FloatModifiers.cpp
   ptx/FloatOps.cpp ptx/IntegerOps.cpp ptx/Launch.cpp ptx/Literals.cpp
   ptx/MemoryAccess.cpp ptx/MemoryOps.cpp ptx/Parser.cpp ptx/SharedMemory.cpp
-  ptx/Warp.cpp)
+  ptx/Traffic.cpp ptx/Warp.cpp)
 hloc_add_stand_in(hloc_gpusim_cublaslt libcublasLt.so.13
   libraries/CublasLtDescriptors.cpp libraries/CublasLtMatmul.cpp
   libraries/Matrix.cpp)

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <fcntl.h>
 #include <mutex>
+#include <span>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <unordered_map>
@@ -41,6 +42,23 @@ ControlBlock *mapControlBlock() {
                                                                    : nullptr;
 }
 
+/// Null if the table is full.
+Counter *findCounter(std::span<Counter> table, std::string_view name,
+                     CounterKey key) {
+  name.copy(key.name.data(), key.name.size() - 1);
+  for (Counter &counter : table) {
+    Counter::State expected = Counter::Free;
+    if (counter.state == Counter::Free &&
+        counter.state.compare_exchange_strong(expected, Counter::Claimed)) {
+      counter.key = key;
+      counter.state = Counter::Named;
+    }
+    if (counter.state == Counter::Named && counter.key == key)
+      return &counter;
+  }
+  return nullptr;
+}
+
 } // namespace
 
 ControlBlock *getControlBlock() {
@@ -51,18 +69,20 @@ ControlBlock *getControlBlock() {
 const Settings &getSettings() { return getControlBlock()->settings; }
 
 void countLibraryCall(std::string_view name) {
-  for (NamedCounter &counter : getControlBlock()->libraryCalls) {
-    NamedCounter::State expected = NamedCounter::Free;
-    if (counter.state.compare_exchange_strong(expected,
-                                              NamedCounter::Claimed)) {
-      name.copy(counter.name.data(), counter.name.size() - 1);
-      counter.state = NamedCounter::Named;
-    }
-    if (counter.state == NamedCounter::Named && name == counter.name.data()) {
-      ++counter.count;
-      return;
-    }
-  }
+  if (Counter *counter = findCounter(getControlBlock()->libraryCalls, name, {}))
+    ++counter->count;
+}
+
+void countLaunch(std::string_view name, CounterKey key,
+                 const Traffic<uint64_t> &traffic) {
+  ++getControlBlock()->launches;
+  Counter *counter = findCounter(getControlBlock()->kernels, name, key);
+  if (!counter)
+    return;
+  ++counter->count;
+  counter->traffic.globalBytes += traffic.globalBytes;
+  counter->traffic.sectors += traffic.sectors;
+  counter->traffic.bankConflicts += traffic.bankConflicts;
 }
 
 uint64_t nextRandom() {

@@ -23,6 +23,12 @@ struct Stream;
 ControlBlock *getControlBlock();
 const Settings &getSettings();
 void countLibraryCall(std::string_view name);
+/// `key` has all but the name.
+void countLaunch(std::string_view name, CounterKey key,
+                 const Traffic<uint64_t> &traffic);
+inline void count(HostCall call) {
+  ++getControlBlock()->hostCalls[static_cast<size_t>(call)];
+}
 
 /// The next number of the sequence that --seed selects.
 uint64_t nextRandom();

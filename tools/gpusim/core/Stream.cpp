@@ -111,6 +111,8 @@ void enqueue(Stream &stream, Work work) {
 }
 
 void enqueue(Stream &stream, std::function<void()> run) {
+  if (!stream.capture)
+    count(HostCall::DirectWork);
   enqueue(stream, Work{std::string(Activity::getCurrent()), std::move(run)});
 }
 
@@ -127,6 +129,7 @@ void runUntil(const Clock &clock) {
 }
 
 void synchronize(Stream &stream) {
+  count(HostCall::Synchronization);
   if (requireNotCapturing(stream))
     runUntil(updateClock(stream));
 }

@@ -55,7 +55,7 @@ Stream &createStream(Context &context, bool blocking);
 Stream *lookUpStream(Context &context, CUstream handle);
 
 void enqueue(Stream &stream, Work work);
-/// Names the work after the current call.
+/// Names the work after the current call, and counts it.
 void enqueue(Stream &stream, std::function<void()> run);
 
 /// All that work queued on `stream` now would have to wait for.

@@ -35,6 +35,7 @@ CUresult inGivenContext(const char *name, CUcontext handle, Body body) {
 }
 
 void synchronizeContext(Context &context) {
+  count(HostCall::Synchronization);
   if (requireNoCaptureInProgress())
     synchronizeAll(&context);
 }

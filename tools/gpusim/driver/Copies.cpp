@@ -52,6 +52,7 @@ bool copyToDevice(Stream &stream, CUdeviceptr address, const void *source,
   };
   enqueue(stream, [=, snapshot = std::move(snapshot),
                    writers = countWriters()] {
+    count(HostCall::Copy);
     if (!to.begin(Access::Write) || (pinned && !pinned.begin(Access::Read)))
       return;
     if (!pinned && !snapshot.empty())
@@ -78,6 +79,7 @@ void copyToHost(Stream &stream, void *destination, CUdeviceptr address,
   Region pinned =
       resolvePinned(*stream.context, "the destination", destination, bytes);
   enqueue(stream, [=] {
+    count(HostCall::Copy);
     if (from.begin(Access::Read) && from.requireWritten(0, bytes) &&
         (!pinned || pinned.begin(Access::Write)) && !isExiting())
       std::memcpy(destination, from.getData(), bytes);
@@ -94,6 +96,7 @@ void copyOnDevice(Stream &stream, CUdeviceptr destination, CUdeviceptr source,
       resolveOnAnyDevice(*stream.context, "the source", source, bytes);
   requireValue(!to.overlaps(from), "the source and the destination overlap");
   enqueue(stream, [=] {
+    count(HostCall::Copy);
     if (!from.begin(Access::Read) || !to.begin(Access::Write) ||
         (to.getAllocation().isHost() && !from.requireWritten(0, bytes)))
       return;

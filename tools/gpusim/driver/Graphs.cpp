@@ -33,6 +33,7 @@ bool isJoined(const Capture &capture, std::set<size_t> reached) {
 }
 
 void launchGraph(ExecutableGraph &graph, Stream &stream) {
+  count(HostCall::GraphLaunch);
   mergeClock(stream.clock, graph.lastLaunch);
   Clock start = updateClock(stream);
   std::vector<Clock> clocks;

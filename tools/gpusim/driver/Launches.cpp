@@ -117,8 +117,11 @@ CUresult cuLaunchKernel(CUfunction functionHandle, unsigned gridX,
       if (!require(function->alive, CUDA_ERROR_LAUNCH_FAILED,
                    "its module was unloaded before the launch was waited for"))
         return;
-      ++getControlBlock()->launches;
-      runKernel(*function->context, function->kernel, config);
+      auto device = static_cast<uint32_t>(
+          getVisibleDevices()[function->context->ordinal]);
+      countLaunch(function->kernel.syntax->name,
+                  {{}, device, config.grid, config.block},
+                  runKernel(*function->context, function->kernel, config));
     });
   });
 }

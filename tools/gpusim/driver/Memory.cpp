@@ -26,6 +26,7 @@ CUresult allocateFor(const char *name, Kind kind, size_t bytes,
     Allocation *allocation = allocate(context, kind, bytes, hostMemory);
     if (!allocation)
       return CUDA_ERROR_OUT_OF_MEMORY;
+    count(HostCall::Allocation);
     give(allocation->base);
     return CUDA_SUCCESS;
   });

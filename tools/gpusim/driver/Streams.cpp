@@ -161,16 +161,19 @@ CUresult cuEventRecord(CUevent eventHandle, CUstream streamHandle) {
     if (stream.capture)
       return;
     event->time = std::make_shared<std::chrono::steady_clock::time_point>();
-    enqueue(stream,
-            [time = event->time] { *time = std::chrono::steady_clock::now(); });
+    enqueue(stream, Work{"cuEventRecord", [time = event->time] {
+                           *time = std::chrono::steady_clock::now();
+                         }});
     event->clock = stream.clock;
     event->polled = false;
   });
 }
 
 CUresult cuEventSynchronize(CUevent handle) {
-  return onRealEvent(__func__, handle,
-                     [](Event &event) { runUntil(event.clock); });
+  return onRealEvent(__func__, handle, [](Event &event) {
+    count(HostCall::Synchronization);
+    runUntil(event.clock);
+  });
 }
 
 CUresult cuEventQuery(CUevent handle) {

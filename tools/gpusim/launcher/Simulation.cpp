@@ -1,13 +1,13 @@
 #include "tools/gpusim/launcher/Simulation.h"
 
 #include "tools/gpusim/core/Text.h"
+#include "tools/gpusim/launcher/Stats.h"
 
 #include <csignal>
 #include <cstring>
 #include <fcntl.h>
 #include <filesystem>
 #include <fstream>
-#include <map>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -114,23 +114,6 @@ int runCommand(const std::vector<char *> &command) {
   return 128 + WTERMSIG(status);
 }
 
-std::string formatStats(const ControlBlock &block) {
-  std::map<std::string, uint64_t> counts;
-  for (const NamedCounter &counter : block.libraryCalls)
-    if (counter.state == NamedCounter::Named)
-      counts[counter.name.data()] += counter.count;
-  std::string calls;
-  for (const auto &[name, count] : counts)
-    calls += concat(calls.empty() ? "" : ", ", "\"", name, "\": ", count);
-  std::string devices;
-  for (unsigned device = 0; device < kMaxGpus; ++device)
-    if (block.devicesUsed >> device & 1)
-      devices += concat(devices.empty() ? "" : ", ", device);
-  return concat("{\"version\": 1, \"launches\": ", block.launches.load(),
-                ", \"library_calls\": {", calls, "}, \"devices_used\": [",
-                devices, "]}\n");
-}
-
 /// A regular file appears whole or not at all; /dev/stdout and its like cannot
 /// be renamed over.
 bool writeWhole(const std::string &path, const std::string &text) {
@@ -171,6 +154,7 @@ int simulate(const Options &options) {
   Settings &settings = block->settings = options.settings;
   scratch.getPath().native().copy(settings.scratchFolder.data(),
                                   settings.scratchFolder.size() - 1);
+  settings.countsTraffic = !options.statsPath.empty();
   if (options.usesPtxas)
     findPtxas().copy(settings.ptxas.data(), settings.ptxas.size() - 1);
 

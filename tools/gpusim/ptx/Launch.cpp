@@ -194,14 +194,18 @@ void Warp::fail(const Instruction &instruction, unsigned lane, int code,
                      launch->describeThread(getThread(lane)), ": ", problem));
 }
 
-void runKernel(const Context &context, const Kernel &kernel,
-               const LaunchConfig &config) {
-  Launch launch{context, kernel, config,
+Traffic<uint64_t> runKernel(const Context &context, const Kernel &kernel,
+                            const LaunchConfig &config) {
+  Launch launch{context,
+                kernel,
+                config,
                 SharedMemory(kernel, config.dynamicSharedBytes),
-                std::vector<Footprint>(kernel.footprintCount)};
+                std::vector<Footprint>(kernel.footprintCount),
+                getSettings().countsTraffic};
   GridRunner(launch).run();
   for (const Footprint &footprint : launch.footprints)
     footprint.record();
+  return launch.traffic;
 }
 
 } // namespace hloc::gpusim

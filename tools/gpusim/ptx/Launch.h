@@ -4,6 +4,7 @@
 #ifndef HLOC_TOOLS_GPUSIM_PTX_LAUNCH_H
 #define HLOC_TOOLS_GPUSIM_PTX_LAUNCH_H
 
+#include "tools/gpusim/ControlBlock.h"
 #include "tools/gpusim/ptx/Kernel.h"
 #include "tools/gpusim/ptx/SharedMemory.h"
 
@@ -25,8 +26,8 @@ struct LaunchConfig {
 };
 
 /// Runs the whole grid, or until a fault.
-void runKernel(const Context &context, const Kernel &kernel,
-               const LaunchConfig &config);
+Traffic<uint64_t> runKernel(const Context &context, const Kernel &kernel,
+                            const LaunchConfig &config);
 
 /// The allocation that one instruction last used, and the part of it used.
 /// It spares each access a search, and feeds the check of stream order.
@@ -83,6 +84,8 @@ struct Launch {
   const LaunchConfig &config;
   SharedMemory shared;
   std::vector<Footprint> footprints;
+  bool countsTraffic;
+  Traffic<uint64_t> traffic;
   std::span<Warp> warps;
   Dim3 block{};
   bool failed = false;

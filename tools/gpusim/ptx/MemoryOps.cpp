@@ -3,6 +3,7 @@
 #include "tools/gpusim/ptx/FloatModifiers.h"
 #include "tools/gpusim/ptx/Lanes.h"
 #include "tools/gpusim/ptx/MemoryAccess.h"
+#include "tools/gpusim/ptx/Traffic.h"
 
 namespace hloc::gpusim {
 namespace {
@@ -11,7 +12,9 @@ namespace {
 /// wins, and the order of atomics, vary with the seed.
 template <typename Visit>
 void forEachAddress(Warp &warp, const Instruction &instruction, Mask lanes,
-                    Visit visit) {
+                    unsigned bytes, Visit visit) {
+  if (warp.launch->countsTraffic)
+    countTraffic(warp, instruction, lanes, bytes);
   const uint64_t *bases = warp.getRow(instruction.rows[kAddressOperand]);
   Footprint &footprint = warp.launch->footprints[instruction.target];
   unsigned first = warp.firstLane;
@@ -35,7 +38,7 @@ std::array<uint64_t *, Count> getRows(const Warp &warp,
 template <typename T, unsigned Count>
 void runLoad(Warp &warp, const Instruction &instruction, Mask lanes) {
   auto rows = getRows<Count>(warp, instruction);
-  forEachAddress(warp, instruction, lanes,
+  forEachAddress(warp, instruction, lanes, sizeof(T) * Count,
                  [&](Footprint &footprint, unsigned lane, uint64_t address) {
                    std::array<T, Count> values;
                    const uint8_t *data = locate<sizeof(values), MemoryOp::Load>(
@@ -69,7 +72,7 @@ void runLoadParameter(Warp &warp, const Instruction &instruction, Mask lanes) {
 template <typename T, unsigned Count>
 void runStore(Warp &warp, const Instruction &instruction, Mask lanes) {
   auto rows = getRows<Count>(warp, instruction);
-  forEachAddress(warp, instruction, lanes,
+  forEachAddress(warp, instruction, lanes, sizeof(T) * Count,
                  [&](Footprint &footprint, unsigned lane, uint64_t address) {
                    std::array<T, Count> values;
                    for (unsigned i = 0; i < Count; ++i)
@@ -86,7 +89,7 @@ void runStore(Warp &warp, const Instruction &instruction, Mask lanes) {
 template <typename T, typename Update>
 void runAtomic(Warp &warp, const Instruction &instruction, Mask lanes) {
   auto rows = getRows<3>(warp, instruction);
-  forEachAddress(warp, instruction, lanes,
+  forEachAddress(warp, instruction, lanes, sizeof(T),
                  [&](Footprint &footprint, unsigned lane, uint64_t address) {
                    uint8_t *data = locate<sizeof(T), MemoryOp::Atomic>(
                        warp, instruction, footprint, lane, address);
