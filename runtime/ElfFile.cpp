@@ -1,5 +1,6 @@
 #include "runtime/ElfFile.h"
 
+#include "hloc/seal.h"
 #include "runtime/Text.h"
 
 #include <cstring>
@@ -78,6 +79,21 @@ ElfFile::findSection(std::string_view name) const {
       return getContent(bytes, section);
   }
   return std::nullopt;
+}
+
+bool hasBrokenSeal(std::string_view bytes) {
+  if (bytes.size() < sizeof(hloc_seal))
+    return false;
+  size_t rest = bytes.size() - sizeof(hloc_seal);
+  auto seal = load<hloc_seal>(bytes, rest);
+  // The damage may have reached the magic too.
+  size_t matches = 0;
+  for (size_t i = 0; i < sizeof(seal.magic); ++i)
+    matches += seal.magic[i] == HLOC_SEAL_MAGIC[i];
+  if (matches < sizeof(seal.magic) / 2)
+    return false;
+  return seal.version != HLOC_SEAL_VERSION || seal.size > rest ||
+         seal.checksum != hloc_seal_checksum(bytes.data(), seal.size);
 }
 
 } // namespace hloc::runtime

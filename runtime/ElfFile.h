@@ -12,6 +12,8 @@ namespace hloc::runtime {
 
 inline constexpr std::string_view kElfMagic = "\177ELF";
 inline constexpr std::string_view kArchiveMagic = "!<arch>\n";
+/// What Git LFS leaves in place of a file that it has not fetched.
+inline constexpr std::string_view kLfsMagic = "version https://git-lfs";
 
 /// A 64-bit little-endian ELF file whose segments and sections all lie inside
 /// it. Borrows the bytes.
@@ -28,6 +30,9 @@ private:
 
   std::string_view bytes;
 };
+
+/// Whether a file ends in an hloc_seal that does not match it.
+bool hasBrokenSeal(std::string_view bytes);
 
 } // namespace hloc::runtime
 

@@ -13,6 +13,10 @@ namespace hloc::runtime {
 /// dlopen trusts a file: a truncated one kills the process with SIGBUS, and a
 /// foreign one runs its constructors.
 static Status checkLoadable(const char *path, std::string_view bytes) {
+  if (bytes.starts_with(kLfsMagic))
+    return fail(HLOC_ERROR_BAD_ARTIFACT,
+                "'%s' is a Git LFS pointer; fetch the file with `git lfs pull`",
+                path);
   std::optional<ElfFile> elf = ElfFile::parse(bytes);
   if (bytes.starts_with(kArchiveMagic) || (elf && !elf->isSharedLibrary()))
     return fail(HLOC_ERROR_BAD_ARTIFACT,
@@ -20,7 +24,7 @@ static Status checkLoadable(const char *path, std::string_view bytes) {
                 "the model with -o NAME.so, or link this file into a program "
                 "and pass NAME_artifact() to hloc_model_from_artifact",
                 path);
-  if (!elf && bytes.starts_with(kElfMagic))
+  if ((!elf && bytes.starts_with(kElfMagic)) || hasBrokenSeal(bytes))
     return fail(HLOC_ERROR_BAD_ARTIFACT,
                 "'%s' is truncated or corrupt; copy or compile it again", path);
   if (!elf || !elf->findSection(HLOC_INFO_SECTION))

@@ -4,6 +4,7 @@
 #include "compiler/artifact/Header.h"
 #include "compiler/artifact/Info.h"
 #include "compiler/artifact/Link.h"
+#include "compiler/artifact/Seal.h"
 #include "compiler/artifact/Weights.h"
 #include "compiler/codegen/Backend.h"
 #include "compiler/codegen/LlvmTarget.h"
@@ -38,9 +39,12 @@ static llvm::Error writeFiles(ArrayRef<Program> programs, StringRef name,
            getElfMachine(programs[0].target.cpu));
   if (!image)
     return image.takeError();
-  if (llvm::Error error = writeFile(path, [&](llvm::raw_ostream &stream) {
+  if (llvm::Error error = writeFile(path, [&](llvm::raw_ostream &file) {
+        SealingStream stream(file, image->size());
         stream << *image;
         writeWeights(programs, stream);
+        if (path.ends_with(".so"))
+          stream.writeSeal();
       }))
     return error;
   SmallString<128> header(path);

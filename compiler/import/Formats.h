@@ -11,6 +11,12 @@ namespace hloc {
 /// sight but does not compile.
 LogicalResult refuseForeignFormat(StringRef bytes, Location loc);
 
+/// Editors on Windows begin UTF-8 with one.
+inline StringRef skipByteOrderMark(StringRef text) {
+  text.consume_front("\xEF\xBB\xBF");
+  return text;
+}
+
 } // namespace hloc
 
 #endif // HLOC_COMPILER_IMPORT_FORMATS_H

@@ -2,6 +2,7 @@
 #include "compiler/import/BooleanHex.h"
 #include "compiler/import/Formats.h"
 #include "compiler/import/ImportPasses.h"
+#include "compiler/import/Limits.h"
 #include "compiler/import/Refusals.h"
 #include "compiler/import/Signature.h"
 #include "compiler/import/hlo/Reader.h"
@@ -105,7 +106,9 @@ static OwningOpRef<ModuleOp> parse(const llvm::MemoryBuffer &file,
                           "jax.export.export(f)(*args).serialize() to a file";
     return nullptr;
   }
-  bytes.consume_front("\xEF\xBB\xBF");
+  bytes = skipByteOrderMark(bytes);
+  if (failed(checkTextLimits(bytes, path)))
+    return nullptr;
   if (isHloText(bytes))
     return readHloText(bytes, path);
   return parseText(bytes, path);

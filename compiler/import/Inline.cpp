@@ -4,6 +4,7 @@
 
 #include "compiler/import/Import.h"
 #include "compiler/import/ImportPasses.h"
+#include "compiler/import/Limits.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -11,8 +12,6 @@ namespace hloc {
 #define GEN_PASS_DEF_INLINEPASS
 #include "compiler/ImportPasses.h.inc"
 
-/// Far above real models, and low enough to refuse quickly.
-constexpr int64_t kMaxOps = 4'000'000;
 constexpr size_t kMaxCallDepth = 256;
 
 static FlatSymbolRefAttr getCallee(Operation *op) {
@@ -49,9 +48,9 @@ public:
       if (failed(size))
         return WalkResult::interrupt();
       count += *size;
-      if (count <= kMaxOps)
+      if (count <= kMaxGraphOps)
         return WalkResult::advance();
-      emitError(op->getLoc()) << "the graph has more than " << kMaxOps
+      emitError(op->getLoc()) << "the graph has more than " << kMaxGraphOps
                               << " ops once its calls are inlined";
       return WalkResult::interrupt();
     });

@@ -1,5 +1,6 @@
 #include "compiler/import/Refusals.h"
 #include "compiler/import/CustomCalls.h"
+#include "compiler/import/Limits.h"
 #include "ir/ElementTypes.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -9,7 +10,6 @@ namespace hloc {
 
 /// Keeps every offset and size far from overflowing.
 constexpr double kMaxTensorBytes = 0x1p46;
-constexpr int64_t kMaxRank = 64;
 
 constexpr StringLiteral kSeveral = "with several participants";
 constexpr StringLiteral kOneDevice = "export the function for one device";
@@ -85,10 +85,10 @@ std::string findTypeProblem(Type type) {
   double bytes = double(getElementBytes(tensor.getElementType()));
   for (int64_t size : tensor.getShape())
     bytes *= double(std::max<int64_t>(size, 1));
-  if (bytes > kMaxTensorBytes || tensor.getRank() > kMaxRank)
+  if (bytes > kMaxTensorBytes || tensor.getRank() > kMaxTensorRank)
     return llvm::formatv("{0} is too large: a tensor may have 64 TiB and {1} "
                          "dimensions",
-                         type, kMaxRank);
+                         type, kMaxTensorRank);
   return "";
 }
 

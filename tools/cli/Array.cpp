@@ -53,8 +53,8 @@ static absl::StatusOr<std::vector<Array>> parseNpz(const Bytes &file) {
   return arrays;
 }
 
-static absl::StatusOr<std::vector<Array>> parseArrays(const std::string &path,
-                                                      const Bytes &file) {
+absl::StatusOr<std::vector<Array>> parseArrays(const std::string &path,
+                                               const Bytes &file) {
   if (isZip(file.view))
     return parseNpz(file);
   if (isNpy(file.view)) {
@@ -66,8 +66,6 @@ static absl::StatusOr<std::vector<Array>> parseArrays(const std::string &path,
   }
   if (isSafetensors(file.view))
     return parseSafetensors(file);
-  if (file.view.starts_with("version https://git-lfs"))
-    return fault("it is a Git LFS pointer; fetch the file with `git lfs pull`");
   return fault("it is not an .npz, .npy or .safetensors file; make one with "
                "numpy.savez(FILE, NAME=array, ...)");
 }

@@ -36,6 +36,9 @@ std::string spellType(const Array &array);
 
 /// Reads an .npz, .npy or .safetensors file, whichever its content shows.
 absl::StatusOr<std::vector<Array>> readArrays(const std::string &path);
+/// The same from the file's content.
+absl::StatusOr<std::vector<Array>> parseArrays(const std::string &path,
+                                               const Bytes &file);
 
 absl::Status writeNpz(const std::string &path, std::span<const Array> arrays);
 

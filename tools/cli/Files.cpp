@@ -1,5 +1,6 @@
 #include "tools/cli/Files.h"
 
+#include "runtime/ElfFile.h"
 #include "runtime/MappedFile.h"
 
 #include <cerrno>
@@ -35,6 +36,10 @@ absl::StatusOr<Bytes> readFile(const std::string &path) {
     if (readPipe(path, *text))
       return Bytes{*text, text};
   } else if (std::shared_ptr file = runtime::MappedFile::open(path.c_str())) {
+    if (file->getBytes().starts_with(runtime::kLfsMagic))
+      return fault(
+          "'", path,
+          "' is a Git LFS pointer; fetch the file with `git lfs pull`");
     return Bytes{file->getBytes(), file};
   }
   return fault("cannot read '", path, "': ", std::strerror(errno));

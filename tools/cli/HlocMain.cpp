@@ -1,9 +1,12 @@
+#include "compiler/OutOfMemory.h"
 #include "tools/cli/Compile.h"
 #include "tools/cli/Driver.h"
+#include "tools/cli/OutOfMemory.h"
 
 #include <iostream>
 
 int main(int argc, char **argv) {
+  hloc::handleOutOfMemory(hloc::cli::exitOutOfMemory);
   using namespace hloc::cli;
   std::vector<std::string> arguments(argv + 1, argv + argc);
   CompilerHooks compiler = {compile, compileJob};

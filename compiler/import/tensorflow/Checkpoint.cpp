@@ -15,11 +15,23 @@ static llvm::Error fault(const char *format, Arguments &&...arguments) {
   return llvm::createStringError(llvm::formatv(format, arguments...).str());
 }
 
-llvm::Expected<Checkpoint> Checkpoint::open(const std::string &prefix) {
-  auto file = llvm::MemoryBuffer::getFile(prefix + ".index");
+static llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+readFile(const std::string &path) {
+  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                          /*RequiresNullTerminator=*/false);
   if (!file)
-    return fault("cannot read '{0}.index': {1}", prefix,
-                 file.getError().message());
+    return fault("cannot read '{0}': {1}", path, file.getError().message());
+  if ((*file)->getBuffer().starts_with("version https://git-lfs"))
+    return fault("'{0}' is a Git LFS pointer; fetch the file that it stands "
+                 "for with 'git lfs pull'",
+                 path);
+  return std::move(*file);
+}
+
+llvm::Expected<Checkpoint> Checkpoint::open(const std::string &prefix) {
+  auto file = readFile(prefix + ".index");
+  if (!file)
+    return file.takeError();
   std::optional<SortedTable> table = readSortedTable((*file)->getBuffer());
   wire::CheckpointHeader header;
   if (!table || !table->contains("") || !header.ParseFromString((*table)[""]))
@@ -41,10 +53,9 @@ Checkpoint::readData(const wire::CheckpointEntry &entry, int64_t size) {
                                    entry.shard_id(), numShards);
   std::unique_ptr<llvm::MemoryBuffer> &shard = shards[entry.shard_id()];
   if (!shard) {
-    auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
-                                            /*RequiresNullTerminator=*/false);
+    auto file = readFile(path);
     if (!file)
-      return fault("cannot read '{0}': {1}", path, file.getError().message());
+      return file.takeError();
     shard = std::move(*file);
   }
   StringRef bytes = shard->getBuffer().substr(entry.offset(), entry.size());

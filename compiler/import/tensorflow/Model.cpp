@@ -1,4 +1,6 @@
 #include "compiler/import/tensorflow/Model.h"
+#include "compiler/import/Formats.h"
+#include "compiler/import/Limits.h"
 
 #include "third_party/tensorflow/formats.pb.h"
 
@@ -183,11 +185,32 @@ static LogicalResult addFunction(Model &model, wire::Function &function,
   return success();
 }
 
+/// Recursion, and calls that go too deep, are refused when they are imported.
+static int64_t countInlinedNodes(Model &model, StringRef name, size_t depth) {
+  auto found = model.functions.find(name);
+  if (found == model.functions.end() || depth > kMaxFunctionDepth)
+    return 0;
+  Body &function = found->second;
+  if (function.numInlinedNodes != 0)
+    return function.numInlinedNodes;
+  int64_t count = function.numInlinedNodes = function.nodes.size();
+  for (const Node &node : function.nodes) {
+    count += countInlinedNodes(model, node.op, depth + 1);
+    for (const auto &[key, attr] : node.attrs)
+      for (const std::string &callee : attr.strings)
+        if (!key.starts_with("_"))
+          count += countInlinedNodes(model, callee, depth + 1);
+  }
+  return function.numInlinedNodes = std::min(count, kMaxGraphOps + 1);
+}
+
 static LogicalResult addGraph(Model &model, wire::Graph &graph, Location loc) {
   model.producer = graph.versions().producer();
   for (wire::Function &function : *graph.mutable_library()->mutable_function())
     if (failed(addFunction(model, function, loc)))
       return failure();
+  for (const wire::Function &function : graph.library().function())
+    countInlinedNodes(model, function.signature().name(), 0);
   return addNodes(model.graph, *graph.mutable_node(), loc);
 }
 
@@ -252,7 +275,7 @@ struct FirstError : protobuf::io::ErrorCollector {
 } // namespace
 
 static Encoding findEncoding(StringRef bytes) {
-  StringRef text = bytes.ltrim();
+  StringRef text = skipByteOrderMark(bytes).ltrim();
   while (text.starts_with("#"))
     text = text.split('\n').second.ltrim();
   StringRef word =
@@ -281,6 +304,8 @@ static LogicalResult parse(StringRef bytes, bool isText, StringAttr path,
   Location loc = FileLineColLoc::get(path, 0, 0);
   if (bytes.size() > INT32_MAX)
     return emitError(loc) << "a TensorFlow graph cannot be larger than 2 GB";
+  if (isText)
+    bytes = skipByteOrderMark(bytes);
   protobuf::io::ArrayInputStream stream(bytes.data(), int(bytes.size()));
   if (!isText) {
     if (message.ParseFromZeroCopyStream(&stream))

@@ -82,6 +82,8 @@ struct Body {
   size_t numArguments = 0;
   std::vector<Edge> results, effects;
   std::vector<std::string> resultNames;
+  /// Of a function, with its calls inlined. It stops just past kMaxGraphOps.
+  int64_t numInlinedNodes = 0;
 };
 
 /// An input or an output of an entry point.

@@ -3,6 +3,7 @@
 // under its guard, and the Merge selects.
 
 #include "compiler/import/tensorflow/Walk.h"
+#include "compiler/import/Limits.h"
 #include "compiler/import/tensorflow/Call.h"
 #include "compiler/import/tensorflow/ControlFlow.h"
 #include "ir/Annotations.h"
@@ -332,8 +333,6 @@ static std::vector<Edge> getEffects(const Body &function) {
 
 Items importCall(Emitter &emitter, StringRef name, const Items &arguments,
                  size_t numResults, const Scope &scope, Location loc) {
-  constexpr size_t kMaxDepth = 64;
-  constexpr int64_t kMaxNodes = 2'000'000;
   auto refuse = [&](const Twine &why) {
     Item problem = emitter.complain(loc, "function '" + name + "' " + why);
     emitter.require(problem.problem);
@@ -348,10 +347,11 @@ Items importCall(Emitter &emitter, StringRef name, const Items &arguments,
     return refuse("takes " + Twine(function.numArguments) + " arguments, not " +
                   Twine(arguments.size()));
   if (llvm::is_contained(emitter.callers, &function) ||
-      emitter.callers.size() > kMaxDepth)
+      emitter.callers.size() > kMaxFunctionDepth)
     return refuse("is recursive, or called too deeply; write it as a loop");
-  if (emitter.numImported > kMaxNodes)
-    return refuse("makes the graph too large once its calls are inlined");
+  if (emitter.numImported + function.numInlinedNodes > kMaxGraphOps)
+    return refuse("gives the graph more than " + Twine(kMaxGraphOps) +
+                  " nodes once its calls are inlined");
 
   Feeds feeds;
   for (auto [number, argument] : llvm::enumerate(arguments))

@@ -4,7 +4,10 @@
 #ifndef HLOC_COMPILER_IMPORT_VHLO_DECODER_H
 #define HLOC_COMPILER_IMPORT_VHLO_DECODER_H
 
+#include "compiler/import/Limits.h"
 #include "compiler/import/vhlo/Container.h"
+
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace hloc::vhlo {
 
@@ -71,6 +74,9 @@ private:
   std::vector<Attribute> attributes;
   std::vector<Type> types;
   unsigned depth = 0;
+  /// Of each decoded item, and of the one that is being decoded.
+  DenseMap<const void *, NestedSize> sizes;
+  NestedSize current;
 };
 
 template <typename Item, typename Decode>
@@ -86,9 +92,14 @@ Item Decoder::getOnce(const Cursor &from, const std::vector<Entry> &entries,
     return nullptr;
   if (!decoded[index]) {
     Cursor cursor = from.over(entry.bytes);
-    ++depth;
+    llvm::SaveAndRestore deeper(depth, depth + 1);
+    llvm::SaveAndRestore inner(current, {});
     decoded[index] = decode(entry, cursor);
-    --depth;
+    sizes[&decoded[index]] = current;
+  }
+  if (depth > 0 && !current.add(sizes[&decoded[index]], 1)) {
+    from.fail("its attributes or types nest too deeply, or repeat too often");
+    return nullptr;
   }
   return expect<Item>(from, decoded[index]);
 }

@@ -33,6 +33,7 @@ static Outputs importConst(Call &n) {
     return n.constant(createUniqued(type, bytes));
   HLOC_REQUIRE(size <= kMaxBytes, "a constant cannot be larger than 2 GB");
   std::vector<char> all = bytes;
+  all.reserve(size);
   while (all.size() < size)
     llvm::append_range(all, bytes.take_back(width));
   return n.constant(createConstant(type, std::move(all)));

@@ -1,0 +1,40 @@
+// What a model may not exceed. Each is far above real use; docs/limits.md lists
+// them.
+
+#ifndef HLOC_COMPILER_IMPORT_LIMITS_H
+#define HLOC_COMPILER_IMPORT_LIMITS_H
+
+#include "ir/Support.h"
+
+namespace hloc {
+
+/// Once every call is inlined.
+constexpr int64_t kMaxGraphOps = 1'000'000;
+constexpr int64_t kMaxTensorRank = 64;
+/// Of calls between TensorFlow's functions.
+constexpr size_t kMaxFunctionDepth = 64;
+
+/// The size of a type, an attribute or a location with its parts written out.
+/// Files share parts, so a few bytes can stand for more than could be walked.
+struct NestedSize {
+  /// A location has a level for each frame of Python's stack.
+  static constexpr int64_t kMaxDepth = 4096;
+  static constexpr int64_t kMaxParts = 1 << 20;
+
+  /// Adds a part that lies `levels` down. Gives whether it is within limits.
+  bool add(NestedSize part, int64_t levels) {
+    depth = std::max(depth, part.depth + levels);
+    parts += part.parts + 1;
+    return depth <= kMaxDepth && parts <= kMaxParts;
+  }
+
+  int64_t depth = 0, parts = 0;
+};
+
+/// Refuses MLIR or HLO text that would overflow the parser's stack, or that is
+/// too large to be worth parsing. Reads it once, and builds nothing.
+LogicalResult checkTextLimits(StringRef text, StringAttr path);
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_IMPORT_LIMITS_H
