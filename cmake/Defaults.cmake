@@ -30,6 +30,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_link_options(-fuse-ld=lld)
 endif()
 
+if(HLOC_SANITIZE)
+  add_compile_options(-fsanitize=${HLOC_SANITIZE} -fno-sanitize-recover=all
+                      -O1 -g1)
+  add_link_options(-fsanitize=${HLOC_SANITIZE})
+endif()
+
 find_program(HLOC_CCACHE ccache)
 if(HLOC_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # ccache refuses precompiled headers without these settings.

@@ -21,7 +21,11 @@ def configure(folder: Path = BUILD, settings: Sequence[str] = (), cuda: bool = F
     install_packages(BUILD_PACKAGES)
     if cuda:
         install_cuda()
-    arguments = [*settings, *shlex.split(os.environ.get("HLOC_CMAKE_ARGS", ""))]
+    arguments = [
+        "-DHLOC_PORTABLE=OFF",
+        *settings,
+        *shlex.split(os.environ.get("HLOC_CMAKE_ARGS", "")),
+    ]
     if not (folder / "CMakeCache.txt").exists():
         arguments += [
             "-GNinja",

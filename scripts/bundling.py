@@ -1,4 +1,4 @@
-"""The dist command: a relocatable bundle that needs only glibc."""
+"""The dist command: a bundle, a .deb and a wheel, each of which needs only glibc."""
 
 from __future__ import annotations
 
@@ -7,40 +7,34 @@ import re
 import shutil
 from pathlib import Path
 
-from building import configure, has_target, make
+from building import configure, make
 from gpu_check import GPU_TEST, HOST_TESTS
+from installing import install, make_wheel
 from prerequisites import DIST_PACKAGES, install_packages
-from shell import ROOT, DevError, announce, output_of, run
+from shell import BUILD, JOBS, ROOT, DevError, announce, output_of, run
 
-FOLDER = ROOT / "build-dist"
+DIST = ROOT / "dist"
 SIZE_LIMIT = 40_000_000
-TOOLS = ("hloc", "hloc-run", "hloc-gpusim")
-STATIC_CXX = "-static-libstdc++ -static-libgcc"
-SETTINGS = (
-    "-DCMAKE_BUILD_TYPE=Release",
-    "-DHLOC_STATIC_LLVM=ON",
-    "-DZLIB_USE_STATIC_LIBS=ON",
-    f"-DCMAKE_EXE_LINKER_FLAGS={STATIC_CXX}",
-    f"-DCMAKE_SHARED_LINKER_FLAGS={STATIC_CXX}",
-    f"-DCMAKE_PROJECT_INCLUDE={ROOT / 'scripts/StaticAbseil.cmake'}",
-)
-BUILT_FILES = (
-    *(f"bin/{name}" for name in TOOLS),
-    *(f"test-bin/{name}" for name in (*HOST_TESTS, GPU_TEST, "*sample*")),
-    "lib/libhloc_runtime.*",
-    "lib/gpusim/*",
-)
-SOURCE_FILES = ("README.md", "docs/*", "dev", "scripts/*.py", ".ci/suites")
+TARGETS = ("hloc", "hloc-run", "hloc-gpusim", "hloc_runtime", *HOST_TESTS, GPU_TEST)
+# The bundle also holds what gpu-check needs.
+BUILT_FILES = tuple(f"test-bin/{name}" for name in (*HOST_TESTS, GPU_TEST, "*sample*"))
+SOURCE_FILES = ("README.md", "dev", "scripts/*.py", ".ci/suites")
 GLIBC = re.compile(r"(lib(c|m|dl|rt|pthread)|ld-linux.*)\.so")
-
-
-def gather(bundle: Path) -> None:
-    for origin, patterns in ((FOLDER, BUILT_FILES), (ROOT, SOURCE_FILES)):
-        for path in (path for pattern in patterns for path in origin.glob(pattern)):
-            copy = bundle / path.relative_to(origin)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(path, copy, follow_symlinks=False)
-    shutil.copytree(ROOT / "runtime/include", bundle / "include")
+CONTROL = """\
+Package: hloc
+Version: {version}
+Architecture: {architecture}
+Maintainer: The hloc project
+Installed-Size: {kilobytes}
+Depends: libc6 (>= {glibc})
+Recommends: libopenblas0-pthread | liblapack3
+Suggests: cmake, g++, pkgconf
+Section: devel
+Priority: optional
+Description: ahead-of-time compiler for JAX, PyTorch and TensorFlow graphs
+ Turns a saved graph into a native library for CPUs and NVIDIA GPUs. Holds the
+ tools, the runtime, its headers, and its CMake, pkg-config and Go packages.
+"""
 
 
 def is_elf(path: Path) -> bool:
@@ -56,24 +50,39 @@ def check_self_contained(binary: Path, bundle: Path) -> None:
             raise DevError(f"{binary.relative_to(bundle)} needs {name}, which is not in the bundle")
 
 
-def dist() -> bool:
-    install_packages(DIST_PACKAGES)
-    configure(FOLDER, SETTINGS, cuda=True)
-    tools = [name for name in TOOLS if has_target(name, FOLDER)]
-    for name in sorted(set(TOOLS) - set(tools)):
-        announce(f"HLOC_CMAKE_ARGS leaves {name} out of the bundle")
-    make(*tools, *HOST_TESTS, GPU_TEST, "hloc_runtime", folder=FOLDER)
+def add_gpu_check(bundle: Path) -> None:
+    for origin, patterns in ((BUILD, BUILT_FILES), (ROOT, SOURCE_FILES)):
+        for path in (path for pattern in patterns for path in origin.glob(pattern)):
+            copy = bundle / path.relative_to(origin)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, copy)
+            if is_elf(copy):
+                run("strip", copy)
 
-    version = output_of(FOLDER / "bin/hloc-run", "--version").split()[1]
-    bundle = ROOT / "dist" / f"hloc-{version}-linux-{platform.machine()}"
+
+def pack_deb(prefix: Path, version: str) -> Path:
+    architecture = output_of("dpkg", "--print-architecture").strip()
+    tree, package = DIST / "deb", DIST / f"hloc_{version}_{architecture}.deb"
+    shutil.rmtree(tree, ignore_errors=True)
+    shutil.copytree(prefix, tree / "usr", symlinks=True)
+    (tree / "DEBIAN").mkdir()
+    control = CONTROL.format(
+        version=version,
+        architecture=architecture,
+        kilobytes=output_of("du", "-sk", prefix).split()[0],
+        glibc=platform.libc_ver()[1],
+    )
+    (tree / "DEBIAN/control").write_text(control)
+    (tree / "DEBIAN/triggers").write_text("activate-noawait ldconfig\n")
+    run("chmod", "-R", "u+rwX,go+rX,go-w", tree)
+    flags = ["--root-owner-group", "-Zxz", "-z1", f"--threads-max={JOBS}"]
+    output_of("dpkg-deb", *flags, "--build", tree, package)
+    shutil.rmtree(tree)
+    return package
+
+
+def pack_bundle(bundle: Path) -> Path:
     archive = Path(f"{bundle}.tar.xz")
-    shutil.rmtree(bundle, ignore_errors=True)
-    gather(bundle)
-    for binary in filter(is_elf, bundle.rglob("*")):
-        run("strip", binary)
-        check_self_contained(binary, bundle)
-
-    announce(f"Packing {archive.relative_to(ROOT)}")
     machine_code = "--x86" if platform.machine() == "x86_64" else "--arm64"
     packer = f"--use-compress-program=xz {machine_code} --lzma2=preset=9"
     owner = ("--owner=0", "--group=0", "--numeric-owner")
@@ -82,5 +91,26 @@ def dist() -> bool:
     if size > SIZE_LIMIT:
         archive.unlink()
         raise DevError(f"the bundle is {size / 1e6:.1f} MB, over {SIZE_LIMIT / 1e6:.0f} MB")
-    print(f"{archive}: {size / 1e6:.1f} MB")
+    return archive
+
+
+def dist() -> bool:
+    install_packages(DIST_PACKAGES)
+    # This only links again. The next command links as before.
+    configure(settings=["-DHLOC_PORTABLE=ON"], cuda=True)
+    make(*TARGETS)
+    version = output_of(BUILD / "bin/hloc-run", "--version").split()[1]
+    bundle = DIST / f"hloc-{version}-linux-{platform.machine()}"
+    install(bundle)
+
+    announce(f"Packing into {DIST}")
+    packages = [make_wheel(bundle, DIST)]
+    if shutil.which("dpkg-deb"):
+        packages.append(pack_deb(bundle, version))
+    add_gpu_check(bundle)
+    for binary in filter(is_elf, bundle.rglob("*")):
+        check_self_contained(binary, bundle)
+    packages.append(pack_bundle(bundle))
+    for package in packages:
+        print(f"{package}: {package.stat().st_size / 1e6:.1f} MB")
     return True

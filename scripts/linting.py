@@ -5,8 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from building import build
+from installing import STAGE, WHEEL_BUILD, stage
 from prerequisites import LINT_PACKAGES, LINT_WHEELS, TEST_WHEELS, install_packages, install_wheels
-from shell import ROOT, announce, output_of, succeeds
+from shell import BUILD, ROOT, announce, output_of, succeeds
 from tidy import run_tidy
 
 
@@ -17,18 +18,29 @@ def list_files(*suffixes: str) -> list[Path]:
     return sorted(path for path in paths if path.suffix in suffixes and path.exists())
 
 
+def is_formatted(sources: list[Path]) -> bool:
+    changes = output_of("gofmt", "-d", *sources)
+    print(changes, end="")
+    return not changes
+
+
 def lint() -> bool:
     install_packages(LINT_PACKAGES)
     python = install_wheels([*LINT_WHEELS, *TEST_WHEELS])
-    # clang-tidy needs the generated and the precompiled headers.
+    # clang-tidy needs the generated and the precompiled headers, and go vet an installation.
     build()
+    stage()
+    go = ["env", f"PKG_CONFIG_PATH={STAGE / 'lib/pkgconfig'}", "GOFLAGS=-buildvcs=false"]
+    modules = [path.parent for path in list_files(".mod")]
     native = list_files(".c", ".cpp", ".cu", ".h", ".hpp")
     results = {
         "clang-format": succeeds("clang-format-22", "--dry-run", "--Werror", *native),
         "ruff check": succeeds(python, "-m", "ruff", "check"),
         "ruff format": succeeds(python, "-m", "ruff", "format", "--diff", "--quiet"),
         "mypy": succeeds(python, "-m", "mypy"),
-        "clang-tidy": run_tidy(set(list_files(".c", ".cpp"))),
+        "gofmt": is_formatted(list_files(".go")),
+        "go vet": all(succeeds("env", "-C", module, *go, "go", "vet") for module in modules),
+        "clang-tidy": run_tidy(set(list_files(".c", ".cpp")), [BUILD, WHEEL_BUILD]),
     }
     failed = [name for name, passed in results.items() if not passed]
     announce(f"Failed: {', '.join(failed)}" if failed else "The linters found nothing")

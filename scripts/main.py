@@ -12,10 +12,12 @@ from collections.abc import Callable
 from aarch64 import aarch64
 from building import bench, build, demo
 from bundling import dist
+from fuzzing import add_fuzz_arguments, fuzz
 from gpu_check import add_arguments, gpu_check
 from linting import lint
+from sanitizing import sanitize
 from shell import ROOT, DevError
-from testing import test
+from testing import stress, test
 
 
 def main() -> int:
@@ -34,14 +36,17 @@ def main() -> int:
     )
     add("demo", "compile and run the Gaussian-process example", lambda _: demo())
     add("test", "run the GoogleTest and lit tests", lambda _: test())
-    add("lint", "run clang-format, clang-tidy, ruff and mypy", lambda _: lint())
+    add("lint", "run clang-format, clang-tidy, ruff, mypy, gofmt and go vet", lambda _: lint())
     add(
         "bench",
         "time hloc beside its peers, on all workloads or those named",
         lambda _: bench(sys.argv[2:]),
     )
     add("aarch64", "build the runtime for AArch64, and test under qemu", lambda _: aarch64())
-    add("dist", "pack a relocatable bundle in dist/", lambda _: dist())
+    add("sanitize", "run the runtime's tests under ASan, UBSan and TSan", lambda _: sanitize())
+    add("stress", "check a huge tensor, and many damaged files", lambda _: stress())
+    add_fuzz_arguments(add("fuzz", "fuzz the parsers, under ASan and UBSan", fuzz))
+    add("dist", "pack a relocatable bundle, a .deb and a wheel in dist/", lambda _: dist())
     add_arguments(add("gpu-check", "check a real GPU, in parts of under 9 minutes", gpu_check))
     options = parser.parse_args(["bench"] if sys.argv[1:2] == ["bench"] else None)
 

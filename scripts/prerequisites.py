@@ -37,10 +37,14 @@ BUILD_PACKAGES = (
 )
 LINT_PACKAGES = ("clang-format-22", "clang-tidy-22", "git")
 DIST_PACKAGES = ("libpolly-22-dev", "xz-utils")
+SANITIZER_PACKAGES = ("libclang-rt-22-dev",)
+BINDING_PACKAGES = ("g++", "golang-go", "make", "pkgconf", "python3-dev")
 
 TEST_WHEELS = ("lit", "ml_dtypes", "mpmath", "numpy")
 # Pinned, so that a new release cannot fail code that passed.
 LINT_WHEELS = ("mypy==1.18.2", "ruff==0.14.0")
+# As in pyproject.toml.
+BINDING_WHEELS = ("nanobind==3.1.0", "scikit-build-core==1.2.1")
 CUDA_HEADERS = ("cuda.h", "cudnn_graph.h", "cufft.h", "cusolverDn.h")
 CUDA_WHEELS = (
     "nvidia-cublas==13.1.0.3",

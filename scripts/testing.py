@@ -1,14 +1,16 @@
-"""The test command: ctest and lit, with one total."""
+"""The test command, which is ctest and lit with one total, and the stress command."""
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
 from building import build
+from installing import stage
 from prerequisites import TEST_WHEELS, install_wheels
-from shell import BUILD, JOBS, succeeds
+from shell import BUILD, JOBS, ROOT, succeeds
 
 
 def classify(case: ElementTree.Element) -> str:
@@ -20,9 +22,9 @@ def classify(case: ElementTree.Element) -> str:
 
 
 def count_results(report: Path, *command: object) -> Counter[str]:
-    """Runs a command that takes the path of its JUnit report last."""
+    """Runs a command that writes a JUnit report."""
     report.unlink(missing_ok=True)
-    succeeded = succeeds(*command, report)
+    succeeded = succeeds(*command)
     counts: Counter[str] = Counter()
     if report.exists():
         counts.update(classify(case) for case in ElementTree.parse(report).iter("testcase"))
@@ -34,10 +36,27 @@ def count_results(report: Path, *command: object) -> Counter[str]:
 def test() -> bool:
     python = install_wheels(TEST_WHEELS)
     build()
+    stage()
     ctest = ["ctest", "--test-dir", BUILD, f"-j{JOBS}", "--output-on-failure", "--no-tests=error"]
-    counts = count_results(BUILD / "ctest.xml", *ctest, "--timeout", 600, "--output-junit")
+    report = BUILD / "ctest.xml"
+    counts = count_results(report, *ctest, "--timeout", 600, "--output-junit", report)
     lit = [python, python.with_name("lit"), "-sv", f"-j{JOBS}", BUILD / "test/lit"]
-    counts += count_results(BUILD / "lit.xml", *lit, "--xunit-xml-output")
+    report = BUILD / "lit.xml"
+    counts += count_results(report, *lit, "--xunit-xml-output", report)
+    return report_total(counts)
+
+
+def report_total(counts: Counter[str]) -> bool:
     skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""
     print(f"{counts['passed']} passed, {counts['failed']} failed{skipped}")
     return not counts["failed"]
+
+
+def stress() -> bool:
+    python = install_wheels(TEST_WHEELS)
+    build()
+    path = os.pathsep.join([str(BUILD / "bin"), os.environ["PATH"]])
+    run_test = ["env", f"PATH={path}", f"PYTHONPATH={ROOT / 'test/lit/support'}", python, "-B"]
+    scripts = (["test/lit/files/damaged.py", "200"], ["test/stress/huge-tensor.py"])
+    verdicts = ("passed" if succeeds(*run_test, *script) else "failed" for script in scripts)
+    return report_total(Counter(verdicts))

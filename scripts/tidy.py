@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from shell import BUILD, JOBS, ROOT, announce, output_of
+from shell import JOBS, ROOT, announce, output_of
 
 TIDY = "clang-tidy-22"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "hloc/tidy-1")
@@ -24,6 +24,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "hloc/t
 @dataclass(frozen=True)
 class Unit:
     source: Path
+    build: Path
     # The file that exists if the source is known to be clean. None if it was never built.
     verdict: Path | None
 
@@ -39,26 +40,26 @@ def fingerprint(path: Path) -> str:
     return f"{relocate(str(path))} {digest}"
 
 
-def read_includes() -> dict[str, set[Path]]:
+def read_includes(build: Path) -> dict[str, set[Path]]:
     """For each object file, the project's files that the compiler read for it."""
     includes: dict[str, set[Path]] = {}
     files: set[Path] = set()
-    for line in output_of("ninja", "-C", BUILD, "-t", "deps").splitlines():
+    for line in output_of("ninja", "-C", build, "-t", "deps").splitlines():
         if ": #deps" in line:
             files = includes.setdefault(line.partition(": #deps")[0], set())
         elif line and not line.lstrip().startswith("/usr/"):
-            path = Path(os.path.normpath(BUILD / line.strip()))
+            path = Path(os.path.normpath(build / line.strip()))
             if path.is_relative_to(ROOT) and path.is_file() and path.suffix != ".pch":
                 files.add(path)
     return includes
 
 
-def list_units(sources: set[Path]) -> list[Unit]:
+def list_units(sources: set[Path], build: Path) -> list[Unit]:
     version = output_of(TIDY, "--version").partition("Host CPU")[0]
-    includes = read_includes()
+    includes = read_includes(build)
     precompiled = {path for name, files in includes.items() if ".pch" in name for path in files}
     units = {}
-    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+    for entry in json.loads((build / "compile_commands.json").read_text()):
         source, words = Path(entry["file"]), shlex.split(entry["command"])
         if source not in sources:
             continue
@@ -69,12 +70,12 @@ def list_units(sources: set[Path]) -> list[Unit]:
             files |= {path for path in configs if path.is_relative_to(ROOT) and path.exists()}
             key = [version, relocate(entry["command"]), *sorted(map(fingerprint, files))]
             verdict = CACHE / hashlib.sha256("\n".join(key).encode()).hexdigest()
-        units[source] = Unit(source, verdict)
+        units[source] = Unit(source, build, verdict)
     return list(units.values())
 
 
 def check(unit: Unit) -> bool:
-    command = [TIDY, "--quiet", "-p", str(BUILD), str(unit.source)]
+    command = [TIDY, "--quiet", "-p", str(unit.build), str(unit.source)]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if done.returncode != 0:
         print(done.stdout + done.stderr, end="", flush=True)
@@ -84,8 +85,8 @@ def check(unit: Unit) -> bool:
     return done.returncode == 0
 
 
-def run_tidy(sources: set[Path]) -> bool:
-    units = list_units(sources)
+def run_tidy(sources: set[Path], builds: list[Path]) -> bool:
+    units = [unit for build in builds for unit in list_units(sources, build)]
     pending = [unit for unit in units if not (unit.verdict and unit.verdict.exists())]
     announce(f"clang-tidy: {len(pending)} files, and {len(units) - len(pending)} known to be clean")
     for source in sorted(sources - {unit.source for unit in units}):

@@ -7,5 +7,8 @@ hloc_use_mlir(hloc-eval)
 add_executable(hloc-threads support/Threads.cpp)
 target_link_libraries(hloc-threads PRIVATE hloc_runtime_static)
 
-set_target_properties(hloc-eval hloc-threads PROPERTIES
+add_executable(hloc-soak support/Soak.cpp)
+target_link_libraries(hloc-soak PRIVATE hloc_runtime)
+
+set_target_properties(hloc-eval hloc-soak hloc-threads PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)

@@ -25,7 +25,12 @@ config.environment["PATH"] = os.pathsep.join([*map(str, folders), os.environ["PA
 config.environment["PYTHONPATH"] = str(here / "support")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 
+# `./dev test` installs hloc there, and its wheel.
+if (build / "stage/python").exists():
+    config.available_features.add("installed")
+
 config.substitutions += [
+    ("%installed", str(build / "stage")),
     ("%python", sys.executable),
     ("%cc", config.c_compiler),
     ("%cxx", config.cxx_compiler),

@@ -1,0 +1,19 @@
+# Links everything but glibc statically. This changes no compile command, so
+# turning HLOC_PORTABLE on or off in a build folder only links again.
+
+add_link_options(-static-libstdc++ -static-libgcc)
+
+# Debian ships these libraries' archives, but their CMake packages name only the
+# shared ones.
+get_directory_property(dependencies IMPORTED_TARGETS)
+list(FILTER dependencies INCLUDE REGEX "^(absl::|protobuf::lib|ZLIB::)")
+foreach(dependency ${dependencies})
+  foreach(property IMPORTED_LOCATION IMPORTED_LOCATION_NONE
+                   IMPORTED_LOCATION_RELEASE)
+    get_target_property(shared ${dependency} ${property})
+    string(REGEX REPLACE "\\.so[.0-9]*$" ".a" archive "${shared}")
+    if(EXISTS "${archive}")
+      set_target_properties(${dependency} PROPERTIES ${property} ${archive})
+    endif()
+  endforeach()
+endforeach()

@@ -1,0 +1,3 @@
+module hloc
+
+go 1.19

@@ -1,0 +1,44 @@
+// hloc._core: the C API, call for call. The Python modules beside it make the
+// interface that users see, and _core.pyi declares this one.
+
+#ifndef HLOC_RUNTIME_BINDINGS_PYTHON_BINDING_H
+#define HLOC_RUNTIME_BINDINGS_PYTHON_BINDING_H
+
+#include "hloc/hloc.hpp"
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+namespace hloc::python {
+
+namespace nb = nanobind;
+
+/// Raises the exception that hloc.errors has for a failure.
+void check(const Status &status);
+
+/// Names and paths need not be UTF-8.
+nb::str decode(const char *text);
+
+/// Calls `work`, which must not touch Python, while other threads run.
+template <typename Work>
+auto withoutGil(Work work) {
+  nb::gil_scoped_release released;
+  return work();
+}
+
+/// The memory of an array, which this keeps alive.
+struct Tensor {
+  hloc_buffer getBuffer() const;
+
+  nb::ndarray<nb::ro> array;
+};
+
+void defineSession(nb::module_ &module);
+void defineTensor(nb::module_ &module);
+
+} // namespace hloc::python
+
+#endif // HLOC_RUNTIME_BINDINGS_PYTHON_BINDING_H

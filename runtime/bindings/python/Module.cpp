@@ -1,0 +1,76 @@
+#include "runtime/bindings/python/Binding.h"
+
+#include <cstring>
+
+namespace hloc::python {
+
+nb::str decode(const char *text) {
+  return nb::steal<nb::str>(
+      PyUnicode_DecodeUTF8(text, std::strlen(text), "backslashreplace"));
+}
+
+void check(const Status &status) {
+  if (status.ok())
+    return;
+  nb::object error = nb::module_::import_("hloc.errors")
+                         .attr("from_status")(static_cast<int>(status.code()),
+                                              decode(status.message()));
+  PyErr_SetObject(error.type().ptr(), error.ptr());
+  throw nb::python_error();
+}
+
+static nb::list describe(const std::vector<hloc_tensor_info> &tensors) {
+  nb::list described;
+  for (const hloc_tensor_info &tensor : tensors)
+    described.append(nb::make_tuple(
+        decode(tensor.name), tensor.position,
+        hloc_element_type_name(tensor.element_type),
+        std::vector<int64_t>(tensor.dims, tensor.dims + tensor.rank)));
+  return described;
+}
+
+static nb::list listNames(const Model &model,
+                          decltype(hloc_model_entry_name) *getName) {
+  nb::list names;
+  while (const char *name = getName(model.get(), names.size()))
+    names.append(decode(name));
+  return names;
+}
+
+static void defineArtifact(nb::module_ &module) {
+  nb::class_<Model>(module, "Artifact")
+      .def_static("load",
+                  [](const nb::bytes &path) {
+                    std::string name = path.c_str();
+                    auto model = withoutGil([&] { return Model::load(name); });
+                    check(model.error());
+                    return std::move(*model);
+                  })
+      .def("entries",
+           [](const Model &model) {
+             return listNames(model, hloc_model_entry_name);
+           })
+      .def("targets",
+           [](const Model &model) {
+             return listNames(model, hloc_model_target_name);
+           })
+      .def("inputs", [](const Model &model,
+                        size_t entry) { return describe(model.inputs(entry)); })
+      .def("outputs",
+           [](const Model &model, size_t entry) {
+             return describe(model.outputs(entry));
+           })
+      .def("variables",
+           [](const Model &model) { return describe(model.variables()); });
+}
+
+} // namespace hloc::python
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+NB_MODULE(_core, module) {
+  using namespace hloc::python;
+  module.def("version", hloc_version);
+  defineArtifact(module);
+  defineTensor(module);
+  defineSession(module);
+}

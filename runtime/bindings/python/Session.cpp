@@ -1,0 +1,157 @@
+// Whatever may wait for a session's turn does so without the GIL.
+
+#include "runtime/bindings/python/Binding.h"
+
+#include <bit>
+#include <mutex>
+
+namespace hloc::python {
+namespace {
+
+using Text = std::optional<std::string>;
+
+struct SolverFailure {
+  std::string name, message;
+  int64_t matrix;
+  int32_t info;
+};
+
+const char *orNull(const Text &text) { return text ? text->c_str() : nullptr; }
+
+std::vector<hloc_buffer> getBuffers(const std::vector<const Tensor *> &list) {
+  std::vector<hloc_buffer> buffers;
+  buffers.reserve(list.size());
+  for (const Tensor *tensor : list)
+    buffers.push_back(tensor->getBuffer());
+  return buffers;
+}
+
+Session open(const Model &model, const SessionOptions &options) {
+  auto session = withoutGil([&] { return Session::create(model, options); });
+  check(session.error());
+  return std::move(*session);
+}
+
+struct BoundSession {
+  BoundSession(const Model &model, const Text &device, const Text &deviceMap,
+               uint32_t threads, bool deterministic, bool autotune,
+               const Text &tuningFile, bool redzones)
+      : session([&] {
+          SessionOptions options;
+          options.device = orNull(device);
+          options.device_map = orNull(deviceMap);
+          options.num_threads = threads;
+          options.deterministic = deterministic;
+          options.no_autotune = !autotune;
+          options.tuning_file = orNull(tuningFile);
+          options.redzones = redzones ? HLOC_REDZONES_GUARDED : 0;
+          return open(model, options);
+        }()) {}
+
+  /// With `checksSolvers`, gives the failures of this very run.
+  nb::list run(size_t entry, const std::vector<const Tensor *> &inputs,
+               const std::vector<const Tensor *> &outputs, uintptr_t stream,
+               bool checksSolvers) {
+    RunOptions options;
+    options.entry = entry;
+    options.stream = std::bit_cast<void *>(stream);
+    std::vector<hloc_buffer> given = getBuffers(inputs),
+                             taken = getBuffers(outputs);
+    std::vector<SolverFailure> failures;
+    check(withoutGil([&] {
+      std::lock_guard turn(mutex);
+      Status status = session.run(given, taken, options);
+      return status.ok() && checksSolvers ? copyFailures(failures)
+                                          : std::move(status);
+    }));
+    return describe(failures);
+  }
+
+  nb::list listSolverFailures() {
+    std::vector<SolverFailure> failures;
+    check(withoutGil([&] {
+      std::lock_guard turn(mutex);
+      return copyFailures(failures);
+    }));
+    return describe(failures);
+  }
+
+  Status copyFailures(std::vector<SolverFailure> &failures) {
+    size_t count = 0;
+    Status status(hloc_session_count_solver_failures(session.get(), &count));
+    for (size_t i = 0; i < count; ++i) {
+      const auto *failure = hloc_session_solver_failure(session.get(), i);
+      failures.push_back(
+          {failure->name, failure->message, failure->matrix, failure->info});
+    }
+    return status;
+  }
+
+  static nb::list describe(const std::vector<SolverFailure> &failures) {
+    nb::list described;
+    for (const SolverFailure &failure : failures)
+      described.append(nb::make_tuple(decode(failure.name.c_str()),
+                                      failure.matrix, failure.info,
+                                      decode(failure.message.c_str())));
+    return described;
+  }
+
+  Session session;
+  /// Keeps a run and its solvers' status together.
+  std::mutex mutex;
+};
+
+template <auto Copy>
+void copyVariable(BoundSession &bound, const std::string &name,
+                  const Tensor &host) {
+  hloc_buffer buffer = host.getBuffer();
+  check(withoutGil([&] {
+    return Status(
+        Copy(bound.session.get(), name.c_str(), buffer.data, buffer.size));
+  }));
+}
+
+template <auto Use>
+void useFile(BoundSession &bound, const nb::bytes &path) {
+  const char *name = path.c_str();
+  check(withoutGil([&] { return Status(Use(bound.session.get(), name)); }));
+}
+
+Memory allocate(BoundSession &bound, size_t size) {
+  auto memory = withoutGil([&] { return bound.session.allocate(size); });
+  check(memory.error());
+  return std::move(*memory);
+}
+
+} // namespace
+
+void defineSession(nb::module_ &module) {
+  using namespace nb::literals;
+  nb::class_<BoundSession>(module, "Session")
+      .def(nb::init<const Model &, const Text &, const Text &, uint32_t, bool,
+                    bool, const Text &, bool>(),
+           "artifact"_a, "device"_a.none(), "device_map"_a.none(), "threads"_a,
+           "deterministic"_a, "autotune"_a, "tuning_file"_a.none(),
+           "redzones"_a)
+      .def("device", [](BoundSession &bound) { return bound.session.device(); })
+      .def("target", [](BoundSession &bound) { return bound.session.target(); })
+      .def("algorithms",
+           [](BoundSession &bound) {
+             return decode(bound.session.algorithms());
+           })
+      .def(
+          "memory_size",
+          [](BoundSession &bound, const std::string &device) {
+            return bound.session.memorySize(device);
+          },
+          nb::call_guard<nb::gil_scoped_release>())
+      .def("run", &BoundSession::run)
+      .def("solver_failures", &BoundSession::listSolverFailures)
+      .def("get_variable", copyVariable<hloc_session_get_variable>)
+      .def("set_variable", copyVariable<hloc_session_set_variable>)
+      .def("save_variables", useFile<hloc_session_save_variables>)
+      .def("load_variables", useFile<hloc_session_load_variables>)
+      .def("allocate", allocate);
+}
+
+} // namespace hloc::python

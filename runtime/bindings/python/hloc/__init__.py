@@ -1,0 +1,49 @@
+"""Compiles saved graphs to native libraries, and runs them.
+
+>>> model = hloc.compile(jax.export.export(jax.jit(f))(x))
+>>> y = model(x)
+"""
+
+from hloc import _core
+from hloc._compiler import build, compile
+from hloc._model import Model, SolverFailure, Variables, load
+from hloc._specs import TensorSpec
+from hloc._tensors import DeviceArray
+from hloc.errors import (
+    ArtifactError,
+    CheckError,
+    CompileError,
+    CompileWarning,
+    ConversionWarning,
+    DeviceError,
+    Error,
+    FileError,
+    InvalidArgumentError,
+    OutOfMemoryError,
+    SolverError,
+    VersionError,
+)
+
+__version__ = _core.version()
+__all__ = [
+    "ArtifactError",
+    "CheckError",
+    "CompileError",
+    "CompileWarning",
+    "ConversionWarning",
+    "DeviceArray",
+    "DeviceError",
+    "Error",
+    "FileError",
+    "InvalidArgumentError",
+    "Model",
+    "OutOfMemoryError",
+    "SolverError",
+    "SolverFailure",
+    "TensorSpec",
+    "Variables",
+    "VersionError",
+    "build",
+    "compile",
+    "load",
+]

@@ -1,0 +1,149 @@
+"""Runs the compiler. It is a process of its own, so its LLVM never meets a framework's."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+import warnings
+import zipfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hloc import _core, _jax
+from hloc._model import Binding, Model, PathLike
+from hloc.errors import CompileError, CompileWarning, InvalidArgumentError
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+COMPILER = Path(__file__).with_name("bin") / "hloc"
+
+
+class Options(TypedDict, total=False):
+    """The flags of `hloc compile`. A sequence repeats a flag; `flags` passes any other."""
+
+    target: str | Sequence[str]
+    input_shapes: Mapping[str, Sequence[int]]
+    freeze: PathLike | Mapping[str, ArrayLike]
+    fetch: str | Sequence[str]
+    feed: str | Sequence[str]
+    signature: str | Sequence[str]
+    init: str | Sequence[str]
+    freeze_variables: bool
+    place: Mapping[str, str]
+    strict_placement: bool
+    copy_policy: Literal["explicit", "warn", "silent"]
+    probe: str | Sequence[str]
+    deterministic: bool
+    matmul_precision: Literal["f32", "tf32"]
+    libraries: Literal["auto", "always", "never"]
+    flags: Sequence[str]
+
+
+class OptionsAndBinding(Options, Binding, total=False):  # type: ignore[misc]
+    pass
+
+
+def get_environment() -> dict[str, str]:
+    """Tells the compiler of NVIDIA's wheels, if this Python has them."""
+    wheels = [Path(folder, "nvidia/cu13") for folder in sys.path]
+    found = [{"CUDA_HOME": str(folder)} for folder in wheels if (folder / "nvvm").exists()]
+    return {**(found[0] if found else {}), **os.environ}
+
+
+def save_arrays(arrays: Mapping[str, ArrayLike], path: Path) -> Path:
+    # Not np.savez, whose own parameters would clash with some names.
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, value in arrays.items():
+            array = np.asarray(value)
+            plain = array.view(f"V{array.itemsize}") if array.dtype.isbuiltin == 2 else array
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, plain)
+    return path
+
+
+def spell_flags(options: Mapping[str, Any], scratch: Path) -> Iterator[str]:
+    for name, value in options.items():
+        flag = "--" + name.replace("_", "-")
+        if name not in Options.__annotations__:
+            raise TypeError(f"unexpected keyword argument '{name}'")
+        if name == "flags":
+            yield from value
+        elif name == "input_shapes":
+            for key, shape in value.items():
+                yield f"--input-shape={key}={'x'.join(map(str, shape))}"
+        elif name == "freeze" and isinstance(value, Mapping):
+            yield f"{flag}={save_arrays(value, scratch / 'frozen.npz')}"
+        elif isinstance(value, Mapping):
+            yield from (f"{flag}={key}={item}" for key, item in value.items())
+        elif isinstance(value, (str, os.PathLike)):
+            yield f"{flag}={os.fspath(value)}"
+        elif value is True:
+            yield flag
+        elif value:
+            yield from (f"{flag}={item}" for item in value)
+
+
+def get_content(source: object) -> bytes | None:
+    """None for a path."""
+    if _jax.is_exported(source):
+        return _jax.serialize(source)
+    if isinstance(source, (bytes, bytearray, memoryview)):
+        return bytes(source)
+    if isinstance(source, str) and ("\n" in source or "func.func" in source):
+        return source.encode()
+    if isinstance(source, (str, os.PathLike)):
+        return None
+    raise TypeError(
+        f"cannot compile a {type(source).__name__}; give a path, a model's text or bytes, or "
+        "jax.export.export(jax.jit(f))(*args)"
+    )
+
+
+def build(source: Any, output: PathLike, **options: Unpack[Options]) -> None:
+    """Compiles to NAME.so, NAME.a or NAME.o, with NAME.h beside it, and loads nothing.
+
+    `source` is a jax.export.Exported, the path of a model, or its text or bytes.
+    """
+    content = get_content(source)
+    with tempfile.TemporaryDirectory() as scratch:
+        words = [str(COMPILER), "compile", f"-o={os.fspath(output)}"]
+        words += [*spell_flags(options, Path(scratch)), "--"]
+        words.append(os.fspath(source) if content is None else "-")
+        done = subprocess.run(
+            words, input=content or b"", capture_output=True, env=get_environment()
+        )
+    messages = done.stderr.decode(errors="replace").strip()
+    if done.returncode == 2:
+        raise InvalidArgumentError(messages.partition("\n")[0].removeprefix("hloc: error: "))
+    if done.returncode != 0:
+        raise CompileError(messages or f"the compiler ended with status {done.returncode}")
+    if messages:
+        warnings.warn(messages, CompileWarning, stacklevel=2)
+
+
+def compile(
+    source: Any, output: PathLike | None = None, **options: Unpack[OptionsAndBinding]
+) -> Model:
+    """Compiles a model, as `build` does, and loads it, as `load` does, with the options of both.
+
+    The target follows from the device unless it is given. `output` keeps the .so.
+    """
+    binding = {key: value for key, value in options.items() if key in Binding.__annotations__}
+    flags = {key: value for key, value in options.items() if key not in binding}
+    flags["deterministic"] = options.get("deterministic", False)
+    if (options.get("device") or "").startswith("gpu") or options.get("device_map"):
+        flags.setdefault("target", "cuda")
+    with tempfile.TemporaryDirectory() as scratch:
+        path = output or Path(scratch, "model.so")
+        build(source, path, **cast(Options, flags))
+        artifact = _core.Artifact.load(os.fsencode(path))
+    # Freezing takes leaves out of the pytrees.
+    has_trees = _jax.is_exported(source) and "freeze" not in options
+    return Model(artifact, cast(Binding, binding), _jax.Trees.of(source) if has_trees else None)

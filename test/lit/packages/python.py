@@ -1,0 +1,251 @@
+# REQUIRES: installed
+# RUN: env PYTHONPATH=%installed/python %python %s cpu %source
+# RUN: %if cuda %{ env PYTHONPATH=%installed/python hloc-gpusim --gpus 2 %python %s gpu:1 %source %}
+"""The Python package, as its wheel installs it."""
+
+import gc
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import tracemalloc
+import unittest
+import warnings
+from importlib.util import find_spec
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+from numpy.testing import assert_allclose, assert_array_equal
+
+import hloc
+
+DEVICE, SOURCE = sys.argv[1], Path(sys.argv[2])
+LAYER = SOURCE / "examples/cmake/layer.mlir"
+on_cpu = unittest.skipUnless(DEVICE == "cpu", "needs no GPU")
+on_gpu = unittest.skipIf(DEVICE == "cpu", "needs a GPU")
+
+
+def elementwise(op, tensor, **options):
+    text = f"""func.func @main(%a: {tensor} loc("a"), %b: {tensor} loc("b")) -> {tensor} {{
+      %c = stablehlo.{op} %a, %b : {tensor}
+      return %c : {tensor}
+    }}"""
+    return hloc.compile(text, device=DEVICE, **options)
+
+
+class Foreign:
+    """A tensor of another library, which has only DLPack to offer."""
+
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+
+
+class Calls(Case):
+    def test_compiles_and_loads(self):
+        path = self.folder / "my café.so"
+        hloc.build(LAYER, path, target=["cpu", "cuda"])
+        model = hloc.load(path, device=DEVICE)
+        self.assertEqual((model.device, model.inputs[0].shape), (DEVICE, (3,)))
+        assert_array_equal(model(np.float32([1, 2, 3])), np.float32([14, 0]), strict=True)
+        assert_array_equal(model(x=[2, 2, 3]), [15, 1])
+        assert_array_equal(model.run({"arg0": [2, 2, 3]})["y"], [15, 1])
+        self.assertEqual(model.bind(device="cpu").device, "cpu")
+
+    def test_takes_the_flags_of_the_command_line(self):
+        weights = {"b": np.float32([10, 20])}
+        model = elementwise("add", "tensor<?xf32>", freeze=weights, input_shapes={"a": [2]})
+        assert_array_equal(model([1, 2]), [11, 22])
+        graph = SOURCE / "test/lit/tensorflow/Inputs/scaler"
+        model = hloc.compile(graph, input_shapes={"x": (1, 3)}, device=DEVICE)
+        self.assertGreater(len(model.variables), 0)
+
+    def test_types_that_numpy_lacks(self):
+        for name, dtype in [("bf16", ml_dtypes.bfloat16), ("i4", ml_dtypes.int4)]:
+            x = np.array([1, -2], dtype)
+            model = elementwise("add", f"tensor<2x{name}>")
+            assert_array_equal(model(x, x), x + x, strict=True)
+            assert_array_equal(np.asarray(model(model.to_device(x), [1, 1])).astype(int), [2, -1])
+
+    def test_scalars_and_empty_arrays(self):
+        self.assertEqual(elementwise("or", "tensor<i1>")(True, np.False_), True)
+        self.assertEqual(elementwise("add", "tensor<complex<f32>>")(1j, 2.0), 2 + 1j)
+        empty = np.zeros((0, 3), np.float32)
+        self.assertEqual(elementwise("add", "tensor<0x3xf32>")(empty, empty).shape, (0, 3))
+
+    def test_converts_only_what_fits(self):
+        model, x = elementwise("add", "tensor<2x2xi32>"), np.int32([[1, 2], [3, 4]])
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            assert_array_equal(model(x.T, x.astype(">i4")), x.T + x)
+        with self.assertWarnsRegex(hloc.ConversionWarning, "'b' from int64 to int32"):
+            assert_array_equal(model(x, x.astype(np.int64)), 2 * x)
+        with self.assertRaisesRegex(ValueError, "holds 2147483648, which does not fit int32"):
+            model(x, [[0, 2**31], [0, 0]])
+        with self.assertRaisesRegex(ValueError, "is float64"):
+            model(x, x / 2)
+
+    @on_cpu
+    def test_copies_nothing(self):
+        model = elementwise("add", "tensor<1000000xf32>")
+        a, b, c = np.ones((3, 1000000), np.float32)
+        a.flags.writeable = False
+        tracemalloc.start()
+        self.assertIs(model.run([a, Foreign(b)], out={"out0": c})["out0"], c)
+        model.run([Foreign(c), a], out={"out0": Foreign(b)})
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        self.assertLess(peak, a.nbytes // 20)
+        assert_array_equal(b, 3)
+        # Only the caller's own memory could overlap.
+        with self.assertRaisesRegex(ValueError, "overlap"):
+            model.run([a, Foreign(b)], out={"out0": b})
+        for unfit, words in [(a, "writable"), (Foreign(a), "read-only"), ([], "list")]:
+            with self.assertRaisesRegex(ValueError, words):
+                model.run([b, b], out={"out0": unfit})
+
+    @on_gpu
+    def test_tensors_stay_on_the_gpu(self):
+        model = elementwise("add", "tensor<2xf32>")
+        x = model.to_device(np.float32([1, 2]))
+        y = model(Foreign(x), [10, 10])
+        self.assertEqual((type(y), y.__dlpack_device__()), (hloc.DeviceArray, (2, 1)))
+        model.run([y, y], out={"out0": Foreign(x)})
+        with self.assertRaisesRegex(ValueError, "is on gpu:1, but the model is on gpu:0"):
+            model.bind(device="gpu:0")(x, x)
+        del model, y
+        gc.collect()
+        assert_array_equal(x.numpy(), [22, 24])
+
+    @on_cpu
+    def test_lends_its_memory(self):
+        model = elementwise("add", "tensor<2xf32>")
+        total = model.to_device(np.float32([0, 0]))
+        view = np.from_dlpack(total)
+        model.run([[1, 2], [3, 4]], out={"out0": total})
+        del model, total
+        gc.collect()
+        assert_array_equal(view, [4, 6])
+
+    @on_cpu
+    def test_releases_the_gil(self):
+        model = hloc.compile("""!f = tensor<f64>
+          func.func @main(%from: !f) -> !f {
+            %one = stablehlo.constant dense<1.0> : !f
+            %left = stablehlo.while(%x = %from) : !f cond {
+              %more = stablehlo.compare GT, %x, %one : (!f, !f) -> tensor<i1>
+              stablehlo.return %more : tensor<i1>
+            } do {
+              %next = stablehlo.subtract %x, %one : !f
+              stablehlo.return %next : !f
+            }
+            return %left : !f
+          }""")
+        runner, ticks = threading.Thread(target=model, args=[3e8]), 0
+        runner.start()
+        while runner.is_alive():
+            time.sleep(0.001)
+            ticks += 1
+        self.assertGreater(ticks, 10)
+
+    @unittest.skipUnless(find_spec("jax"), "needs JAX")
+    def test_takes_the_pytrees_of_an_export(self):
+        import jax
+
+        def function(weights, unused, x, *, scale):
+            return {"y": scale * (weights["w"] @ x), "rest": (x.sum(), None)}
+
+        arguments = ({"w": np.eye(2, dtype=np.float32)}, 0.0, jax.numpy.float32([3, 4]))
+        for platforms in (["cpu"], ["cuda", "cpu"]):
+            export = jax.export.export(jax.jit(function), platforms=platforms)
+            model = hloc.compile(export(*arguments, scale=2.0), device=DEVICE)
+            result = model(*arguments, scale=3.0)
+            assert_array_equal(result["y"], [9, 12])
+            self.assertEqual(result["rest"], (7, None))
+        with self.assertRaisesRegex(ValueError, "was exported with"):
+            model(*arguments)
+
+
+class State(Case):
+    def test_variables(self):
+        model = hloc.compile(SOURCE / "test/lit/e2e/Inputs/power.mlir", device=DEVICE)
+        shear = np.int32([[1, 0, 2], [0, 1, 0], [0, 0, 1]])
+        with self.assertRaisesRegex(hloc.Error, "has no value"):
+            model(shear)
+        model.variables["power"] = shear
+        self.assertEqual(model.run([shear], entry="step"), {})
+        model.variables.save(self.folder / "v.safetensors")
+        other = model.bind(device=DEVICE)
+        other.variables.load(self.folder / "v.safetensors")
+        other(shear)
+        self.assertEqual([one.variables["power"][0, 2] for one in (model, other)], [4, 6])
+
+    def test_solver_status(self):
+        model = hloc.compile(
+            """func.func @main(%a: tensor<2x1x1xf32>) -> tensor<2x1x1xf32> {
+              %l = stablehlo.cholesky %a, lower = true : tensor<2x1x1xf32> loc("root")
+              return %l : tensor<2x1x1xf32>
+            }""",
+            device=DEVICE,
+        )
+        assert_allclose(model([[[9]], [[-1]]]).ravel(), [3, np.nan])
+        (failure,) = model.solver_failures()
+        self.assertEqual((failure.name, failure.matrix, failure.info), ("root", 1, 1))
+        with self.assertRaisesRegex(hloc.SolverError, "matrix 1"):
+            model.bind(device=DEVICE, check_solvers=True)([[[9]], [[-1]]])
+
+
+class Errors(Case):
+    def test_wrong_inputs_print_the_signature(self):
+        model, x = elementwise("add", "tensor<2xf32>"), np.float32([1, 2])
+        for args, named, words in [
+            ([x], {}, "'b' is missing"),
+            ([x, x, x], {}, "too many"),
+            ([x], {"a": x}, "twice"),
+            ([x], {"c": x}, "no 'c'"),
+            ([x, x[:1]], {}, r"is float32\[1\]"),
+            ([x, Foreign(np.int8([1, 2]))], {}, r"is i8\[2\]"),
+            ([x, Foreign(np.ones(4, np.float32)[::2])], {}, "not contiguous"),
+        ]:
+            with self.assertRaisesRegex(hloc.InvalidArgumentError, rf"(?s){words}.*b: f32\[2\]"):
+                model(*args, **named)
+
+    def test_each_failure_has_its_class(self):
+        with self.assertRaisesRegex(hloc.CompileError, "<stdin>:1:"):
+            hloc.compile("func.func @main(\n")
+        with self.assertRaisesRegex(hloc.InvalidArgumentError, "--libraries takes"):
+            hloc.compile(LAYER, libraries="some")
+        with self.assertRaisesRegex(TypeError, "devise"):
+            hloc.compile(LAYER, devise="cpu")
+        with self.assertRaisesRegex(OSError, "missing.so"):
+            hloc.load("missing.so")
+        with self.assertRaisesRegex(hloc.ArtifactError, "not an hloc artifact"):
+            hloc.load(LAYER)
+        with self.assertRaises(hloc.DeviceError):
+            hloc.compile(LAYER, device="gpu:99")
+        with self.assertWarnsRegex(hloc.CompileWarning, "cannot run on the device"):
+            hloc.compile(LAYER, place={"relu": "gpu:0"})
+
+    def test_a_newer_artifact_names_both_versions(self):
+        text = (SOURCE / "test/runtime/SampleArtifact.c").read_text()
+        words = ["cc", "-shared", "-fPIC", "-DSCALE=1", f"-I{SOURCE}/runtime/include", "-xc", "-"]
+        newer = text.replace("HLOC_ABI_MAGIC, 1,", "HLOC_ABI_MAGIC, 99,")
+        subprocess.run([*words, "-o", self.folder / "new.so"], input=newer.encode(), check=True)
+        with self.assertRaisesRegex(hloc.VersionError, r"version 99.*up to version \d"):
+            hloc.load(self.folder / "new.so")
+
+    def test_has_the_command_and_type_hints(self):
+        printed = subprocess.check_output([sys.executable, "-m", "hloc", "--version"], text=True)
+        self.assertEqual(printed, f"hloc {hloc.__version__}\n")
+        self.assertTrue(Path(hloc.__file__).with_name("py.typed").exists())
+
+
+unittest.main(argv=sys.argv[:1])
