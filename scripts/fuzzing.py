@@ -113,7 +113,7 @@ def run_fuzzer(name: str, seconds: int) -> bool:
                 (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
     findings.mkdir(exist_ok=True)
     flags = ["-fork=1", "-ignore_crashes=1", f"-max_total_time={seconds}", "-timeout=20"]
-    flags += [f"-max_len={MAX_BYTES}", f"-artifact_prefix={findings}/"]
+    flags += ["-mutate_depth=2", f"-max_len={MAX_BYTES}", f"-artifact_prefix={findings}/"]
     environment = {**os.environ, "ASAN_OPTIONS": ASAN_OPTIONS}
     before = get_processor_seconds()
     with log.open("w") as output:

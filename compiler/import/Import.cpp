@@ -92,6 +92,10 @@ static OwningOpRef<ModuleOp> parse(const llvm::MemoryBuffer &file,
   StringRef bytes = file.getBuffer();
   auto path = StringAttr::get(&context, file.getBufferIdentifier());
   Location loc = FileLineColLoc::get(path, 0, 0);
+  if (bytes.empty()) {
+    emitError(loc) << "there is nothing to compile: the file is empty";
+    return nullptr;
+  }
   if (isBytecode(bytes))
     return readPortableArtifact(bytes, loc);
   if (failed(refuseForeignFormat(bytes, loc)))

@@ -82,7 +82,11 @@ private:
     if (++depth > kMaxBrackets)
       return refuse() << "brackets are nested more than " << kMaxBrackets
                       << " deep";
-    if (!text.drop_back(rest.size()).ends_with("tensor<"))
+    StringRef before = text.drop_back(rest.size()).drop_back().rtrim();
+    // Their expressions nest without brackets.
+    if (before.ends_with("affine_map") || before.ends_with("affine_set"))
+      return refuse() << "affine maps and sets are not part of StableHLO";
+    if (!before.ends_with("tensor"))
       return success();
     StringRef sizes = rest.take_while([](char letter) {
       return llvm::isDigit(letter) || letter == 'x' || letter == '?';
@@ -100,6 +104,10 @@ private:
       defined = &aliases[name];
       return success();
     }
+    // The parser makes room for every result up to %name#N.
+    if (uint64_t number = 0; llvm::to_integer(name.drop_front(), number, 10) &&
+                             number > kMaxGraphOps)
+      return refuse() << "no op has that many results";
     if (!defined)
       return success();
     if (defined->add(aliases.lookup(name), depth))

@@ -7,6 +7,9 @@
 #include "test/fuzz/Fuzzer.h"
 
 #include "mlir/IR/Verifier.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <random>
 
 namespace hloc {
 
@@ -79,4 +82,47 @@ void fuzz(std::string_view bytes) {
     import(*module, fixShapes(getInputs(getEntry(*module))));
 }
 
+/// Replaces a number with another, or a word with another from the same text.
+static void changeToken(std::string &text, std::minstd_rand &random) {
+  constexpr const char *kNumbers[] = {
+      "0", "0", "1",  "1",  "2",          "3",           "4",
+      "7", "9", "-1", "-2", "2147483648", "68719476736", "9223372036854775807"};
+  bool isNumber = random() % 4 != 0;
+  auto pick = [&] {
+    auto belongs = isNumber ? llvm::isDigit : llvm::isAlnum;
+    StringRef rest = StringRef(text).substr(random() % text.size());
+    return rest.drop_while(belongs).drop_until(belongs).take_while(belongs);
+  };
+  StringRef token = pick();
+  std::string other(isNumber ? kNumbers[random() % std::size(kNumbers)]
+                             : pick());
+  text.replace(token.data() - text.data(), token.size(), other);
+}
+
+/// In a binary file, small bytes are mostly sizes, axes, types and references.
+static void changeSmallByte(std::string &bytes, std::minstd_rand &random) {
+  auto small = std::find_if(bytes.begin() + random() % bytes.size(),
+                            bytes.end(), [](uint8_t byte) { return byte < 8; });
+  if (small != bytes.end())
+    *small = char(random() % 4 != 0 ? random() % 8 : random() % 128);
+}
+
 } // namespace hloc
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t maxSize);
+
+/// Few of libFuzzer's own mutations leave a model that still parses.
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size,
+                                          size_t maxSize, unsigned seed) {
+  std::minstd_rand random(seed);
+  if (size == 0 || random() % 4 == 0)
+    return LLVMFuzzerMutate(data, size, maxSize);
+  std::string bytes(data, data + size);
+  if (bytes.find_first_of("\1\2") == std::string::npos)
+    hloc::changeToken(bytes, random);
+  else
+    hloc::changeSmallByte(bytes, random);
+  return bytes.copy(reinterpret_cast<char *>(data), maxSize);
+}
+// NOLINTEND(readability-identifier-naming)

@@ -102,6 +102,7 @@ refuse("module attributes {a = " + "[" * 100000, "nested more than 256 deep")
 refuse(negate("tuple<" * 100000), "nested more than 256 deep")
 refuse("HloModule m\nENTRY e { x = " + "(" * 100000, "nested more than 256 deep")
 refuse("node { attr { value {" + "func { attr { value {" * 100000, "error")
+refuse("module attributes {a = affine_map<(x) -> (" + "-" * 100000, "not part of StableHLO")
 located = main("%y = stablehlo.negate %x : tensor<f32> loc(#l{})")
 frames = '#l0 = loc("f.py":1:1)', "#l{0} = loc(callsite(#l0 at #l{1}))"
 accept(chain_aliases(*frames, 1000) + located.replace("{}", "1000"))
@@ -122,6 +123,7 @@ refuse(typed("y", "Placeholder", [2**62, 4]), "cannot have the shape", "--fetch"
 # Op count, recursion and cycles.
 many = "".join(f"%v{n} = stablehlo.negate %x : !t\n" for n in range(1000001))
 refuse(main(many), "more than 1000000 ops")
+refuse(main("%y = stablehlo.negate %x#2000000000 : tensor<f32>"), "that many results")
 refuse(chain_calls(60, calls_each=2), "more than 1000000 ops")
 accept(chain_calls(200, calls_each=1))
 refuse(chain_calls(5000, calls_each=1), "called too deeply")
