@@ -31,6 +31,7 @@ void addOptimizationPasses(OpPassManager &passes, const Target &target,
     passes.addPass(
         createCallConvolutionsPass({.always = always, .allowTf32 = allowTf32}));
   passes.addPass(createExpandWindowsPass());
+  passes.addPass(createGroupScattersPass());
   passes.addPass(createExpandSortPass());
   simplify();
 
@@ -53,6 +54,8 @@ void addOptimizationPasses(OpPassManager &passes, const Target &target,
   passes.addPass(createSchedulePass());
   passes.addPass(createInsertCopiesPass());
   passes.addPass(createAssignBuffersPass());
+  passes.addPass(createGroupKernelsPass());
+  passes.addPass(createPackBuffersPass());
 }
 
 } // namespace hloc

@@ -79,6 +79,8 @@ int64_t getBuffer(Value value) {
       argument ? argument.getOwner()->getParentOp() : value.getDefiningOp();
   size_t number = argument ? argument.getArgNumber()
                            : cast<OpResult>(value).getResultNumber();
+  if (argument && isa<FusionOp>(owner))
+    return getBuffer(owner->getOperand(number));
   return owner->getAttrOfType<DenseI64ArrayAttr>(kBuffersAttr)[number];
 }
 

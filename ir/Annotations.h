@@ -41,6 +41,13 @@ constexpr StringLiteral kRowCachedAttr = "hloc.row_cached";
 /// On a fusion whose body is a chain of fusions: how many rows go through the
 /// whole chain at a time.
 constexpr StringLiteral kRowBlockAttr = "hloc.row_block";
+/// On a scatter with one row of indices for each update: equal rows are
+/// adjacent, and the windows of unequal ones are apart.
+constexpr StringLiteral kGroupedAttr = "hloc.grouped";
+/// On a group of steps: the buffers that are in shared memory or in registers.
+constexpr StringLiteral kOnChipAttr = "hloc.on_chip";
+/// On a batch kernel: the number of members.
+constexpr StringLiteral kBatchAttr = "hloc.batch";
 /// On an op: the buffer of each result. On a function: of each argument.
 constexpr StringLiteral kBuffersAttr = "hloc.buffers";
 /// On a function: a BufferAttr for each buffer.

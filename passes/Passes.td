@@ -70,6 +70,10 @@ def ExpandWindowsPass : HlocPass<"hloc-expand-windows"> {
   let summary = "Write convolution and pooling as products and reductions";
 }
 
+def GroupScattersPass : HlocPass<"hloc-group-scatters"> {
+  let summary = "Sort a large scatter's updates on a GPU by their targets";
+}
+
 def ExpandSortPass : HlocPass<"hloc-expand-sort"> {
   let summary = "Write each sort as stages of a bitonic network, and gathers";
 }
@@ -135,7 +139,15 @@ def InsertCopiesPass : HlocPass<"hloc-insert-copies"> {
 }
 
 def AssignBuffersPass : HlocPass<"hloc-assign-buffers"> {
-  let summary = "Give every value a buffer, and every temporary an offset";
+  let summary = "Give every value a buffer";
+}
+
+def GroupKernelsPass : HlocPass<"hloc-group-kernels"> {
+  let summary = "Let neighbouring steps on a GPU share a launch";
+}
+
+def PackBuffersPass : HlocPass<"hloc-pack-buffers"> {
+  let summary = "Give every temporary and every constant an offset";
 }
 
 #endif // HLOC_PASSES_TD

@@ -37,6 +37,8 @@ ElementEmitter::Scoped ElementEmitter::compute(Value value,
     const Memory &memory = inputs[input.getArgNumber()];
     if (isTransposed(offset))
       return loadTransposed(memory, offset);
+    if (auto element = loader ? loader(memory, offset) : std::nullopt)
+      return {*element, nest.getScope()};
     Visit visit(nest,
                 memory.isPartial ? nest.getScope() : nest.getScopeOf(offset));
     return {memory.load(nest, offset), nest.getScope()};

@@ -49,6 +49,14 @@ public:
   /// at a time and transposed in registers.
   void setTileLine(IndexExpr line) { tileLine = line; }
 
+  /// Gets the first chance to load an input's element, in the current scope.
+  using Loader =
+      function_ref<std::optional<Element>(const Memory &, IndexExpr)>;
+  void setLoader(Loader custom) { loader = custom; }
+
+  /// Says that the threads of a group share every long reduction.
+  void shareColumns() { sharesColumns = true; }
+
 private:
   struct Scoped {
     Element element;
@@ -72,6 +80,10 @@ private:
   Elements emitReduce(ReduceOp op, ArrayRef<IndexExpr> index);
   Elements reduceRow(ReduceOp op, ArrayRef<IndexExpr> index,
                      ArrayRef<int64_t> loops, const Elements &inits);
+  Elements reduceColumn(ReduceOp op, ArrayRef<IndexExpr> index,
+                        ArrayRef<int64_t> loops, const Elements &inits);
+  Elements getNeutrals(ReduceOp op, const Elements &inits);
+  Elements finishReduction(ReduceOp op, Elements inits, Elements partial);
   Elements emitReduceInputs(ReduceOp op, ArrayRef<IndexExpr> index,
                             ArrayRef<IndexExpr> counters,
                             ArrayRef<int64_t> loops);
@@ -85,6 +97,8 @@ private:
   std::map<Key, Scoped> emitted;
   DenseMap<Value, Scoped> substitutes;
 
+  Loader loader;
+  bool sharesColumns = false;
   IndexExpr tileLine, row;
   int64_t numRows = 0;
   ArrayRef<Memory> streamedInputs;

@@ -1,8 +1,9 @@
 // The reductions of ElementEmitter.
 //
 // A row reduction spreads its elements over the lanes and the threads of its
-// row, and combines their partial results in a fixed tree. Any other goes
-// through its elements in order, with the lanes, if any, on different results.
+// row, and combines their partial results in a fixed tree. In any other the
+// lanes are different results. A GPU may share such a column among threads too;
+// otherwise it is reduced in order.
 
 #include "compiler/codegen/CollapseLoops.h"
 #include "compiler/codegen/ElementEmitter.h"
@@ -82,14 +83,42 @@ Elements ElementEmitter::emitReduceInputs(ReduceOp op,
       op.getInputs(), [&](Value input) { return emit(input, inner); });
 }
 
-Elements ElementEmitter::reduceRow(ReduceOp op, ArrayRef<IndexExpr> index,
-                                   ArrayRef<int64_t> loops,
-                                   const Elements &inits) {
+Elements ElementEmitter::getNeutrals(ReduceOp op, const Elements &inits) {
   Elements neutrals;
   for (auto [input, init] : llvm::enumerate(inits)) {
     DenseElementsAttr neutral = getNeutral(op, input);
     neutrals.push_back(neutral ? getSplatElement(b, neutral) : init);
   }
+  return neutrals;
+}
+
+Elements ElementEmitter::finishReduction(ReduceOp op, Elements inits,
+                                         Elements partial) {
+  partial = mapping.combineThreads(std::move(partial),
+                                   [&](Elements lhs, const Elements &rhs) {
+                                     return combine(op, std::move(lhs), rhs);
+                                   });
+  return combine(op, std::move(inits), partial);
+}
+
+Elements ElementEmitter::reduceColumn(ReduceOp op, ArrayRef<IndexExpr> index,
+                                      ArrayRef<int64_t> loops,
+                                      const Elements &inits) {
+  unsigned width = nest.getWidth(index);
+  Elements partial = mapping.forEachInRow(
+      product(loops), 1, splatEach(b, getNeutrals(op, inits), width),
+      [&](IndexExpr at, const Elements &sums) {
+        return combine(
+            op, sums,
+            emitReduceInputs(op, index, delinearize(at, loops), loops));
+      });
+  return finishReduction(op, splatEach(b, inits, width), partial);
+}
+
+Elements ElementEmitter::reduceRow(ReduceOp op, ArrayRef<IndexExpr> index,
+                                   ArrayRef<int64_t> loops,
+                                   const Elements &inits) {
+  Elements neutrals = getNeutrals(op, inits);
   // Four independent chains hide the latency of the combining op.
   unsigned width = mapping.getRowWidth(
       loops.back(), mapping.getWidth(work, inits.size() == 1 ? 4 : 2));
@@ -113,11 +142,7 @@ Elements ElementEmitter::reduceRow(ReduceOp op, ArrayRef<IndexExpr> index,
     Elements low = takeLanes(b, partial, 0, width);
     partial = combine(op, low, takeLanes(b, partial, width, width));
   }
-  partial =
-      mapping.combineThreads(partial, [&](Elements lhs, const Elements &rhs) {
-        return combine(op, std::move(lhs), rhs);
-      });
-  return combine(op, inits, partial);
+  return finishReduction(op, inits, partial);
 }
 
 Elements ElementEmitter::emitReduce(ReduceOp op, ArrayRef<IndexExpr> index) {
@@ -132,6 +157,8 @@ Elements ElementEmitter::emitReduce(ReduceOp op, ArrayRef<IndexExpr> index) {
       op.getInitValues(), [&](Value init) { return emit(init, {}); });
   if (row && isRowReduction(op) && !nest.getLanes(index))
     return reduceRow(op, index, loops, inits);
+  if (sharesColumns && product(loops) > kMaxInlineReduction)
+    return reduceColumn(op, index, loops, inits);
   return nestLoops(
       nest, loops, work.isShort, {}, splatEach(b, inits, nest.getWidth(index)),
       [&](const Index &counters, const Elements &sums) {

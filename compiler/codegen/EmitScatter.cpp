@@ -3,9 +3,11 @@
 // Two updates can meet in one element only if they agree in every batching
 // dimension and in every window dimension that no index shifts. Those
 // dimensions are done in parallel and the others in order, so the result is the
-// same on every run. If the indices are unique, all are parallel.
+// same on every run. If the indices are unique, all are parallel, and if equal
+// ones are adjacent, each run of them is.
 
 #include "compiler/codegen/KernelEmitter.h"
+#include "ir/Annotations.h"
 
 namespace hloc {
 
@@ -57,6 +59,38 @@ static void applyUpdate(KernelEmitter &kernel, ScatterOp op,
   });
 }
 
+/// The thread of the first update of a run applies all of them.
+static void applyRun(KernelEmitter &kernel, ScatterOp op, Index index) {
+  LoopNest &nest = kernel.nest;
+  Value starts = op.getScatterIndices();
+  int64_t count = shapeOf(starts)[0];
+  IndexExpr first = index[0];
+  auto isInRun = [&](Lanes position) {
+    Lanes isSame = position.isBelowUnsigned(count);
+    IndexExpr other = nest.bind(position.unless(~isSame, 0), {0, count - 1});
+    for (int64_t component = 0; component < shapeOf(starts)[1]; ++component) {
+      auto getStart = [&](IndexExpr at) {
+        return Lanes(
+            nest.b,
+            kernel.elements.emit(starts, {at, nest.getConstant(component)})
+                .value);
+      };
+      Lanes own = getStart(first);
+      isSame = isSame & own.equals(getStart(other));
+    }
+    return isSame;
+  };
+  nest.loopWhile(
+      {nest.emit(first), ~isInRun(nest.emit(first) - 1)},
+      [](Elements state) { return state[1].value; },
+      [&](Elements state) {
+        Lanes position(nest.b, state[0].value);
+        index[0] = nest.bind(position, {0, count - 1});
+        applyUpdate(kernel, op, index);
+        return Elements{position + 1, isInRun(position + 1)};
+      });
+}
+
 void emitScatterKernel(KernelEmitter &kernel) {
   LoopNest &nest = kernel.nest;
   auto op = cast<ScatterOp>(kernel.getRootOp());
@@ -64,6 +98,12 @@ void emitScatterKernel(KernelEmitter &kernel) {
   size_t numWindows = 0;
   Shape parallel = getIndependentDims(SliceIndexing(op), numWindows);
   Shape serial = otherDims(shape.size(), parallel);
+  if (op->hasAttr(kGroupedAttr)) {
+    bool hasLanes = llvm::is_contained(parallel, int64_t(shape.size()) - 1);
+    return kernel.mapping.forEachElement(
+        shape, hasLanes ? kernel.mapping.getWidth(kernel.work, 1) : 1,
+        kernel.work, [&](const Index &index) { applyRun(kernel, op, index); });
+  }
   if (op.getUniqueIndices())
     parallel = join(std::exchange(serial, {}), parallel);
 

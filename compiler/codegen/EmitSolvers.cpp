@@ -156,7 +156,8 @@ void emitTriangularSolveKernel(KernelEmitter &kernel) {
   auto op = cast<TriangularSolveOp>(kernel.getRootOp());
   int64_t batch = product(shapeOf(op).drop_back(2)),
           columns = shapeOf(op).back();
-  bool isAcrossBatch = columns < 4 && batch > columns;
+  bool isAcrossBatch =
+      columns < 4 && batch > columns && !isOnGpu(kernel.fusion);
   // Each row is one long chain of FMAs, so a long one needs many vectors.
   bool isLong =
       !isAcrossBatch && shapeOf(op.getA()).back() > LoopNest::kMaxUnrolled;

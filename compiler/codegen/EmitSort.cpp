@@ -1,7 +1,8 @@
 // The stages of a bitonic network, in place.
 //
 // A gap of a vector or more exchanges two whole vectors. The shorter gaps that
-// end each run are done together in registers, with shuffles.
+// end each run are done together in registers, with shuffles. A GPU keeps a
+// block in shared memory.
 
 #include "compiler/codegen/KernelEmitter.h"
 #include "ir/Annotations.h"
@@ -18,7 +19,8 @@ public:
         width(isOnGpu(kernel.fusion)
                   ? 1
                   : std::min(kernel.mapping.getWidth(kernel.work, 1),
-                             block & -block)) {}
+                             block & -block)),
+        arrays(kernel.outputs) {}
 
   void emit() {
     Lanes first = getStage(0), second = getStage(1);
@@ -64,7 +66,19 @@ private:
     kernel.mapping.synchronize();
   }
 
+  void copyBlock(IndexExpr start, ArrayRef<Memory> from, ArrayRef<Memory> to) {
+    for (size_t i = 0; i < from.size(); ++i)
+      if (from[i].address != to[i].address)
+        forEachInBlock(block, [&](IndexExpr at) {
+          to[i].store(nest, start + at, from[i].loadInBounds(nest, start + at));
+        });
+  }
+
   void sortBlock(IndexExpr start, Lanes first, Lanes end) {
+    for (Memory &array : arrays)
+      array = kernel.mapping.allocateInGroup(array.element, start, block)
+                  .value_or(array);
+    copyBlock(start, kernel.outputs, arrays);
     auto sortRun = [&](Lanes run) {
       if (block > width)
         loopOver(
@@ -84,16 +98,17 @@ private:
     loopOver(
         first, [&](Lanes run) { return run < end; },
         [](Lanes run) { return run << 1; }, sortRun);
+    copyBlock(start, arrays, kernel.outputs);
   }
 
   Elements load(IndexExpr offset) {
-    return llvm::map_to_vector<2>(kernel.outputs, [&](const Memory &memory) {
+    return llvm::map_to_vector<2>(arrays, [&](const Memory &memory) {
       return memory.loadInBounds(nest, offset);
     });
   }
 
   void store(IndexExpr offset, const Elements &elements) {
-    for (auto [memory, element] : llvm::zip(kernel.outputs, elements))
+    for (auto [memory, element] : llvm::zip(arrays, elements))
       memory.store(nest, offset, element);
   }
 
@@ -166,6 +181,8 @@ private:
   LlvmBuilder &b;
   SortStagesOp op;
   int64_t size, block, width;
+  /// Where the elements are while they are being sorted.
+  SmallVector<Memory, 2> arrays;
 };
 } // namespace
 

@@ -2,6 +2,7 @@
 #include "compiler/codegen/CollapseLoops.h"
 #include "ir/Annotations.h"
 #include "ir/Reductions.h"
+#include "passes/fusion/Groups.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -90,21 +91,24 @@ void KernelEmitter::writeResults(ArrayRef<IndexExpr> index,
     output.store(nest, offset, result);
 }
 
-static void emitLoopKernel(KernelEmitter &kernel) {
-  ArrayRef<int64_t> shape = shapeOf(kernel.getRoots()[0]);
-  Shape domain =
-      collapseLoops(kernel.nest.indices, shape, [&](const Index &index) {
-        return accessRoots(kernel, index, shape);
-      });
-  // Summing down columns is one long chain for each vector, so it needs more.
-  bool hasLongChains = llvm::any_of(
-      kernel.fusion.getBody().getOps<ReduceOp>(), [](ReduceOp reduce) {
+LoopPlan KernelEmitter::planLoops() {
+  ArrayRef<int64_t> shape = shapeOf(getRoots()[0]);
+  Shape domain = collapseLoops(nest.indices, shape, [&](const Index &index) {
+    return accessRoots(*this, index, shape);
+  });
+  return {
+      domain,
+      findTransposedDim(nest.indices, domain,
+                        [&](const Index &index) {
+                          return accessRoots(*this, index, domain);
+                        }),
+      llvm::any_of(fusion.getBody().getOps<ReduceOp>(), [](ReduceOp reduce) {
         return product(getReducedShape(reduce)) >= kMaxInlineReduction;
-      });
-  std::optional<int64_t> transposed =
-      findTransposedDim(kernel.nest.indices, domain, [&](const Index &index) {
-        return accessRoots(kernel, index, domain);
-      });
+      })};
+}
+
+static void emitLoopKernel(KernelEmitter &kernel) {
+  auto [domain, transposed, hasLongChains] = kernel.planLoops();
   if (transposed && !hasLongChains && !isOnGpu(kernel.fusion)) {
     int64_t side = llvm::bit_floor(
         uint64_t(std::min({kCacheLineBytes / kernel.work.elementBytes,
@@ -123,9 +127,7 @@ static void emitRowKernel(KernelEmitter &kernel) {
   ArrayRef<int64_t> shape = shapeOf(kernel.getRoots()[0]);
   size_t rowRank = *kernel.fusion.getRowRank();
   int64_t rows = product(shape.take_front(rowRank));
-  int64_t columns = product(shape.drop_front(rowRank)), longest = columns;
-  for (ReduceOp reduce : kernel.fusion.getBody().getOps<ReduceOp>())
-    longest = std::max(longest, product(getReducedShape(reduce)));
+  int64_t columns = product(shape.drop_front(rowRank));
 
   Shape loops = collapseLoops(
       nest.indices, shape.drop_front(rowRank), [&](const Index &inner) {
@@ -134,8 +136,7 @@ static void emitRowKernel(KernelEmitter &kernel) {
         return accessRoots(kernel, index, shape);
       });
   int64_t lines = columns / loops.back();
-  int64_t width = kernel.mapping.getRowWidth(
-      loops.back(), kernel.mapping.getWidth(kernel.work, 2));
+  int64_t longest = getLongestRow(kernel.fusion);
   SmallVector<Memory> streamed;
   for (const Memory &input : kernel.inputs)
     if (!isOnGpu(kernel.fusion) && input.size == rows * columns &&
@@ -144,6 +145,8 @@ static void emitRowKernel(KernelEmitter &kernel) {
       streamed.push_back(input);
   kernel.mapping.forEachRow(rows, longest, kernel.work, [&](IndexExpr row) {
     kernel.elements.setRow(row, rows, streamed);
+    int64_t width = kernel.mapping.getRowWidth(
+        loops.back(), kernel.mapping.getWidth(kernel.work, 2));
     auto writeLine = [&](IndexExpr line) {
       kernel.mapping.forEachInRow(
           loops.back(), width, {}, [&](IndexExpr at, const Elements &) {

@@ -7,6 +7,15 @@
 
 namespace hloc {
 
+/// The loops of a loop kernel.
+struct LoopPlan {
+  Shape domain;
+  /// The dimension along which some input is contiguous, if not the last.
+  std::optional<int64_t> transposed;
+  /// Summing down columns is one long chain for each vector.
+  bool hasLongChains;
+};
+
 struct KernelEmitter {
   /// `memories` hold the fusion's operands, and then its results.
   KernelEmitter(FusionOp fusion, LoopNest &nest, Mapping &mapping,
@@ -17,6 +26,8 @@ struct KernelEmitter {
     return fusion.getBody().front().back().getOperands();
   }
   Operation *getRootOp() { return getRoots()[0].getDefiningOp(); }
+
+  LoopPlan planLoops();
 
   /// Computes and stores every result at one index into `domain`, a shape with
   /// as many elements as they have.
@@ -30,7 +41,7 @@ struct KernelEmitter {
   ElementEmitter elements;
 };
 
-/// Every kind but Matmul, which only a CPU has.
+/// Every kind but matmuls and groups, which each target arranges by itself.
 void emitKernel(KernelEmitter &kernel);
 
 /// A loop kernel over `domain`, in square tiles of `dim` and the last

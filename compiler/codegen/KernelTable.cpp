@@ -1,6 +1,7 @@
 #include "compiler/codegen/KernelTable.h"
 #include "hloc/abi.h"
 #include "ir/Annotations.h"
+#include "passes/fusion/Groups.h"
 
 #include "llvm/IR/Function.h"
 
@@ -13,9 +14,16 @@ SmallVector<BufferAttr> getBufferTable(func::FuncOp function) {
                              .getAsRange<BufferAttr>());
 }
 
-static SmallVector<Value> getOperandsAndResults(FusionOp fusion) {
-  SmallVector<Value> values(fusion.getOperands());
-  llvm::append_range(values, fusion.getResults());
+/// The values whose buffers a kernel is given.
+static SmallVector<Value> getParameterValues(FusionOp fusion) {
+  SmallVector<Value> values = getOperandsAndResults(fusion);
+  if (!isGroup(fusion))
+    return values;
+  ArrayRef<int64_t> onChip =
+      fusion->getAttrOfType<DenseI64ArrayAttr>(kOnChipAttr);
+  for (auto [buffer, value] : listBuffers(fusion))
+    if (!llvm::is_contained(onChip, buffer))
+      values.push_back(value);
   return values;
 }
 
@@ -40,7 +48,8 @@ static size_t hashBody(FusionOp fusion) {
 }
 
 static bool isSameCode(KernelInfo &a, KernelInfo &b) {
-  return a.parameters == b.parameters && a.alignments == b.alignments &&
+  return !isGroup(a.fusion) && a.parameters == b.parameters &&
+         a.alignments == b.alignments &&
          isOnGpu(a.fusion) == isOnGpu(b.fusion) &&
          a.fusion.getKind() == b.fusion.getKind() &&
          a.fusion.getRowRank() == b.fusion.getRowRank() &&
@@ -53,14 +62,14 @@ KernelTable::KernelTable(func::FuncOp function, size_t firstNumber) {
   SmallVector<BufferAttr> buffers = getBufferTable(function);
   std::unordered_map<size_t, SmallVector<size_t, 1>> byHash;
   function.walk([&](FusionOp fusion) {
-    if (isa<FusionOp>(fusion->getParentOp()))
+    if (fusion->getParentOfType<FusionOp>())
       return;
     KernelInfo kernel = {(stringifyKernelKind(fusion.getKind()) + "_" +
                           Twine(firstNumber + kernels.size()))
                              .str(),
                          fusion};
     KernelCall call = {kernels.size(), {}};
-    for (Value value : getOperandsAndResults(fusion)) {
+    for (Value value : getParameterValues(fusion)) {
       int64_t buffer = getBuffer(value);
       size_t parameter =
           llvm::find(call.buffers, buffer) - call.buffers.begin();

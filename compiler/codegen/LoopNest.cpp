@@ -1,10 +1,13 @@
 #include "compiler/codegen/LoopNest.h"
 
+#include "llvm/IR/Module.h"
+
 namespace hloc {
 
 LoopNest::LoopNest(llvm::Function *function)
     : b(function->getContext()), function(function),
-      current(&scopes.emplace_back()) {
+      root(&scopes.emplace_back()), current(root),
+      prefers32Bits(function->getParent()->getTargetTriple().isNVPTX()) {
   b.SetInsertPoint(createBlock());
 }
 
@@ -142,7 +145,8 @@ Lanes LoopNest::emit(IndexExpr expr) {
   Visit visit(*this, getScopeOf(expr));
   unsigned width = getWidth(expr);
   // A part may wrap in 32 bits where the whole does not.
-  unsigned bits = width > 1 && fitsInt32(expr.getRange()) ? 32 : 64;
+  bool isNarrow = width > 1 || (prefers32Bits && !hasOffset);
+  unsigned bits = isNarrow && fitsInt32(expr.getRange()) ? 32 : 64;
   auto widen = [&](Lanes part) {
     return part.wrap(splatTo(b, part.resize(bits, true), width));
   };
@@ -151,6 +155,8 @@ Lanes LoopNest::emit(IndexExpr expr) {
     sum = sum * last.coefficient;
   if (!others.empty())
     sum = widen(rest) + sum;
+  if (width == 1)
+    sum = sum.resize(64, true);
   sums[expr.getAsOpaquePointer()] = {sum, current};
   return sum;
 }
@@ -216,15 +222,20 @@ Elements LoopNest::loop(IndexExpr begin, IndexExpr end, int64_t step,
   Interval range = {begin.getRange().min, end.getRange().max - 1};
   if (range.min > range.max)
     return carried;
-  Lanes limit = emit(end);
-  carried.push_back(emit(begin));
+  int64_t highest = std::max(begin.getRange().max, range.max + step);
+  unsigned bits = prefers32Bits && fitsInt32({range.min, highest}) &&
+                          fitsInt32(end.getRange())
+                      ? 32
+                      : 64;
+  Lanes limit = emit(end).resize(bits, true);
+  carried.push_back(emit(begin).resize(bits, true));
   Elements results = loopWhile(
       carried,
       [&](Elements values) { return Lanes(b, values.back().value) < limit; },
       [&](Elements values) {
-        llvm::Value *counter = values.pop_back_val().value;
-        Elements next = body(bind(counter, range), values);
-        next.push_back(b.CreateNSWAdd(counter, b.getInt64(step)));
+        Lanes counter(b, values.pop_back_val().value);
+        Elements next = body(bind(counter.resize(64, true), range), values);
+        next.push_back(b.CreateNSWAdd(counter, counter.like(step)));
         return next;
       });
   results.pop_back();
@@ -301,6 +312,15 @@ void LoopNest::branch(llvm::Value *condition, function_ref<void()> body) {
     body();
     return Elements();
   });
+}
+
+void LoopNest::once(llvm::Value *condition, function_ref<void()> body) {
+  loopWhile(
+      {condition}, [](Elements pending) { return pending[0].value; },
+      [&](const Elements &) {
+        body();
+        return Elements{b.getFalse()};
+      });
 }
 
 llvm::Value *LoopNest::allocate(int64_t bytes, int64_t alignment) {

@@ -52,7 +52,21 @@ public:
     Scope *previous;
   };
 
-  Scope *getRoot() { return &scopes.front(); }
+  /// While it lives, nothing is hoisted out of the current scope. That lets
+  /// code load what earlier code has stored.
+  class Fence {
+  public:
+    explicit Fence(LoopNest &nest)
+        : nest(nest), previous(std::exchange(nest.root, nest.current)) {}
+    Fence(const Fence &) = delete;
+    ~Fence() { nest.root = previous; }
+
+  private:
+    LoopNest &nest;
+    Scope *previous;
+  };
+
+  Scope *getRoot() { return root; }
   /// The one that the builder writes to.
   Scope *getScope() const { return current; }
   /// The outermost in which the index has a value.
@@ -100,6 +114,8 @@ public:
   Elements branch(llvm::Value *condition, Elements otherwise,
                   function_ref<Elements()> body);
   void branch(llvm::Value *condition, function_ref<void()> body);
+  /// The same, but as from a loop, what can be is hoisted out.
+  void once(llvm::Value *condition, function_ref<void()> body);
 
   /// Stack memory that lasts for the whole kernel.
   llvm::Value *allocate(int64_t bytes, int64_t alignment);
@@ -128,7 +144,9 @@ private:
 
   llvm::Function *function;
   std::deque<Scope> scopes;
-  Scope *current;
+  Scope *root, *current;
+  /// A GPU takes two instructions for each one on 64 bits.
+  bool prefers32Bits;
   DenseMap<const IndexAtom *, Variable> variables;
   DenseMap<const IndexAtom *, Emitted> divisions;
   DenseMap<const void *, Emitted> sums;

@@ -4,7 +4,7 @@
 #ifndef HLOC_COMPILER_CODEGEN_MAPPING_H
 #define HLOC_COMPILER_CODEGEN_MAPPING_H
 
-#include "compiler/codegen/LoopNest.h"
+#include "compiler/codegen/Memory.h"
 
 namespace hloc {
 
@@ -44,11 +44,16 @@ public:
   /// of `body` may have fewer lanes.
   virtual Elements forEachInRow(int64_t size, int64_t width, Elements carried,
                                 LoopNest::LoopBody body) = 0;
-  /// Combines one scalar from each thread of the group, and gives all of them
-  /// the result.
+  /// Combines what each thread of the group has, and gives all the result.
   virtual Elements combineThreads(Elements partial, Combine combine) = 0;
   /// Lets the threads of the group see what each other stored.
   virtual void synchronize() = 0;
+  /// Memory for `size` elements of a tensor from `first` on, if the group has
+  /// any that is faster than the tensor's own.
+  virtual std::optional<Memory> allocateInGroup(Type element, IndexExpr first,
+                                                int64_t size) {
+    return std::nullopt;
+  }
 
 protected:
   LoopNest &nest;

@@ -24,6 +24,9 @@ public:
     int64_t stride = nest.getLaneStride(offset).value_or(0);
     if (stride > 1 && stride <= kMaxShuffledStride && isInBounds && !isGpu())
       return loadEvery(stride, offset);
+    // With its alignment, LLVM can merge a scalar load with its neighbours.
+    if (width == 1 && isGpu())
+      stride = 1;
     // A GPU has no masked load.
     bool isWhole =
         stride == 1 ? isInBounds || !isGpu() : stride == -1 && isInBounds;
@@ -170,7 +173,12 @@ Memory Memory::allocate(LoopNest &nest, Type element, int64_t size) {
           size, kAlignment};
 }
 
+static IndexExpr getLocalOffset(const Memory &memory, IndexExpr offset) {
+  return memory.origin ? offset - memory.origin : offset;
+}
+
 Element Memory::load(LoopNest &nest, IndexExpr offset) const {
+  offset = getLocalOffset(*this, offset);
   if (offset.getRange().isOutside(0, size))
     return getZero(nest.b, element);
   return Accessor(nest, *this)
@@ -178,7 +186,8 @@ Element Memory::load(LoopNest &nest, IndexExpr offset) const {
 }
 
 Element Memory::loadInBounds(LoopNest &nest, IndexExpr offset) const {
-  return Accessor(nest, *this).load(offset, /*isInBounds=*/true);
+  return Accessor(nest, *this)
+      .load(getLocalOffset(*this, offset), /*isInBounds=*/true);
 }
 
 void Memory::prefetch(LoopNest &nest, IndexExpr offset) const {
@@ -191,7 +200,7 @@ void Memory::prefetch(LoopNest &nest, IndexExpr offset) const {
 }
 
 void Memory::store(LoopNest &nest, IndexExpr offset, Element value) const {
-  Accessor(nest, *this).store(offset, value);
+  Accessor(nest, *this).store(getLocalOffset(*this, offset), value);
 }
 
 } // namespace hloc

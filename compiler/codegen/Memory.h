@@ -34,6 +34,8 @@ struct Memory {
   bool isStreamed = false;
   /// Only the few rows in use exist, so no load may be hoisted.
   bool isPartial = false;
+  /// If this holds a part of a tensor, the offset at which that begins.
+  IndexExpr origin;
 };
 
 } // namespace hloc

@@ -8,7 +8,7 @@ Program::Program(Target target, OwningOpRef<func::FuncOp> scheduled,
     : target(std::move(target)), function(std::move(scheduled)),
       buffers(getBufferTable(*function)), kernels(*function, firstKernel) {
   function->walk([&](FusionOp op) {
-    if (!isa<FusionOp>(op->getParentOp()))
+    if (!op->getParentOfType<FusionOp>())
       fusions.push_back(op);
   });
   function->walk([&](LibraryCallOp op) { libraryCalls.push_back(op); });

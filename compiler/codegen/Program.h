@@ -5,14 +5,21 @@
 
 #include "compiler/Target.h"
 #include "compiler/codegen/KernelTable.h"
-#include "compiler/codegen/cuda/GpuMapping.h"
+#include "compiler/codegen/cuda/GpuLaunch.h"
 
 namespace hloc {
+
+/// As ptxas reports it, for one thread.
+struct RegisterUse {
+  int64_t registers = 0, spilledBytes = 0;
+};
 
 struct GpuImage {
   bool isPtx;
   int64_t architecture;
   std::string bytes;
+  /// Of a cubin, by the name of each kernel.
+  llvm::StringMap<RegisterUse> registers;
 };
 
 /// One entry point, for one target.

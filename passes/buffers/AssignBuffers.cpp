@@ -1,15 +1,12 @@
-// Numbers the buffers of a function and places them in memory.
-//
-// Tied values get one buffer, and a kernel's result takes over an operand that
-// dies there. Temporaries are slices of one arena, and those that are never
-// live together share bytes. Runs after copy insertion.
+// Numbers the buffers of a function. Tied values get one buffer, and a kernel's
+// result takes over an operand that dies there. Runs after copy insertion.
 
-#include "hloc/abi.h"
 #include "ir/Annotations.h"
 #include "ir/Constants.h"
 #include "ir/ElementTypes.h"
 #include "passes/Passes.h"
 #include "passes/buffers/Aliasing.h"
+#include "passes/buffers/Timeline.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
 
@@ -18,19 +15,6 @@ namespace hloc {
 #include "passes/Passes.h.inc"
 
 namespace {
-/// Times count ops in program order. Both ends are included.
-struct Lifetime {
-  int64_t first = INT64_MAX, last = -1;
-
-  void include(Lifetime other) {
-    first = std::min(first, other.first);
-    last = std::max(last, other.last);
-  }
-  bool overlaps(Lifetime other) const {
-    return first <= other.last && other.first <= last;
-  }
-};
-
 struct Buffer {
   BufferKind kind = BufferKind::Temporary;
   int64_t place = 0, size = 0;
@@ -40,37 +24,24 @@ struct Buffer {
 
 class Assigner {
 public:
-  explicit Assigner(func::FuncOp function) : function(function) {}
+  explicit Assigner(func::FuncOp function)
+      : function(function), timeline(function.front()) {}
 
   void run() {
-    number(function.front());
-    for (Operation *op : ops)
+    for (Operation *op : timeline.ops)
       tie(op);
     for (OpOperand &returned : function.front().back().getOpOperands())
       if (Value donated =
               getSlotArgument(function.front(), returned.getOperandNumber()))
         classes.unionSets(donated, returned.get());
     describeBuffers();
-    for (Operation *op : ops)
+    for (Operation *op : timeline.ops)
       if (isa<FusionOp>(op))
         takeOverOperands(op);
     record();
   }
 
 private:
-  void number(Block &block) {
-    llvm::append_range(values, block.getArguments());
-    for (Operation &op : block) {
-      int64_t first = clock++;
-      ops.push_back(&op);
-      llvm::append_range(values, op.getResults());
-      if (isa<WhileOp, CaseOp>(op))
-        for (Region &region : op.getRegions())
-          number(region.front());
-      times[&op] = {first, clock - 1};
-    }
-  }
-
   void tie(Operation *op) {
     if (auto reshape = dyn_cast<ReshapeOp>(op))
       classes.unionSets(reshape.getOperand(), reshape);
@@ -95,15 +66,10 @@ private:
   }
 
   void describeBuffers() {
-    for (Value value : values) {
+    for (Value value : timeline.values) {
       Buffer &buffer = getBufferOf(value);
       buffer.device = getDevice(value);
-      Block *home = value.getParentBlock();
-      if (Operation *op = value.getDefiningOp())
-        buffer.lifetime.include(times[op]);
-      // A use inside a loop lasts until the loop ends.
-      for (Operation *user : value.getUsers())
-        buffer.lifetime.include(times[home->findAncestorOpInBlock(*user)]);
+      buffer.lifetime.include(timeline.getLifetime(value));
       if (isa<ScratchType>(value.getType()))
         buffer.kind = BufferKind::Scratch;
       else
@@ -128,7 +94,7 @@ private:
   }
 
   void takeOverOperands(Operation *fusion) {
-    int64_t now = times[fusion].first;
+    int64_t now = timeline.getTime(fusion).first;
     for (OpResult result : fusion->getResults()) {
       for (Value operand : fusion->getOperands()) {
         Buffer from = getBufferOf(operand), to = getBufferOf(result);
@@ -153,56 +119,12 @@ private:
     }
   }
 
-  /// Largest first, each at the lowest offset that is free for its lifetime.
-  static void pack(SmallVector<Buffer *> pending,
-                   function_ref<int64_t(const Buffer &)> getExtent) {
-    llvm::stable_sort(pending,
-                      [](Buffer *a, Buffer *b) { return a->size > b->size; });
-    std::vector<Buffer *> byOffset;
-    for (Buffer *buffer : pending) {
-      int64_t offset = 0;
-      for (Buffer *other : byOffset) {
-        if (other->place >= offset + getExtent(*buffer))
-          break;
-        if (other->device == buffer->device &&
-            other->lifetime.overlaps(buffer->lifetime))
-          offset = std::max(offset, other->place + getExtent(*other));
-      }
-      buffer->place = offset;
-      byOffset.insert(llvm::upper_bound(byOffset, buffer,
-                                        [](Buffer *a, Buffer *b) {
-                                          return a->place < b->place;
-                                        }),
-                      buffer);
-    }
-  }
-
-  void place(ArrayRef<Buffer *> table) {
-    auto ofKind = [&](BufferKind kind) {
-      return llvm::filter_to_vector<6>(
-          table, [&](Buffer *buffer) { return buffer->kind == kind; });
-    };
-    auto getAligned = [&](const Buffer &buffer) -> int64_t {
-      return llvm::alignTo(buffer.size, buffer.device.starts_with("gpu")
-                                            ? HLOC_ABI_GPU_ALIGNMENT
-                                            : HLOC_ABI_CPU_ALIGNMENT);
-    };
-    pack(ofKind(BufferKind::Temporary), getAligned);
-    pack(ofKind(BufferKind::Scratch), [](const Buffer &) { return 1; });
-    int64_t offset = 0;
-    for (Buffer *constant : ofKind(BufferKind::Constant)) {
-      constant->place = offset;
-      offset += getAligned(*constant);
-    }
-  }
-
   void record() {
     SetVector<Buffer *> table;
     DenseMap<Buffer *, int64_t> numbers;
-    for (Value value : values)
+    for (Value value : timeline.values)
       if (table.insert(&getBufferOf(value)))
         numbers[table.back()] = table.size() - 1;
-    place(table.getArrayRef());
 
     Builder builder(function);
     auto annotate = [&](Operation *op, ValueRange owned) {
@@ -213,7 +135,7 @@ private:
                       })));
     };
     annotate(function, function.getArguments());
-    for (Operation *op : ops)
+    for (Operation *op : timeline.ops)
       if (op->getNumResults() != 0)
         annotate(op, op->getResults());
     SmallVector<Attribute> rows;
@@ -226,10 +148,7 @@ private:
   }
 
   func::FuncOp function;
-  int64_t clock = 0;
-  std::vector<Operation *> ops;
-  std::vector<Value> values;
-  DenseMap<Operation *, Lifetime> times;
+  Timeline timeline;
   llvm::EquivalenceClasses<Value> classes;
   /// By the leader of each class. No key is added once record() runs.
   DenseMap<Value, Buffer> buffers;

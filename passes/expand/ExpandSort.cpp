@@ -19,7 +19,7 @@ namespace hloc {
 using enum ComparisonDirection;
 
 /// What a CPU's thread, or a GPU's block, sorts on its own.
-constexpr int64_t kCpuBlock = 8192, kGpuBlock = 2048;
+constexpr int64_t kCpuBlock = 8192, kGpuBlock = 4096;
 /// Shorter rows share a block.
 constexpr int64_t kMinBlock = 256;
 

@@ -40,8 +40,11 @@ static int64_t chooseChunk(const Reduction &reduction, bool isGpu) {
     return reduced >= 16384 && results < 256 ? 4096 : 0;
   if (columns == 1)
     return reduced >= (results < 8 ? 65536 : 1 << 20) ? 16384 : 0;
+  // A block shares a few columns, so one step fills the card if they are many.
   if (isGpu)
-    return reduced >= 256 && results < 65536 ? 64 : 0;
+    return reduced >= 2048 && results < 8192
+               ? std::max<int64_t>(512, llvm::divideCeilSigned(reduced, 1024))
+               : 0;
   // A CPU's prefetcher follows only so many rows at once.
   if (product(shape) >= 65536 && columns >= 256)
     return reduced >= 128 ? 32 : 0;

@@ -13,12 +13,12 @@
 #include "ir/Indexing.h"
 #include "passes/Passes.h"
 #include "passes/buffers/Aliasing.h"
+#include "passes/fusion/Groups.h"
 #include "passes/layouts/RegisterTile.h"
 
 #include "mlir/IR/IRMapping.h"
 
 #include <numeric>
-#include <set>
 
 namespace hloc {
 #define GEN_PASS_DEF_CHAINROWSPASS
@@ -53,31 +53,9 @@ static bool staysInRow(OpOperand &read, int64_t rows) {
   auto fusion = cast<FusionOp>(read.getOwner());
   Block &body = fusion.getBody().front();
   Value root = body.back().getOperand(0);
-  if (fusion.getKind() != KernelKind::Row ||
-      product(shapeOf(root).take_front(*fusion.getRowRank())) != rows)
-    return false;
-  IndexContext context;
-  Index index = createIndex(context, shapeOf(root));
-  IndexExpr row =
-      linearize(context, index, shapeOf(root)).floorDiv(sizeOf(root) / rows);
-  int64_t length = sizeOf(read.get()) / rows;
-
-  SmallVector<OperandAccess> pending = {{root, index}};
-  std::set<std::pair<void *, const void *>> seen;
-  while (!pending.empty()) {
-    OperandAccess access = pending.pop_back_val();
-    Value value = access.operand;
-    IndexExpr offset = linearize(context, access.index, shapeOf(value));
-    if (!seen.emplace(value.getAsOpaquePointer(), offset.getAsOpaquePointer())
-             .second)
-      continue;
-    if (Operation *op = value.getDefiningOp())
-      pending.append(getOperandAccesses(context, op, access.index));
-    else if (value == body.getArgument(read.getOperandNumber()) &&
-             !(offset - row * length).getRange().isWithin(0, length))
-      return false;
-  }
-  return true;
+  return fusion.getKind() == KernelKind::Row &&
+         product(shapeOf(root).take_front(*fusion.getRowRank())) == rows &&
+         staysInSlice(root, body.getArgument(read.getOperandNumber()), rows);
 }
 
 /// Whether an operand is the left side of a matmul, and nothing else there.

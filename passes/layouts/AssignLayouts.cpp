@@ -9,7 +9,7 @@
 // The packing is ordinary data movement, so it fuses with what makes %b and
 // moves out of loops. A constant is packed here and now.
 //
-// Thin and tiny products, and all that stay on a GPU, become a reduction of
+// On a GPU there is one panel. Thin and tiny products become a reduction of
 // products, arranged so that neighbouring lanes read neighbouring memory. Runs
 // after library rewriting.
 
@@ -19,6 +19,7 @@
 #include "ir/ElementTypes.h"
 #include "passes/Passes.h"
 #include "passes/Rewriting.h"
+#include "passes/fusion/Groups.h"
 #include "passes/layouts/Matrices.h"
 #include "passes/layouts/RegisterTile.h"
 #include "passes/simplify/FoldViews.h"
@@ -29,6 +30,8 @@ namespace hloc {
 
 /// With fewer products in one matrix, packing costs more than it saves.
 constexpr int64_t kMinPackedProducts = 1024;
+/// Thinner products would leave most of a GPU's tile empty.
+constexpr int64_t kMinTiledSide = 16;
 
 /// The type that products are summed in: never narrower than the result.
 static Type getAccumulatorType(DotGeneralOp op) {
@@ -53,9 +56,12 @@ static bool isConstantView(Value value) {
 }
 
 static bool shouldPack(DotGeneralOp op, const Matrices &sizes, Type element) {
-  if (isOnGpu(op) || isBool(element) || isComplex(element) || sizes.n == 1 ||
-      sizes.k == 1 || sizes.m * sizes.n * sizes.k < kMinPackedProducts)
+  if (isBool(element) || isComplex(element) || sizes.n == 1 || sizes.k == 1 ||
+      sizes.m * sizes.n * sizes.k < kMinPackedProducts)
     return false;
+  if (isOnGpu(op))
+    return std::min(sizes.m, sizes.n) >= kMinTiledSide &&
+           sizes.countProducts() > kMaxSmallWork;
   // One row reads the right side once, so only free packing pays.
   return sizes.m > 1 || isConstantView(sizes.rhs.value);
 }
@@ -210,7 +216,9 @@ struct AssignLayouts : impl::AssignLayoutsPassBase<AssignLayouts> {
                   minor < rows || minor >= columns);
 
     Shape order = dimRange(0, rankOf(op));
-    if (other.cycles < packing.cycles) {
+    if (isOnGpu(op)) {
+      packing.width = sizes.n;
+    } else if (other.cycles < packing.cycles) {
       std::rotate(order.begin() + rows, order.begin() + columns, order.end());
       sizes = swapped;
       packing = other;

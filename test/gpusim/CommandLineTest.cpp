@@ -70,6 +70,54 @@ TEST(CommandLine, StatsNamePhysicalGpus) {
       });
 }
 
+void expectStats(const std::function<void()> &body, const std::string &text) {
+  runScenario("--stats /dev/stdout", body, [&](const Outcome &outcome) {
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_NE(outcome.output.find(text), std::string::npos) << outcome.output;
+  });
+}
+
+void launchWarps(const std::string &body) {
+  openGpu();
+  launch(loadKernel(wrapKernel(body)), {2, 32}, allocate(4096));
+}
+
+TEST(CommandLine, StatsCountSectors) {
+  expectStats([] { launchWarps("st.global.b32 [own], 0;"); },
+              R"("grid": [2, 1, 1], "block": [32, 1, 1], )"
+              R"("global_bytes": 256, "sectors": 8,)");
+  expectStats(
+      [] {
+        launchWarps("mad.wide.u32 own, thread, 64, base;"
+                    "st.global.b32 [own], 0;");
+      },
+      R"("global_bytes": 256, "sectors": 64,)");
+}
+
+TEST(CommandLine, StatsCountBankConflicts) {
+  for (auto [stride, conflicts] :
+       {std::pair(4, 0), {8, 2}, {128, 62}, {132, 0}})
+    expectStats(
+        [stride] {
+          launchWarps(concat(".shared .align 4 .b8 tile[4224];"
+                             "mov.u32 %r0, tile; mad.lo.u32 %r0, thread, ",
+                             stride, ", %r0; st.shared.b32 [%r0], 0;"));
+        },
+        concat("\"bank_conflicts\": ", conflicts, "}"));
+}
+
+TEST(CommandLine, StatsCountWhatTheHostAsks) {
+  expectStats(
+      [] {
+        openGpu();
+        CUstream stream = createStream();
+        CUdeviceptr from = upload<int>({1}), to = allocate(4);
+        cuMemcpyDtoDAsync(to, from, 4, stream);
+        cuStreamSynchronize(stream);
+      },
+      R"("copies": 2, "allocations": 2, "graph_launches": 0,)");
+}
+
 TEST(CommandLine, NoGpu) {
   expectClean("--gpus 0", [] { EXPECT_EQ(cuInit(0), CUDA_ERROR_NO_DEVICE); });
 }

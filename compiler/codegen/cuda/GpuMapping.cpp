@@ -1,23 +1,22 @@
 #include "compiler/codegen/cuda/GpuMapping.h"
 
 #include "llvm/IR/IntrinsicsNVPTX.h"
-#include "llvm/IR/Module.h"
-#include "llvm/Support/NVPTXAddrSpace.h"
 
 #include <numeric>
 
 namespace hloc {
 
-namespace intrinsic = llvm::Intrinsic;
+using llvm::divideCeilSigned;
 
-constexpr int64_t kWarpSize = 32;
-constexpr int64_t kBlockSize = 256;
-/// The widest load, in bytes.
-constexpr int64_t kVectorBytes = 16;
 /// Fewer elements than this are better off with a thread each.
 constexpr int64_t kMinVectorisedElements = 1024;
-/// Longer rows get a whole block.
-constexpr int64_t kMaxWarpRow = 1024;
+/// What a thread keeps of a row, in registers: in elements if rows are many,
+/// and in vectors at most.
+constexpr int64_t kWantedRowShare = 32, kMaxKeptVectors = 16;
+/// So many vectors fill a cache line.
+constexpr int64_t kMinNeighbours = 8;
+/// The steps of one trip of a loop, whose loads are all in flight together.
+constexpr int64_t kStepsInTrip = 4;
 
 int64_t GpuMapping::getWidth(const Workload &work, int64_t) const {
   return kVectorBytes / work.elementBytes;
@@ -28,78 +27,187 @@ static int64_t fitWidth(int64_t size, int64_t width) {
   return std::gcd(size, width);
 }
 
+IndexExpr GpuMapping::getLanes(int64_t width) {
+  IndexExpr &known = lanes[width];
+  if (!known) {
+    LoopNest::Visit visit(nest, nest.getScopeOf(member));
+    known = nest.createLanes(width);
+  }
+  return known;
+}
+
 void GpuMapping::forEachGroup(int64_t count,
                               function_ref<void(IndexExpr)> body) {
-  LlvmBuilder &b = nest.b;
-  shape.threads = std::min<int64_t>(llvm::alignTo(count * groupSize, kWarpSize),
-                                    kBlockSize);
-  shape.blocks = llvm::divideCeilSigned(count * groupSize, shape.threads);
-  auto readRegister = [&](intrinsic::ID id, int64_t limit) {
-    return nest.bind(b.CreateZExt(b.CreateIntrinsic(id, {}), b.getInt64Ty()),
-                     {0, limit - 1});
-  };
-  IndexExpr thread =
-      readRegister(intrinsic::nvvm_read_ptx_sreg_tid_x, shape.threads);
-  IndexExpr block =
-      readRegister(intrinsic::nvvm_read_ptx_sreg_ctaid_x, shape.blocks);
+  // Few threads go in small blocks, which spreads them over the card.
+  int64_t threads = launch.chooseThreads(std::clamp<int64_t>(
+      llvm::PowerOf2Ceil(count * groupSize * kBlockSize / kWantedThreads),
+      std::max(groupSize, kWarpSize), kBlockSize));
+  IndexExpr thread = launch.getThread();
   member = thread.mod(groupSize);
-  IndexExpr group = (block * shape.threads + thread).floorDiv(groupSize);
-  // A group leaves or stays as one, so shuffles and barriers miss no thread.
-  nest.branch(nest.isWithin(group, 0, count),
-              [&] { body(nest.bind(nest.emit(group), {0, count - 1})); });
+  launch.forEachBlock(
+      divideCeilSigned(count * groupSize, threads), [&](IndexExpr block) {
+        IndexExpr group = (block * threads + thread).floorDiv(groupSize);
+        // A group leaves or stays as one, so shuffles and barriers miss no
+        // thread.
+        nest.branch(nest.isWithin(group, 0, count),
+                    [&] { body(nest.bind(nest.emit(group), {0, count - 1})); });
+      });
+}
+
+Elements GpuMapping::forEachStep(IndexExpr first, int64_t step, int64_t end,
+                                 Elements carried, LoopNest::LoopBody body) {
+  auto writeOut = [&](IndexExpr from, int64_t count, Elements values) {
+    for (int64_t i = 0; i < count; ++i)
+      values = body(first + (from + i) * step, values);
+    return values;
+  };
+  IndexExpr zero = nest.getConstant(0);
+  int64_t done = maxWrittenOut ? end / step : 0;
+  if (done <= maxWrittenOut) {
+    carried = writeOut(zero, done, carried);
+  } else {
+    done -= done % kStepsInTrip;
+    carried =
+        nest.loop(zero, zero + done / kStepsInTrip, 1, carried,
+                  [&](IndexExpr trip, const Elements &values) {
+                    return writeOut(trip * kStepsInTrip, kStepsInTrip, values);
+                  });
+  }
+  // Even for one step this is a loop: out of a branch nothing is hoisted, and
+  // a reduction needs every thread.
+  return nest.loop(first + done * step, zero + end, step, carried, body);
 }
 
 void GpuMapping::forEachElement(ArrayRef<int64_t> domain, int64_t width,
-                                const Workload &,
+                                const Workload &work,
                                 function_ref<void(Index)> body) {
   width = product(domain) < kMinVectorisedElements
               ? 1
               : fitWidth(domain.back(), width);
   Shape vectors(domain);
   vectors.back() /= width;
-  forEachGroup(product(vectors), [&](IndexExpr thread) {
-    Index index = delinearize(thread, vectors);
+  auto emitVector = [&](IndexExpr number) {
+    Index index = delinearize(number, vectors);
     index.back() = index.back() * width + nest.createLanes(width);
     body(index);
+  };
+  int64_t each = std::min(maxLines, product(vectors) / kWantedThreads);
+  if (each <= 1)
+    return forEachGroup(product(vectors), emitVector);
+
+  int64_t line = vectors.size() > 1 ? vectors.back() : 1;
+  int64_t lines = product(vectors) / line, step = divideCeilSigned(lines, each);
+  maxWrittenOut = work.isShort ? kStepsInTrip : 0;
+  forEachGroup(step * line, [&](IndexExpr thread) {
+    IndexExpr lane = nest.createLanes(width);
+    forEachStep(thread.floorDiv(line), step, lines, {},
+                [&](IndexExpr at, const Elements &) {
+                  Index index = delinearize(
+                      at, ArrayRef(vectors).drop_back(vectors.size() > 1));
+                  if (vectors.size() > 1)
+                    index.push_back(thread.mod(line));
+                  index.back() = index.back() * width + lane;
+                  body(index);
+                  return Elements();
+                });
   });
 }
 
-void GpuMapping::forEachRow(int64_t rows, int64_t length, const Workload &,
+void GpuMapping::forEachColumn(ArrayRef<int64_t> domain, int64_t width,
+                               const Workload &work,
+                               function_ref<void(Index)> body) {
+  width = fitWidth(domain.back(), width);
+  int64_t vectors = domain.back() / width;
+  memberStride = std::min<int64_t>(llvm::PowerOf2Ceil(vectors),
+                                   kMinNeighbours * (width == 1 ? 2 : 1));
+  groupSize = launch.chooseThreads(kBlockSize) / memberStride;
+  member = launch.getThread().floorDiv(memberStride);
+  maxWrittenOut = work.isShort ? kStepsInTrip : 0;
+  Shape tiles(domain);
+  tiles.back() = divideCeilSigned(vectors, memberStride);
+  launch.forEachBlock(product(tiles), [&](IndexExpr block) {
+    Index index = delinearize(block, tiles);
+    IndexExpr column =
+        index.back() * memberStride + launch.getThread().mod(memberStride);
+    // Threads past the last column repeat it, for the sake of the barrier.
+    Lanes last = nest.emit(column).call(llvm::Intrinsic::smin, vectors - 1);
+    index.back() =
+        nest.bind(last, {0, vectors - 1}) * width + nest.createLanes(width);
+    nest.once(nest.isWithin(member, 0, 1) & nest.isWithin(column, 0, vectors),
+              [&] { body(index); });
+  });
+}
+
+int64_t GpuMapping::getGroupSize(int64_t rows, int64_t length) {
+  int64_t size = std::max<int64_t>(
+      llvm::PowerOf2Ceil(divideCeilSigned(length, kWantedRowShare)),
+      kMinNeighbours);
+  if (rows * size < kWantedThreads)
+    return length >= 4 * kBlockSize ? kBlockSize : kWarpSize;
+  return size <= kWarpSize ? size : kBlockSize;
+}
+
+void GpuMapping::forEachRow(int64_t rows, int64_t length, const Workload &work,
                             function_ref<void(IndexExpr)> body) {
-  groupSize = length <= kMaxWarpRow ? kWarpSize : kBlockSize;
+  groupSize = getGroupSize(rows, length);
+  maxWrittenOut = work.isShort ? kMaxKeptVectors : 0;
   forEachGroup(rows, body);
 }
 
 int64_t GpuMapping::getRowWidth(int64_t size, int64_t width) const {
-  return size < width * kWarpSize ? 1 : fitWidth(size, width);
+  while (width > 1 && size < width * groupSize)
+    width /= 2;
+  return fitWidth(size, width);
 }
 
 Elements GpuMapping::forEachInRow(int64_t size, int64_t width, Elements carried,
                                   LoopNest::LoopBody body) {
-  return nest.loop(member, nest.getConstant(size / width), groupSize, carried,
-                   [&](IndexExpr step, Elements values) {
-                     return body(step * width + nest.createLanes(width),
-                                 std::move(values));
-                   });
+  return forEachStep(member, groupSize, size / width, carried,
+                     [&](IndexExpr step, Elements values) {
+                       return body(step * width + getLanes(width),
+                                   std::move(values));
+                     });
+}
+
+/// The threads of this warp that are in this group.
+llvm::Value *GpuMapping::getGroupMask() {
+  LlvmBuilder &b = nest.b;
+  if (groupSize * memberStride >= kWarpSize)
+    return b.getInt32(~0U);
+  IndexExpr first = (launch.getThread() - member).mod(kWarpSize);
+  return b.CreateShl(b.getInt32((1U << groupSize) - 1),
+                     nest.emit(first).resize(32, false));
 }
 
 void GpuMapping::synchronize() {
-  LlvmBuilder &b = nest.b;
-  if (groupSize == kWarpSize)
-    b.CreateIntrinsic(intrinsic::nvvm_bar_warp_sync, {b.getInt32(~0U)});
+  if (groupSize > kWarpSize)
+    launch.synchronize();
   else
-    b.CreateIntrinsic(intrinsic::nvvm_barrier_cta_sync_aligned_all,
-                      {b.getInt32(0)});
+    nest.b.CreateIntrinsic(llvm::Intrinsic::nvvm_bar_warp_sync,
+                           {getGroupMask()});
 }
 
-llvm::Value *GpuMapping::shuffleXor(llvm::Value *value, int mask) {
+std::optional<Memory> GpuMapping::allocateInGroup(Type element, IndexExpr first,
+                                                  int64_t size) {
+  IndexExpr group = launch.getThread().floorDiv(groupSize);
+  int64_t total = (group.getRange().max + 1) * size;
+  if (!launch.hasRoom(total * getElementBytes(element)))
+    return std::nullopt;
+  Memory memory = launch.allocate(element, total);
+  memory.origin = first - group * size;
+  return memory;
+}
+
+llvm::Value *GpuMapping::shuffleXor(llvm::Value *value, int distance) {
   LlvmBuilder &b = nest.b;
   Lanes bits = Lanes(b, value).toBits();
+  llvm::Value *mask = getGroupMask();
   auto shuffleWord = [&](Lanes word) {
     return word
-        .wrap(b.CreateIntrinsic(intrinsic::nvvm_shfl_sync_bfly_i32,
-                                {b.getInt32(~0U), word.resize(32, false),
-                                 b.getInt32(mask), b.getInt32(kWarpSize - 1)}))
+        .wrap(b.CreateIntrinsic(llvm::Intrinsic::nvvm_shfl_sync_bfly_i32,
+                                {mask, word.resize(32, false),
+                                 b.getInt32(distance),
+                                 b.getInt32(kWarpSize - 1)}))
         .resize(word.getBits(), false);
   };
   Lanes result = shuffleWord(bits);
@@ -108,49 +216,57 @@ llvm::Value *GpuMapping::shuffleXor(llvm::Value *value, int mask) {
   return b.CreateBitCast(result, value->getType());
 }
 
+/// Applies `transform` to each lane of each part.
+static Elements
+mapScalars(LlvmBuilder &b, const Elements &elements,
+           function_ref<llvm::Value *(llvm::Value *)> transform) {
+  return llvm::map_to_vector<2>(elements, [&](Element element) {
+    return element.map([&](llvm::Value *part) {
+      return buildLanes(b, hloc::getWidth(part), [&](unsigned lane) {
+        return transform(getLane(b, part, lane));
+      });
+    });
+  });
+}
+
 Elements GpuMapping::combineThreads(Elements partial, Combine combine) {
-  for (int mask = kWarpSize / 2; mask > 0; mask /= 2)
+  int64_t span = groupSize * memberStride;
+  for (int distance = int(std::min(span, kWarpSize) / 2);
+       distance >= memberStride; distance /= 2)
     partial =
-        combine(partial, llvm::map_to_vector<2>(partial, [&](Element element) {
-                  return element.map([&](llvm::Value *part) {
-                    return shuffleXor(part, mask);
-                  });
+        combine(partial, mapScalars(nest.b, partial, [&](llvm::Value *scalar) {
+                  return shuffleXor(scalar, distance);
                 }));
-  return groupSize == kWarpSize ? partial : combineWarps(partial, combine);
+  return span <= kWarpSize ? partial : combineWarps(partial, combine);
 }
 
 /// Each reduction has shared memory of its own and runs once in a block, so one
 /// barrier is enough.
 Elements GpuMapping::combineWarps(const Elements &partial, Combine combine) {
   LlvmBuilder &b = nest.b;
-  int64_t warps = groupSize / kWarpSize;
-  DenseMap<llvm::Value *, llvm::Value *> arrays;
-  auto getSlot = [&](llvm::Value *part, llvm::Value *warp) {
-    // Room and alignment for any part.
-    auto *type = llvm::ArrayType::get(b.getInt64Ty(), warps);
-    llvm::Value *&array = arrays[part];
-    if (!array)
-      array = new llvm::GlobalVariable(
-          *b.GetInsertBlock()->getModule(), type, /*isConstant=*/false,
-          llvm::GlobalValue::InternalLinkage, llvm::UndefValue::get(type),
-          "partial_results", nullptr, llvm::GlobalValue::NotThreadLocal,
-          llvm::NVPTXAS::ADDRESS_SPACE_SHARED);
-    return b.CreateGEP(b.getInt64Ty(), array, warp);
+  IndexExpr thread = launch.getThread(), column = thread.mod(memberStride);
+  int64_t warps = groupSize * memberStride / kWarpSize;
+  SmallVector<llvm::Value *> scalars, arrays;
+  mapScalars(b, partial, [&](llvm::Value *scalar) {
+    int64_t bytes = divideCeilSigned(int64_t(Lanes(b, scalar).getBits()), 8);
+    arrays.push_back(launch.allocate(warps * memberStride * bytes));
+    return scalars.emplace_back(scalar);
+  });
+  auto getSlot = [&](size_t i, IndexExpr warp) {
+    return b.CreateGEP(scalars[i]->getType(), arrays[i],
+                       {nest.emit(warp * memberStride + column)});
   };
 
-  nest.branch(nest.isWithin(member.mod(kWarpSize), 0, 1), [&] {
-    llvm::Value *warp = nest.emit(member.floorDiv(kWarpSize));
-    for (Element element : partial)
-      element.map([&](llvm::Value *part) -> llvm::Value * {
-        return b.CreateStore(part, getSlot(part, warp));
-      });
+  nest.branch(nest.isWithin(thread.mod(kWarpSize), 0, memberStride), [&] {
+    for (auto [i, scalar] : llvm::enumerate(scalars))
+      b.CreateStore(scalar, getSlot(i, thread.floorDiv(kWarpSize)));
   });
-  synchronize();
+  launch.synchronize();
   auto loadWarp = [&](int64_t warp) {
-    return llvm::map_to_vector<2>(partial, [&](Element element) {
-      return element.map([&](llvm::Value *part) -> llvm::Value * {
-        return b.CreateLoad(part->getType(), getSlot(part, b.getInt64(warp)));
-      });
+    size_t next = 0;
+    return mapScalars(b, partial, [&](llvm::Value *scalar) -> llvm::Value * {
+      return b.CreateLoad(scalar->getType(),
+                          getSlot(next++, nest.getConstant(warp)));
     });
   };
   Elements result = loadWarp(0);

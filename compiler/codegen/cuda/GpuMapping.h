@@ -1,23 +1,31 @@
-// A GPU kernel gives each thread one short vector, or each row to a warp or a
-// block. Neighbouring threads touch neighbouring memory.
+// A GPU kernel gives each thread a few short vectors, or each row or column to
+// a group of threads. Neighbouring threads touch neighbouring memory.
 
 #ifndef HLOC_COMPILER_CODEGEN_CUDA_GPUMAPPING_H
 #define HLOC_COMPILER_CODEGEN_CUDA_GPUMAPPING_H
 
 #include "compiler/codegen/Mapping.h"
+#include "compiler/codegen/cuda/GpuLaunch.h"
 
 namespace hloc {
 
-/// One-dimensional.
-struct LaunchShape {
-  int64_t blocks = 1, threads = 1;
-};
+/// About what keeps the memory of a large card busy.
+constexpr int64_t kWantedThreads = 32768;
 
 class GpuMapping : public Mapping {
 public:
-  using Mapping::Mapping;
+  explicit GpuMapping(GpuLaunch &launch)
+      : Mapping(launch.nest), launch(launch) {}
 
-  LaunchShape getLaunchShape() const { return shape; }
+  /// Lets forEachElement give a thread up to `count` lines, if there are
+  /// threads enough. What is the same for every line is then done once.
+  void allowLinesInThread(int64_t count) { maxLines = count; }
+  /// Like forEachElement, but a group of threads shares the reductions of each
+  /// index, through forEachInRow. One of them does the rest of `body`.
+  void forEachColumn(ArrayRef<int64_t> domain, int64_t width,
+                     const Workload &work, function_ref<void(Index)> body);
+  /// The threads that forEachRow gives to each row.
+  static int64_t getGroupSize(int64_t rows, int64_t length);
 
   int64_t getWidth(const Workload &work, int64_t vectors) const override;
   void forEachElement(ArrayRef<int64_t> domain, int64_t width,
@@ -30,17 +38,31 @@ public:
                         LoopNest::LoopBody body) override;
   Elements combineThreads(Elements partial, Combine combine) override;
   void synchronize() override;
+  std::optional<Memory> allocateInGroup(Type element, IndexExpr first,
+                                        int64_t size) override;
+
+  GpuLaunch &launch;
 
 private:
   /// Runs `body` in `count` groups of `groupSize` threads.
   void forEachGroup(int64_t count, function_ref<void(IndexExpr)> body);
-  llvm::Value *shuffleXor(llvm::Value *value, int mask);
+  /// `first`, which is below `step`, and every step after it, below `end`.
+  Elements forEachStep(IndexExpr first, int64_t step, int64_t end,
+                       Elements carried, LoopNest::LoopBody body);
+  IndexExpr getLanes(int64_t width);
+  llvm::Value *getGroupMask();
+  llvm::Value *shuffleXor(llvm::Value *value, int distance);
   Elements combineWarps(const Elements &partial, Combine combine);
 
-  LaunchShape shape;
-  int64_t groupSize = 1;
+  int64_t maxLines = 1;
+  /// Up to here, a thread's steps are written out.
+  int64_t maxWrittenOut = 0;
+  /// The threads of a group are `memberStride` apart.
+  int64_t groupSize = 1, memberStride = 1;
   /// This thread's number within its group.
   IndexExpr member;
+  /// One variable for each width, so that passes over a row share values.
+  DenseMap<int64_t, IndexExpr> lanes;
 };
 
 } // namespace hloc

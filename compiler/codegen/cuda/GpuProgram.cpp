@@ -1,14 +1,40 @@
 #include "compiler/codegen/cuda/GpuProgram.h"
-#include "compiler/codegen/KernelEmitter.h"
+#include "compiler/codegen/cuda/GpuKernels.h"
 #include "compiler/codegen/cuda/Toolkit.h"
 #include "ir/Annotations.h"
+#include "passes/fusion/Groups.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
 namespace hloc {
 
-static LaunchShape emitGpuKernel(const KernelInfo &info, llvm::Module &module) {
+static GpuLaunch::Sharing getSharing(KernelKind kind) {
+  return kind == KernelKind::Parallel   ? GpuLaunch::Sharing::SideBySide
+         : kind == KernelKind::Sequence ? GpuLaunch::Sharing::InTurn
+                                        : GpuLaunch::Sharing::OneKernel;
+}
+
+static DenseMap<int64_t, llvm::Value *>
+bindBuffers(FusionOp group, const KernelCall &call, llvm::Function *function) {
+  // LLVM would take "no alias" to mean that no other thread writes.
+  DenseSet<int64_t> exchanged;
+  if (group.getKind() == KernelKind::Sequence)
+    group.walk([&](Operation *op) {
+      if (isa<FusionOp, CopyOp>(op))
+        exchanged.insert_range(llvm::map_range(op->getResults(), getBuffer));
+    });
+  DenseMap<int64_t, llvm::Value *> addresses;
+  for (auto [buffer, parameter] : llvm::zip(call.buffers, function->args())) {
+    addresses[buffer] = &parameter;
+    if (!exchanged.contains(buffer))
+      parameter.addAttr(llvm::Attribute::NoAlias);
+  }
+  return addresses;
+}
+
+static LaunchShape emitGpuKernel(const KernelInfo &info, const KernelCall &call,
+                                 llvm::Module &module) {
   LlvmBuilder types(module.getContext());
   SmallVector<llvm::Type *> parameters(
       info.alignments.size(),
@@ -19,25 +45,30 @@ static LaunchShape emitGpuKernel(const KernelInfo &info, llvm::Module &module) {
   function->setCallingConv(llvm::CallingConv::PTX_Kernel);
   function->setConvergent();
 
+  FusionOp fusion = info.fusion;
   LoopNest nest(function);
-  GpuMapping mapping(nest);
-  SmallVector<Memory> memories = info.getMemories(function);
-  KernelEmitter emitter(info.fusion, nest, mapping, memories);
-  emitKernel(emitter);
-  nest.finish();
+  GpuLaunch launch(nest, getSharing(fusion.getKind()));
+  if (isGroup(fusion)) {
+    emitGroup(fusion, launch, bindBuffers(fusion, call, function));
+  } else {
+    SmallVector<Memory> memories = info.getMemories(function);
+    emitOnGpu(fusion, launch, memories);
+  }
+  LaunchShape shape = launch.finish();
   // This keeps ptxas from using more registers than such a block can have.
-  function->addFnAttr("nvvm.maxntid",
-                      std::to_string(mapping.getLaunchShape().threads));
-  return mapping.getLaunchShape();
+  function->addFnAttr("nvvm.maxntid", std::to_string(shape.threads));
+  return shape;
 }
 
 LogicalResult emitGpuKernels(MutableArrayRef<Program> programs,
                              llvm::Module &module) {
   for (Program &program : programs) {
     for (const KernelInfo &kernel : program.kernels.getKernels()) {
-      program.launchShapes.push_back(isOnGpu(kernel.fusion)
-                                         ? emitGpuKernel(kernel, module)
-                                         : LaunchShape());
+      program.launchShapes.push_back(
+          isOnGpu(kernel.fusion)
+              ? emitGpuKernel(kernel, program.kernels.getCall(kernel.fusion),
+                              module)
+              : LaunchShape());
       if (!llvm::isInt<32>(program.launchShapes.back().blocks))
         return emitError(kernel.fusion->getLoc())
                << "this op is too large for one launch on a GPU";

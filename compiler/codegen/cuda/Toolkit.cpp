@@ -75,6 +75,25 @@ LogicalResult linkLibdevice(Program &program, llvm::Module &module) {
   return success();
 }
 
+/// From what `ptxas -v` prints for each kernel:
+///
+///   ptxas info    : Compiling entry function 'loop_0' for 'sm_90'
+///       0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
+///   ptxas info    : Used 14 registers, used 0 barriers
+static llvm::StringMap<RegisterUse> readRegisterUse(StringRef report) {
+  auto getNumberAfter = [](StringRef text, StringRef words) {
+    int64_t number = 0;
+    text.split(words).second.consumeInteger(10, number);
+    return number;
+  };
+  llvm::StringMap<RegisterUse> uses;
+  for (StringRef part :
+       llvm::drop_begin(llvm::split(report, "entry function '")))
+    uses[part.split('\'').first] = {getNumberAfter(part, ": Used "),
+                                    getNumberAfter(part, "stack frame, ")};
+  return uses;
+}
+
 LogicalResult assembleCubins(Program &program, StringRef ptx) {
   std::optional<std::string> ptxas = findInToolkit("bin/ptxas");
   if (!ptxas)
@@ -91,7 +110,8 @@ LogicalResult assembleCubins(Program &program, StringRef ptx) {
     std::string name = getName(architecture),
                 log = folder.getPath(name + ".log");
     processes.push_back(llvm::sys::ExecuteNoWait(
-        *ptxas, {*ptxas, "-arch", name, input, "-o", folder.getPath(name)},
+        *ptxas,
+        {*ptxas, "-v", "-arch", name, input, "-o", folder.getPath(name)},
         std::nullopt, {StringRef(), StringRef(log), StringRef(log)}));
   }
   auto succeeded =
@@ -103,14 +123,15 @@ LogicalResult assembleCubins(Program &program, StringRef ptx) {
   for (auto [architecture, isAssembled] :
        llvm::zip(program.target.gpuArchitectures, succeeded)) {
     std::string name = getName(architecture);
-    auto output = llvm::MemoryBuffer::getFile(
-        folder.getPath(isAssembled ? name : name + ".log"));
-    if (!isAssembled || !output)
+    auto log = llvm::MemoryBuffer::getFile(folder.getPath(name + ".log"));
+    auto cubin = llvm::MemoryBuffer::getFile(folder.getPath(name));
+    StringRef report = log ? (*log)->getBuffer().trim() : "";
+    if (!isAssembled || !cubin)
       return program.emitError()
-             << *ptxas << " failed for " << name << ": "
-             << (output ? (*output)->getBuffer().trim() : "");
-    program.gpuImages.push_back(
-        {false, architecture, (*output)->getBuffer().str()});
+             << *ptxas << " failed for " << name << ": " << report;
+    program.gpuImages.push_back({false, architecture,
+                                 (*cubin)->getBuffer().str(),
+                                 readRegisterUse(report)});
   }
   return success();
 }

@@ -1,4 +1,4 @@
-// RUN: hloc-opt %s --hloc-assign-buffers | FileCheck %s
+// RUN: hloc-opt %s --hloc-assign-buffers --hloc-pack-buffers | FileCheck %s
 
 // CHECK-LABEL: func @temporaries_that_never_meet_share_bytes(
 // CHECK-SAME:    #hloc.buffer<input at 0 size 100>,

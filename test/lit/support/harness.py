@@ -6,6 +6,7 @@ A test is a script whose RUN lines give it a device:
     # RUN: %if cuda %{ %python %s gpu %}
 """
 
+import json
 import re
 import subprocess
 import sys
@@ -62,10 +63,11 @@ def evaluate(model, inputs):
     return results
 
 
-def run(text, *inputs, device=None, flags=()):
+def run(text, *inputs, device=None, flags=(), stats=None):
     """The outputs on "cpu", on a simulated "gpu", or from the "reference" evaluator.
 
     Types that NumPy lacks come back from the first two as void of the same width.
+    A dict given as `stats` receives the simulator's counts.
     """
     device = device or sys.argv[1]
     inputs = [np.asarray(x, order="C") for x in inputs]
@@ -78,8 +80,11 @@ def run(text, *inputs, device=None, flags=()):
         np.savez(given, **{f"arg{i}": x for i, x in enumerate(opaque)})
         words = ["hloc", "run", model, "--inputs", given, "--outputs", results, "--exact-buffers"]
         if device == "gpu":
-            words = ["hloc-gpusim", "--gpus", "2", *words, "--target", "cuda"]
+            counts = Path(scratch, "stats.json")
+            words = ["hloc-gpusim", "--gpus", "2", "--stats", counts, *words, "--target", "cuda"]
         command(*words, *flags)
+        if stats is not None:
+            stats.update(json.loads(counts.read_text()))
         with np.load(results) as arrays:
             return [arrays[name] for name in arrays.files]
 
@@ -102,12 +107,12 @@ def assert_close(actual, expected, rtol=0.0, atol=0.0):
         np.testing.assert_allclose(actual.astype(wide), expected.astype(wide), rtol, atol)
 
 
-def check(body, inputs, expected, rtol=0.0, atol=0.0, flags=()):
+def check(body, inputs, expected, rtol=0.0, atol=0.0, flags=(), stats=None):
     """In `body`, $arg0 and $out0 stand for the types of %arg0 and %out0, and so on."""
     inputs, expected = [np.asarray(x) for x in inputs], [np.asarray(x) for x in expected]
     arrays = {"arg": inputs, "out": expected}
     body = re.sub(r"\$(arg|out)(\d+)", lambda name: type_of(arrays[name[1]][int(name[2])]), body)
-    results = run(function(inputs, expected, body), *inputs, flags=flags)
+    results = run(function(inputs, expected, body), *inputs, flags=flags, stats=stats)
     assert len(results) == len(expected)
     for actual, wanted in zip(results, expected):
         assert_close(actual, wanted, rtol, atol)

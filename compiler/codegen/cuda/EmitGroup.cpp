@@ -1,0 +1,206 @@
+// The steps of a group, in one kernel. They have buffers, like any step.
+
+#include "compiler/codegen/cuda/GpuKernels.h"
+#include "ir/Annotations.h"
+#include "passes/fusion/Groups.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace hloc {
+
+/// Of a buffer that a loop would otherwise keep fetching from global memory.
+constexpr int64_t kMaxStagedBytes = 16 << 10;
+
+namespace {
+/// One thread does all that belongs to one member of a batch, written out.
+class MemberMapping : public GpuMapping {
+public:
+  MemberMapping(GpuLaunch &launch, IndexExpr number, int64_t count)
+      : GpuMapping(launch), number(number), count(count) {}
+
+  void forEachElement(ArrayRef<int64_t> domain, int64_t, const Workload &,
+                      function_ref<void(Index)> body) override {
+    int64_t each = product(domain) / count;
+    for (int64_t i = 0; i < each; ++i)
+      body(delinearize(number * each + i, domain));
+  }
+
+private:
+  IndexExpr number;
+  int64_t count;
+};
+
+class GroupEmitter {
+public:
+  GroupEmitter(FusionOp group, GpuLaunch &launch,
+               DenseMap<int64_t, llvm::Value *> addresses)
+      : group(group), body(group.getBody().front()), launch(launch),
+        nest(launch.nest), addresses(std::move(addresses)) {}
+
+  void emitParallel() {
+    launch.chooseThreads(kBlockSize);
+    for (FusionOp step : body.getOps<FusionOp>())
+      emitKernelStep(step);
+  }
+
+  void emitBatch() {
+    int64_t count = group->getAttrOfType<IntegerAttr>(kBatchAttr).getInt();
+    GpuMapping(launch).forEachElement(count, 1, {}, [&](const Index &member) {
+      for (FusionOp step : body.getOps<FusionOp>())
+        emitForMember(step, member[0], count);
+    });
+  }
+
+  void emitSequence() {
+    launch.chooseThreads(chooseSequenceThreads());
+    for (auto [buffer, value] : listBuffers(group))
+      if (!addresses.contains(buffer))
+        addresses[buffer] = launch.allocate(getTensorBytes(value));
+
+    DenseMap<int64_t, Memory> homes;
+    if (!body.getOps<WhileOp>().empty())
+      for (Value value : llvm::concat<Value>(ValueRange(group.getResults()),
+                                             ValueRange(group.getOperands()))) {
+        int64_t buffer = getBuffer(value), bytes = getTensorBytes(value);
+        if (bytes <= kMaxStagedBytes && launch.hasRoom(bytes) &&
+            homes.try_emplace(buffer, getMemory(value)).second)
+          addresses[buffer] = launch.allocate(bytes);
+      }
+    auto forEachStaged = [&](ValueRange values, auto copy) {
+      DenseSet<int64_t> done;
+      for (Value value : values)
+        if (homes.contains(getBuffer(value)) &&
+            done.insert(getBuffer(value)).second)
+          copy(homes[getBuffer(value)], getMemory(value));
+    };
+
+    forEachStaged(group.getOperands(), [&](Memory home, Memory staged) {
+      launch.copy(home, staged);
+    });
+    if (!homes.empty())
+      launch.synchronize();
+    emitBlock(body);
+    forEachStaged(group.getResults(), [&](Memory home, Memory staged) {
+      launch.copy(staged, home);
+    });
+  }
+
+private:
+  Memory getMemory(Value value) {
+    return {addresses.lookup(getBuffer(value)), elementOf(value), sizeOf(value),
+            kVectorBytes};
+  }
+
+  SmallVector<Memory> getMemories(FusionOp step) {
+    return llvm::map_to_vector(getOperandsAndResults(step),
+                               [&](Value value) { return getMemory(value); });
+  }
+
+  void emitKernelStep(FusionOp step) {
+    LoopNest::Fence fence(nest);
+    SmallVector<Memory> memories = getMemories(step);
+    emitOnGpu(step, launch, memories);
+  }
+
+  /// What passes between steps is the thread's own, and becomes registers.
+  void emitForMember(FusionOp step, IndexExpr member, int64_t count) {
+    LoopNest::Fence fence(nest);
+    SmallVector<Memory> memories;
+    for (Value value : getOperandsAndResults(step)) {
+      Memory &memory = memories.emplace_back(getMemory(value));
+      if (memory.address)
+        continue;
+      llvm::Value *&own = ownAddresses[getBuffer(value)];
+      if (!own)
+        own = nest.allocate(getTensorBytes(value) / count, kVectorBytes);
+      memory.address = own;
+      memory.size /= count;
+      memory.origin = member * memory.size;
+    }
+    MemberMapping mapping(launch, member, count);
+    KernelEmitter kernel(step, nest, mapping, memories);
+    emitKernel(kernel);
+  }
+
+  /// A thread for each result, or for each element of a row.
+  int64_t chooseSequenceThreads() {
+    int64_t most = kWarpSize;
+    body.walk([&](FusionOp step) {
+      int64_t size = sizeOf(step.getResult(0));
+      if (step.getKind() == KernelKind::Row)
+        size = std::max(size, kWarpSize) * getLongestRow(step);
+      else if (step.getKind() == KernelKind::Update)
+        size =
+            sizeOf(step.getBody().front().back().getPrevNode()->getOperand(1));
+      most = std::max(most, size);
+    });
+    return std::min<int64_t>(llvm::PowerOf2Ceil(most), kBlockSize);
+  }
+
+  void emitBlock(Block &block) {
+    for (Operation &op : block)
+      llvm::TypeSwitch<Operation *>(&op)
+          .Case([&](WhileOp loop) { emitWhile(loop); })
+          .Case([&](CaseOp branches) { emitCase(branches); })
+          .Case([&](FusionOp step) {
+            emitKernelStep(step);
+            launch.synchronize();
+          })
+          .Case([&](CopyOp copy) {
+            launch.copy(getMemory(copy.getOperand()), getMemory(copy));
+            launch.synchronize();
+          });
+  }
+
+  /// Every thread reads it, before any goes on to overwrite it.
+  Lanes emitRead(Value scalar) {
+    Element element = getMemory(scalar).loadInBounds(nest, nest.getConstant(0));
+    launch.synchronize();
+    return {nest.b, element.value};
+  }
+
+  void emitWhile(WhileOp op) {
+    IndexExpr zero = nest.getConstant(0);
+    if (auto count = op->getAttrOfType<IntegerAttr>(kTripCountAttr))
+      return nest.loop(zero, zero + count.getInt(),
+                       [&](IndexExpr) { emitBlock(op.getBody().front()); });
+    nest.loopWhile(
+        {},
+        [&](const Elements &) -> llvm::Value * {
+          emitBlock(op.getCond().front());
+          return emitRead(op.getCond().front().back().getOperand(0));
+        },
+        [&](const Elements &) {
+          emitBlock(op.getBody().front());
+          return Elements();
+        });
+  }
+
+  void emitCase(CaseOp op) {
+    Lanes index = emitRead(op.getIndex())
+                      .call(llvm::Intrinsic::umin, op.getNumRegions() - 1);
+    for (Region &branch : op.getBranches())
+      nest.branch(index.equals(branch.getRegionNumber()),
+                  [&] { emitBlock(branch.front()); });
+  }
+
+  FusionOp group;
+  Block &body;
+  GpuLaunch &launch;
+  LoopNest &nest;
+  DenseMap<int64_t, llvm::Value *> addresses, ownAddresses;
+};
+} // namespace
+
+void emitGroup(FusionOp group, GpuLaunch &launch,
+               DenseMap<int64_t, llvm::Value *> addresses) {
+  GroupEmitter emitter(group, launch, std::move(addresses));
+  if (group.getKind() == KernelKind::Parallel)
+    emitter.emitParallel();
+  else if (group.getKind() == KernelKind::Batch)
+    emitter.emitBatch();
+  else
+    emitter.emitSequence();
+}
+
+} // namespace hloc

@@ -1,0 +1,106 @@
+// Chooses how one kernel is arranged on a GPU.
+
+#include "compiler/codegen/cuda/GpuKernels.h"
+#include "ir/Reductions.h"
+#include "passes/fusion/Groups.h"
+
+namespace hloc {
+
+/// A vector that every line reads then adds a sixteenth to the traffic.
+constexpr int64_t kLinesSharingVector = 16;
+constexpr int64_t kLinesSharingScalar = 4;
+constexpr int64_t kMaxStagedBytes = 8 << 10;
+/// Shorter columns would leave most threads of their group idle.
+constexpr int64_t kMinSharedColumn = 64;
+/// In scalars. Each takes shared memory.
+constexpr size_t kMaxSharedReductions = 4;
+
+/// Whether several threads should reduce each column.
+static bool shouldShareColumns(FusionOp fusion) {
+  int64_t columns = sizeOf(fusion.getResult(0)), longest = 0;
+  size_t count = 0;
+  for (ReduceOp reduce : fusion.getBody().getOps<ReduceOp>()) {
+    int64_t length = product(getReducedShape(reduce));
+    if (length <= kMaxInlineReduction)
+      continue;
+    if (!isReorderable(reduce))
+      return false;
+    longest = std::max(longest, length);
+    count += reduce.getNumResults();
+  }
+  return longest >= kMinSharedColumn && count <= kMaxSharedReductions &&
+         columns < 8 * kWantedThreads && columns * longest > kMaxSmallWork;
+}
+
+static int64_t chooseLinesInThread(KernelEmitter &kernel,
+                                   ArrayRef<int64_t> domain) {
+  Block &body = kernel.fusion.getBody().front();
+  if (!body.getOps<ReduceOp>().empty())
+    return 1;
+  if (domain.size() > 1 &&
+      llvm::any_of(kernel.inputs, [&](const Memory &input) {
+        return input.size == domain.back();
+      }))
+    return kLinesSharingVector;
+  bool hasScalarWork = llvm::any_of(body, [](Operation &op) {
+    return op.hasTrait<Expensive>() && sizeOf(op.getResult(0)) == 1;
+  });
+  return hasScalarWork ? kLinesSharingScalar : 1;
+}
+
+static void emitLoopKernel(KernelEmitter &kernel, GpuMapping &mapping) {
+  auto [domain, transposed, hasLongChains] = kernel.planLoops();
+  if (transposed && !hasLongChains && product(domain) > kMaxSmallWork &&
+      2 * std::min(domain[*transposed], domain.back()) >= kTileSide)
+    return emitTiledTranspose(kernel, mapping.launch, domain, *transposed);
+
+  auto write = [&](const Index &index) { kernel.writeResults(index, domain); };
+  int64_t width = mapping.getWidth(kernel.work, 1);
+  if (shouldShareColumns(kernel.fusion)) {
+    kernel.elements.shareColumns();
+    return mapping.forEachColumn(domain, width, kernel.work, write);
+  }
+  mapping.allowLinesInThread(chooseLinesInThread(kernel, domain));
+  mapping.forEachElement(domain, width, kernel.work, write);
+}
+
+/// Reads what all rows share, such as a layer norm's scale, once for a block.
+static void stageRowVectors(FusionOp fusion, GpuLaunch &launch,
+                            MutableArrayRef<Memory> inputs) {
+  Value result = fusion.getResult(0);
+  int64_t rows = product(shapeOf(result).take_front(*fusion.getRowRank()));
+  int64_t columns = sizeOf(result) / rows;
+  if (launch.hasChosenThreads() || columns <= kMaxInlineReduction ||
+      columns != getLongestRow(fusion) || rows * kWarpSize < kWantedThreads ||
+      GpuMapping::getGroupSize(rows, columns) > kWarpSize)
+    return;
+  for (Memory &input : inputs) {
+    int64_t bytes = input.size * getElementBytes(input.element);
+    if (input.size != columns || bytes > kMaxStagedBytes ||
+        !launch.hasRoom(bytes))
+      continue;
+    launch.chooseThreads(kLinesSharingVector * kWarpSize);
+    Memory staged = launch.allocate(input.element, input.size);
+    launch.copy(input, staged);
+    input = staged;
+  }
+  if (launch.hasChosenThreads())
+    launch.synchronize();
+}
+
+void emitOnGpu(FusionOp fusion, GpuLaunch &launch,
+               MutableArrayRef<Memory> memories) {
+  if (fusion.getKind() == KernelKind::Row)
+    stageRowVectors(fusion, launch,
+                    memories.take_front(fusion.getNumOperands()));
+  GpuMapping mapping(launch);
+  KernelEmitter kernel(fusion, launch.nest, mapping, memories);
+  if (fusion.getKind() == KernelKind::Loop)
+    emitLoopKernel(kernel, mapping);
+  else if (fusion.getKind() == KernelKind::Matmul)
+    emitTiledMatmul(kernel, launch);
+  else
+    emitKernel(kernel);
+}
+
+} // namespace hloc

@@ -1,0 +1,30 @@
+// The kernels whose arrangement only a GPU has.
+
+#ifndef HLOC_COMPILER_CODEGEN_CUDA_GPUKERNELS_H
+#define HLOC_COMPILER_CODEGEN_CUDA_GPUKERNELS_H
+
+#include "compiler/codegen/KernelEmitter.h"
+#include "compiler/codegen/cuda/GpuMapping.h"
+
+namespace hloc {
+
+/// Any one kernel. `memories` hold its operands, and then its results.
+void emitOnGpu(FusionOp fusion, GpuLaunch &launch,
+               MutableArrayRef<Memory> memories);
+
+/// The side of a transposing kernel's tiles.
+constexpr int64_t kTileSide = 32;
+
+/// A loop kernel over `domain`, some of whose inputs are contiguous along
+/// `dim`.
+void emitTiledTranspose(KernelEmitter &kernel, GpuLaunch &launch,
+                        ArrayRef<int64_t> domain, int64_t dim);
+void emitTiledMatmul(KernelEmitter &kernel, GpuLaunch &launch);
+
+/// Steps that share a launch. `addresses` has each buffer that is not on chip.
+void emitGroup(FusionOp group, GpuLaunch &launch,
+               DenseMap<int64_t, llvm::Value *> addresses);
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_CODEGEN_CUDA_GPUKERNELS_H

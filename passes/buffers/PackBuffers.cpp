@@ -1,0 +1,103 @@
+// Places buffers in memory. Temporaries are slices of one arena, and those that
+// are never live together share bytes. Runs last.
+
+#include "hloc/abi.h"
+#include "ir/Annotations.h"
+#include "passes/Passes.h"
+#include "passes/buffers/Timeline.h"
+#include "passes/fusion/Groups.h"
+
+namespace hloc {
+#define GEN_PASS_DEF_PACKBUFFERSPASS
+#include "passes/Passes.h.inc"
+
+namespace {
+struct Buffer {
+  BufferAttr row;
+  Lifetime lifetime;
+  int64_t place, size;
+};
+} // namespace
+
+static int64_t getAlignedSize(const Buffer &buffer) {
+  StringAttr device = buffer.row.getDevice();
+  return llvm::alignTo(buffer.size,
+                       device && device.getValue().starts_with("gpu")
+                           ? HLOC_ABI_GPU_ALIGNMENT
+                           : HLOC_ABI_CPU_ALIGNMENT);
+}
+
+/// Largest first, each at the lowest offset that is free for its lifetime.
+static void pack(SmallVector<Buffer *> pending,
+                 function_ref<int64_t(const Buffer &)> getExtent) {
+  llvm::stable_sort(pending,
+                    [](Buffer *a, Buffer *b) { return a->size > b->size; });
+  std::vector<Buffer *> byOffset;
+  for (Buffer *buffer : pending) {
+    int64_t offset = 0;
+    for (Buffer *other : byOffset) {
+      if (other->place >= offset + getExtent(*buffer))
+        break;
+      if (other->row.getDevice() == buffer->row.getDevice() &&
+          other->lifetime.overlaps(buffer->lifetime))
+        offset = std::max(offset, other->place + getExtent(*other));
+    }
+    buffer->place = offset;
+    byOffset.insert(llvm::upper_bound(byOffset, buffer,
+                                      [](Buffer *a, Buffer *b) {
+                                        return a->place < b->place;
+                                      }),
+                    buffer);
+  }
+}
+
+static void includeGroup(FusionOp group, Lifetime time,
+                         MutableArrayRef<Buffer> buffers) {
+  for (auto [number, value] : listBuffers(group))
+    buffers[number].lifetime.include(time);
+  for (int64_t number :
+       group->getAttrOfType<DenseI64ArrayAttr>(kOnChipAttr).asArrayRef())
+    buffers[number].size = 0;
+}
+
+namespace {
+struct PackBuffers : impl::PackBuffersPassBase<PackBuffers> {
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    std::vector<Buffer> buffers;
+    for (auto row : function->getAttrOfType<ArrayAttr>(kBufferTableAttr)
+                        .getAsRange<BufferAttr>())
+      buffers.push_back({row, {}, row.getPlace(), row.getSize()});
+
+    // The weights are written in the order of the program.
+    Timeline timeline(function.front());
+    int64_t constantBytes = 0;
+    for (Value value : timeline.values) {
+      Buffer &buffer = buffers[getBuffer(value)];
+      buffer.lifetime.include(timeline.getLifetime(value));
+      if (!value.getDefiningOp<ConstantOp>())
+        continue;
+      buffer.place = constantBytes;
+      constantBytes += getAlignedSize(buffer);
+    }
+    for (Operation *op : timeline.ops)
+      if (auto fusion = dyn_cast<FusionOp>(op); fusion && isGroup(fusion))
+        includeGroup(fusion, timeline.getTime(op), buffers);
+
+    auto ofKind = [&](BufferKind kind) {
+      return llvm::filter_to_vector<6>(
+          llvm::make_pointer_range(buffers),
+          [&](Buffer *buffer) { return buffer->row.getKind() == kind; });
+    };
+    pack(ofKind(BufferKind::Temporary), getAlignedSize);
+    pack(ofKind(BufferKind::Scratch), [](const Buffer &) { return 1; });
+
+    auto rows = llvm::map_to_vector(buffers, [&](Buffer &buffer) -> Attribute {
+      return BufferAttr::get(&getContext(), buffer.row.getKind(), buffer.place,
+                             buffer.size, buffer.row.getDevice());
+    });
+    function->setAttr(kBufferTableAttr, ArrayAttr::get(&getContext(), rows));
+  }
+};
+} // namespace
+} // namespace hloc

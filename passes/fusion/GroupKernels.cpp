@@ -1,0 +1,324 @@
+// Puts neighbouring steps on one GPU into one launch, in whichever of three
+// ways takes the most:
+//
+//   parallel   independent kernels, such as an optimizer's updates
+//   sequence   small kernels, copies, and whole loops and branches of them
+//   batch      small solvers and what surrounds them, matrix by matrix
+//
+//   %y = hloc.fusion sequence (%x) {hloc.on_chip = array<i64: 2>} {
+//     stablehlo.while ... hloc.fusion loop ...
+//
+// No value changes. Runs after buffers are assigned, so that every hazard
+// between steps can be seen, and before they are packed.
+
+#include "ir/Annotations.h"
+#include "ir/ElementTypes.h"
+#include "ir/Indexing.h"
+#include "passes/Passes.h"
+#include "passes/buffers/Aliasing.h"
+#include "passes/fusion/Groups.h"
+
+#include "mlir/Transforms/RegionUtils.h"
+
+namespace hloc {
+#define GEN_PASS_DEF_GROUPKERNELSPASS
+#include "passes/Passes.h.inc"
+
+/// A launch has 4 KiB of parameters.
+constexpr size_t kMaxBuffers = 480;
+/// ptxas takes more than linear time in the size of a kernel.
+constexpr int64_t kMaxSteps = 160;
+/// A block does a few rows at a time.
+constexpr int64_t kMaxSmallRows = 32;
+constexpr int64_t kMaxOnChipBytes = 24 << 10;
+/// For one member of a batch: what registers hold, and what is written out.
+constexpr int64_t kMaxMemberBytes = 512, kMaxMemberWork = 2048;
+
+/// How many elements an op of a kernel goes through.
+static int64_t countWork(Operation &op) {
+  if (op.hasTrait<View>() || isa<ConstantOp, IotaOp, ReturnOp>(op))
+    return 0;
+  if (auto scatter = dyn_cast<ScatterOp>(op))
+    return sizeOf(scatter.getUpdates()[0]);
+  if (auto update = dyn_cast<DynamicUpdateSliceOp>(op))
+    return sizeOf(update.getUpdate());
+  return sizeOf(isa<ReduceOp>(op) ? op.getOperand(0) : op.getResult(0));
+}
+
+static bool isSmall(FusionOp fusion) {
+  ArrayRef<int64_t> shape = shapeOf(fusion.getResult(0));
+  return fusion.getKind() != KernelKind::Matmul &&
+         (isInPlace(fusion.getKind()) || product(shape) <= kMaxSmallWork) &&
+         product(shape.take_front(fusion.getRowRank().value_or(0))) <=
+             kMaxSmallRows &&
+         llvm::all_of(fusion.getBody().front(), [](Operation &op) {
+           return countWork(op) <= kMaxSmallWork;
+         });
+}
+
+static bool isFreeStep(Operation *op) { return isa<ConstantOp, ReshapeOp>(op); }
+
+/// The steps that one block would do for `step`, or none if it cannot.
+static std::optional<int64_t> countSmallSteps(Operation *step,
+                                              StringRef device) {
+  int64_t count = 0;
+  WalkResult walked = step->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    auto fusion = dyn_cast<FusionOp>(op);
+    bool isUseless = isa<WhileOp, CaseOp>(op) && op->getNumResults() == 0;
+    bool fits = fusion ? isSmall(fusion)
+                : isa<CopyOp>(op)
+                    ? sizeOf(op->getResult(0)) <= kMaxSmallWork
+                    : isa<WhileOp, CaseOp, ReturnOp>(op) || isFreeStep(op);
+    if (!fits || isUseless ||
+        llvm::any_of(getOperandsAndResults(op),
+                     [&](Value value) { return getDevice(value) != device; }))
+      return WalkResult::interrupt();
+    count += !isa<ReturnOp>(op) && !isFreeStep(op);
+    return fusion ? WalkResult::skip() : WalkResult::advance();
+  });
+  return walked.wasInterrupted() ? std::nullopt : std::optional(count);
+}
+
+static bool isSolver(FusionOp fusion) {
+  return fusion.getKind() == KernelKind::Cholesky ||
+         fusion.getKind() == KernelKind::TriangularSolve;
+}
+
+/// The number of matrices of the first solver among these steps; else 0.
+static int64_t findBatchSize(ArrayRef<Operation *> steps) {
+  for (Operation *step : steps)
+    if (auto fusion = dyn_cast<FusionOp>(step); fusion && isSolver(fusion))
+      return product(shapeOf(fusion.getResult(0)).drop_back(2));
+  return 0;
+}
+
+static bool splitsIntoMembers(FusionOp fusion, int64_t count) {
+  if (isSolver(fusion) ? findBatchSize({fusion}) != count
+                       : fusion.getKind() != KernelKind::Loop)
+    return false;
+  int64_t work = 0;
+  for (Operation &op : fusion.getBody().front())
+    work += countWork(op);
+  if (isSolver(fusion) &&
+      getTensorBytes(fusion.getBody().front().back().getPrevNode()->getOperand(
+          0)) > count * kMaxMemberBytes)
+    return false;
+  return work <= count * kMaxMemberWork &&
+         llvm::all_of(fusion.getResults(), [&](Value result) {
+           return sizeOf(result) % count == 0 &&
+                  getTensorBytes(result) <= count * kMaxMemberBytes;
+         });
+}
+
+static bool staysInMember(OpOperand &read, int64_t count) {
+  auto fusion = cast<FusionOp>(read.getOwner());
+  Block &body = fusion.getBody().front();
+  Operation *last = isSolver(fusion) ? body.back().getPrevNode() : &body.back();
+  return staysInSlice(last->getOperands(),
+                      body.getArgument(read.getOperandNumber()), count);
+}
+
+namespace {
+/// A run of steps that grows for as long as they can share a launch.
+class Run {
+public:
+  Run(KernelKind kind, StringRef device, int64_t members = 0)
+      : kind(kind), device(device), members(members) {}
+
+  bool tryAdd(Operation *step) {
+    std::optional<int64_t> count = 1;
+    if (kind == KernelKind::Sequence)
+      count = countSmallSteps(step, device);
+    else if (!canJoin(dyn_cast<FusionOp>(step)))
+      return false;
+    if (!count || numSteps + *count > kMaxSteps)
+      return false;
+    buffers.insert_range(listBuffers(step).keys());
+    if (buffers.size() > kMaxBuffers)
+      return false;
+    numSteps += *count;
+    steps.push_back(step);
+    return true;
+  }
+
+  /// 0 if there is nothing to gain.
+  size_t getLength() const {
+    bool pays = kind == KernelKind::Batch
+                    ? steps.size() > 1 && findBatchSize(steps) != 0
+                    : numSteps > 1;
+    return pays ? steps.size() : 0;
+  }
+
+  KernelKind kind;
+  StringRef device;
+  int64_t members;
+  SmallVector<Operation *> steps;
+
+private:
+  /// Threads run freely, so none may touch what another writes.
+  bool canJoin(FusionOp step) {
+    bool isBatch = kind == KernelKind::Batch;
+    if (!step || getDevice(step.getResult(0)) != device ||
+        !(isBatch ? splitsIntoMembers(step, members)
+                  : llvm::is_contained(
+                        {KernelKind::Loop, KernelKind::Row, KernelKind::Update},
+                        step.getKind())))
+      return false;
+    DenseSet<int64_t> shared;
+    for (OpOperand &read : step->getOpOperands())
+      if (!isBatch || !staysInMember(read, members))
+        shared.insert(getBuffer(read.get()));
+    auto results = llvm::map_to_vector(step.getResults(), getBuffer);
+    if (!isBatch)
+      shared.insert_range(results);
+    if (llvm::any_of(shared, [&](int64_t b) { return written.contains(b); }) ||
+        llvm::any_of(results, [&](int64_t b) { return everyones.contains(b); }))
+      return false;
+    everyones.insert_range(shared);
+    written.insert_range(results);
+    return true;
+  }
+
+  int64_t numSteps = 0;
+  DenseSet<int64_t> buffers, written;
+  /// The buffers of which any thread may touch any part.
+  DenseSet<int64_t> everyones;
+};
+} // namespace
+
+static Run findLongestRun(ArrayRef<Operation *> steps, StringRef device) {
+  constexpr size_t kLookAhead = 4;
+  SmallVector<Run, 3> runs = {{KernelKind::Parallel, device},
+                              {KernelKind::Sequence, device}};
+  if (int64_t members = findBatchSize(steps.take_front(kLookAhead));
+      members > 1)
+    runs.emplace_back(KernelKind::Batch, device, members);
+  for (Run &run : runs)
+    for (Operation *step : steps)
+      if (!run.tryAdd(step))
+        break;
+  return *llvm::max_element(runs, [](const Run &a, const Run &b) {
+    return a.getLength() < b.getLength();
+  });
+}
+
+/// The buffers that nothing outside needs, as far as there is room for them.
+static Shape chooseOnChip(FusionOp group) {
+  DenseSet<int64_t> outside;
+  for (Value value : getOperandsAndResults(group))
+    outside.insert(getBuffer(value));
+  Shape onChip;
+  int64_t room = kMaxOnChipBytes;
+  for (auto [buffer, value] : listBuffers(group)) {
+    int64_t bytes = llvm::alignTo(getTensorBytes(value), 16);
+    if (outside.contains(buffer) || group.getKind() == KernelKind::Parallel ||
+        (group.getKind() == KernelKind::Sequence && bytes > room))
+      continue;
+    room -= bytes;
+    onChip.push_back(buffer);
+  }
+  return onChip;
+}
+
+static void outline(const Run &run) {
+  Operation *first = run.steps.front(), *last = run.steps.back();
+  Block &block = *first->getBlock();
+  SmallVector<Operation *> ops;
+  for (Operation *op = first; op != last->getNextNode(); op = op->getNextNode())
+    ops.push_back(op);
+
+  // Constants are in memory, and a reshape only names it: those of values from
+  // outside go first, whatever device they are on.
+  auto body = std::make_unique<Block>();
+  Operation *end = last->getNextNode();
+  DenseSet<Operation *> moved;
+  auto isInside = [&](Value value) {
+    Operation *op = value.getDefiningOp();
+    return op && moved.contains(op);
+  };
+  for (Operation *op : ops) {
+    if (isa<ConstantOp>(op) ||
+        (isa<ReshapeOp>(op) && !isInside(op->getOperand(0))))
+      continue;
+    moved.insert(op);
+    op->moveBefore(body.get(), body->end());
+    SmallVector<ConstantOp> constants;
+    op->walk<WalkOrder::PreOrder>([&](Operation *inner) {
+      if (auto constant = dyn_cast<ConstantOp>(inner))
+        constants.push_back(constant);
+      return isa<FusionOp>(inner) ? WalkResult::skip() : WalkResult::advance();
+    });
+    for (ConstantOp constant : constants) {
+      constant->setAttr(kDeviceAttr,
+                        StringAttr::get(op->getContext(), run.device));
+      constant->moveBefore(end);
+    }
+  }
+
+  SmallVector<Value> results;
+  auto isOutside = [&](OpOperand &use) {
+    return !body->findAncestorOpInBlock(*use.getOwner());
+  };
+  for (Operation &op : *body)
+    for (Value result : op.getResults())
+      if (llvm::any_of(result.getUses(), isOutside))
+        results.push_back(result);
+  // A kernel has a result, even if nothing reads it.
+  if (results.empty())
+    results.push_back(last->getResult(0));
+
+  OpBuilder builder(&block, end->getIterator());
+  auto group =
+      FusionOp::create(builder, last->getLoc(), ValueRange(results).getTypes(),
+                       ValueRange(), run.kind, nullptr, nullptr);
+  group->setAttr(kDeviceAttr, builder.getStringAttr(run.device));
+  group->setAttr(kBuffersAttr, builder.getDenseI64ArrayAttr(
+                                   llvm::map_to_vector(results, getBuffer)));
+  for (auto [inner, outer] : llvm::zip(results, group.getResults()))
+    inner.replaceUsesWithIf(outer, isOutside);
+  builder.setInsertionPointToEnd(body.get());
+  ReturnOp::create(builder, last->getLoc(), results);
+  group.getBody().push_back(body.release());
+
+  SetVector<Value> inputs;
+  getUsedValuesDefinedAbove(group.getBody(), group.getBody(), inputs);
+  group->setOperands(inputs.getArrayRef());
+  for (Value input : inputs)
+    replaceAllUsesInRegionWith(
+        input, group.getBody().addArgument(input.getType(), input.getLoc()),
+        group.getBody());
+  group->setAttr(kOnChipAttr,
+                 builder.getDenseI64ArrayAttr(chooseOnChip(group)));
+  if (run.kind == KernelKind::Batch)
+    group->setAttr(kBatchAttr, builder.getI64IntegerAttr(run.members));
+}
+
+static void groupSteps(Block &block) {
+  SmallVector<Operation *> steps;
+  for (Operation &op : block.without_terminator())
+    if (!isFreeStep(&op))
+      steps.push_back(&op);
+  for (ArrayRef<Operation *> rest = steps; !rest.empty();) {
+    Operation *first = rest[0];
+    StringRef device =
+        isa<FusionOp, CopyOp, WhileOp, CaseOp>(first) && first->getNumResults()
+            ? getDevice(first->getResult(0))
+            : "";
+    size_t length = 0;
+    if (device.starts_with("gpu")) {
+      Run run = findLongestRun(rest, device);
+      if ((length = run.getLength()))
+        outline(run);
+    }
+    rest = rest.drop_front(std::max<size_t>(length, 1));
+  }
+}
+
+namespace {
+struct GroupKernels : impl::GroupKernelsPassBase<GroupKernels> {
+  void runOnOperation() override {
+    forEachHostBlock(getOperation().front(), groupSteps);
+  }
+};
+} // namespace
+} // namespace hloc

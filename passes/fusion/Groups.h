@@ -1,0 +1,35 @@
+// What the compiler's passes and its emitters both know of a fusion's shape,
+// and of groups: fusions whose bodies are steps with buffers of their own.
+
+#ifndef HLOC_PASSES_FUSION_GROUPS_H
+#define HLOC_PASSES_FUSION_GROUPS_H
+
+#include "ir/Hloc.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace hloc {
+
+/// One block of a GPU does so many elements in the time of a launch.
+constexpr int64_t kMaxSmallWork = 8192;
+
+inline bool isGroup(FusionOp fusion) {
+  return llvm::is_contained(
+      {KernelKind::Sequence, KernelKind::Batch, KernelKind::Parallel},
+      fusion.getKind());
+}
+
+SmallVector<Value> getOperandsAndResults(Operation *op);
+/// The buffers that a step or a group touches, each with one of its values.
+llvm::MapVector<int64_t, Value> listBuffers(Operation *step);
+
+/// The most elements that a row kernel reads or writes in one pass over a row.
+int64_t getLongestRow(FusionOp fusion);
+
+/// With `roots` and `input` of one fusion each cut into `count` equal slices,
+/// whether a slice of a root needs only that slice of the input.
+bool staysInSlice(ValueRange roots, BlockArgument input, int64_t count);
+
+} // namespace hloc
+
+#endif // HLOC_PASSES_FUSION_GROUPS_H
