@@ -4,6 +4,7 @@
 #include "llvm/IR/Verifier.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/TargetSelect.h"
 
 #include <mutex>
@@ -35,6 +36,11 @@ static void initializeTargets() {
   LLVMInitializeNVPTXTarget();
   LLVMInitializeNVPTXTargetMC();
   LLVMInitializeNVPTXAsmPrinter();
+  // It widens loads past the end of a buffer, which compute-sanitizer reports.
+  constexpr llvm::StringLiteral kOption = "disable-nvptx-load-store-vectorizer";
+  if (llvm::cl::Option *option =
+          llvm::cl::getRegisteredOptions().lookup(kOption))
+    option->addOccurrence(0, kOption, "true");
 }
 
 LlvmTarget::LlvmTarget(llvm::StringRef tripleName, llvm::StringRef processor,

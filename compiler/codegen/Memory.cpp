@@ -24,9 +24,6 @@ public:
     int64_t stride = nest.getLaneStride(offset).value_or(0);
     if (stride > 1 && stride <= kMaxShuffledStride && isInBounds && !isGpu())
       return loadEvery(stride, offset);
-    // With its alignment, LLVM can merge a scalar load with its neighbours.
-    if (width == 1 && isGpu())
-      stride = 1;
     // A GPU has no masked load.
     bool isWhole =
         stride == 1 ? isInBounds || !isGpu() : stride == -1 && isInBounds;

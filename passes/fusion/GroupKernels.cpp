@@ -31,8 +31,8 @@ constexpr int64_t kMaxSteps = 160;
 /// A block does a few rows at a time.
 constexpr int64_t kMaxSmallRows = 32;
 constexpr int64_t kMaxOnChipBytes = 24 << 10;
-/// For one member of a batch: what registers hold, and what is written out.
-constexpr int64_t kMaxMemberBytes = 512, kMaxMemberWork = 2048;
+/// All the work for one member of a batch is written out.
+constexpr int64_t kMaxMemberWork = 2048;
 
 /// How many elements an op of a kernel goes through.
 static int64_t countWork(Operation &op) {
@@ -79,11 +79,6 @@ static std::optional<int64_t> countSmallSteps(Operation *step,
   return walked.wasInterrupted() ? std::nullopt : std::optional(count);
 }
 
-static bool isSolver(FusionOp fusion) {
-  return fusion.getKind() == KernelKind::Cholesky ||
-         fusion.getKind() == KernelKind::TriangularSolve;
-}
-
 /// The number of matrices of the first solver among these steps; else 0.
 static int64_t findBatchSize(ArrayRef<Operation *> steps) {
   for (Operation *step : steps)
@@ -108,14 +103,6 @@ static bool splitsIntoMembers(FusionOp fusion, int64_t count) {
            return sizeOf(result) % count == 0 &&
                   getTensorBytes(result) <= count * kMaxMemberBytes;
          });
-}
-
-static bool staysInMember(OpOperand &read, int64_t count) {
-  auto fusion = cast<FusionOp>(read.getOwner());
-  Block &body = fusion.getBody().front();
-  Operation *last = isSolver(fusion) ? body.back().getPrevNode() : &body.back();
-  return staysInSlice(last->getOperands(),
-                      body.getArgument(read.getOperandNumber()), count);
 }
 
 namespace {

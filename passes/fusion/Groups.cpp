@@ -65,4 +65,12 @@ bool staysInSlice(ValueRange roots, BlockArgument input, int64_t count) {
          });
 }
 
+bool staysInMember(OpOperand &read, int64_t count) {
+  auto fusion = cast<FusionOp>(read.getOwner());
+  Block &body = fusion.getBody().front();
+  Operation *last = isSolver(fusion) ? body.back().getPrevNode() : &body.back();
+  return staysInSlice(last->getOperands(),
+                      body.getArgument(read.getOperandNumber()), count);
+}
+
 } // namespace hloc

@@ -13,6 +13,14 @@ namespace hloc {
 /// One block of a GPU does so many elements in the time of a launch.
 constexpr int64_t kMaxSmallWork = 8192;
 
+/// What a thread's registers hold of a tensor, for one member of a batch.
+constexpr int64_t kMaxMemberBytes = 512;
+
+inline bool isSolver(FusionOp fusion) {
+  return fusion.getKind() == KernelKind::Cholesky ||
+         fusion.getKind() == KernelKind::TriangularSolve;
+}
+
 inline bool isGroup(FusionOp fusion) {
   return llvm::is_contained(
       {KernelKind::Sequence, KernelKind::Batch, KernelKind::Parallel},
@@ -29,6 +37,8 @@ int64_t getLongestRow(FusionOp fusion);
 /// With `roots` and `input` of one fusion each cut into `count` equal slices,
 /// whether a slice of a root needs only that slice of the input.
 bool staysInSlice(ValueRange roots, BlockArgument input, int64_t count);
+/// The same for an operand of a loop kernel or a solver, and all its results.
+bool staysInMember(OpOperand &read, int64_t count);
 
 } // namespace hloc
 

@@ -6,6 +6,8 @@
 
 #include "llvm/ADT/TypeSwitch.h"
 
+#include <numeric>
+
 namespace hloc {
 
 /// Of a buffer that a loop would otherwise keep fetching from global memory.
@@ -102,24 +104,49 @@ private:
     emitOnGpu(step, launch, memories);
   }
 
-  /// What passes between steps is the thread's own, and becomes registers.
+  /// The thread's own copy of its part of a value, which becomes registers.
+  Memory getOwnPart(Value value, IndexExpr member, int64_t count) {
+    llvm::Value *&address = ownAddresses[getBuffer(value)];
+    if (!address)
+      address = nest.allocate(getTensorBytes(value) / count, kVectorBytes);
+    Memory own = {address, elementOf(value), sizeOf(value) / count,
+                  kVectorBytes};
+    own.origin = member * own.size;
+    return own;
+  }
+
+  void copyPart(const Memory &from, const Memory &to, const Memory &own) {
+    int64_t width =
+        std::gcd(own.size, kVectorBytes / getElementBytes(own.element));
+    for (int64_t done = 0; done < own.size; done += width) {
+      IndexExpr offset = own.origin + done + nest.createLanes(width);
+      to.store(nest, offset, from.loadInBounds(nest, offset));
+    }
+  }
+
   void emitForMember(FusionOp step, IndexExpr member, int64_t count) {
     LoopNest::Fence fence(nest);
-    SmallVector<Memory> memories;
-    for (Value value : getOperandsAndResults(step)) {
-      Memory &memory = memories.emplace_back(getMemory(value));
-      if (memory.address)
+    SmallVector<Memory> memories = getMemories(step);
+    for (auto [read, memory] : llvm::zip(step->getOpOperands(), memories)) {
+      bool isLoaded = ownAddresses.contains(getBuffer(read.get()));
+      if (getTensorBytes(read.get()) > count * kMaxMemberBytes ||
+          !staysInMember(read, count))
         continue;
-      llvm::Value *&own = ownAddresses[getBuffer(value)];
-      if (!own)
-        own = nest.allocate(getTensorBytes(value) / count, kVectorBytes);
-      memory.address = own;
-      memory.size /= count;
-      memory.origin = member * memory.size;
+      Memory own = getOwnPart(read.get(), member, count);
+      if (!isLoaded)
+        copyPart(memory, own, own);
+      memory = own;
     }
+    auto outputs = MutableArrayRef(memories).drop_front(step.getNumOperands());
+    for (auto [result, output] : llvm::zip(step.getResults(), outputs))
+      output = getOwnPart(result, member, count);
+
     MemberMapping mapping(launch, member, count);
     KernelEmitter kernel(step, nest, mapping, memories);
     emitKernel(kernel);
+    for (auto [result, own] : llvm::zip(step.getResults(), outputs))
+      if (Memory home = getMemory(result); home.address)
+        copyPart(own, home, own);
   }
 
   /// A thread for each result, or for each element of a row.

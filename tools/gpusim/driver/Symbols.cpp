@@ -1,6 +1,7 @@
 // Finding entry points by name, and the names that must not be used.
 
 #include "tools/gpusim/driver/Api.h"
+#include "tools/gpusim/libraries/Library.h"
 
 #include <dlfcn.h>
 
@@ -85,15 +86,48 @@ HLOC_OLD_ABI(cuStreamDestroy)
 #undef HLOC_OLD_ABI
 
 // NVIDIA's own libraries need these, and must fail cleanly if one is loaded.
-CUresult cuGetExportTable(const void **, const CUuuid *) {
-  return CUDA_ERROR_NOT_SUPPORTED;
+#define HLOC_UNSUPPORTED(symbol)                                               \
+  CUresult symbol##Stub() __asm__(#symbol);                                    \
+  CUresult symbol##Stub() { return CUDA_ERROR_NOT_SUPPORTED; }
+HLOC_UNSUPPORTED(cuCtxGetLimit)
+HLOC_UNSUPPORTED(cuGetExportTable)
+HLOC_UNSUPPORTED(cuLaunchCooperativeKernel)
+HLOC_UNSUPPORTED(cuLaunchKernelEx)
+HLOC_UNSUPPORTED(cuLibraryLoadFromFile)
+HLOC_UNSUPPORTED(cuLinkAddData)
+HLOC_UNSUPPORTED(cuLinkAddData_v2)
+HLOC_UNSUPPORTED(cuLinkComplete)
+HLOC_UNSUPPORTED(cuLinkCreate)
+HLOC_UNSUPPORTED(cuLinkCreate_v2)
+HLOC_UNSUPPORTED(cuLinkDestroy)
+HLOC_UNSUPPORTED(cuOccupancyMaxPotentialClusterSize)
+#undef HLOC_UNSUPPORTED
+
+// To make a plan, cuDNN loads the kernels that it has compiled. They are never
+// launched, so any handle does.
+CUresult cuLibraryLoadData(CUlibrary *library, const void *, CUjit_option *,
+                           void **, unsigned, CUlibraryOption *, void **,
+                           unsigned) {
+  static int placeholder;
+  if (RealLibraryCall::getDepth() == 0)
+    return CUDA_ERROR_NOT_SUPPORTED;
+  *library = reinterpret_cast<CUlibrary>(&placeholder);
+  return CUDA_SUCCESS;
 }
 
-CUresult cuLinkCreate(unsigned, CUjit_option *, void **, CUlinkState *) {
-  return CUDA_ERROR_NOT_SUPPORTED;
+CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char *) {
+  *kernel = reinterpret_cast<CUkernel>(library);
+  return CUDA_SUCCESS;
 }
 
-CUresult cuLibraryLoadData(CUlibrary *, const void *, CUjit_option *, void **,
-                           unsigned, CUlibraryOption *, void **, unsigned) {
-  return CUDA_ERROR_NOT_SUPPORTED;
+CUresult cuKernelGetAttribute(int *value, CUfunction_attribute, CUkernel,
+                              CUdevice) {
+  *value = 0;
+  return CUDA_SUCCESS;
 }
+
+CUresult cuKernelSetAttribute(CUfunction_attribute, int, CUkernel, CUdevice) {
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLibraryUnload(CUlibrary) { return CUDA_SUCCESS; }
