@@ -25,6 +25,7 @@ struct Settings {
   uint64_t sm = 90;
   bool countsTraffic = false;
   bool noAlgorithm = false;
+  bool noConditionals = false;
   BadEngine badEngine = BadEngine::None;
   /// Empty when PTX is not to be checked.
   std::array<char, 4096> ptxas{};

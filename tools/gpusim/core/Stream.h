@@ -9,6 +9,7 @@
 
 #include <deque>
 #include <functional>
+#include <optional>
 #include <thread>
 
 namespace hloc::gpusim {
@@ -20,18 +21,42 @@ struct Work {
   std::function<void()> run;
 };
 
+struct Graph;
+
+/// What a kernel sets, and a conditional node reads.
+struct Condition : Object {
+  static constexpr std::string_view kKind = "conditional handle";
+  const Graph *graph = nullptr;
+  std::optional<uint32_t> initial, value;
+  bool hasNode = false;
+};
+
 /// A graph in the making. Each stream that joins is a lane of it.
 struct Capture {
   struct Node {
     Work work;
     size_t lane;
     std::set<size_t> dependencies;
+    /// A conditional node has these instead of work.
+    Condition *condition = nullptr;
+    CUgraphConditionalNodeType type = CU_GRAPH_COND_TYPE_IF;
+    std::vector<Graph *> bodies;
   };
   std::vector<Node> nodes;
   /// The first is the stream that began the capture.
   std::vector<Stream *> lanes;
   CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
   std::thread::id thread;
+  /// The graph that it adds to, if any, and how many nodes that had.
+  Graph *target = nullptr;
+  size_t numEarlierNodes = 0;
+};
+
+struct Graph : Object {
+  static constexpr std::string_view kKind = "graph";
+  std::vector<Capture::Node> nodes;
+  /// Such a graph belongs to its conditional node.
+  bool isBody = false;
 };
 
 struct Stream : Object {

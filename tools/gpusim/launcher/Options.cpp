@@ -84,6 +84,7 @@ Runs COMMAND on simulated GPUs, and fails if it misuses them.
   --without LIBRARY  makes one of cuda, cublas, cublasLt, cudnn, cufft and
                      cusolver fail to load
   --no-algorithm     makes cuBLASLt and cuDNN offer no algorithm
+  --no-conditionals  makes the driver refuse conditional graph nodes
   --bad-engine KIND  makes cuDNN's first plan for each graph write past its
                      workspace (overrun) or give a wrong result (wrong)
   --no-ptxas         skips checking PTX with NVIDIA's ptxas
@@ -106,6 +107,8 @@ std::optional<Options> parseOptions(std::span<char *> arguments,
       options.wantsVersion = true;
     else if (word == "--no-algorithm")
       options.settings.noAlgorithm = true;
+    else if (word == "--no-conditionals")
+      options.settings.noConditionals = true;
     else if (word == "--no-ptxas")
       options.usesPtxas = false;
     else if (size_t equals = word.find('='); equals != std::string_view::npos)

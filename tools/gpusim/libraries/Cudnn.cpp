@@ -106,7 +106,8 @@ size_t getValueBytes(cudnnBackendAttributeType_t type) {
 }
 
 /// Of the engine in a configuration, with a bit for each.
-uint32_t readNotes(Descriptor configuration) {
+uint32_t readNotes(Descriptor configuration, DnnRecord::Name name,
+                   cudnnBackendAttributeType_t type) {
   Descriptor engine = nullptr;
   int64_t count = 0;
   HLOC_REAL(cudnnBackendCreateDescriptor)(CUDNN_BACKEND_ENGINE_DESCRIPTOR,
@@ -114,14 +115,14 @@ uint32_t readNotes(Descriptor configuration) {
   HLOC_REAL(cudnnBackendGetAttribute)(
       configuration, CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_TYPE_BACKEND_DESCRIPTOR,
       1, &count, static_cast<void *>(&engine));
-  std::array<cudnnBackendNumericalNote_t, 32> notes{};
-  if (HLOC_REAL(cudnnBackendGetAttribute)(
-          engine, CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE,
-          notes.size(), &count, notes.data()) != CUDNN_STATUS_SUCCESS)
+  std::array<int, 32> notes{};
+  if (HLOC_REAL(cudnnBackendGetAttribute)(engine, name, type, notes.size(),
+                                          &count,
+                                          notes.data()) != CUDNN_STATUS_SUCCESS)
     count = 0;
   HLOC_REAL(cudnnBackendDestroyDescriptor)(engine);
   uint32_t bits = 0;
-  for (cudnnBackendNumericalNote_t note : std::span(notes).first(count))
+  for (int note : std::span(notes).first(count))
     bits |= 1u << note;
   return bits;
 }
@@ -230,16 +231,29 @@ cudnnStatus_t cudnnBackendGetAttribute(Descriptor descriptor,
 
 cudnnStatus_t cudnnBackendFinalize(Descriptor descriptor) {
   Descriptor configuration = nullptr;
+  bool isConvolution = false;
   if (auto status = onRecord(__func__, descriptor, [&](DnnRecord &record) {
         configuration =
             record.get<Descriptor>(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG);
         if (configuration)
           findRecord(configuration);
+        if (std::shared_ptr<DnnRecord> graph = getGraph(record))
+          isConvolution = graph->getPart(CUDNN_ATTR_OPERATIONGRAPH_OPS)->kind !=
+                          CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR;
       }))
     return status;
+  // Compiling an engine takes a second, and a convolution has others.
+  if (isConvolution && readNotes(configuration, CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE,
+                                 CUDNN_TYPE_BEHAVIOR_NOTE) >>
+                               CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION &
+                           1)
+    return CUDNN_STATUS_NOT_SUPPORTED;
   if (auto status = HLOC_REAL(cudnnBackendFinalize)(descriptor))
     return status;
-  uint32_t notes = configuration ? readNotes(configuration) : 0;
+  uint32_t notes =
+      configuration ? readNotes(configuration, CUDNN_ATTR_ENGINE_NUMERICAL_NOTE,
+                                CUDNN_TYPE_NUMERICAL_NOTE)
+                    : 0;
   int64_t bytes = 0, count = 0;
   if (configuration)
     HLOC_REAL(cudnnBackendGetAttribute)(

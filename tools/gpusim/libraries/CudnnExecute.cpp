@@ -1,5 +1,5 @@
-// Executes a cuDNN plan: a convolution or one of its gradients, and then any
-// additions and ReLUs. The engine's numerical notes decide how it rounds.
+// Executes a cuDNN plan, one operation after another. The engine's numerical
+// notes decide how a convolution rounds.
 
 #include "tools/gpusim/core/NarrowFloat.h"
 #include "tools/gpusim/libraries/Cudnn.h"
@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <thread>
 
 namespace hloc::gpusim {
@@ -27,6 +28,14 @@ struct Tensor {
       count *= dims[d];
       span += (dims[d] - 1) * strides[d];
     }
+  }
+
+  /// A dimension of size 1 is repeated.
+  int64_t getOffset(const std::array<int64_t, 5> &index) const {
+    int64_t offset = 0;
+    for (size_t d = 0; d < index.size(); ++d)
+      offset += index[d] % dims[d] * strides[d];
+    return offset;
   }
 
   int64_t id;
@@ -146,6 +155,10 @@ public:
           std::ranges::find(kDirections, operation->kind, &Direction::kind);
       if (direction != std::end(kDirections))
         convolve(*operation, *direction);
+      else if (operation->kind == CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR)
+        multiply(*operation);
+      else if (operation->kind == CUDNN_BACKEND_OPERATION_REDUCTION_DESCRIPTOR)
+        reduce(*operation);
       else if (requireValue(operation->kind ==
                                 CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR,
                             "operation ", operation->kind, " is not simulated"))
@@ -173,10 +186,17 @@ private:
     auto addresses =
         pack.getList<uint64_t>(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS);
     size_t place = std::ranges::find(ids, tensor.id) - ids.begin();
-    if (requireValue(place < std::min(ids.size(), addresses.size()),
-                     "the variant pack lacks tensor ", tensor.id) &&
-        requireValue(type != std::end(kTypes) && tensor.count == tensor.span,
-                     "only packed tensors of floats are simulated"))
+    if (!requireValue(place < std::min(ids.size(), addresses.size()),
+                      "the variant pack lacks tensor ", tensor.id) ||
+        !requireValue(type != std::end(kTypes),
+                      "only tensors of floats are simulated"))
+      return;
+    if (record.get<uint8_t>(CUDNN_ATTR_TENSOR_IS_BY_VALUE)) {
+      if (requireValue(!isDeviceAddress(addresses[place]) &&
+                           type->second == CUDA_R_32F,
+                       "a tensor by value must be a float on the host"))
+        virtuals[tensor.id] = {*std::bit_cast<const float *>(addresses[place])};
+    } else
       arrays.try_emplace(tensor.id, context, "a tensor",
                          std::bit_cast<void *>(addresses[place]),
                          MatrixShape{type->second, tensor.span, 1, tensor.span},
@@ -198,6 +218,8 @@ private:
       virtuals[tensor.id] = std::move(values);
       return;
     }
+    requireValue(tensor.count == tensor.span,
+                 "an output with gaps is not simulated");
     for (const auto &[id, other] : arrays)
       requireValue(id == tensor.id ||
                        !other.getRegion().overlaps(array->second.getRegion()),
@@ -257,38 +279,95 @@ private:
     write(tensors[direction.output], std::move(values[direction.output]));
   }
 
+  /// Neighbouring heads of A share one of B, if that has fewer.
+  void multiply(const DnnRecord &operation) {
+    Tensor a(*operation.getPart(CUDNN_ATTR_OPERATION_MATMUL_ADESC)),
+        b(*operation.getPart(CUDNN_ATTR_OPERATION_MATMUL_BDESC)),
+        c(*operation.getPart(CUDNN_ATTR_OPERATION_MATMUL_CDESC));
+    if (!requireValue(c.dims[4] == 1 && a.dims[3] == b.dims[2] &&
+                          a.dims[2] == c.dims[2] && b.dims[3] == c.dims[3],
+                      "only products of rank 4 are simulated"))
+      return;
+    Values left = read(a), right = read(b), result(c.span);
+    forEachIndex(c.dims, 0, [&](const auto &index) {
+      int64_t row = a.getOffset({index[0], index[1], index[2]});
+      int64_t column = b.getOffset(
+          {index[0], index[1] / (c.dims[1] / b.dims[1]), 0, index[3]});
+      double &sum = result[c.getOffset(index)];
+      for (int64_t k = 0; k < a.dims[3]; ++k)
+        sum += left[row + k * a.strides[3]] * right[column + k * b.strides[2]];
+    });
+    write(c, std::move(result));
+  }
+
+  void reduce(const DnnRecord &operation) {
+    auto op = operation.getPart(CUDNN_ATTR_OPERATION_REDUCTION_DESC)
+                  ->get<cudnnReduceTensorOp_t>(CUDNN_ATTR_REDUCTION_OPERATOR);
+    bool adds = op == CUDNN_REDUCE_TENSOR_ADD;
+    requireValue(adds || op == CUDNN_REDUCE_TENSOR_MAX, "reduction ", op,
+                 " is not simulated");
+    Tensor input(*operation.getPart(CUDNN_ATTR_OPERATION_REDUCTION_XDESC)),
+        output(*operation.getPart(CUDNN_ATTR_OPERATION_REDUCTION_YDESC));
+    Values given = read(input), result(output.span, adds ? 0 : -HUGE_VAL);
+    forEachIndex(input.dims, 0, [&](const auto &index) {
+      double &total = result[output.getOffset(index)];
+      double next = given[input.getOffset(index)];
+      total = adds ? total + next : std::max(total, next);
+    });
+    write(output, std::move(result));
+  }
+
+  static double evaluate(cudnnPointwiseMode_t mode, std::array<double, 3> x,
+                         bool keepsNan) {
+    switch (mode) {
+    case CUDNN_POINTWISE_ADD:
+      return x[0] + x[1];
+    case CUDNN_POINTWISE_SUB:
+      return x[0] - x[1];
+    case CUDNN_POINTWISE_MUL:
+      return x[0] * x[1];
+    case CUDNN_POINTWISE_DIV:
+      return x[0] / x[1];
+    case CUDNN_POINTWISE_EXP:
+      return std::exp(x[0]);
+    case CUDNN_POINTWISE_LOG:
+      return std::log(x[0]);
+    case CUDNN_POINTWISE_CMP_GE:
+      return x[0] >= x[1];
+    case CUDNN_POINTWISE_BINARY_SELECT:
+      return x[2] != 0 ? x[0] : x[1];
+    case CUDNN_POINTWISE_RELU_FWD:
+      return (keepsNan ? x[0] <= 0 : !(x[0] > 0)) ? 0 : x[0];
+    default:
+      requireValue(false, "pointwise mode ", mode, " is not simulated");
+      return 0;
+    }
+  }
+
   void applyPointwise(const DnnRecord &operation) {
     const DnnRecord &function =
         *operation.getPart(CUDNN_ATTR_OPERATION_POINTWISE_PW_DESCRIPTOR);
     auto mode = function.get<cudnnPointwiseMode_t>(CUDNN_ATTR_POINTWISE_MODE);
-    if (!requireValue(mode == CUDNN_POINTWISE_ADD ||
-                          mode == CUDNN_POINTWISE_RELU_FWD,
-                      "pointwise mode ", mode, " is not simulated"))
-      return;
-    Tensor output(*operation.getPart(CUDNN_ATTR_OPERATION_POINTWISE_YDESC));
-    Values result(output.span);
-    for (Name name : {CUDNN_ATTR_OPERATION_POINTWISE_XDESC,
-                      CUDNN_ATTR_OPERATION_POINTWISE_BDESC}) {
-      if (!operation.getPart(name))
-        continue;
-      Tensor input(*operation.getPart(name));
-      Values given = read(input);
-      forEachIndex(output.dims, 0, [&](const auto &index) {
-        int64_t from = 0, to = 0;
-        for (size_t d = 0; d < index.size(); ++d) {
-          from += index[d] % input.dims[d] * input.strides[d];
-          to += index[d] * output.strides[d];
-        }
-        result[to] += given[from];
-      });
-    }
+    auto axis = function.get<int64_t>(CUDNN_ATTR_POINTWISE_AXIS);
     bool keepsNan =
         function.get<cudnnNanPropagation_t>(
             CUDNN_ATTR_POINTWISE_NAN_PROPAGATION) == CUDNN_PROPAGATE_NAN;
-    for (double &value : result)
-      if (mode == CUDNN_POINTWISE_RELU_FWD &&
-          (keepsNan ? value <= 0 : !(value > 0)))
-        value = 0;
+    std::vector<std::pair<Tensor, Values>> inputs;
+    for (Name name : {CUDNN_ATTR_OPERATION_POINTWISE_XDESC,
+                      CUDNN_ATTR_OPERATION_POINTWISE_BDESC,
+                      CUDNN_ATTR_OPERATION_POINTWISE_TDESC})
+      if (std::shared_ptr<DnnRecord> part = operation.getPart(name))
+        inputs.emplace_back(Tensor(*part), read(Tensor(*part)));
+    Tensor output(*operation.getPart(CUDNN_ATTR_OPERATION_POINTWISE_YDESC));
+    Values result(output.span);
+    forEachIndex(output.dims, 0, [&](const auto &index) {
+      std::array<double, 3> x{};
+      for (size_t i = 0; i < inputs.size(); ++i)
+        x[i] = inputs[i].second[inputs[i].first.getOffset(index)];
+      result[output.getOffset(index)] = mode == CUDNN_POINTWISE_GEN_INDEX
+                                            ? double(index[axis])
+                                            : evaluate(mode, x, keepsNan);
+    });
     write(output, std::move(result));
   }
 

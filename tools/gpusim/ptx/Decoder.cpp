@@ -1,9 +1,12 @@
 #include "tools/gpusim/ptx/Decoder.h"
 
-#include "tools/gpusim/core/Machine.h"
+#include "tools/gpusim/core/Stream.h"
 #include "tools/gpusim/ptx/Lanes.h"
+#include "tools/gpusim/ptx/Launch.h"
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 
 namespace hloc::gpusim {
 namespace {
@@ -423,12 +426,41 @@ void Decoder::bindArguments(const std::vector<Variable> &formals,
   }
 }
 
+/// The one function that the driver provides.
+void Decoder::emitSetConditional(const Operand &arguments) {
+  if (arguments.terms.size() != 2)
+    return refuse("the arguments do not match the function");
+  Symbol handle = lookUpSymbol(arguments.terms[0].text),
+         value = lookUpSymbol(arguments.terms[1].text);
+  if (handle.space != Space::Local || handle.size != 8 ||
+      value.space != Space::Local || value.size != 4)
+    return refuse("each argument must be a .param variable of the right size");
+  auto set = [](Warp &warp, const Instruction &instruction, Mask lanes) {
+    unsigned lane = std::countr_zero(lanes);
+    auto read = [&](size_t row, auto &argument) {
+      std::memcpy(static_cast<void *>(&argument),
+                  warp.local + lane * warp.launch->kernel.localBytes +
+                      *warp.getRow(instruction.rows[row]),
+                  sizeof(argument));
+    };
+    const void *which = nullptr;
+    uint32_t decision = 0;
+    read(1, which);
+    read(2, decision);
+    if (auto *condition = lookUp<Condition>(which))
+      condition->value = decision;
+  };
+  emit(set, {SinkRow, getConstant(handle.value), getConstant(value.value)});
+}
+
 void Decoder::emitCall() {
   const std::vector<Operand> &operands = statement->operands;
   size_t nameIndex = !operands.empty() && operands[0].kind == Operand::List;
   std::string_view name = getOperand(nameIndex).terms[0].text;
   auto callee =
       std::ranges::find(module.functions, name, &FunctionSyntax::name);
+  if (callee == module.functions.end() && name == "cudaGraphSetConditional")
+    return emitSetConditional(getOperand(1));
   if (callee == module.functions.end())
     return refuse(
         concat("'", name, "' is not a function defined in the module"));

@@ -112,6 +112,7 @@ private:
   void openScope(std::span<const Statement> rest);
   void declare(const Variable &variable);
   void decodeInstruction();
+  void emitSetConditional(const Operand &arguments);
   void defineLabel();
   void resolveLabels();
   uint32_t createLabel();
