@@ -35,9 +35,11 @@ void addOptimizationPasses(OpPassManager &passes, const Target &target,
   passes.addPass(createExpandSortPass());
   simplify();
 
-  if (usesLibraries)
+  if (usesLibraries) {
+    passes.addPass(createCallAttentionPass({.always = always}));
     passes.addPass(
         createRewriteLibrariesPass({.always = always, .allowTf32 = allowTf32}));
+  }
   passes.addPass(createBlockSolversPass());
   passes.addPass(
       createAssignLayoutsPass({.vectorBytes = target.cpu.vectorBytes,

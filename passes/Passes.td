@@ -78,6 +78,12 @@ def ExpandSortPass : HlocPass<"hloc-expand-sort"> {
   let summary = "Write each sort as stages of a bitonic network, and gathers";
 }
 
+def CallAttentionPass : HlocPass<"hloc-call-attention"> {
+  let summary = "Turn attention in f16 or bf16 on a GPU into a cuDNN call";
+  let options = [Option<"always", "always", "bool", "false",
+                        "Also where it is small enough for kernels of ours">];
+}
+
 def RewriteLibrariesPass : HlocPass<"hloc-rewrite-libraries"> {
   let summary = "Turn matmuls and solvers on a GPU into library calls";
   let options = [

@@ -31,6 +31,17 @@ void replaceEach(Operation *root, Replace replace) {
   }
 }
 
+/// Erases the ops that nothing needs, inside control flow too.
+inline void eraseUnused(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+    if (isOpTriviallyDead(&op))
+      op.erase();
+    else if (isa<WhileOp, CaseOp>(op))
+      for (Region &region : op.getRegions())
+        eraseUnused(region.front());
+  }
+}
+
 /// Copies the body of a loop `trips` times, and gives what is carried then.
 inline Replacement writeOutTrips(OpBuilder &builder, Block &body,
                                  Replacement carried, int64_t trips) {

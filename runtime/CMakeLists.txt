@@ -8,10 +8,11 @@ add_library(hloc_runtime_objects OBJECT
   cpu/LapackRoutines.cpp cpu/ThreadPool.cpp)
 if(HLOC_HAVE_CUDA)
   target_sources(hloc_runtime_objects PRIVATE
-    cuda/Convolution.cpp cuda/CudaDevice.cpp cuda/CudaExecutable.cpp
-    cuda/Cudnn.cpp cuda/DeviceLibraries.cpp cuda/Fft.cpp cuda/Gemm.cpp
+    cuda/Attention.cpp cuda/Convolution.cpp cuda/CudaDevice.cpp
+    cuda/CudaExecutable.cpp cuda/Cudnn.cpp cuda/DeviceLibraries.cpp
+    cuda/DnnCall.cpp cuda/Fft.cpp cuda/Gemm.cpp cuda/Graphs.cpp
     cuda/Libraries.cpp cuda/LibraryCall.cpp cuda/Potrf.cpp cuda/Solvers.cpp
-    cuda/Trsm.cpp cuda/Tuner.cpp cuda/TuningFile.cpp)
+    cuda/Staging.cpp cuda/Trsm.cpp cuda/Tuner.cpp cuda/TuningFile.cpp)
   set_source_files_properties(cuda/Libraries.cpp PROPERTIES
     COMPILE_DEFINITIONS
     "HLOC_CUDA_ROOT=\"${HLOC_CUDA_ROOT}\";HLOC_CUDNN_INCLUDE=\"${HLOC_CUDNN_INCLUDE}\"")

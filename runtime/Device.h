@@ -13,6 +13,27 @@ namespace hloc::runtime {
 
 class ThreadPool;
 
+/// A step of a run on one GPU. Control flow holds the commands that follow it.
+struct Command {
+  enum Kind : int32_t {
+    Launch,
+    Call,
+    /// From the buffer `index` to the buffer `other`.
+    Copy,
+    /// Repeats the next `other` commands while the buffer `index` is true.
+    Loop,
+    /// The next `other` commands are branches, and the buffer `index` picks
+    /// one.
+    Switch,
+    Branch
+  };
+
+  bool operator==(const Command &) const = default;
+
+  Kind kind;
+  int32_t index = 0, other = 0;
+};
+
 /// The part of a program that one device does, made ready.
 class Executable {
 public:
@@ -29,6 +50,14 @@ public:
   /// These do a step, or queue it, given the program's table of buffers.
   virtual Status launch(int64_t index, void *const *buffers) = 0;
   virtual Status callLibrary(int64_t index, void *const *buffers) = 0;
+
+  /// Of a GPU: queues the commands, as one graph if it has seen them before.
+  virtual Status submit(std::span<const Command> commands,
+                        void *const *buffers) {
+    return {};
+  }
+  /// Whether a graph can hold that library call.
+  virtual bool isCapturable(int64_t index) const { return false; }
 };
 
 enum class Direction { ToDevice, ToHost, WithinDevice };

@@ -18,11 +18,13 @@ Policy::Policy(const hloc_artifact &artifact,
       isSetTo("TF_CUDNN_DETERMINISTIC", "1", "true");
   static const bool kForbidsTuning =
       isSetTo("TF_CUDNN_USE_AUTOTUNE", "0", "false");
+  static const bool kForbidsGraphs = isSetTo("HLOC_CUDA_GRAPHS", "0", "false");
   static const std::string kDefaultFile = [] {
     const char *path = secure_getenv("HLOC_TUNING_FILE");
     return std::string(path ? path : "");
   }();
 
+  usesGraphs = !kForbidsGraphs;
   isDeterministic =
       artifact.deterministic || options.deterministic || kAsksDeterminism;
   autotunes = !isDeterministic && !options.no_autotune && !kForbidsTuning;

@@ -1,4 +1,4 @@
-// How a session chooses among a library's algorithms.
+// How a session chooses among a library's algorithms, and queues its work.
 
 #ifndef HLOC_RUNTIME_POLICY_H
 #define HLOC_RUNTIME_POLICY_H
@@ -17,6 +17,7 @@ struct Policy {
   bool isDeterministic;
   /// False if `isDeterministic`: timings differ from run to run.
   bool autotunes;
+  bool usesGraphs;
   /// Empty if there is none, or if it does not autotune.
   std::string tuningFile;
 };

@@ -13,8 +13,7 @@ namespace hloc {
 static_assert(int(BufferKind::Input) == HLOC_BUFFER_INPUT &&
               int(BufferKind::Variable) == HLOC_BUFFER_VARIABLE);
 static_assert(int(Routine::Gemm) == HLOC_ROUTINE_GEMM &&
-              int(Routine::ConvBackwardFilter) ==
-                  HLOC_ROUTINE_CONV_BACKWARD_FILTER);
+              int(Routine::Attention) == HLOC_ROUTINE_ATTENTION);
 
 namespace {
 /// Writes the ABI's structs, whose fields are all integers or pointers of 8

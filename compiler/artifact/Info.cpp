@@ -33,6 +33,7 @@ static StringRef getLibrary(LibraryCallOp call) {
     return "LAPACK";
   switch (call.getRoutine()) {
   case Routine::Gemm:
+  case Routine::GemmBias:
     return "cuBLASLt";
   case Routine::Trsm:
     return "cuBLAS";
@@ -74,7 +75,19 @@ static Object describeEntry(func::FuncOp entry) {
                 {"outputs", std::move(outputs)}};
 }
 
-static void describeProgram(const Program &program, Object &info) {
+static Array describeRegisters(ArrayRef<GpuImage> images, StringRef kernel) {
+  Array uses;
+  for (const GpuImage &image : images)
+    if (auto use = image.registers.find(kernel); use != image.registers.end())
+      uses.push_back(
+          Object{{"architecture", "sm_" + std::to_string(image.architecture)},
+                 {"registers", use->second.registers},
+                 {"spilled_bytes", use->second.spilledBytes}});
+  return uses;
+}
+
+static void describeProgram(const Program &program, ArrayRef<GpuImage> images,
+                            Object &info) {
   func::FuncOp function = program.function.get();
   auto add = [&](StringRef list, Object entry) {
     entry["target"] = program.target.name;
@@ -91,6 +104,7 @@ static void describeProgram(const Program &program, Object &info) {
   for (KernelInfo kernel : program.kernels.getKernels())
     add("kernels",
         Object{{"name", kernel.name},
+               {"assembled", describeRegisters(images, kernel.name)},
                {"kind", stringifyKernelKind(kernel.fusion.getKind())},
                {"calls", kernel.numCalls},
                {"source", toText(describeOp(kernel.fusion))}});
@@ -134,8 +148,9 @@ void emitInfo(ArrayRef<Program> programs, StringRef name,
     info.getArray("variables")->push_back(describeTensor(variable.tensor, i));
   for (ArrayRef<Program> group : groups)
     info.getArray("targets")->push_back(describeTarget(group));
-  for (const Program &program : programs)
-    describeProgram(program, info);
+  for (ArrayRef<Program> group : groups)
+    for (const Program &program : group)
+      describeProgram(program, group[0].gpuImages, info);
 
   std::string json;
   llvm::raw_string_ostream(json) << llvm::json::Value(std::move(info));

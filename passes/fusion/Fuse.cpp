@@ -11,6 +11,7 @@
 #include "ir/Constants.h"
 #include "ir/ElementTypes.h"
 #include "passes/Passes.h"
+#include "passes/Rewriting.h"
 #include "passes/fusion/FusionPlan.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -101,16 +102,6 @@ static FusionOp outline(FusionPlan &plan, const Kernel &kernel) {
                      return mapping.lookup(result);
                    }));
   return fusion;
-}
-
-static void eraseUnused(Block &block) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
-    if (isOpTriviallyDead(&op))
-      op.erase();
-    else if (isa<WhileOp, CaseOp>(op))
-      for (Region &region : op.getRegions())
-        eraseUnused(region.front());
-  }
 }
 
 static LogicalResult verifyAllFused(Block &block) {

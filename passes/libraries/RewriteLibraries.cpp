@@ -14,6 +14,7 @@
 #include "ir/ElementTypes.h"
 #include "passes/Passes.h"
 #include "passes/layouts/Matrices.h"
+#include "passes/libraries/CallGemm.h"
 #include "passes/libraries/Calls.h"
 
 namespace hloc {
@@ -33,25 +34,13 @@ namespace {
 struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
   using Base::Base;
 
-  Replacement rewrite(HloBuilder &b, DotGeneralOp op) {
+  bool shouldCall(DotGeneralOp op) {
     Matrices sizes(op);
     bool isSmall = sizes.k == 1 || sizes.countProducts() <= kMaxOwnProducts;
-    if ((isSmall && !always) ||
-        elementOf(op.getLhs()) != elementOf(op.getRhs()) ||
-        !hasGemm(elementOf(op.getLhs()), elementOf(op)) ||
-        !fitInt32({sizes.batch, sizes.m, sizes.n, sizes.k}))
-      return {};
-
-    // C = L R in row-major is C' = R' L' in column-major.
-    bool transposeRhs = sizes.rhs.isContractingMinor();
-    bool transposeLhs = !sizes.lhs.isContractingMinor();
-    Value rhs = sizes.rhs.asMatrices(b, transposeRhs);
-    Value lhs = sizes.lhs.asMatrices(b, !transposeLhs);
-    LibraryCallOp gemm = callLibrary(
-        b, Routine::Gemm, {rhs, lhs}, {op.getType(), getScratchType(b)},
-        {getTypeParameter(lhs), getTypeParameter(op), sizes.batch, sizes.n,
-         sizes.m, sizes.k, transposeRhs, transposeLhs, allowTf32});
-    return {gemm.getResult(0)};
+    return isOnGpu(op) && (always || !isSmall) && !op->use_empty() &&
+           elementOf(op.getLhs()) == elementOf(op.getRhs()) &&
+           hasGemm(elementOf(op.getLhs()), elementOf(op)) &&
+           fitInt32({sizes.batch, sizes.m, sizes.n, sizes.k});
   }
 
   Replacement rewrite(HloBuilder &b, FactorCholeskyOp op) {
@@ -91,9 +80,14 @@ struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
   }
 
   void runOnOperation() override {
-    rewriteOnGpu<DotGeneralOp>();
+    SmallVector<DotGeneralOp> products;
+    getOperation().walk([&](DotGeneralOp op) { products.push_back(op); });
+    for (DotGeneralOp op : products)
+      if (shouldCall(op))
+        callGemm(op, allowTf32);
     rewriteOnGpu<FactorCholeskyOp>();
     rewriteOnGpu<TriangularSolveOp>();
+    eraseUnused(getOperation().front());
   }
 };
 } // namespace

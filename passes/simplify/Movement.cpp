@@ -3,6 +3,7 @@
 
 #include "ir/Constants.h"
 #include "ir/Dims.h"
+#include "ir/Indexing.h"
 #include "passes/simplify/Patterns.h"
 
 namespace hloc {
@@ -35,6 +36,23 @@ static Value simplifyBroadcast(HloBuilder &b, BroadcastInDimOp op) {
   return {};
 }
 
+/// The operand of an earlier transpose, if `op` undoes that across a reshape.
+static Value findUndoneTranspose(TransposeOp op) {
+  auto reshape = op.getOperand().getDefiningOp<ReshapeOp>();
+  auto inner = reshape ? reshape.getOperand().getDefiningOp<TransposeOp>()
+                       : TransposeOp();
+  if (!inner || sizeOf(op) == 0)
+    return {};
+  IndexContext context;
+  Index given = createIndex(context, shapeOf(op)), index = given;
+  for (Operation *view : std::array<Operation *, 3>{op, reshape, inner})
+    index = mapView(context, view, index);
+  return linearize(context, index, shapeOf(inner.getOperand())) ==
+                 linearize(context, given, shapeOf(op))
+             ? inner.getOperand()
+             : Value();
+}
+
 static Value simplifyTranspose(HloBuilder &b, TransposeOp op) {
   Value operand = op.getOperand();
   ArrayRef<int64_t> permutation = op.getPermutation();
@@ -47,7 +65,8 @@ static Value simplifyTranspose(HloBuilder &b, TransposeOp op) {
     return b.broadcast(
         inner.getOperand(), shapeOf(op),
         pick(invertPermutation(permutation), inner.getBroadcastDimensions()));
-  return {};
+  Value unmoved = findUndoneTranspose(op);
+  return unmoved ? b.reshape(unmoved, shapeOf(op)) : Value();
 }
 
 static Value simplifyReverse(HloBuilder &, ReverseOp op) {

@@ -69,9 +69,13 @@ Status CudaDevice::initialize() {
                  "open a context"));
 
   DeviceScope scope(*this);
-  HLOC_TRY(check(driver.cuStreamCreate(&ownStream, CU_STREAM_NON_BLOCKING),
-                 "create a stream"));
+  for (CUstream *created : {&ownStream, &captureStream})
+    HLOC_TRY(check(driver.cuStreamCreate(created, CU_STREAM_NON_BLOCKING),
+                   "create a stream"));
   stream = ownStream;
+  staging.allocate();
+  if (Result<GraphApi> api = GraphApi::load(); api && policy.usesGraphs)
+    graphs = *api;
   for (CUevent *event : {&workDone, &progress})
     HLOC_TRY(check(driver.cuEventCreate(event, CU_EVENT_DISABLE_TIMING),
                    "create an event"));
@@ -92,8 +96,10 @@ CudaDevice::~CudaDevice() {
     for (CUevent event : {workDone, progress})
       if (event)
         driver.cuEventDestroy(event);
-    if (ownStream)
-      driver.cuStreamDestroy(ownStream);
+    staging.release();
+    for (CUstream created : {ownStream, captureStream})
+      if (created)
+        driver.cuStreamDestroy(created);
   }
   driver.cuDevicePrimaryCtxRelease(device);
 }
@@ -178,6 +184,11 @@ bool CudaDevice::canAddress(const void *address) const {
 
 Status CudaDevice::beginWork(void *callerStream) {
   stream = callerStream ? static_cast<CUstream>(callerStream) : ownStream;
+  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+  if (callerStream)
+    HLOC_TRY(check(driver.cuStreamIsCapturing(stream, &capture),
+                   "queue work on the stream"));
+  isCallersCapture = capture != CU_STREAM_CAPTURE_STATUS_NONE;
   if (!isPending)
     return {};
   return check(driver.cuStreamWaitEvent(stream, workDone, 0),
@@ -190,12 +201,19 @@ Status CudaDevice::copy(void *to, const void *from, size_t size,
     return {};
   CUdeviceptr deviceTo = toDevicePointer(to);
   CUdeviceptr deviceFrom = toDevicePointer(from);
+  auto isStaged = [&](const void *host) {
+    return !isCallersCapture && staging.isWorthUsing(host);
+  };
   switch (direction) {
   case Direction::ToDevice:
-    return check(driver.cuMemcpyHtoDAsync(deviceTo, from, size, stream),
+    return check(isStaged(from)
+                     ? staging.upload(deviceTo, from, size, stream)
+                     : driver.cuMemcpyHtoDAsync(deviceTo, from, size, stream),
                  "copy to the GPU");
   case Direction::ToHost:
-    return check(driver.cuMemcpyDtoHAsync(to, deviceFrom, size, stream),
+    return check(isStaged(to)
+                     ? staging.download(to, deviceFrom, size, stream)
+                     : driver.cuMemcpyDtoHAsync(to, deviceFrom, size, stream),
                  "copy from the GPU");
   case Direction::WithinDevice:
     break;
@@ -228,13 +246,16 @@ Status CudaDevice::copyFromPeer(void *to, Device &peer, const void *from,
 }
 
 Status CudaDevice::synchronize() {
-  return check(driver.cuStreamSynchronize(stream), "finish the queued work");
+  CUresult result = driver.cuStreamSynchronize(stream);
+  staging.finish(result == CUDA_SUCCESS);
+  return check(result, "finish the queued work");
 }
 
 Status CudaDevice::endWork(bool wait) {
   isPending = !wait;
   if (wait)
     return synchronize();
+  HLOC_TRY(check(staging.finishLater(stream), "copy from the GPU"));
   return check(driver.cuEventRecord(workDone, stream), "record an event");
 }
 

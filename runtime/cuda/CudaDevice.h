@@ -5,9 +5,11 @@
 
 #include "runtime/Device.h"
 #include "runtime/cuda/Libraries.h"
+#include "runtime/cuda/Staging.h"
 #include "runtime/cuda/TuningFile.h"
 
 #include <optional>
+#include <utility>
 
 namespace hloc::runtime {
 
@@ -67,6 +69,20 @@ public:
   CUmodule getModule() const { return module; }
   /// Where work goes at present.
   CUstream getStream() const { return stream; }
+  CUcontext getContext() const { return context; }
+
+  /// Null if the session uses no graphs.
+  const GraphApi *getGraphApi() const { return graphs ? &*graphs : nullptr; }
+  /// Whether the work is going into a graph of the application's.
+  bool isCapturedByCaller() const { return isCallersCapture; }
+  /// Sends what `work` queues to a stream that nothing else uses.
+  template <typename Work>
+  bool onCaptureStream(Work work) {
+    CUstream usual = std::exchange(stream, captureStream);
+    bool result = work();
+    stream = usual;
+    return result;
+  }
 
   /// Each loads its library on first use.
   Result<BlasLt *> getBlasLt();
@@ -106,7 +122,11 @@ private:
   CUcontext context = nullptr;
   CUmodule module = nullptr;
   CUstream ownStream = nullptr;
+  CUstream captureStream = nullptr;
   CUstream stream = nullptr;
+  bool isCallersCapture = false;
+  Staging staging{driver};
+  std::optional<GraphApi> graphs;
   /// Marks the end of work that nobody has waited for, if `isPending`. Unlike
   /// the caller's stream, it cannot have been destroyed since.
   CUevent workDone = nullptr;

@@ -1,5 +1,6 @@
 #include "runtime/cuda/CudaExecutable.h"
 
+#include "runtime/cuda/Graphs.h"
 #include "runtime/cuda/LibraryCall.h"
 
 #include <algorithm>
@@ -21,6 +22,10 @@ struct Routine {
 
 constexpr Routine kRoutines[] = {
     {HLOC_ROUTINE_GEMM, 4, 9, 3, planGemm},
+    {HLOC_ROUTINE_GEMM, 4, 18, 3, planGemm},
+    {HLOC_ROUTINE_GEMM_BIAS, 5, 18, 4, planGemm},
+    {HLOC_ROUTINE_ATTENTION, 5, 22, 4, planAttention},
+    {HLOC_ROUTINE_ATTENTION, 6, 26, 5, planAttention},
     {HLOC_ROUTINE_POTRF, 3, 4, 1, planPotrf},
     {HLOC_ROUTINE_TRSM, 3, 8, 2, planTrsm},
     {HLOC_ROUTINE_GETRF, 4, 6, 2, planSolver},
@@ -40,7 +45,8 @@ class CudaExecutable final : public Executable {
 public:
   CudaExecutable(CudaDevice &device, const hloc_abi_program &program)
       : device(device), program(program), functions(program.num_launches),
-        calls(program.num_library_calls), scratchSizes(program.num_buffers) {}
+        calls(program.num_library_calls), scratchSizes(program.num_buffers),
+        graphs(device, program, *this) {}
 
   Status addLaunch(int64_t index) override {
     const hloc_abi_launch &launch = program.launches[index];
@@ -62,10 +68,12 @@ public:
   Status addCall(int64_t index, Allocator &allocator) override {
     const hloc_abi_library_call &call = program.library_calls[index];
     const Routine *routine =
-        std::ranges::find(kRoutines, call.routine, &Routine::routine);
-    if (routine == std::end(kRoutines) ||
-        routine->numBuffers != call.num_buffers ||
-        routine->numParameters != call.num_parameters)
+        std::ranges::find_if(kRoutines, [&](const Routine &row) {
+          return row.routine == call.routine &&
+                 row.numBuffers == call.num_buffers &&
+                 row.numParameters == call.num_parameters;
+        });
+    if (routine == std::end(kRoutines))
       return failUnknownCall(call);
     PlannedCall planned = routine->plan({device, allocator, program, call});
     HLOC_TRY(planned);
@@ -100,6 +108,15 @@ public:
     return calls[index]->run(buffers);
   }
 
+  Status submit(std::span<const Command> commands,
+                void *const *buffers) override {
+    return graphs.submit(commands, buffers);
+  }
+
+  bool isCapturable(int64_t index) const override {
+    return calls[index]->isCapturable();
+  }
+
 private:
   CudaDevice &device;
   const hloc_abi_program &program;
@@ -107,6 +124,7 @@ private:
   std::vector<std::unique_ptr<LibraryCall>> calls;
   std::vector<size_t> scratchSizes;
   std::vector<void *> parameters;
+  Graphs graphs;
 };
 
 } // namespace

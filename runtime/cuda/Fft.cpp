@@ -37,6 +37,8 @@ public:
         parameters[2], &scratchSize));
   }
 
+  bool isCapturable() const override { return true; }
+
   Status run(void *const *buffers) override {
     HLOC_TRY(checkRun(api->cufftSetStream(handle, device.getStream())));
     if (scratchSize != 0)

@@ -10,6 +10,7 @@ namespace {
 /// What NVIDIA recommends for Hopper.
 constexpr uint64_t kWorkspaceLimit = 32 << 20;
 constexpr int kMaxCandidates = 8;
+constexpr int kDenseParameters = 9;
 
 class Gemm final : public LibraryCall {
 public:
@@ -29,31 +30,45 @@ public:
     HLOC_TRY(describeProduct(inputType, /*allowTf32=*/parameters[8]));
     HLOC_TRY(setTranspose(CUBLASLT_MATMUL_DESC_TRANSA, transposeA));
     HLOC_TRY(setTranspose(CUBLASLT_MATMUL_DESC_TRANSB, transposeB));
+    bool hasBias = call.routine == HLOC_ROUTINE_GEMM_BIAS;
+    if (hasBias)
+      HLOC_TRY(set(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BIAS));
     HLOC_TRY(
-        addMatrix(site, inputType, transposeA ? k : m, transposeA ? m : k));
+        addMatrix(site, 0, inputType, transposeA ? k : m, transposeA ? m : k));
     HLOC_TRY(
-        addMatrix(site, inputType, transposeB ? n : k, transposeB ? k : n));
-    HLOC_TRY(addMatrix(site, outputType, m, n));
+        addMatrix(site, 1, inputType, transposeB ? n : k, transposeB ? k : n));
+    HLOC_TRY(addMatrix(site, 2 + hasBias, outputType, m, n));
     return chooseAlgorithm();
   }
+
+  bool isCapturable() const override { return true; }
 
   Status run(void *const *buffers) override {
     // Each serves as a real or a complex scalar, and zero as either width.
     alignas(16) static constexpr float kOne[2] = {1, 0};
     alignas(16) static constexpr double kWideOne[2] = {1, 0}, kZero[2] = {0, 0};
-    void *c = getOperand(buffers, 2);
+    auto getAddress = [&](int index) {
+      return getOperand(buffers, matrices[index].buffer) +
+             matrices[index].offset;
+    };
+    if (call.routine == HLOC_ROUTINE_GEMM_BIAS)
+      HLOC_TRY(set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, getOperand(buffers, 2)));
+    void *c = getAddress(2);
     return checkRun(library->api.cublasLtMatmul(
         library->handle.get(), product.get(),
-        isWide ? static_cast<const void *>(kWideOne) : kOne,
-        getOperand(buffers, 0), getLayout(0), getOperand(buffers, 1),
-        getLayout(1), kZero, c, getLayout(2), c, getLayout(2), &algorithm,
-        getOperand(buffers, 3), scratchSize, device.getStream()));
+        isWide ? static_cast<const void *>(kWideOne) : kOne, getAddress(0),
+        getLayout(0), getAddress(1), getLayout(1), kZero, c, getLayout(2), c,
+        getLayout(2), &algorithm, getOperand(buffers, matrices[2].buffer + 1),
+        scratchSize, device.getStream()));
   }
 
 private:
   struct Matrix {
     Owned<cublasLtMatrixLayout_t, cublasStatus_t> layout;
     uint32_t alignment;
+    /// Which of the call's buffers it is in, and at which byte.
+    int buffer;
+    int64_t offset;
   };
 
   cublasLtMatrixLayout_t getLayout(int index) const {
@@ -77,31 +92,45 @@ private:
     return {};
   }
 
-  Status setTranspose(cublasLtMatmulDescAttributes_t operand, bool transpose) {
-    int32_t operation = transpose ? CUBLAS_OP_T : CUBLAS_OP_N;
+  template <typename T>
+  Status set(cublasLtMatmulDescAttributes_t name, T value) {
     return checkPlan(library->api.cublasLtMatmulDescSetAttribute(
-        product.get(), operand, &operation, sizeof(operation)));
+        product.get(), name, static_cast<const void *>(&value), sizeof(T)));
+  }
+
+  Status setTranspose(cublasLtMatmulDescAttributes_t operand, bool transpose) {
+    return set(operand, transpose ? CUBLAS_OP_T : CUBLAS_OP_N);
   }
 
   /// Describes the next of A, B and C, as it is stored.
-  Status addMatrix(const CallSite &site, int64_t elementType, int64_t rows,
-                   int64_t columns) {
+  Status addMatrix(const CallSite &site, int buffer, int64_t elementType,
+                   int64_t rows, int64_t columns) {
+    int64_t offset = 0, leading = rows, stride = rows * columns;
+    if (call.num_parameters > kDenseParameters) {
+      const int64_t *given =
+          call.parameters + kDenseParameters + 3 * matrices.size();
+      offset = given[0];
+      leading = given[1];
+      stride = given[2];
+    }
     const BlasLtApi &api = library->api;
     Result<cudaDataType> type = getDataType(elementType);
     HLOC_TRY(type);
     cublasLtMatrixLayout_t layout = nullptr;
-    HLOC_TRY(checkPlan(
-        api.cublasLtMatrixLayoutCreate(&layout, *type, rows, columns, rows)));
-    int64_t kind = site.program.buffers[call.buffers[matrices.size()]].kind;
+    HLOC_TRY(checkPlan(api.cublasLtMatrixLayoutCreate(&layout, *type, rows,
+                                                      columns, leading)));
+    int64_t kind = site.program.buffers[call.buffers[buffer]].kind;
     bool isCallers = kind == HLOC_BUFFER_INPUT || kind == HLOC_BUFFER_OUTPUT;
     uint32_t alignment =
         isCallers ? HLOC_ABI_GPU_IO_ALIGNMENT : HLOC_ABI_GPU_ALIGNMENT;
-    int64_t stride = rows * columns;
     // Later matrices of a batch are only as aligned as the stride.
-    while (batch > 1 &&
-           stride * hloc_element_type_size(elementType) % alignment)
+    auto bytes = int64_t(hloc_element_type_size(elementType));
+    while ((offset | (batch > 1 ? stride : 0)) * bytes % alignment)
       alignment /= 2;
-    matrices.push_back({{layout, api.cublasLtMatrixLayoutDestroy}, alignment});
+    matrices.push_back({{layout, api.cublasLtMatrixLayoutDestroy},
+                        alignment,
+                        buffer,
+                        offset * bytes});
     if (batch == 1)
       return {};
 

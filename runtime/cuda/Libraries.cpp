@@ -134,6 +134,15 @@ Result<DriverApi> DriverApi::load() {
   return api;
 }
 
+Result<GraphApi> GraphApi::load() {
+  Loader loader = Loader::openDriver();
+  GraphApi api;
+  HLOC_GRAPH_FUNCTIONS(HLOC_FIND)
+  if (!loader.getProblem().empty())
+    return fail(HLOC_ERROR_UNSUPPORTED, "%s", loader.getProblem().c_str());
+  return api;
+}
+
 #define HLOC_DEFINE_LOAD(Api, FUNCTIONS, soname, title, wheel)                 \
   Result<Api> Api::load() {                                                    \
     Loader loader = Loader::openLibrary(soname);                               \

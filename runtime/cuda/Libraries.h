@@ -34,12 +34,16 @@
   ROW(cuEventDestroy)                                                          \
   ROW(cuEventElapsedTime)                                                      \
   ROW(cuEventRecord)                                                           \
+  ROW(cuEventSynchronize)                                                      \
   ROW(cuFuncSetAttribute)                                                      \
   ROW(cuGetErrorName)                                                          \
   ROW(cuInit)                                                                  \
+  ROW(cuLaunchHostFunc)                                                        \
   ROW(cuLaunchKernel)                                                          \
   ROW(cuMemAlloc)                                                              \
   ROW(cuMemFree)                                                               \
+  ROW(cuMemFreeHost)                                                           \
+  ROW(cuMemHostAlloc)                                                          \
   ROW(cuMemcpyDtoDAsync)                                                       \
   ROW(cuMemcpyDtoHAsync)                                                       \
   ROW(cuMemcpyHtoDAsync)                                                       \
@@ -50,8 +54,23 @@
   ROW(cuPointerGetAttribute)                                                   \
   ROW(cuStreamCreate)                                                          \
   ROW(cuStreamDestroy)                                                         \
+  ROW(cuStreamIsCapturing)                                                     \
   ROW(cuStreamSynchronize)                                                     \
   ROW(cuStreamWaitEvent)
+
+/// Drivers before CUDA 12.3 lack some of these, and then launch one by one.
+#define HLOC_GRAPH_FUNCTIONS(ROW)                                              \
+  ROW(cuGraphAddNode)                                                          \
+  ROW(cuGraphConditionalHandleCreate)                                          \
+  ROW(cuGraphCreate)                                                           \
+  ROW(cuGraphDestroy)                                                          \
+  ROW(cuGraphExecDestroy)                                                      \
+  ROW(cuGraphExecUpdate)                                                       \
+  ROW(cuGraphInstantiateWithFlags)                                             \
+  ROW(cuGraphLaunch)                                                           \
+  ROW(cuStreamBeginCaptureToGraph)                                             \
+  ROW(cuStreamEndCapture)                                                      \
+  ROW(cuStreamGetCaptureInfo)
 
 #define HLOC_BLAS_LT_FUNCTIONS(ROW)                                            \
   ROW(cublasLtCreate)                                                          \
@@ -136,6 +155,7 @@
 namespace hloc::runtime {
 
 HLOC_FUNCTION_TABLE(DriverApi, HLOC_DRIVER_FUNCTIONS);
+HLOC_FUNCTION_TABLE(GraphApi, HLOC_GRAPH_FUNCTIONS);
 HLOC_FUNCTION_TABLE(BlasLtApi, HLOC_BLAS_LT_FUNCTIONS);
 HLOC_FUNCTION_TABLE(BlasApi, HLOC_BLAS_FUNCTIONS);
 HLOC_FUNCTION_TABLE(SolverApi, HLOC_SOLVER_FUNCTIONS);

@@ -30,6 +30,8 @@ public:
   size_t getScratchSize() const { return scratchSize; }
   /// What it calls, and why.
   const std::string &getChoice() const { return choice; }
+  /// Whether `run` only queues work, so that a graph can capture it.
+  virtual bool isCapturable() const { return false; }
   /// Queues the call, given the program's table of buffers.
   virtual Status run(void *const *buffers) = 0;
 
@@ -96,6 +98,7 @@ PlannedCall planTrsm(const CallSite &site);
 PlannedCall planSolver(const CallSite &site);
 PlannedCall planFft(const CallSite &site);
 PlannedCall planConvolution(const CallSite &site);
+PlannedCall planAttention(const CallSite &site);
 
 } // namespace hloc::runtime
 

@@ -40,6 +40,9 @@ public:
     return solutions.allocate(site.allocator, batch, m * n * elementSize);
   }
 
+  /// A batch may have to upload its pointers.
+  bool isCapturable() const override { return batch == 1; }
+
   Status run(void *const *buffers) override {
     const BlasApi &api = library->api;
     HLOC_TRY(prepareBlas(*library, getOperand(buffers, 2)));

@@ -127,6 +127,17 @@ Row describeMemory(const Json &memory) {
           "constants " + spellBytes(memory["constant_bytes"])};
 }
 
+Row describeKernel(const Json &kernel) {
+  std::string uses;
+  for (const Json &use : kernel["assembled"].items)
+    uses += concat(uses.empty() ? "" : "; ", spell(use["architecture"]), ": ",
+                   spell(use["registers"]), " registers, ",
+                   spellBytes(use["spilled_bytes"]), " spilled");
+  Row row = columns({"target", "name", "kind", "source"})(kernel);
+  row.push_back(uses);
+  return row;
+}
+
 std::string summarize(const Json &info) {
   return concat(
       spell(info["name"]), ", compiled by hloc ",
@@ -137,8 +148,7 @@ std::string summarize(const Json &info) {
       tabulate("Variables", info["variables"], tensorColumns("")),
       tabulate("Targets", info["targets"], describeTarget),
       tabulate("Memory", info["memory"], describeMemory),
-      tabulate("Kernels", info["kernels"],
-               columns({"target", "name", "kind", "source"})),
+      tabulate("Kernels", info["kernels"], describeKernel),
       tabulate("Library calls", info["library_calls"],
                columns({"target", "library", "routine", "name"})),
       tabulate("Placement", info["placement"],

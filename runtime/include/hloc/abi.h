@@ -83,7 +83,8 @@ typedef enum hloc_abi_routine {
   /* C = op(A) op(B), through cuBLASLt. C is m x n.
    * Buffers: A, B, C, scratch.
    * Parameters: type of A and B, type of C, batch, m, n, k, transpose A,
-   * transpose B, allow TF32. */
+   * transpose B, allow TF32. Then, unless all are dense, for each of A, B and
+   * C, in elements: its offset, the stride of its columns, and of the batch. */
   HLOC_ROUTINE_GEMM = 1,
   /* Cholesky factorization in place, through cuSOLVER. The other triangle is
    * left undefined. info is i32[batch]: 0, or the leading minor that failed.
@@ -135,10 +136,23 @@ typedef enum hloc_abi_routine {
    * Parameters: type, allow TF32, ReLU, n, c, k, groups, rank (2 or 3), and for
    * each of three dimensions, of which the first `rank` count: its sizes in x,
    * w and y, stride, dilation, padding before, padding after. */
-  HLOC_ROUTINE_CONV_FORWARD = 17,        /* x, w, y */
-  HLOC_ROUTINE_CONV_BIAS = 18,           /* x, w, bias[k], y; has the ReLU */
-  HLOC_ROUTINE_CONV_BACKWARD_DATA = 19,  /* y, w, x */
-  HLOC_ROUTINE_CONV_BACKWARD_FILTER = 20 /* x, y, w */
+  HLOC_ROUTINE_CONV_FORWARD = 17,         /* x, w, y */
+  HLOC_ROUTINE_CONV_BIAS = 18,            /* x, w, bias[k], y; has the ReLU */
+  HLOC_ROUTINE_CONV_BACKWARD_DATA = 19,   /* y, w, x */
+  HLOC_ROUTINE_CONV_BACKWARD_FILTER = 20, /* x, y, w */
+
+  /* HLOC_ROUTINE_GEMM with all its parameters, adding a vector to each column.
+   * Buffers: A, B, bias[m], C, scratch. */
+  HLOC_ROUTINE_GEMM_BIAS = 21,
+  /* softmax(scale q k' + bias) v, through cuDNN. The result is row-major:
+   * [batch, queries, heads, features of v].
+   * Buffers: q, k, v, any bias, the result, scratch.
+   * Parameters: type, batch, heads, heads of k and v, queries, keys, features
+   * of q and k, features of v, whether later keys are masked, the scale's bits
+   * as an f32. For each of q, k and v, in elements: its offset, and the strides
+   * of the batch, the heads and the positions. If there is a bias: its type,
+   * and its batch, heads and queries, each of which may be 1. */
+  HLOC_ROUTINE_ATTENTION = 22
 } hloc_abi_routine;
 
 typedef enum hloc_abi_svd_vectors {

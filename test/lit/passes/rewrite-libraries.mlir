@@ -15,11 +15,37 @@ func.func @lower_asks_for_upper(%a: tensor<5x32x32xf32>) -> (tensor<5x32x32xf32>
 
 // CHECK-LABEL: func @a_transpose_folds_into_the_call(
 // CHECK-NOT:     stablehlo.transpose
-// CHECK:         hloc.library_call gemm[{{[0-9]+}}, {{[0-9]+}}, 1, 48, 32, 64, 1, 0, 0]
+// CHECK:         hloc.library_call gemm[{{[0-9]+}}, {{[0-9]+}}, 1, 48, 32, 64, 1, 0, 0, 0, 64, 0, 0, 64, 0, 0, 48, 1536]
 func.func @a_transpose_folds_into_the_call(%a: tensor<32x64xf32>, %b: tensor<48x64xf32>) -> tensor<32x48xf32> {
   %c = stablehlo.dot_general %a, %b, contracting_dims = [1] x [1]
       : (tensor<32x64xf32>, tensor<48x64xf32>) -> tensor<32x48xf32>
   return %c : tensor<32x48xf32>
+}
+
+// CHECK-LABEL: func @heads_are_split_and_joined_by_strides(
+// CHECK-NEXT:    %[[C:.+]]:2 = hloc.library_call gemm[{{.*}}, 128, 256, 32, 0, 64, 4096, 0, 128, 32](%arg1, %arg0)
+// CHECK-NEXT:    return %[[C]]#0
+func.func @heads_are_split_and_joined_by_strides(%p: tensor<4x64x64xf32>, %kv: tensor<64x8x32xf32>)
+    -> tensor<64x4x32xf32> {
+  %v = stablehlo.slice %kv [0:64, 4:8, 0:32] : (tensor<64x8x32xf32>) -> tensor<64x4x32xf32>
+  %c = stablehlo.dot_general %v, %p, batching_dims = [1] x [0], contracting_dims = [0] x [2]
+      : (tensor<64x4x32xf32>, tensor<4x64x64xf32>) -> tensor<4x32x64xf32>
+  %t = stablehlo.transpose %c, dims = [2, 0, 1] : (tensor<4x32x64xf32>) -> tensor<64x4x32xf32>
+  return %t : tensor<64x4x32xf32>
+}
+
+// CHECK-LABEL: func @only_a_bias_along_rows_is_an_epilogue(
+// CHECK-NEXT:    hloc.library_call gemm_bias[{{.*}}](%arg0, %arg0, %arg1)
+// CHECK-NEXT:    hloc.library_call gemm[
+// CHECK:         stablehlo.add
+func.func @only_a_bias_along_rows_is_an_epilogue(%a: tensor<32x32xf32>, %bias: tensor<32xf32>) -> tensor<32x32xf32> {
+  %c = stablehlo.dot_general %a, %a, contracting_dims = [1] x [0] : (tensor<32x32xf32>, tensor<32x32xf32>) -> tensor<32x32xf32>
+  %rows = stablehlo.broadcast_in_dim %bias, dims = [1] : (tensor<32xf32>) -> tensor<32x32xf32>
+  %y = stablehlo.add %rows, %c : tensor<32x32xf32>
+  %d = stablehlo.dot_general %y, %a, contracting_dims = [1] x [0] : (tensor<32x32xf32>, tensor<32x32xf32>) -> tensor<32x32xf32>
+  %columns = stablehlo.broadcast_in_dim %bias, dims = [0] : (tensor<32xf32>) -> tensor<32x32xf32>
+  %z = stablehlo.add %d, %columns : tensor<32x32xf32>
+  return %z : tensor<32x32xf32>
 }
 
 // CHECK-LABEL: func @integers_stay_ours(

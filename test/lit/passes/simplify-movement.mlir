@@ -8,6 +8,16 @@ func.func @transposes_cancel(%x: tensor<2x3x4xf32>) -> tensor<2x3x4xf32> {
   return %b : tensor<2x3x4xf32>
 }
 
+// CHECK-LABEL: func @transposes_cancel_across_a_reshape(
+// CHECK-NEXT:    stablehlo.reshape %arg0
+// CHECK-NEXT:    return
+func.func @transposes_cancel_across_a_reshape(%x: tensor<6x4xf32>) -> tensor<2x3x4xf32> {
+  %a = stablehlo.transpose %x, dims = [1, 0] : (tensor<6x4xf32>) -> tensor<4x6xf32>
+  %r = stablehlo.reshape %a : (tensor<4x6xf32>) -> tensor<4x2x3xf32>
+  %b = stablehlo.transpose %r, dims = [1, 2, 0] : (tensor<4x2x3xf32>) -> tensor<2x3x4xf32>
+  return %b : tensor<2x3x4xf32>
+}
+
 // CHECK-LABEL: func @moving_ones_is_a_reshape(
 // CHECK-NEXT:    stablehlo.reshape %arg0
 func.func @moving_ones_is_a_reshape(%x: tensor<1x3xf32>) -> tensor<3x1xf32> {
