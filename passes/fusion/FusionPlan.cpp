@@ -390,6 +390,10 @@ bool FusionPlan::isPointwise(Value value, const Access &use) {
 }
 
 bool FusionPlan::isReadPointwise(const Kernel &kernel, Value input) {
+  // On a GPU, all the threads of a row would read what one of them writes.
+  if (kernel.rowRank && isOnGpu(kernel.root) &&
+      product(ArrayRef(kernel.domain).drop_front(*kernel.rowRank)) == 1)
+    return false;
   return writesItsDomain(kernel) &&
          llvm::all_of(accesses[input], [&](const Access &use) {
            return use.kernel != &kernel || isPointwise(input, use);

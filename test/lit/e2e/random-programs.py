@@ -46,6 +46,7 @@ def spread(text):
 def find_fault(program, target, expected=None):
     expected = expected or evaluate(program)
     device, flags = ("cpu", ["--target", target]) if target.startswith("cpu") else ("gpu", [])
+    flags += ["--libraries=always", "--calls=3"] if target == "libraries" else []
     text = spread(program.text()) if target == "mixed" else program.text()
     try:
         results = run(text, *program.inputs.values(), device=device, flags=flags)
@@ -99,7 +100,7 @@ def check_batch(seeds, targets, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("targets", nargs="+", help="cpu, cpu:LEVEL, gpu, or mixed for all at once")
+    parser.add_argument("targets", nargs="+", help="cpu, cpu:LEVEL, gpu, libraries, or mixed")
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--count", type=int, required=True)
     parser.add_argument("--keep", type=Path, required=True, metavar="FOLDER")
