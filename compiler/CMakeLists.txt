@@ -9,6 +9,15 @@ target_link_libraries(hloc_import PUBLIC hloc_passes
                       PRIVATE hloc_tensorflow_formats)
 hloc_use_mlir(hloc_import)
 
+# The page of `hloc explain`, as one string.
+file(READ explain/Page.css page_style)
+file(READ explain/Page.js page_script)
+file(READ explain/Page.html page)
+string(CONFIGURE "${page}" page @ONLY)
+file(CONFIGURE OUTPUT ExplainPage.inc CONTENT "R\"page(@page@)page\"\n" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+             explain/Page.css explain/Page.html explain/Page.js)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(REMOVE_ITEM sources ${import_sources})
 add_library(hloc_compiler STATIC ${sources})

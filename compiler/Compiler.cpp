@@ -2,15 +2,19 @@
 #include "compiler/Diagnostics.h"
 #include "compiler/Pipeline.h"
 #include "compiler/Placement.h"
+#include "compiler/Probing.h"
 #include "compiler/artifact/Artifact.h"
 #include "compiler/artifact/Variables.h"
 #include "compiler/codegen/Backend.h"
+#include "compiler/explain/Page.h"
 #include "compiler/import/Formats.h"
 #include "compiler/import/Import.h"
 #include "compiler/import/Signature.h"
 #include "compiler/import/jax/Platforms.h"
 #include "compiler/import/tensorflow/Importer.h"
 #include "ir/Annotations.h"
+#include "passes/Passes.h"
+#include "passes/probes/GraphTensors.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/Path.h"
@@ -28,22 +32,31 @@ struct Graph::State {
   LogicalResult read(const ReadOptions &options);
   /// A TensorFlow model becomes a module only once its shapes are known.
   LogicalResult prepare(const CompileOptions &options);
-  /// The module of one entry point, with its inputs bound, as the optimizer
-  /// takes it.
+  /// The module of one entry point, with its inputs bound and any probes in
+  /// place, as the optimizer takes it.
   OwningOpRef<ModuleOp> import(const CompileOptions &options,
                                const Target &target, size_t entry);
   OwningOpRef<ModuleOp> importPlatform(const CompileOptions &options,
                                        size_t entry, int64_t platform);
   FailureOr<std::vector<Target>> getTargets(const CompileOptions &options);
+  /// Each of these appends to `programs`, whose last are of the same target.
+  LogicalResult addEntries(const CompileOptions &options, const Target &target,
+                           size_t count, std::vector<Program> &programs);
+  LogicalResult addProbed(const CompileOptions &options, const Target &target,
+                          std::vector<Program> &programs);
   /// Optimizes for each target in turn.
   FailureOr<std::vector<Program>> schedule(const CompileOptions &options);
   FailureOr<std::string> emit(const CompileOptions &options, Stage stage);
+  FailureOr<std::string> explain(CompileOptions options,
+                                 const Observations &observations);
 
   std::string path;
   llvm::SourceMgr source;
   MLIRContext context{MLIRContext::Threading::DISABLED};
   std::unique_ptr<tf::Importer> tensorFlow;
   OwningOpRef<ModuleOp> module;
+  /// A TensorFlow model once more, with the labels that probes need.
+  OwningOpRef<ModuleOp> labelled;
   std::vector<GraphTensor> inputs;
 };
 
@@ -71,10 +84,24 @@ LogicalResult Graph::State::read(const ReadOptions &options) {
   return success();
 }
 
+static CompileOptions withoutProbes(CompileOptions options) {
+  options.probes.clear();
+  return options;
+}
+
+/// For work that is done a second time, with probes.
+static LogicalResult dropWarning(Diagnostic &diagnostic) {
+  return success(diagnostic.getSeverity() != DiagnosticSeverity::Error);
+}
+
 LogicalResult Graph::State::prepare(const CompileOptions &options) {
   if (tensorFlow)
-    module = tensorFlow->import(options);
-  return success(bool(module));
+    module = tensorFlow->import(withoutProbes(options));
+  if (!tensorFlow || !module || options.probes.empty())
+    return success(bool(module));
+  ScopedDiagnosticHandler quiet(&context, dropWarning);
+  labelled = tensorFlow->import(options);
+  return success(bool(labelled));
 }
 
 /// Verifies once at the end, which catches as much as after every pass.
@@ -86,11 +113,20 @@ static LogicalResult runPasses(PassManager &passes, Operation *op) {
 OwningOpRef<ModuleOp>
 Graph::State::importPlatform(const CompileOptions &options, size_t entry,
                              int64_t platform) {
-  OwningOpRef<ModuleOp> bound = module->clone();
+  bool hasProbes = !options.probes.empty();
+  OwningOpRef<ModuleOp> bound =
+      (hasProbes && labelled ? labelled : module)->clone();
   selectEntry(*bound, getEntries(*bound)[entry]);
   selectPlatform(getEntry(*bound), platform);
+  std::unique_ptr<Pass> probing;
+  if (hasProbes) {
+    labelArguments(getEntry(*bound));
+    probing = createInsertProbesPass(
+        {.globs = {options.probes.begin(), options.probes.end()},
+         .withOperands = (options.debugOps & HLOC_DEBUG_FIND_NAN) != 0});
+  }
   PassManager passes(&context);
-  addImportPasses(passes);
+  addImportPasses(passes, std::move(probing));
   if (failed(bindInputs(getEntry(*bound),
                         entry == 0 ? options : CompileOptions())) ||
       failed(runPasses(passes, *bound)))
@@ -134,6 +170,75 @@ Graph::State::getTargets(const CompileOptions &options) {
   return targets;
 }
 
+static OwningOpRef<func::FuncOp> takeEntry(OwningOpRef<ModuleOp> module) {
+  func::FuncOp entry = module ? getEntry(*module) : nullptr;
+  if (entry)
+    entry->remove();
+  return entry;
+}
+
+/// Optimizes `function`. Kernels are numbered through all of a target.
+static LogicalResult addProgram(OwningOpRef<func::FuncOp> function,
+                                const CompileOptions &options,
+                                const Target &target,
+                                std::vector<Program> &programs) {
+  MLIRContext *context = function->getContext();
+  if (options.deterministic)
+    function.get()->setAttr(kDeterministicAttr, UnitAttr::get(context));
+  auto passes = PassManager::on<func::FuncOp>(context);
+  addOptimizationPasses(passes, target, options);
+  if (failed(runPasses(passes, *function)))
+    return failure();
+  size_t numKernels = 0;
+  for (const Program &program : programs)
+    if (program.target.name == target.name)
+      numKernels += program.kernels.getKernels().size();
+  programs.emplace_back(target, std::move(function), numKernels);
+  return success();
+}
+
+LogicalResult Graph::State::addEntries(const CompileOptions &options,
+                                       const Target &target, size_t count,
+                                       std::vector<Program> &programs) {
+  for (size_t entry = 0; entry < count; ++entry) {
+    OwningOpRef<func::FuncOp> function =
+        takeEntry(import(options, target, entry));
+    if (!function)
+      return failure();
+    if (isProbed(*function))
+      function.get()->setAttr(
+          kDebugOpsAttr, Builder(&context).getI64IntegerAttr(options.debugOps));
+    if (failed(addProgram(std::move(function), options, target, programs)))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult Graph::State::addProbed(const CompileOptions &options,
+                                      const Target &target,
+                                      std::vector<Program> &programs) {
+  ScopedDiagnosticHandler quiet(&context, dropWarning);
+  size_t count = getEntries(*module).size() - programs.back().isInitializer();
+  if (failed(addEntries(options, target, count, programs)))
+    return failure();
+  auto listAllTensors = [&] {
+    CompileOptions all = options;
+    all.probes = {"*"};
+    std::vector<ProbedTensor> tensors;
+    for (size_t entry = 0; entry < count; ++entry)
+      if (auto function = takeEntry(import(all, target, entry)))
+        llvm::append_range(tensors, listProbes(*function));
+    return tensors;
+  };
+  ArrayRef<Program> probed = ArrayRef(programs).take_back(count);
+  if (failed(checkProbesMatch(probed, options.probes, listAllTensors)))
+    return failure();
+  for (Attribute key : listMeters(probed))
+    if (failed(addProgram(buildMeter(key), {}, target, programs)))
+      return failure();
+  return success();
+}
+
 FailureOr<std::vector<Program>>
 Graph::State::schedule(const CompileOptions &options) {
   FailureOr<std::vector<Target>> targets = getTargets(options);
@@ -141,28 +246,39 @@ Graph::State::schedule(const CompileOptions &options) {
     return failure();
   std::vector<Program> programs;
   for (const Target &target : *targets) {
-    size_t count = getEntries(*module).size(), numKernels = 0;
-    for (size_t entry = 0; entry < count; ++entry) {
-      OwningOpRef<ModuleOp> imported = import(options, target, entry);
-      if (!imported)
-        return failure();
-      OwningOpRef<func::FuncOp> function = getEntry(*imported);
-      function.get()->remove();
-      if (options.deterministic)
-        function.get()->setAttr(kDeterministicAttr, UnitAttr::get(&context));
-      auto passes = PassManager::on<func::FuncOp>(&context);
-      addOptimizationPasses(passes, target, options);
-      if (failed(runPasses(passes, *function)))
-        return failure();
-      programs.emplace_back(target, std::move(function), numKernels);
-      numKernels += programs.back().kernels.getKernels().size();
-    }
-    ArrayRef<Program> group = ArrayRef(programs).take_back(count);
-    if (failed(checkVariables(group)) ||
-        failed(reviewPlacement(group, options)))
+    auto getGroup = [&, first = programs.size()] {
+      return ArrayRef(programs).drop_front(first);
+    };
+    if (failed(addEntries(withoutProbes(options), target,
+                          getEntries(*module).size(), programs)) ||
+        failed(reviewPlacement(getGroup(), options)) ||
+        (!options.probes.empty() &&
+         failed(addProbed(options, target, programs))) ||
+        failed(checkVariables(getGroup())))
       return failure();
   }
   return programs;
+}
+
+FailureOr<std::string> Graph::State::explain(CompileOptions options,
+                                             const Observations &observations) {
+  // Probes tell which values are the tensors of the saved graph.
+  options.probes = {"*"};
+  options.debugOps = HLOC_DEBUG_FIND_NAN;
+  FailureOr<std::vector<Target>> targets = getTargets(options);
+  if (failed(targets) || failed(prepare(options)))
+    return failure();
+  OwningOpRef<func::FuncOp> function =
+      takeEntry(import(options, targets->front(), 0));
+  if (!function)
+    return failure();
+  std::vector<GraphNode> nodes = replaceProbesWithTags(*function);
+  std::vector<Program> programs;
+  if (failed(addProgram(std::move(function), options, targets->front(),
+                        programs)) ||
+      failed(reviewPlacement(programs, options)))
+    return failure();
+  return writePage(path, nodes, programs[0], observations);
 }
 
 static std::string print(Operation *op) {
@@ -249,6 +365,15 @@ absl::StatusOr<std::string> Graph::emit(const CompileOptions &options,
   if (failed(text))
     return diagnostics.toStatus();
   return *text;
+}
+
+absl::StatusOr<std::string> Graph::explain(const CompileOptions &options,
+                                           const Observations &observations) {
+  DiagnosticCollector diagnostics(state->context, state->path);
+  FailureOr<std::string> page = state->explain(options, observations);
+  if (failed(page))
+    return diagnostics.toStatus();
+  return *page;
 }
 
 } // namespace hloc

@@ -3,7 +3,7 @@
 #ifndef HLOC_COMPILER_COMPILER_H
 #define HLOC_COMPILER_COMPILER_H
 
-#include "hloc/element_type.h"
+#include "hloc/debug.h"
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -66,6 +66,16 @@ struct CompileOptions {
   /// To standard error.
   bool logPlacement = false;
   CopyPolicy copyPolicy = CopyPolicy::Silent;
+  /// Globs for the tensors that runs can watch.
+  std::vector<std::string> probes;
+  /// What they can ask of those: a sum of hloc_debug_op.
+  uint32_t debugOps = HLOC_DEBUG_IDENTITY | HLOC_DEBUG_NAN_COUNT |
+                      HLOC_DEBUG_SUMMARY | HLOC_DEBUG_FIND_NAN;
+};
+
+/// What runs have shown of a program, as JSON arrays for its page.
+struct Observations {
+  std::string probes = "[]", profile = "[]";
 };
 
 /// Checks the spelling of a --target, so that it can count as wrong usage.
@@ -97,6 +107,10 @@ public:
 
   /// One stage of compilation, as text.
   absl::StatusOr<std::string> emit(const CompileOptions &options, Stage stage);
+
+  /// An HTML page of the first entry point, as compiled for the first target.
+  absl::StatusOr<std::string> explain(const CompileOptions &options,
+                                      const Observations &observations);
 
 private:
   struct State;

@@ -47,6 +47,7 @@ void addOptimizationPasses(OpPassManager &passes, const Target &target,
   passes.addPass(createSplitReductionsPass());
   simplify();
 
+  passes.addPass(createKeepContractionsPass());
   passes.addPass(createMergeReductionsPass());
   passes.addPass(createFusePass());
   passes.addPass(

@@ -20,6 +20,7 @@ foreach(part decls:h defs:cpp)
   list(GET part 0 what)
   list(GET part 1 suffix)
   hloc_tablegen(ImportOps.${suffix}.inc ImportOps.td -gen-op-${what})
+  hloc_tablegen(ProbeOps.${suffix}.inc ProbeOps.td -gen-op-${what})
   hloc_tablegen(ChloOps.${suffix}.inc Chlo.td -gen-op-${what})
   hloc_tablegen(ChloDialect.${suffix}.inc Chlo.td -gen-dialect-${what}
                 -dialect=chlo)

@@ -15,9 +15,13 @@ namespace hloc {
 FailureOr<SmallVector<DenseElementsAttr>>
 evaluate(Operation *op, ArrayRef<DenseElementsAttr> operands);
 
+/// Hears the number and the value of each probe that is reached.
+using ProbeListener = function_ref<void(int64_t, DenseElementsAttr)>;
+
 /// What a region of one block returns.
 FailureOr<SmallVector<DenseElementsAttr>>
-evaluate(Region &region, ArrayRef<DenseElementsAttr> arguments);
+evaluate(Region &region, ArrayRef<DenseElementsAttr> arguments,
+         ProbeListener listener = {});
 
 } // namespace hloc
 

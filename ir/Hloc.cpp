@@ -3,6 +3,7 @@
 #include "ir/Hloc.h"
 #include "ir/Checks.h"
 #include "ir/Dims.h"
+#include "ir/ProbeOps.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -15,6 +16,8 @@
 #include "ir/HlocTypes.cpp.inc"
 #define GET_OP_CLASSES
 #include "ir/HlocOps.cpp.inc"
+#define GET_OP_CLASSES
+#include "ir/ProbeOps.cpp.inc"
 
 namespace hloc {
 
@@ -30,6 +33,10 @@ void HlocDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "ir/HlocOps.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "ir/ProbeOps.cpp.inc"
       >();
 }
 

@@ -15,6 +15,19 @@ defvar VectorOptions = [
   Option<"registers", "registers", "int64_t", "32", "How many it has">
 ];
 
+def InsertProbesPass : HlocPass<"hloc-insert-probes"> {
+  let summary = "Probe the tensors of the saved graph that a glob matches";
+  let description = [{
+    Afterwards no label remains, and the function's `hloc.probes` describes each
+    probe.
+  }];
+  let options = [
+    ListOption<"globs", "glob", "std::string", "Names of tensors">,
+    Option<"withOperands", "with-operands", "bool", "false",
+           "Also probe what they are computed from, as finding a NaN needs">
+  ];
+}
+
 def AssignDevicesPass : HlocPass<"hloc-assign-devices"> {
   let summary = "Give every op a device, and record why";
   let options = [
@@ -113,6 +126,10 @@ def AssignLayoutsPass : HlocPass<"hloc-assign-layouts"> {
 
 def SplitReductionsPass : HlocPass<"hloc-split-reductions"> {
   let summary = "Widen narrow accumulators and split long reductions";
+}
+
+def KeepContractionsPass : HlocPass<"hloc-keep-contractions"> {
+  let summary = "Give a probe its own product where an FMA takes the first";
 }
 
 def MergeReductionsPass : HlocPass<"hloc-merge-reductions"> {

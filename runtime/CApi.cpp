@@ -16,42 +16,6 @@ struct hloc_memory {
 
 static constexpr uint32_t kMaxThreads = 4096;
 
-/// Stores the handle that `make` returns, or null if it fails.
-template <typename Handle, typename Make>
-static hloc_status *createHandle(Handle **out, Make make) {
-  if (!out)
-    return toStatus(fail(HLOC_ERROR_INVALID_ARGUMENT,
-                         "the place for the new handle is null"));
-  Result<Handle *> handle = make();
-  *out = handle.value_or(nullptr);
-  return handle ? nullptr : new hloc_status{std::move(handle.error())};
-}
-
-/// Reads a struct from an older or a newer header. Fields that the caller
-/// lacks are 0; fields that we lack must be.
-template <typename Options>
-static Result<Options> readOptions(const Options *given, const char *name) {
-  Options options = {};
-  if (!given)
-    return options;
-  size_t size = given->struct_size;
-  if (size == 0 || size % 8 != 0)
-    return fail(HLOC_ERROR_INVALID_ARGUMENT, "set struct_size to sizeof(%s)",
-                name);
-  const char *bytes = reinterpret_cast<const char *>(given);
-  for (size_t i = sizeof(Options); i < size; ++i)
-    if (bytes[i] != 0)
-      return fail(HLOC_ERROR_RUNTIME_TOO_OLD,
-                  "%s sets a field that runtime " HLOC_VERSION_STRING
-                  " (API version %d) does not know; upgrade the runtime",
-                  name, HLOC_API_VERSION);
-  std::memcpy(&options, given, std::min(size, sizeof(Options)));
-  if constexpr (requires { options.reserved; })
-    if (options.reserved != 0)
-      return fail(HLOC_ERROR_INVALID_ARGUMENT, "%s.reserved must be 0", name);
-  return options;
-}
-
 static const Signature &getSignature(const hloc_model *model, size_t entry) {
   static constinit const Signature kNone;
   return entry < hloc_model_num_entries(model)
@@ -261,6 +225,11 @@ hloc_status *hloc_session_run(hloc_session *session,
       HLOC_TRY(require(outputs, "outputs"));
     auto options = readOptions(given, "hloc_run_options");
     HLOC_TRY(options);
+    Result<std::vector<hloc_watch>> watches;
+    if (options->num_watches != 0)
+      watches = readWatches(*options);
+    HLOC_TRY(watches);
+    options->watches = watches->data();
     return session->session->run(*options, {inputs, numInputs},
                                  {outputs, numOutputs});
   }());

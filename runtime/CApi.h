@@ -5,6 +5,9 @@
 
 #include "runtime/Session.h"
 
+#include <algorithm>
+#include <cstring>
+
 struct hloc_status {
   hloc::runtime::Error error;
 };
@@ -28,6 +31,45 @@ inline Status require(const void *argument, const char *name) {
     return fail(HLOC_ERROR_INVALID_ARGUMENT, "argument '%s' is null", name);
   return {};
 }
+
+/// Stores the handle that `make` returns, or null if it fails.
+template <typename Handle, typename Make>
+hloc_status *createHandle(Handle **out, Make make) {
+  if (!out)
+    return toStatus(fail(HLOC_ERROR_INVALID_ARGUMENT,
+                         "the place for the new handle is null"));
+  Result<Handle *> handle = make();
+  *out = handle.value_or(nullptr);
+  return handle ? nullptr : new hloc_status{std::move(handle.error())};
+}
+
+/// Reads a struct from an older or a newer header. Fields that the caller
+/// lacks are 0; fields that we lack must be.
+template <typename Options>
+Result<Options> readOptions(const Options *given, const char *name) {
+  Options options = {};
+  if (!given)
+    return options;
+  size_t size = given->struct_size;
+  if (size == 0 || size % 8 != 0)
+    return fail(HLOC_ERROR_INVALID_ARGUMENT, "set struct_size to sizeof(%s)",
+                name);
+  const char *bytes = reinterpret_cast<const char *>(given);
+  for (size_t i = sizeof(Options); i < size; ++i)
+    if (bytes[i] != 0)
+      return fail(HLOC_ERROR_RUNTIME_TOO_OLD,
+                  "%s sets a field that runtime " HLOC_VERSION_STRING
+                  " (API version %d) does not know; upgrade the runtime",
+                  name, HLOC_API_VERSION);
+  std::memcpy(&options, given, std::min(size, sizeof(Options)));
+  if constexpr (requires { options.reserved; })
+    if (options.reserved != 0)
+      return fail(HLOC_ERROR_INVALID_ARGUMENT, "%s.reserved must be 0", name);
+  return options;
+}
+
+/// The watches of a run, checked and in this runtime's layout.
+Result<std::vector<hloc_watch>> readWatches(const hloc_run_options &options);
 
 } // namespace hloc::runtime
 

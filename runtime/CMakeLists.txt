@@ -2,10 +2,18 @@
 
 add_library(hloc_runtime_objects OBJECT
   Allocator.cpp Binding.cpp BufferChecker.cpp CApi.cpp CApiState.cpp Devices.cpp
-  ElfFile.cpp Entry.cpp Error.cpp Json.cpp MappedFile.cpp Model.cpp Policy.cpp
-  Runner.cpp Safetensors.cpp Session.cpp Storage.cpp Variables.cpp
+  ElfFile.cpp Entry.cpp Error.cpp Json.cpp LoadedProgram.cpp MappedFile.cpp
+  Model.cpp Policy.cpp Runner.cpp Safetensors.cpp Session.cpp Storage.cpp
+  Variables.cpp
   cpu/CpuDevice.cpp cpu/CpuFeatures.cpp cpu/LapackCall.cpp
   cpu/LapackRoutines.cpp cpu/ThreadPool.cpp)
+# Every application carries some of these, and few runs use them.
+set(debug_sources
+  CApiDebug.cpp NpyHeader.cpp debug/Connection.cpp debug/DumpFolder.cpp
+  debug/Gauge.cpp debug/Glob.cpp debug/Outlet.cpp debug/ProbeTable.cpp
+  debug/RecordJson.cpp debug/Sink.cpp debug/Watcher.cpp)
+target_sources(hloc_runtime_objects PRIVATE ${debug_sources})
+set_source_files_properties(${debug_sources} PROPERTIES COMPILE_OPTIONS -Os)
 if(HLOC_HAVE_CUDA)
   target_sources(hloc_runtime_objects PRIVATE
     cuda/Attention.cpp cuda/Convolution.cpp cuda/CudaDevice.cpp

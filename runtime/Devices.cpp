@@ -41,6 +41,18 @@ Result<std::byte *> Devices::reserve(BoundDevice &bound, size_t size,
   return on(bound, [&] { return bound.storage.add(size, std::move(purpose)); });
 }
 
+std::vector<size_t> Devices::countBlocks() const {
+  std::vector<size_t> counts;
+  for (const auto &bound : physical)
+    counts.push_back(bound->storage.getNumBlocks());
+  return counts;
+}
+
+void Devices::keepBlocks(const std::vector<size_t> &counts) const {
+  for (const auto &bound : physical)
+    on(*bound, [&] { bound->storage.truncate(counts[bound->index]); });
+}
+
 Status Devices::beginWork(void *stream) const {
   return onEach([&](BoundDevice &bound) {
     return bound.device->beginWork(bound.index == 0 ? stream : nullptr);

@@ -67,6 +67,9 @@ public:
 
   Result<std::byte *> reserve(BoundDevice &bound, size_t size,
                               std::string purpose) const;
+  /// Frees, on each device, all that was reserved since the count.
+  std::vector<size_t> countBlocks() const;
+  void keepBlocks(const std::vector<size_t> &counts) const;
 
   /// `stream` is for the primary device; the others use their own.
   Status beginWork(void *stream) const;

@@ -1,25 +1,22 @@
 #include "runtime/Entry.h"
 
-#include <algorithm>
-#include <cinttypes>
-
 namespace hloc::runtime {
 
 Entry::Entry(SessionState &state, const Signature &signature,
              const hloc_abi_program &program)
     : state(state), devices(state.devices), signature(signature),
-      program(program), buffers(program.buffers, program.num_buffers),
-      checker(signature),
-      runner(devices, program, state.redzones == HLOC_REDZONES_GUARDED),
-      table(buffers.size()), inputPorts(signature.inputs.size()),
+      program(state, program), checker(signature),
+      inputPorts(signature.inputs.size()),
       outputPorts(signature.outputs.size()) {}
 
-Status Entry::prepare() {
-  HLOC_TRY(runner.prepare());
-  HLOC_TRY(placeBuffers());
-  for (const auto &bound : devices.getAll())
-    HLOC_TRY(placeConstants(*bound));
-  HLOC_TRY(placeScratch());
+Status Entry::prepare(const Arenas &arenas) {
+  HLOC_TRY(program.prepare(arenas));
+  for (const hloc_abi_buffer &buffer : program.getBuffers()) {
+    if (buffer.kind != HLOC_BUFFER_INPUT && buffer.kind != HLOC_BUFFER_OUTPUT)
+      continue;
+    getPort(buffer).on = &devices.getLogical(buffer.device);
+    portBuffers.push_back(&buffer - program.getBuffers().data());
+  }
   HLOC_TRY(addStaging(inputPorts, signature.inputs, "input"));
   return addStaging(outputPorts, signature.outputs, "output");
 }
@@ -27,95 +24,6 @@ Status Entry::prepare() {
 Entry::Port &Entry::getPort(const hloc_abi_buffer &buffer) {
   return (buffer.kind == HLOC_BUFFER_INPUT ? inputPorts
                                            : outputPorts)[buffer.place];
-}
-
-Status Entry::placeBuffers() {
-  for (size_t i = 0; i < buffers.size(); ++i) {
-    const hloc_abi_buffer &buffer = buffers[i];
-    BoundDevice &bound = devices.getLogical(buffer.device);
-    Result<void *> address = nullptr;
-    switch (buffer.kind) {
-    case HLOC_BUFFER_INPUT:
-    case HLOC_BUFFER_OUTPUT:
-      getPort(buffer).on = &bound;
-      portBuffers.push_back(i);
-      break;
-    case HLOC_BUFFER_TEMPORARY:
-      address = state.redzones ? devices.reserve(bound, buffer.size,
-                                                 format("temporary %zu", i))
-                               : state.arenas[buffer.device] + buffer.place;
-      break;
-    case HLOC_BUFFER_VARIABLE:
-      address = state.variables.getAddress(buffer.place);
-      break;
-    case HLOC_BUFFER_CONSTANT:
-    case HLOC_BUFFER_SCRATCH:
-      break;
-    default:
-      return fail(HLOC_ERROR_BAD_ARTIFACT,
-                  "buffer %zu has the unknown kind %" PRId64, i, buffer.kind);
-    }
-    HLOC_TRY(address);
-    table[i] = *address;
-  }
-  return {};
-}
-
-/// The host uses them where they are mapped, and a GPU gets one block for all.
-Status Entry::placeConstants(BoundDevice &bound) {
-  auto isHere = [&](const hloc_abi_buffer &buffer) {
-    return buffer.kind == HLOC_BUFFER_CONSTANT &&
-           &devices.getLogical(buffer.device) == &bound;
-  };
-  auto pad = [](size_t size) { return size + -size % HLOC_ABI_GPU_ALIGNMENT; };
-  bool isMapped = bound.device->isHost() && !state.redzones;
-  size_t total = 0;
-  for (const hloc_abi_buffer &buffer : buffers)
-    total += isHere(buffer) ? pad(buffer.size) : 0;
-  Result<std::byte *> next = nullptr;
-  if (!isMapped && !state.redzones)
-    next = devices.reserve(bound, total, "constants");
-
-  for (size_t i = 0; i < buffers.size(); ++i) {
-    if (!isHere(buffers[i]))
-      continue;
-    const char *source =
-        static_cast<const char *>(state.target.constants) + buffers[i].place;
-    table[i] = const_cast<char *>(source);
-    if (isMapped)
-      continue;
-    if (state.redzones)
-      next = devices.reserve(bound, buffers[i].size, "constants");
-    HLOC_TRY(next);
-    table[i] = *next;
-    *next += pad(buffers[i].size);
-    HLOC_TRY(
-        devices.copy({&bound, table[i]}, {nullptr, source}, buffers[i].size));
-  }
-  return {};
-}
-
-Status Entry::placeScratch() {
-  for (size_t i = 0; i < buffers.size(); ++i) {
-    if (buffers[i].kind != HLOC_BUFFER_SCRATCH || table[i])
-      continue;
-    std::vector<size_t> sharers;
-    size_t size = 0;
-    for (size_t j = i; j < (state.redzones ? i + 1 : buffers.size()); ++j) {
-      if (buffers[j].kind == HLOC_BUFFER_SCRATCH &&
-          buffers[j].place == buffers[i].place &&
-          buffers[j].device == buffers[i].device) {
-        sharers.push_back(j);
-        size = std::max(size, runner.getScratchSize(j));
-      }
-    }
-    Result<std::byte *> address = devices.reserve(
-        devices.getLogical(buffers[i].device), size, "a library's workspace");
-    HLOC_TRY(address);
-    for (size_t j : sharers)
-      table[j] = *address;
-  }
-  return {};
 }
 
 Status Entry::addStaging(std::vector<Port> &ports,
@@ -176,7 +84,7 @@ Status Entry::accept(Buffers inputs, Buffers outputs) {
   return choosePortAddresses(outputPorts, signature.outputs, outputs);
 }
 
-Status Entry::queueRun(Buffers inputs, Buffers outputs) {
+Status Entry::queueRun(Buffers inputs, Buffers outputs, Observer *observer) {
   auto fill = [&](const Port &port, const hloc_buffer &from) {
     if (port.address == from.data)
       return Status();
@@ -189,8 +97,8 @@ Status Entry::queueRun(Buffers inputs, Buffers outputs) {
       HLOC_TRY(fill(outputPorts[i], inputs[donor]));
 
   for (size_t i : portBuffers)
-    table[i] = getPort(buffers[i]).address;
-  HLOC_TRY(runner.run(table.data()));
+    program.setAddress(i, getPort(program.getBuffers()[i]).address);
+  HLOC_TRY(program.run(observer));
   state.variables.noteWrites(signature.variableUses);
 
   for (size_t i = 0; i < outputs.size(); ++i)
@@ -198,28 +106,6 @@ Status Entry::queueRun(Buffers inputs, Buffers outputs) {
       HLOC_TRY(devices.copy(getPlace(outputs[i]), {port.on, port.address},
                             outputs[i].size));
   return {};
-}
-
-Result<std::vector<SolverFailure>> Entry::findSolverFailures() const {
-  std::vector<SolverFailure> failures;
-  for (const auto &solver : std::span(program.solvers, program.num_solvers)) {
-    const hloc_abi_buffer &buffer = buffers[solver.buffer];
-    std::vector<int32_t> infos(buffer.size / sizeof(int32_t));
-    HLOC_TRY(
-        devices.copy({nullptr, infos.data()},
-                     {&devices.getLogical(buffer.device), table[solver.buffer]},
-                     buffer.size));
-    HLOC_TRY(devices.settle());
-    for (int64_t matrix = 0; matrix < std::ssize(infos); ++matrix)
-      if (int32_t info = infos[matrix])
-        failures.push_back(
-            {{sizeof(hloc_solver_failure), info, solver.name, matrix},
-             format("in '%s', matrix %" PRId64 " %s %d", solver.name, matrix,
-                    solver.meaning, info)});
-  }
-  for (SolverFailure &failure : failures)
-    failure.facts.message = failure.message.c_str();
-  return failures;
 }
 
 } // namespace hloc::runtime

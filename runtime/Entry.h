@@ -1,48 +1,24 @@
-// One entry point of a session: fills its program's table of buffers, and moves
-// the caller's tensors to where the program can use them.
+// One entry point of a session: moves the caller's tensors to where its program
+// can use them.
 
 #ifndef HLOC_RUNTIME_ENTRY_H
 #define HLOC_RUNTIME_ENTRY_H
 
 #include "runtime/BufferChecker.h"
-#include "runtime/Runner.h"
-#include "runtime/Variables.h"
+#include "runtime/LoadedProgram.h"
 
 namespace hloc::runtime {
-
-/// What the entry points of a session share.
-struct SessionState {
-  SessionState(const Model &model, Binding binding,
-               const hloc_session_options &options)
-      : target(*binding.target), redzones(options.redzones),
-        devices(std::move(binding), options),
-        variables(devices, model.getVariables()) {}
-
-  const hloc_abi_target &target;
-  uint32_t redzones;
-  Devices devices;
-  Variables variables;
-  /// For each logical device. Entry points never run together.
-  std::vector<std::byte *> arenas;
-};
-
-struct SolverFailure {
-  hloc_solver_failure facts;
-  std::string message;
-};
 
 class Entry {
 public:
   Entry(SessionState &state, const Signature &signature,
         const hloc_abi_program &program);
 
-  Status prepare();
-  std::string describeCalls() const { return runner.describeCalls(); }
+  Status prepare(const Arenas &arenas);
+  const LoadedProgram &getProgram() const { return program; }
   /// Refuses buffers that the run could not use. Queues nothing.
   Status accept(Buffers inputs, Buffers outputs);
-  Status queueRun(Buffers inputs, Buffers outputs);
-  /// Of the last run, which it waits for.
-  Result<std::vector<SolverFailure>> findSolverFailures() const;
+  Status queueRun(Buffers inputs, Buffers outputs, Observer *observer);
 
 private:
   /// An input or an output.
@@ -59,9 +35,6 @@ private:
 
   Place getPlace(const hloc_buffer &buffer) const;
   Port &getPort(const hloc_abi_buffer &buffer);
-  Status placeBuffers();
-  Status placeConstants(BoundDevice &bound);
-  Status placeScratch();
   Status addStaging(std::vector<Port> &ports,
                     const std::vector<hloc_tensor_info> &tensors,
                     const char *role);
@@ -72,11 +45,8 @@ private:
   SessionState &state;
   const Devices &devices;
   const Signature &signature;
-  const hloc_abi_program &program;
-  std::span<const hloc_abi_buffer> buffers;
+  LoadedProgram program;
   BufferChecker checker;
-  Runner runner;
-  std::vector<void *> table;
   std::vector<Port> inputPorts, outputPorts;
   /// The indices of the buffers that are inputs and outputs.
   std::vector<size_t> portBuffers;

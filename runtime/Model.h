@@ -30,6 +30,13 @@ public:
   std::span<const hloc_abi_target> getTargets() const {
     return std::span(artifact->targets, artifact->num_targets);
   }
+  /// Null if the artifact has nothing for debugging.
+  const hloc_abi_debug_target *
+  getDebugging(const hloc_abi_target &target) const {
+    return artifact->abi_version >= 2 && artifact->debug_targets
+               ? &artifact->debug_targets[&target - artifact->targets]
+               : nullptr;
+  }
   /// One for each entry point.
   const std::vector<Signature> &getSignatures() const { return signatures; }
   const std::vector<hloc_tensor_info> &getVariables() const {

@@ -33,9 +33,9 @@ Runner::Runner(const Devices &devices, const hloc_abi_program &program,
                .copy = serve<&Runner::copy>,
                .read = serve<&Runner::read>,
                .settle = serve<&Runner::settle>,
-               .refuse = serve<&Runner::refuse>} {
-  if (isGuarded)
-    services.finish_kernel = serve<&Runner::finishKernel>;
+               .refuse = serve<&Runner::refuse>,
+               .probe = serve<&Runner::probe>,
+               .count_trip = serve<&Runner::countTrip>} {
   for (const auto &bound : devices.getAll()) {
     executables.push_back(bound->device->createExecutable(program));
     if (bound->device->isHost())
@@ -81,12 +81,21 @@ size_t Runner::getScratchSize(int64_t buffer) const {
       ->getScratchSize(buffer);
 }
 
-Status Runner::run(void *const *buffers) {
+Status Runner::run(void *const *buffers, Observer *follower) {
   table = buffers;
+  observer = follower;
+  services.finish_kernel = nullptr;
+  services.finish_work = nullptr;
+  if (isGuarded || observer)
+    services.finish_kernel = serve<&Runner::finishKernel>;
+  if (observer)
+    services.finish_work = serve<&Runner::finishWork>;
+  if (observer)
+    HLOC_TRY(observer->begin());
   IeeeFloatMode mode;
-  if (program.run(&services, this, buffers) == 0)
-    return {};
-  return std::exchange(status, {});
+  bool hasFailed = program.run(&services, this, buffers) != 0;
+  Status ended = observer ? observer->end() : Status();
+  return hasFailed ? std::exchange(status, {}) : ended;
 }
 
 void Runner::parallelFor(hloc_abi_run *run, hloc_abi_task_fn task,
@@ -122,6 +131,9 @@ Status Runner::launch(int64_t index) {
 
 Status Runner::finishKernel(int64_t index) {
   const hloc_abi_launch &launch = program.launches[index];
+  if (observer)
+    HLOC_TRY(observer->finishStep(
+        {"kernel", index, nullptr, &devices.getLogical(launch.device)}));
   return checkGuards("kernel", launch.kernel,
                      std::span(launch.buffers, launch.num_buffers));
 }
@@ -132,6 +144,9 @@ Status Runner::callLibrary(int64_t index) {
   HLOC_TRY(devices.on(bound, [&] {
     return executables[bound.index]->callLibrary(index, table);
   }));
+  if (observer)
+    HLOC_TRY(observer->finishStep(
+        {"library call", program.num_launches + index, call.name, &bound}));
   return checkGuards("library call", call.name,
                      std::span(call.buffers, call.num_buffers));
 }
@@ -148,6 +163,21 @@ Status Runner::read(int64_t buffer, void *to) {
 
 Status Runner::refuse(const char *message) {
   return fail(HLOC_ERROR_CHECK_FAILED, "%s", message);
+}
+
+Status Runner::finishWork(const char *kind, const char *name, int64_t buffer) {
+  return observer->finishStep(
+      {kind, -1, name, buffer < 0 ? nullptr : getPlace(buffer).on});
+}
+
+Status Runner::probe(int64_t site, int64_t isLive) {
+  return observer ? observer->probe(site, isLive != 0) : Status();
+}
+
+Status Runner::countTrip(int64_t depth, int64_t isFirst) {
+  if (observer)
+    observer->countTrip(depth, isFirst != 0);
+  return {};
 }
 
 } // namespace hloc::runtime

@@ -9,6 +9,33 @@ struct hloc_abi_run {};
 
 namespace hloc::runtime {
 
+/// A piece of a run's work, as hloc_step names its kinds.
+struct Step {
+  const char *kind;
+  /// Among the program's launches and then its library calls; else -1.
+  int64_t number;
+  /// Null of a kernel.
+  const char *name;
+  /// Null is the host.
+  BoundDevice *on;
+};
+
+/// Follows a run as it goes. This one wants nothing of it.
+class Observer {
+public:
+  virtual ~Observer() = default;
+
+  /// The program is about to start.
+  virtual Status begin() { return {}; }
+  /// It has returned, whether or not it failed.
+  virtual Status end() { return {}; }
+  /// The step is done, or queued.
+  virtual Status finishStep(const Step &step) { return {}; }
+  /// As in hloc_services.
+  virtual Status probe(int64_t site, bool isLive) { return {}; }
+  virtual void countTrip(int64_t depth, bool isFirst) {}
+};
+
 class Runner : public hloc_abi_run {
 public:
   Runner(const Devices &devices, const hloc_abi_program &program,
@@ -21,8 +48,9 @@ public:
   /// A line for each library call.
   std::string describeCalls() const;
   size_t getScratchSize(int64_t buffer) const;
-  /// `buffers` holds the address of each.
-  Status run(void *const *buffers);
+  /// `buffers` holds the address of each. A plain run has no observer; one that
+  /// has must do its steps one by one.
+  Status run(void *const *buffers, Observer *observer);
 
 private:
   template <auto Service, typename... Arguments>
@@ -37,6 +65,9 @@ private:
   Status read(int64_t buffer, void *to);
   Status settle() { return devices.settle(); }
   Status refuse(const char *message);
+  Status finishWork(const char *kind, const char *name, int64_t buffer);
+  Status probe(int64_t site, int64_t isLive);
+  Status countTrip(int64_t depth, int64_t isFirst);
 
   Place getPlace(int64_t buffer) const;
   Status checkGuards(const char *kind, const char *name,
@@ -50,6 +81,7 @@ private:
   /// For each physical device.
   std::vector<std::unique_ptr<Executable>> executables;
   void *const *table = nullptr;
+  Observer *observer = nullptr;
   Status status;
 };
 

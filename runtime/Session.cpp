@@ -1,6 +1,6 @@
 #include "runtime/Session.h"
 
-#include <algorithm>
+#include "runtime/debug/Profiler.h"
 
 namespace hloc::runtime {
 
@@ -22,40 +22,23 @@ Session::Session(std::shared_ptr<const Model> model, Binding binding,
 
 Session::~Session() { std::ignore = wait(); }
 
-Status Session::reserveArenas(std::span<const hloc_abi_program> programs) {
-  state.arenas.clear();
-  for (int64_t i = 0; i < state.target.num_devices && !state.redzones; ++i) {
-    int64_t size = 0;
-    for (const hloc_abi_program &program : programs)
-      size = std::max(size, program.arena_sizes[i]);
-    Result<std::byte *> arena =
-        state.devices.reserve(state.devices.getLogical(i), size, "temporaries");
-    HLOC_TRY(arena);
-    state.arenas.push_back(*arena);
-  }
-  return {};
-}
-
 /// Gives back what it needs before the entry points take theirs.
 Status Session::runInitializer(const hloc_abi_program &program) {
-  std::vector<size_t> kept;
-  for (const auto &bound : state.devices.getAll())
-    kept.push_back(bound->storage.getNumBlocks());
-  HLOC_TRY(reserveArenas({&program, 1}));
+  std::vector<size_t> kept = state.devices.countBlocks();
+  Result<Arenas> arenas = state.reserveArenas({&program, 1});
+  HLOC_TRY(arenas);
   Signature signature = {
       {}, {}, model->getArtifact().initializer->variable_uses};
   Entry entry(state, signature, program);
-  Status status = entry.prepare();
+  Status status = entry.prepare(*arenas);
   if (status)
     status = entry.accept({}, {});
   if (status)
-    status = entry.queueRun({}, {});
+    status = entry.queueRun({}, {}, nullptr);
   HLOC_TRY(state.devices.endWork(/*wait=*/true));
   HLOC_TRY(status);
-  return state.devices.onEach([&](BoundDevice &bound) {
-    bound.storage.truncate(kept[bound.index]);
-    return Status();
-  });
+  state.devices.keepBlocks(kept);
+  return {};
 }
 
 Status Session::initialize() {
@@ -66,14 +49,24 @@ Status Session::initialize() {
   if (model->getArtifact().initializer)
     HLOC_TRY(runInitializer(state.target.programs[signatures.size()]));
 
-  HLOC_TRY(reserveArenas({state.target.programs, signatures.size()}));
-  for (const Signature &signature : signatures) {
-    entries.push_back(std::make_unique<Entry>(
-        state, signature, state.target.programs[entries.size()]));
-    HLOC_TRY(entries.back()->prepare());
-    algorithms += entries.back()->describeCalls();
+  Result<Arenas> arenas =
+      state.reserveArenas({state.target.programs, signatures.size()});
+  HLOC_TRY(arenas);
+  const hloc_abi_debug_target *debugging = model->getDebugging(state.target);
+  for (size_t i = 0; i < signatures.size(); ++i) {
+    entries.push_back(std::make_unique<Entry>(state, signatures[i],
+                                              state.target.programs[i]));
+    HLOC_TRY(entries[i]->prepare(*arenas));
+    algorithms += entries[i]->getProgram().describeCalls();
+    if (debugging && debugging->entries[i].probed)
+      watchers.push_back(
+          std::make_unique<Watcher>(state, signatures[i], *debugging, i));
   }
   return {};
+}
+
+const ProbeTable *Session::getProbes(size_t entry) const {
+  return entry < watchers.size() ? &watchers[entry]->getProbes() : nullptr;
 }
 
 size_t Session::getMemorySize(std::string_view device) const {
@@ -89,13 +82,49 @@ Status Session::run(const hloc_run_options &options, Buffers inputs,
     return fail(HLOC_ERROR_INVALID_ARGUMENT,
                 "there is no entry point %zu: the model has %zu", options.entry,
                 entries.size());
-  Entry &entry = *entries[options.entry];
-  const Devices &devices = state.devices;
   std::lock_guard lock(mutex);
   DeviceScope scope(*getPrimary().device);
+  if (options.on_step)
+    return runProfiled(options, inputs, outputs);
+  if (options.num_watches != 0)
+    return runWatched(options, inputs, outputs);
+  return runEntry(*entries[options.entry], options, inputs, outputs, nullptr);
+}
+
+Status Session::runProfiled(const hloc_run_options &options, Buffers inputs,
+                            Buffers outputs) {
+  const hloc_abi_debug_target *debugging = model->getDebugging(state.target);
+  if (options.num_watches != 0)
+    return fail(HLOC_ERROR_INVALID_ARGUMENT,
+                "a run can be watched or profiled, but not both");
+  if (!debugging)
+    return fail(HLOC_ERROR_INVALID_ARGUMENT,
+                "the artifact is too old to be profiled; compile it again");
+  Profiler profiler(state.devices, state.target.programs[options.entry],
+                    debugging->entries[options.entry], options);
+  return runEntry(*entries[options.entry], options, inputs, outputs, &profiler);
+}
+
+Status Session::runWatched(const hloc_run_options &options, Buffers inputs,
+                           Buffers outputs) {
+  if (options.entry >= watchers.size())
+    return fail(HLOC_ERROR_INVALID_ARGUMENT,
+                "the model has no probes, so nothing can be watched; compile "
+                "it with --probe GLOB, or --probe '*' for every tensor");
+  Watcher &watcher = *watchers[options.entry];
+  Result<Entry *> entry =
+      watcher.prepare({options.watches, options.num_watches}, numRuns);
+  HLOC_TRY(entry);
+  return runEntry(**entry, options, inputs, outputs, &watcher);
+}
+
+Status Session::runEntry(Entry &entry, const hloc_run_options &options,
+                         Buffers inputs, Buffers outputs, Observer *observer) {
+  const Devices &devices = state.devices;
   HLOC_TRY(entry.accept(inputs, outputs));
   HLOC_TRY(devices.beginWork(options.stream));
-  Status queued = entry.queueRun(inputs, outputs);
+  ++numRuns;
+  Status queued = entry.queueRun(inputs, outputs, observer);
   lastEntry = queued ? &entry : nullptr;
   if (queued && state.redzones == HLOC_REDZONES_GUARDED)
     queued = devices.onEach([&](BoundDevice &bound) {
@@ -118,7 +147,8 @@ Result<size_t> Session::countSolverFailures() {
     failures.clear();
     if (!lastEntry)
       return {};
-    Result<std::vector<SolverFailure>> found = lastEntry->findSolverFailures();
+    Result<std::vector<SolverFailure>> found =
+        lastEntry->getProgram().findSolverFailures();
     HLOC_TRY(found);
     failures = std::move(*found);
     count = failures.size();

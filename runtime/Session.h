@@ -3,7 +3,7 @@
 #ifndef HLOC_RUNTIME_SESSION_H
 #define HLOC_RUNTIME_SESSION_H
 
-#include "runtime/Entry.h"
+#include "runtime/debug/Watcher.h"
 
 #include <mutex>
 
@@ -25,6 +25,10 @@ public:
   const std::string &getAlgorithms() const { return algorithms; }
   size_t getMemorySize(std::string_view device) const;
 
+  /// Null if that entry point has no probes.
+  const ProbeTable *getProbes(size_t entry) const;
+
+  /// The watches have been checked, and are of this runtime's size.
   Status run(const hloc_run_options &options, Buffers inputs, Buffers outputs);
 
   /// Calls `work(state)` after all queued work, and waits for what it queues.
@@ -48,12 +52,20 @@ public:
 
 private:
   Status initialize();
-  Status reserveArenas(std::span<const hloc_abi_program> programs);
   Status runInitializer(const hloc_abi_program &program);
+  Status runEntry(Entry &entry, const hloc_run_options &options, Buffers inputs,
+                  Buffers outputs, Observer *observer);
+  Status runWatched(const hloc_run_options &options, Buffers inputs,
+                    Buffers outputs);
+  Status runProfiled(const hloc_run_options &options, Buffers inputs,
+                     Buffers outputs);
 
   std::shared_ptr<const Model> model;
   SessionState state;
   std::vector<std::unique_ptr<Entry>> entries;
+  /// For each entry point, if the artifact has probes.
+  std::vector<std::unique_ptr<Watcher>> watchers;
+  int64_t numRuns = 0;
   std::string algorithms;
   /// Of the last run, if that succeeded.
   const Entry *lastEntry = nullptr;

@@ -35,6 +35,7 @@ BUILD_PACKAGES = (
     "protobuf-compiler",
     "zlib1g-dev",
 )
+TEST_PACKAGES = ("chromium-headless-shell", "fonts-dejavu-core", "graphviz")
 LINT_PACKAGES = ("clang-format-22", "clang-tidy-22", "git")
 DIST_PACKAGES = ("libpolly-22-dev", "xz-utils")
 SANITIZER_PACKAGES = ("libclang-rt-22-dev",)

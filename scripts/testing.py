@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from building import build
 from installing import stage
-from prerequisites import TEST_WHEELS, install_wheels
+from prerequisites import TEST_PACKAGES, TEST_WHEELS, install_packages, install_wheels
 from shell import BUILD, JOBS, ROOT, succeeds
 
 
@@ -34,6 +34,7 @@ def count_results(report: Path, *command: object) -> Counter[str]:
 
 
 def test() -> bool:
+    install_packages(TEST_PACKAGES)
     python = install_wheels(TEST_WHEELS)
     build()
     stage()

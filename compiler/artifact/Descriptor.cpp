@@ -1,4 +1,6 @@
 #include "compiler/artifact/Descriptor.h"
+#include "compiler/Probing.h"
+#include "compiler/artifact/DebugTables.h"
 #include "compiler/artifact/Variables.h"
 #include "compiler/artifact/Weights.h"
 #include "compiler/import/Signature.h"
@@ -16,14 +18,10 @@ static_assert(int(Routine::Gemm) == HLOC_ROUTINE_GEMM &&
               int(Routine::Attention) == HLOC_ROUTINE_ATTENTION);
 
 namespace {
-/// Writes the ABI's structs, whose fields are all integers or pointers of 8
-/// bytes, in the order that abi.h declares them.
-class DescriptorEmitter {
+class DescriptorEmitter : RecordWriter {
 public:
-  using Constant = llvm::Constant;
-
   DescriptorEmitter(llvm::Module &module, StringRef name)
-      : module(module), b(module.getContext()), name(name) {}
+      : RecordWriter(module), name(name) {}
 
   Constant *emit(ArrayRef<Program> programs) {
     auto *weights = cast<llvm::GlobalVariable>(
@@ -38,9 +36,10 @@ public:
           group, weights,
           ArrayRef(offsets).slice(group.begin() - programs.begin(),
                                   group.size() + 1)));
-    for (const Program &program : groups[0])
+    ArrayRef<Program> plain = ProgramRoles(groups[0]).plain;
+    for (const Program &program : plain)
       entries.push_back(describeEntry(program.function.get()));
-    Constant *initializer = groups[0].back().isInitializer()
+    Constant *initializer = plain.back().isInitializer()
                                 ? store(entries.pop_back_val())
                                 : array({});
     for (auto [i, variable] : llvm::enumerate(variables))
@@ -49,53 +48,11 @@ public:
         HLOC_ABI_MAGIC, HLOC_ABI_VERSION, text(HLOC_VERSION_STRING), text(name),
         entries.size(), array(entries), targets.size(), array(targets),
         described.size(), array(described), initializer,
-        programs[0].function.get()->hasAttr(kDeterministicAttr)));
+        programs[0].function.get()->hasAttr(kDeterministicAttr),
+        array(debugTargets)));
   }
 
 private:
-  Constant *toField(Constant *pointer) { return pointer; }
-  Constant *toField(std::integral auto number) { return b.getInt64(number); }
-
-  template <typename Struct, typename... Fields>
-  Constant *record(Fields... fields) {
-    static_assert(sizeof(Struct) == 8 * sizeof...(Fields));
-    return llvm::ConstantStruct::getAnon({toField(fields)...});
-  }
-
-  /// The address of a copy of `value`. Equal values share one.
-  Constant *store(Constant *value, unsigned alignment = 8) {
-    llvm::GlobalVariable *&global = globals[value];
-    if (!global) {
-      global =
-          new llvm::GlobalVariable(module, value->getType(), true,
-                                   llvm::GlobalValue::PrivateLinkage, value);
-      global->setAlignment(llvm::Align(alignment));
-    }
-    return global;
-  }
-
-  Constant *array(ArrayRef<Constant *> items) {
-    if (items.empty())
-      return llvm::ConstantPointerNull::get(b.getPtrTy());
-    return store(llvm::ConstantArray::get(
-        llvm::ArrayType::get(items[0]->getType(), items.size()), items));
-  }
-
-  Constant *numbers(ArrayRef<int64_t> values) {
-    return store(llvm::ConstantDataArray::get(b.getContext(), values));
-  }
-
-  Constant *text(StringRef value) {
-    return store(llvm::ConstantDataArray::getString(b.getContext(), value), 1);
-  }
-
-  Constant *describeTensor(const GraphTensor &tensor, int64_t position,
-                           int64_t donatedInput) {
-    return record<hloc_abi_tensor>(text(tensor.name), position,
-                                   int(tensor.elementType), tensor.shape.size(),
-                                   numbers(tensor.shape), donatedInput);
-  }
-
   Constant *describeEntry(func::FuncOp entry) {
     SmallVector<Constant *> inputs, outputs;
     for (auto [i, input] : llvm::enumerate(getInputs(entry)))
@@ -193,6 +150,8 @@ private:
     SmallVector<Constant *> images, described;
     for (auto [program, offset] : llvm::zip(programs, offsets))
       described.push_back(describeProgram(program, offset - offsets[0]));
+    debugTargets.push_back(describeDebugging(*this, programs, described));
+    described.truncate(ProgramRoles(programs).plain.size());
     Shape homes;
     for (const Variable &variable : listVariables(programs))
       homes.push_back(findDevice(variable.device));
@@ -215,13 +174,11 @@ private:
         array(described), numbers(homes));
   }
 
-  llvm::Module &module;
-  LlvmBuilder b;
   StringRef name;
   std::vector<Variable> variables;
   /// Of the target being described.
   SmallVector<StringRef> devices;
-  DenseMap<Constant *, llvm::GlobalVariable *> globals;
+  SmallVector<Constant *> debugTargets;
 };
 } // namespace
 

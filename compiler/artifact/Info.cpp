@@ -1,8 +1,10 @@
 #include "compiler/artifact/Info.h"
+#include "compiler/Probing.h"
 #include "compiler/artifact/Variables.h"
 #include "compiler/import/Signature.h"
 #include "hloc/abi.h"
 #include "ir/Annotations.h"
+#include "ir/ElementTypes.h"
 #include "passes/placement/Report.h"
 
 #include "llvm/IR/Module.h"
@@ -129,16 +131,30 @@ static void describeProgram(const Program &program, ArrayRef<GpuImage> images,
                          {"to", transfer.to}});
 }
 
+static void describeProbes(func::FuncOp function, Array &list) {
+  for (const ProbedTensor &probe : listProbes(function))
+    if (probe.isWatchable)
+      list.push_back(Object{
+          {"entry", toText(function.getName().str())},
+          {"name", probe.name},
+          {"occurrence", probe.occurrence},
+          {"op", probe.op},
+          {"location", probe.location},
+          {"type", getSpelling(*getAbiType(probe.type.getElementType()))},
+          {"shape", Array(probe.type.getShape())}});
+}
+
 void emitInfo(ArrayRef<Program> programs, StringRef name,
               llvm::Module &module) {
   Object info{{"format_version", kFormatVersion},
               {"name", name},
               {"compiler_version", HLOC_VERSION_STRING}};
-  for (const char *list : {"entries", "variables", "targets", "memory",
-                           "kernels", "library_calls", "placement", "copies"})
+  for (const char *list :
+       {"entries", "variables", "targets", "memory", "kernels", "library_calls",
+        "placement", "copies", "probes"})
     info[list] = Array();
   auto groups = groupByTarget(programs);
-  for (const Program &program : groups[0])
+  for (const Program &program : ProgramRoles(groups[0]).plain)
     if (!program.isInitializer())
       info.getArray("entries")->push_back(
           describeEntry(program.function.get()));
@@ -149,8 +165,10 @@ void emitInfo(ArrayRef<Program> programs, StringRef name,
   for (ArrayRef<Program> group : groups)
     info.getArray("targets")->push_back(describeTarget(group));
   for (ArrayRef<Program> group : groups)
-    for (const Program &program : group)
+    for (const Program &program : ProgramRoles(group).plain)
       describeProgram(program, group[0].gpuImages, info);
+  for (const Program &program : ProgramRoles(groups[0]).probed)
+    describeProbes(program.function.get(), *info.getArray("probes"));
 
   std::string json;
   llvm::raw_string_ostream(json) << llvm::json::Value(std::move(info));

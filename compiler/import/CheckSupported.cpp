@@ -7,6 +7,7 @@
 #include "ir/ElementTypes.h"
 #include "ir/ImportOps.h"
 #include "ir/Indexing.h"
+#include "ir/ProbeOps.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -38,7 +39,8 @@ static bool hasLowering(Operation *op) {
          isa<ConstantOp, DynamicUpdateSliceOp, ScatterOp, DotGeneralOp,
              ConvolutionOp, ReduceWindowOp, SelectAndScatterOp, SortOp,
              FactorCholeskyOp, TriangularSolveOp, SolverOp, FftOp, WhileOp,
-             CaseOp, ReturnOp, CopyOp, CheckOp, func::ReturnOp>(op);
+             CaseOp, ReturnOp, CopyOp, CheckOp, ProbeOp, TripOp,
+             func::ReturnOp>(op);
 }
 
 /// Empty if there is none.

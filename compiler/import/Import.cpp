@@ -152,10 +152,14 @@ OwningOpRef<ModuleOp> readModule(llvm::SourceMgr &source,
   return module;
 }
 
-void addImportPasses(OpPassManager &passes) {
+void addImportPasses(OpPassManager &passes, std::unique_ptr<Pass> probing) {
   passes.addPass(createRaiseCompositesPass());
   passes.addPass(createInlinePass());
   passes.addPass(createRefineShapesPass());
+  if (probing) {
+    passes.addNestedPass<func::FuncOp>(createFlattenTuplesPass());
+    passes.addNestedPass<func::FuncOp>(std::move(probing));
+  }
   addRaisingPasses(passes.nest<func::FuncOp>());
   passes.addPass(createSymbolDCEPass());
 }

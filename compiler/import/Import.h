@@ -7,6 +7,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -33,7 +34,9 @@ SmallVector<func::FuncOp> getEntries(ModuleOp module);
 void selectEntry(ModuleOp module, func::FuncOp entry);
 
 /// Runs once the inputs have their shapes. Leaves only the entry function.
-void addImportPasses(OpPassManager &passes);
+/// `probing`, if any, sees it while its ops are still those of the saved graph.
+void addImportPasses(OpPassManager &passes,
+                     std::unique_ptr<Pass> probing = nullptr);
 
 } // namespace hloc
 

@@ -2,6 +2,7 @@
 
 #include "ir/Evaluator.h"
 #include "ir/Constants.h"
+#include "ir/ProbeOps.h"
 #include "ir/evaluator/Ops.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -12,6 +13,8 @@ namespace hloc::reference {
 namespace {
 class Interpreter {
 public:
+  explicit Interpreter(ProbeListener listener = {}) : listener(listener) {}
+
   FailureOr<Tensors> run(Region &region, const Tensors &arguments) {
     for (auto [argument, tensor] : llvm::zip(region.getArguments(), arguments))
       define(argument, tensor);
@@ -136,6 +139,12 @@ private:
             return failure();
           return Tensors();
         })
+        .Case([&](ProbeOp probe) {
+          if (listener && (!probe.getGuard() || in[1].elements[0].bits))
+            listener(int64_t(probe.getNumber()), in[0].toAttribute());
+          return Tensors();
+        })
+        .Case([](TripOp) { return Tensors(); })
         .Case([&](WhileOp loop) { return runWhile(loop, copy(in)); })
         .Case([&](IfOp) {
           return run(op->getRegion(in[0].elements[0].bits ? 0 : 1), {});
@@ -147,6 +156,7 @@ private:
         .Default([](Operation *) { return failure(); });
   }
 
+  ProbeListener listener;
   /// Its entries stay where they are while regions add others.
   std::map<void *, Tensor> values;
   /// Set by a region of scalars, whose callers cannot stop.
@@ -182,9 +192,10 @@ evaluate(Operation *op, ArrayRef<DenseElementsAttr> operands) {
 }
 
 FailureOr<SmallVector<DenseElementsAttr>>
-evaluate(Region &region, ArrayRef<DenseElementsAttr> arguments) {
+evaluate(Region &region, ArrayRef<DenseElementsAttr> arguments,
+         ProbeListener listener) {
   return reference::runOnAttributes(arguments, [&](const auto &tensors) {
-    return reference::Interpreter().run(region, tensors);
+    return reference::Interpreter(listener).run(region, tensors);
   });
 }
 

@@ -10,6 +10,7 @@
 #include "ir/Annotations.h"
 #include "ir/Constants.h"
 #include "ir/ElementTypes.h"
+#include "ir/ProbeOps.h"
 #include "passes/Passes.h"
 #include "passes/Rewriting.h"
 #include "passes/fusion/FusionPlan.h"
@@ -107,7 +108,7 @@ static FusionOp outline(FusionPlan &plan, const Kernel &kernel) {
 static LogicalResult verifyAllFused(Block &block) {
   for (Operation &op : block.without_terminator()) {
     if (!isa<FusionOp, LibraryCallOp, ConstantOp, ReshapeOp, WhileOp, CaseOp,
-             CopyOp, CheckOp>(op))
+             CopyOp, CheckOp, ProbeOp, TripOp>(op))
       return op.emitOpError("is not supported: no kernel can compute it");
     if (isa<WhileOp, CaseOp>(op))
       for (Region &region : op.getRegions())

@@ -9,6 +9,7 @@
 
 #include "ir/Annotations.h"
 #include "ir/Names.h"
+#include "ir/ProbeOps.h"
 #include "ir/Solvers.h"
 #include "passes/Passes.h"
 #include "passes/buffers/Aliasing.h"
@@ -205,7 +206,7 @@ struct AssignDevices : impl::AssignDevicesPassBase<AssignDevices> {
     SmallVector<std::pair<Operation *, Node *>> work;
     forEachHostBlock(function.front(), [&](Block &block) {
       for (Operation &op : block.without_terminator()) {
-        if (isa<ConstantOp>(op))
+        if (isa<ConstantOp, ProbeOp, TripOp>(op))
           continue;
         Node &node = placer.addNode(describeOp(&op), op.getLoc());
         if (!isa<CopyOp>(op))

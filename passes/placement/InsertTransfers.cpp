@@ -9,6 +9,7 @@
 // simplification.
 
 #include "ir/Annotations.h"
+#include "ir/ProbeOps.h"
 #include "passes/Passes.h"
 #include "passes/buffers/Aliasing.h"
 
@@ -53,7 +54,9 @@ static StringRef getNeededDevice(OpOperand &use, Operation *user) {
   }
   if (isa<WhileOp>(user))
     return getDevice(user->getResult(number));
-  return isa<CaseOp, CheckOp>(user) ? "" : getInheritedAttr(user, kDeviceAttr);
+  return isa<CaseOp, CheckOp, ProbeOp>(user)
+             ? ""
+             : getInheritedAttr(user, kDeviceAttr);
 }
 
 /// The op that runs as a step, and that `op` is or is inside.
@@ -125,14 +128,16 @@ struct InsertTransfers : impl::InsertTransfersPassBase<InsertTransfers> {
   static void placeInputs(func::FuncOp function) {
     for (BlockArgument input : function.getArguments()) {
       unsigned number = input.getArgNumber();
-      if (input.use_empty() || function.getArgAttr(number, kDeviceAttr))
+      auto uses = llvm::make_filter_range(input.getUses(), [](OpOperand &use) {
+        return !isa<ProbeOp>(use.getOwner());
+      });
+      if (uses.empty() || function.getArgAttr(number, kDeviceAttr))
         continue;
-      OpOperand &use =
-          *llvm::min_element(input.getUses(), [&](auto &a, auto &b) {
-            Block &block = function.front();
-            return block.findAncestorOpInBlock(*a.getOwner())
-                ->isBeforeInBlock(block.findAncestorOpInBlock(*b.getOwner()));
-          });
+      OpOperand &use = *llvm::min_element(uses, [&](auto &a, auto &b) {
+        Block &block = function.front();
+        return block.findAncestorOpInBlock(*a.getOwner())
+            ->isBeforeInBlock(block.findAncestorOpInBlock(*b.getOwner()));
+      });
       StringRef device = getNeededDevice(use, getStep(use.getOwner()));
       if (!device.empty())
         function.setArgAttr(number, kDeviceAttr,

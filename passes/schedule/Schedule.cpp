@@ -6,6 +6,8 @@
 // - an op that will write over a value waits for the value's other readers,
 //   which saves a copy.
 //
+// Checks and probes keep their order among themselves.
+//
 // Runs after fusion.
 
 #include "passes/Passes.h"
@@ -29,6 +31,7 @@ public:
     }
     for (Node &node : nodes)
       addDataEdges(node);
+    addEffectEdges();
     for (Node &node : nodes)
       for (OpResult result : node.op->getResults())
         if (OpOperand *overwritten = getOverwrittenOperand(result))
@@ -87,6 +90,19 @@ private:
         continue;
       nodes[producer->second].users.push_back(numbers[node.op]);
       ++node.missing;
+    }
+  }
+
+  void addEffectEdges() {
+    Node *previous = nullptr;
+    for (Node &node : nodes) {
+      if (isMemoryEffectFree(node.op))
+        continue;
+      if (previous) {
+        previous->users.push_back(numbers[node.op]);
+        ++node.missing;
+      }
+      previous = &node;
     }
   }
 

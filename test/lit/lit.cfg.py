@@ -2,6 +2,7 @@
 # ruff: noqa: F821
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -21,6 +22,8 @@ folders = [build / "bin", build / "test-bin", Path(config.llvm_root, "bin")]
 if config.cuda_root:
     config.available_features.add("cuda")
     folders.append(Path(config.cuda_root, "bin"))
+if shutil.which("chromium-headless-shell") and shutil.which("dot"):
+    config.available_features.add("browser")
 config.environment["PATH"] = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
 config.environment["PYTHONPATH"] = str(here / "support")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"

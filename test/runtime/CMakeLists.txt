@@ -29,7 +29,7 @@ function(hloc_add_runtime_test name)
 endfunction()
 
 hloc_add_runtime_test(hloc_runtime_test
-                      LapackTest.cpp ModelTest.cpp SessionTest.cpp
+                      DebugTest.cpp LapackTest.cpp ModelTest.cpp SessionTest.cpp
                       ThreadPoolTest.cpp)
 hloc_add_runtime_test(hloc_allocation_test AllocationTest.cpp)
 hloc_add_runtime_test(hloc_cli_test ArrayTest.cpp CommandTest.cpp)

@@ -76,7 +76,7 @@ TEST_F(ModelTest, RefusesANewerAbiNamingBothVersions) {
   EXPECT_THAT(
       Model::fromArtifact(descriptor).error(),
       testing::AllOf(Fails(HLOC_ERROR_RUNTIME_TOO_OLD, "ABI version 77"),
-                     Fails(HLOC_ERROR_RUNTIME_TOO_OLD, "up to version 1")));
+                     Fails(HLOC_ERROR_RUNTIME_TOO_OLD, "up to version 2")));
   descriptor->magic = 0;
   EXPECT_THAT(Model::fromArtifact(descriptor).error(),
               Fails(HLOC_ERROR_BAD_ARTIFACT, "descriptor"));

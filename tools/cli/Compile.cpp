@@ -1,6 +1,8 @@
 #include "tools/cli/Compile.h"
 
 #include "compiler/Compiler.h"
+#include "tools/cli/debug/Dump.h"
+#include "tools/cli/debug/Profile.h"
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/strip.h"
@@ -122,6 +124,7 @@ absl::StatusOr<Compilation> prepare(const Options &options,
   settings.deterministic = options.deterministic;
   if (options.matmulPrecision == "tf32")
     settings.matmulPrecision = MatmulPrecision::Tf32;
+  settings.probes = options.probes;
   settings.placeRules = options.place;
   settings.strictPlacement = options.strictPlacement;
   settings.logPlacement = options.logPlacement;
@@ -130,6 +133,23 @@ absl::StatusOr<Compilation> prepare(const Options &options,
   else if (options.copyPolicy == "warn")
     settings.copyPolicy = CopyPolicy::Warn;
   return compilation;
+}
+
+/// Probes what the run watches, for just the debug ops that it uses.
+void probeWatchedTensors(CompileOptions &settings, const Options &options) {
+  settings.debugOps = 0;
+  if (options.findNan)
+    settings.debugOps = HLOC_DEBUG_FIND_NAN;
+  if (options.findNan && options.probes.empty())
+    settings.probes = {"*"};
+  for (const Watch &watch : options.watches) {
+    settings.probes.push_back(watch.glob);
+    settings.debugOps |= watch.debugOps;
+  }
+}
+
+absl::Status writeOutput(const Options &options, std::string_view text) {
+  return writeFile(options.output, {&text, 1});
 }
 
 absl::StatusOr<Model> compileAndLoad(Compilation &compilation) {
@@ -174,8 +194,26 @@ absl::StatusOr<std::string> compile(const Options &options,
   HLOC_RETURN_IF_ERROR(diagnosed(text.status()));
   if (options.output.empty() || options.output == "-")
     return text;
-  std::string_view piece = *text;
-  HLOC_RETURN_IF_ERROR(writeFile(options.output, {&piece, 1}));
+  HLOC_RETURN_IF_ERROR(writeOutput(options, *text));
+  return "";
+}
+
+absl::StatusOr<std::string> explain(const Options &options,
+                                    std::ostream &notes) {
+  absl::StatusOr<std::string> probes =
+      options.dump.empty() ? "[]" : condenseDump(options.dump, notes);
+  HLOC_RETURN_IF_ERROR(probes);
+  absl::StatusOr<std::string> profile =
+      options.trace.empty() ? "[]" : readProfile(options.trace);
+  HLOC_RETURN_IF_ERROR(profile);
+  absl::StatusOr<Compilation> compilation = prepare(options, notes);
+  HLOC_RETURN_IF_ERROR(compilation);
+  absl::StatusOr<std::string> page =
+      compilation->graph.explain(compilation->options, {*probes, *profile});
+  HLOC_RETURN_IF_ERROR(diagnosed(page.status()));
+  if (options.output == "-")
+    return page;
+  HLOC_RETURN_IF_ERROR(writeOutput(options, *page));
   return "";
 }
 
@@ -194,6 +232,7 @@ absl::StatusOr<Job> compileJob(const Options &options, std::ostream &notes) {
   HLOC_RETURN_IF_ERROR(inputs);
   takeUnknownSizes(*compilation, *inputs);
 
+  probeWatchedTensors(compilation->options, options);
   bool onGpu = options.device.starts_with("gpu") || !options.deviceMap.empty();
   if (options.targets.empty() && onGpu)
     compilation->options.targets = {"cuda"};

@@ -11,6 +11,10 @@ namespace hloc::cli {
 absl::StatusOr<std::string> compile(const Options &options,
                                     std::ostream &notes);
 
+/// The same for the explain command.
+absl::StatusOr<std::string> explain(const Options &options,
+                                    std::ostream &notes);
+
 /// Compiles a model for the device and the inputs of a run, and loads it.
 absl::StatusOr<Job> compileJob(const Options &options, std::ostream &notes);
 

@@ -1,6 +1,9 @@
 #include "tools/cli/Driver.h"
 
 #include "tools/cli/Inspect.h"
+#include "tools/cli/debug/Diff.h"
+#include "tools/cli/debug/Dump.h"
+#include "tools/cli/debug/Listener.h"
 
 namespace hloc::cli {
 
@@ -15,10 +18,20 @@ static absl::StatusOr<Job> prepareJob(const Options &options,
   return loadJob(options, notes);
 }
 
-/// Returns what to print.
+static absl::StatusOr<std::string>
+debug(const Options &options, std::ostream &out, std::ostream &notes) {
+  if (!options.diff.empty())
+    return diffDumps(options, notes);
+  HLOC_RETURN_IF_ERROR(options.listen.empty()
+                           ? listDump(options, out, notes)
+                           : listenForRecords(options, out, notes));
+  return "";
+}
+
+/// Returns what is left to print. Records go to `out` as they come.
 static absl::StatusOr<std::string>
 execute(Tool tool, std::span<const std::string> arguments,
-        const CompilerHooks *compiler, std::ostream &notes) {
+        const CompilerHooks *compiler, std::ostream &out, std::ostream &notes) {
   absl::StatusOr<Options> options = parseOptions(tool, arguments);
   HLOC_RETURN_IF_ERROR(options);
   if (options->wantsVersion)
@@ -27,6 +40,15 @@ execute(Tool tool, std::span<const std::string> arguments,
     return getHelp(tool, options->command);
   if (options->command == Command::Inspect)
     return inspect(options->subject, options->json);
+  if (options->command == Command::Debug)
+    return debug(*options, out, notes);
+  if (options->command == Command::Explain) {
+    if (isNativeFile(options->subject))
+      return fault(
+          "'", options->subject,
+          "' is compiled already; explain the model that it came from");
+    return compiler->explain(*options, notes);
+  }
   if (options->command == Command::Compile) {
     if (isNativeFile(options->subject))
       return fault("'", options->subject,
@@ -35,8 +57,8 @@ execute(Tool tool, std::span<const std::string> arguments,
   }
   absl::StatusOr<Job> job = prepareJob(*options, compiler, notes);
   HLOC_RETURN_IF_ERROR(job);
-  return options->command == Command::Run ? runJob(*job, *options, notes)
-                                          : benchJob(*job, *options);
+  return options->command == Command::Run ? runJob(*job, *options, out, notes)
+                                          : benchJob(*job, *options, notes);
 }
 
 int runTool(std::span<const std::string> arguments,
@@ -47,7 +69,8 @@ int runTool(std::span<const std::string> arguments,
     errors << getHelp(tool, Command::None);
     return 2;
   }
-  absl::StatusOr<std::string> text = execute(tool, arguments, compiler, errors);
+  absl::StatusOr<std::string> text =
+      execute(tool, arguments, compiler, out, errors);
   if (text.ok() && (out << *text).flush())
     return 0;
 

@@ -11,6 +11,7 @@ namespace hloc::cli {
 struct CompilerHooks {
   /// Returns what to print.
   absl::StatusOr<std::string> (*compile)(const Options &, std::ostream &notes);
+  absl::StatusOr<std::string> (*explain)(const Options &, std::ostream &notes);
   absl::StatusOr<Job> (*compileJob)(const Options &, std::ostream &notes);
 };
 

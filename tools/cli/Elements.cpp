@@ -1,10 +1,8 @@
 #include "tools/cli/Elements.h"
 
 #include "tools/cli/Npy.h"
+#include "tools/cli/Numbers.h"
 
-#include "absl/strings/str_format.h"
-
-#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -64,57 +62,6 @@ const Conversion *findConversion(int32_t from, int32_t to) {
   return nullptr;
 }
 
-double decodeHalf(uint16_t bits) {
-  int exponent = bits >> 10 & 31, fraction = bits & 1023;
-  double size = exponent == 0 ? std::ldexp(fraction, -24)
-                              : std::ldexp(fraction + 1024, exponent - 25);
-  if (exponent == 31)
-    size = fraction ? NAN : INFINITY;
-  return bits >> 15 ? -size : size;
-}
-
-template <typename T>
-std::string spellComplex(std::string_view bytes) {
-  return absl::StrFormat("%g%+gi", loadNumber<T>(bytes, 0),
-                         loadNumber<T>(bytes, sizeof(T)));
-}
-
-std::string spellElement(int32_t type, std::string_view bytes) {
-  uint64_t bits = 0;
-  std::memcpy(&bits, bytes.data(), std::min(bytes.size(), sizeof(bits)));
-  auto spellSigned = [&](size_t width) {
-    return concat(static_cast<int64_t>(bits << (64 - width)) >> (64 - width));
-  };
-  switch (type) {
-  case HLOC_I1:
-    return bits ? "true" : "false";
-  case HLOC_I2:
-    return spellSigned(2);
-  case HLOC_I4:
-    return spellSigned(4);
-  case HLOC_I8:
-  case HLOC_I16:
-  case HLOC_I32:
-  case HLOC_I64:
-    return spellSigned(8 * bytes.size());
-  case HLOC_F16:
-    return concat(decodeHalf(bits));
-  case HLOC_BF16:
-    return concat(std::bit_cast<float>(static_cast<uint32_t>(bits << 16)));
-  case HLOC_F32:
-    return concat(loadNumber<float>(bytes, 0));
-  case HLOC_F64:
-    return concat(loadNumber<double>(bytes, 0));
-  case HLOC_C64:
-    return spellComplex<float>(bytes);
-  case HLOC_C128:
-    return spellComplex<double>(bytes);
-  default:
-    bool isUnsigned = type >= HLOC_UI2 && type <= HLOC_UI64;
-    return isUnsigned ? concat(bits) : absl::StrFormat("0x%02x", bits);
-  }
-}
-
 } // namespace
 
 bool isConvertible(const Array &array, int32_t type) {
@@ -153,11 +100,10 @@ absl::Status align(Array &array) {
 }
 
 std::string previewElements(const Array &array) {
-  size_t width = array.elementSize, count = array.bytes.view.size() / width;
+  size_t count = countElements(array);
   std::string text;
   for (size_t i = 0; i < std::min(count, kPreviewLength); ++i)
-    text += (i ? " " : "") +
-            spellElement(array.type, array.bytes.view.substr(i * width, width));
+    text += (i ? " " : "") + spellElement(array, i, /*isExact=*/false);
   return count > kPreviewLength ? text + " ..." : text;
 }
 

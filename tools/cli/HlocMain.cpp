@@ -9,6 +9,6 @@ int main(int argc, char **argv) {
   hloc::handleOutOfMemory(hloc::cli::exitOutOfMemory);
   using namespace hloc::cli;
   std::vector<std::string> arguments(argv + 1, argv + argc);
-  CompilerHooks compiler = {compile, compileJob};
+  CompilerHooks compiler = {compile, explain, compileJob};
   return runTool(arguments, &compiler, std::cout, std::cerr);
 }

@@ -6,9 +6,9 @@
 #include "runtime/MappedFile.h"
 #include "runtime/Scanner.h"
 #include "tools/cli/Files.h"
+#include "tools/cli/debug/Record.h"
 
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
 
 #include <ar.h>
 
@@ -46,18 +46,6 @@ std::optional<std::string_view> findDescription(std::string_view bytes) {
   return std::nullopt;
 }
 
-/// Keeps a name from a graph from steering the terminal.
-std::string spell(const Json &value, const char *separator = ", ") {
-  std::string text = value.text;
-  if (value.kind == Json::Kind::Array)
-    text = absl::StrJoin(
-        value.items, separator,
-        [](std::string *joined, const Json &item) { *joined += spell(item); });
-  std::ranges::replace_if(
-      text, [](unsigned char letter) { return letter < ' '; }, '?');
-  return text;
-}
-
 std::string spellBytes(const Json &value) {
   double size = value.getInteger().value_or(0);
   if (size < 1024)
@@ -71,29 +59,15 @@ std::string spellBytes(const Json &value) {
   return absl::StrFormat("%.1f %ciB", size, *unit);
 }
 
-using Row = std::vector<std::string>;
-
 /// A title, then a row for each item of `list`, in aligned columns.
 template <typename MakeRow>
 std::string tabulate(const char *title, const Json &list, MakeRow makeRow) {
   if (list.items.empty())
     return "";
   std::vector<Row> rows;
-  std::vector<size_t> widths;
-  for (const Json &item : list.items) {
-    const Row &row = rows.emplace_back(makeRow(item));
-    widths.resize(row.size());
-    for (size_t i = 0; i < row.size(); ++i)
-      widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::string text = concat("\n", title, " (", rows.size(), ")\n");
-  for (const Row &row : rows) {
-    for (size_t i = 0; i < row.size(); ++i)
-      text += concat("  ", row[i], std::string(widths[i] - row[i].size(), ' '));
-    text.erase(text.find_last_not_of(' ') + 1);
-    text += '\n';
-  }
-  return text;
+  for (const Json &item : list.items)
+    rows.push_back(makeRow(item));
+  return concat("\n", title, " (", rows.size(), ")\n", alignColumns(rows));
 }
 
 auto columns(std::vector<const char *> keys) {
@@ -109,9 +83,7 @@ auto tensorColumns(const char *prefix) {
   return [prefix](const Json &tensor) {
     std::string name = spell(tensor["name"]);
     std::string alias = prefix + spell(tensor["position"]);
-    return Row{
-        alias, name == alias ? "" : name,
-        concat(spell(tensor["type"]), "[", spell(tensor["shape"], ","), "]")};
+    return Row{alias, name == alias ? "" : name, spellTensorType(tensor)};
   };
 }
 
@@ -138,6 +110,11 @@ Row describeKernel(const Json &kernel) {
   return row;
 }
 
+Row describeProbe(const Json &probe) {
+  return {spell(probe["entry"]), spellTensorName(probe), spellTensorType(probe),
+          spell(probe["location"])};
+}
+
 std::string summarize(const Json &info) {
   return concat(
       spell(info["name"]), ", compiled by hloc ",
@@ -154,7 +131,8 @@ std::string summarize(const Json &info) {
       tabulate("Placement", info["placement"],
                columns({"target", "name", "device", "requested", "reason"})),
       tabulate("Copies", info["copies"],
-               columns({"target", "value", "from", "to"})));
+               columns({"target", "value", "from", "to"})),
+      tabulate("Probes", info["probes"], describeProbe));
 }
 
 } // namespace

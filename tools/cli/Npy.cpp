@@ -1,5 +1,6 @@
 #include "tools/cli/Npy.h"
 
+#include "runtime/NpyHeader.h"
 #include "runtime/Scanner.h"
 
 #include "absl/strings/str_join.h"
@@ -7,22 +8,11 @@
 namespace hloc::cli {
 namespace {
 
+using runtime::NumpyType;
 using runtime::Scanner;
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kMaxRank = 64; // NumPy's own limit.
-constexpr size_t kHeaderAlignment = 64;
-
-struct NumpyType {
-  hloc_element_type type;
-  std::string_view code;
-};
-
-constexpr NumpyType kTypes[] = {
-    {HLOC_I1, "b1"},   {HLOC_I8, "i1"},   {HLOC_I16, "i2"},  {HLOC_I32, "i4"},
-    {HLOC_I64, "i8"},  {HLOC_UI8, "u1"},  {HLOC_UI16, "u2"}, {HLOC_UI32, "u4"},
-    {HLOC_UI64, "u8"}, {HLOC_F16, "f2"},  {HLOC_F32, "f4"},  {HLOC_F64, "f8"},
-    {HLOC_C64, "c8"},  {HLOC_C128, "c16"}};
 
 struct Header {
   std::optional<std::string_view> descriptor;
@@ -78,7 +68,7 @@ absl::Status setType(Array &array, std::string_view descriptor) {
   // ml_dtypes saves this one type of its own as a float.
   if (code == "f1")
     array.type = HLOC_F8E5M2;
-  for (const NumpyType &known : kTypes)
+  for (const NumpyType &known : runtime::kNumpyTypes)
     if (known.code == code)
       array.type = known.type;
   array.elementSize = hloc_element_type_size(array.type);
@@ -124,7 +114,7 @@ absl::Status normalize(Array &array, bool isFortranOrder, bool isBigEndian) {
 }
 
 const NumpyType *findType(int32_t type) {
-  for (const NumpyType &known : kTypes)
+  for (const NumpyType &known : runtime::kNumpyTypes)
     if (known.type == type)
       return &known;
   return nullptr;
@@ -163,20 +153,7 @@ absl::StatusOr<Array> parseNpy(const Bytes &file) {
 }
 
 std::string makeNpyHeader(const Array &array) {
-  const NumpyType *known = findType(array.type);
-  std::string descriptor =
-      known ? concat(array.elementSize == 1 ? "|" : "<", known->code)
-            : concat("|V", array.elementSize);
-  std::string text =
-      concat("{'descr': '", descriptor, "', 'fortran_order': False, 'shape': (",
-             absl::StrJoin(array.shape, ", "),
-             array.shape.size() == 1 ? "," : "", "), }");
-  while ((kMagic.size() + 4 + text.size() + 1) % kHeaderAlignment != 0)
-    text += ' ';
-  text += '\n';
-  std::string versionAndLength = {1, 0, static_cast<char>(text.size()),
-                                  static_cast<char>(text.size() >> 8)};
-  return concat(kMagic, versionAndLength, text);
+  return runtime::makeNpyHeader(array.type, array.elementSize, array.shape);
 }
 
 } // namespace hloc::cli

@@ -1,12 +1,16 @@
 #include "tools/cli/Options.h"
 
+#include "hloc/debug.h"
 #include "runtime/Scanner.h"
 #include "runtime/Text.h"
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 
+#include <cmath>
 #include <filesystem>
+#include <map>
 #include <numeric>
 #include <set>
 #include <variant>
@@ -24,7 +28,8 @@ constexpr unsigned kRunning = bit(Command::Run) | bit(Command::Bench);
 /// Marks flags that need a model, and so the compiler.
 constexpr unsigned kNeedsModel = 1u << 8;
 constexpr unsigned kCompileOnly = bit(Command::Compile) | kNeedsModel;
-constexpr unsigned kCompiling = kCompileOnly | kRunning;
+constexpr unsigned kCompiling = kCompileOnly | kRunning | bit(Command::Explain);
+constexpr unsigned kDebug = bit(Command::Debug);
 
 using NamedShapes = std::vector<std::pair<std::string, Shape>>;
 
@@ -35,7 +40,10 @@ struct Flag {
   unsigned commands;
   /// Its type says how the value is read, and whether the flag may repeat.
   std::variant<bool Options::*, uint32_t Options::*, std::string Options::*,
-               std::vector<std::string> Options::*, NamedShapes Options::*>
+               std::vector<std::string> Options::*, NamedShapes Options::*,
+               std::vector<Watch> Options::*, ByteCount Options::*,
+               std::optional<int64_t> Options::*,
+               std::optional<double> Options::*>
       field;
   std::string_view help;
 };
@@ -70,10 +78,52 @@ constexpr Flag kFlags[] = {
      "sets the variables from a .safetensors before the first run"},
     {"--save-variables", "FILE", bit(Command::Run), &Options::saveVariables,
      "writes the variables to a .safetensors after the last run"},
-    {"--json", "", bit(Command::Bench) | bit(Command::Inspect), &Options::json,
+    {"--watch", "GLOB[=identity,nan_count,summary]", kRunning,
+     &Options::watches,
+     "records the tensors that match, by default their values; may be "
+     "repeated"},
+    {"--find-nan", "", bit(Command::Run), &Options::findNan,
+     "names the first op that makes NaN or infinity"},
+    {"--debug-url", "URL", kRunning, &Options::debugUrls,
+     "sends records to file://DIR or tcp://HOST:PORT in place of printing "
+     "them; may be repeated"},
+    {"--debug-limit", "BYTES", kRunning | kDebug, &Options::debugLimit,
+     "the most that one dump or listener gets, such as 500M; the default is "
+     "1G"},
+    {"--profile", "", bit(Command::Bench), &Options::profile,
+     "also prints the time of each kernel, under its name in the graph"},
+    {"--trace", "FILE", bit(Command::Bench) | bit(Command::Explain),
+     &Options::trace,
+     "the profile as a Perfetto trace, which bench writes and explain shows"},
+    {"--dump", "DIR", bit(Command::Explain), &Options::dump,
+     "shows what probes recorded there"},
+    {"--tensor", "GLOB", kDebug, &Options::tensors,
+     "only the records of these tensors; may be repeated"},
+    {"--debug-op", "identity|nan_count|summary|find_nan", kDebug,
+     &Options::debugOp, "only the records of this debug op"},
+    {"--run", "N", kDebug, &Options::run, "only those of this run, from 0"},
+    {"--iteration", "N", kDebug, &Options::iteration,
+     "only those of this trip of their innermost loop, from 0"},
+    {"--nonfinite", "", kDebug, &Options::onlyNonFinite,
+     "only those that show NaN or infinity"},
+    {"--print", "", kDebug, &Options::printsValues,
+     "prints every element of the recorded values"},
+    {"--diff", "OTHER_DIR", kDebug, &Options::diff,
+     "names the first tensor at which the two dumps part"},
+    {"--rtol", "NUMBER", kDebug, &Options::rtol,
+     "the relative tolerance of --diff; the default suits each type, and 0 is "
+     "exact"},
+    {"--atol", "NUMBER", kDebug, &Options::atol,
+     "its absolute tolerance; the default is rtol times a typical element"},
+    {"--listen", "[HOST:]PORT", kDebug, &Options::listen,
+     "receives records, on loopback unless HOST says otherwise, and keeps them "
+     "in DUMP_DIR if that is given"},
+    {"--once", "", kDebug, &Options::once,
+     "stops listening when the first sender is done"},
+    {"--json", "", kRunning | bit(Command::Inspect) | kDebug, &Options::json,
      "prints JSON"},
-    {"-o", "FILE", kCompileOnly, &Options::output,
-     "NAME.so, NAME.a or NAME.o; NAME.h is written beside it"},
+    {"-o", "FILE", kCompileOnly | bit(Command::Explain), &Options::output,
+     "NAME.so, NAME.a or NAME.o, with NAME.h beside it; or explain's page"},
     {"--target", "TARGET", kCompiling, &Options::targets,
      "cpu[:ARCH] or cuda[:sm_90,...]; repeat it for one artifact with several"},
     {"--input-shape", "NAME=4x16", kCompiling, &Options::inputShapes,
@@ -103,8 +153,10 @@ constexpr Flag kFlags[] = {
      "prints where each node runs, and why"},
     {"--copy-policy", "explicit|warn|silent", kCompiling, &Options::copyPolicy,
      "whether a copy between devices is an error, a warning, or neither"},
-    {"--deterministic", "", bit(Command::Compile) | kRunning,
-     &Options::deterministic, "the same bits on every run"},
+    {"--probe", "GLOB", kCompileOnly | kRunning, &Options::probes,
+     "lets runs watch the tensors of that name or file:line; may be repeated"},
+    {"--deterministic", "", kCompiling & ~kNeedsModel, &Options::deterministic,
+     "the same bits on every run"},
     {"--emit", "hlo|optimized|llvm|asm|ptx", kCompileOnly, &Options::emit,
      "writes that stage as text, to -o or standard output"},
 };
@@ -134,11 +186,19 @@ constexpr CommandInfo kCommands[] = {
     {"inspect", Command::Inspect,
      "Describes an artifact without running any of it.", "ARTIFACT",
      "  TOOL inspect model.so\n"},
+    {"explain", Command::Explain,
+     "Draws the compiled program as one HTML page. Needs Graphviz.",
+     "MODEL -o PAGE.html",
+     "  TOOL explain model.mlir -o model.html --target cuda --trace t.json\n"},
+    {"debug", Command::Debug, "Reads or receives what probes recorded.",
+     "DUMP_DIR | --listen ADDRESS",
+     "  TOOL debug dump --tensor '*/softmax/*' --print\n"
+     "  TOOL debug on-cpu --diff on-gpu\n"},
 };
 
-/// Names that the command line keeps for features that it does not have.
-constexpr std::string_view kReserved[] = {
-    "explain", "debug", "--probe", "--watch", "--debug-url", "--find-nan"};
+bool needsCompiler(Command command) {
+  return command == Command::Compile || command == Command::Explain;
+}
 
 size_t getEditDistance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
@@ -156,8 +216,6 @@ size_t getEditDistance(std::string_view a, std::string_view b) {
 /// Refuses `word`, and suggests the nearest name in `table` if one is near.
 absl::Status refuseUnknown(const char *what, std::string_view word,
                            const auto &table) {
-  if (std::ranges::count(kReserved, word))
-    return misuse("'", word, "' is not supported by hloc ", hloc_version());
   std::string suggestion;
   size_t least = 3;
   for (const auto &row : table) {
@@ -218,6 +276,54 @@ absl::Status store(NamedShapes &field, const Flag &flag,
   return absl::OkStatus();
 }
 
+absl::Status store(std::vector<Watch> &field, const Flag &flag,
+                   const std::string &text) {
+  const std::map<std::string, uint32_t> known = {
+      {"identity", HLOC_DEBUG_IDENTITY},
+      {"nan_count", HLOC_DEBUG_NAN_COUNT},
+      {"summary", HLOC_DEBUG_SUMMARY}};
+  size_t equals = text.rfind('=');
+  std::vector<std::string> names = absl::StrSplit(
+      equals == text.npos ? "identity" : text.substr(equals + 1), ',');
+  Watch watch = {text.substr(0, equals), 0};
+  for (const std::string &name : names) {
+    if (watch.glob.empty() || !known.contains(name))
+      return misuse(flag.name, " takes ", flag.value, ", not '", text, "'");
+    watch.debugOps |= known.at(name);
+  }
+  field.push_back(watch);
+  return absl::OkStatus();
+}
+
+absl::Status store(ByteCount &field, const Flag &flag,
+                   const std::string &text) {
+  size_t power = std::string_view("KMGT").find(text.back()) + 1;
+  int64_t number =
+      parseInteger(text.substr(0, text.size() - (power != 0))).value_or(0);
+  if (number < 1 || number > INT64_MAX >> 10 * power)
+    return misuse(flag.name,
+                  " takes a size such as 4096, 64K, 500M or 2G, not '", text,
+                  "'");
+  field.bytes = number << 10 * power;
+  return absl::OkStatus();
+}
+
+absl::Status store(std::optional<int64_t> &field, const Flag &flag,
+                   const std::string &text) {
+  field = parseInteger(text);
+  if (field.value_or(-1) < 0)
+    return misuse(flag.name, " takes a whole number from 0, not '", text, "'");
+  return absl::OkStatus();
+}
+
+absl::Status store(std::optional<double> &field, const Flag &flag,
+                   const std::string &text) {
+  if (!absl::SimpleAtod(text, &field.emplace()) || !std::isfinite(*field) ||
+      *field < 0)
+    return misuse(flag.name, " takes a number from 0, not '", text, "'");
+  return absl::OkStatus();
+}
+
 bool applies(const Flag &flag, Tool tool, Command command) {
   return (flag.commands & bit(command)) &&
          (tool == Tool::Hloc || !(flag.commands & kNeedsModel));
@@ -246,15 +352,39 @@ absl::Status readWords(Tool tool, std::span<const std::string> words,
     return refuseUnknown("command", words[0], kCommands);
   }
 
-  if (tool == Tool::HlocRun && options.command == Command::Compile)
-    return misuse("hloc-run has no compiler; use `hloc compile`");
-  if (options.wantsHelp)
+  if (tool == Tool::HlocRun && needsCompiler(options.command))
+    return misuse("hloc-run has no compiler; use `hloc ", info->name, "`");
+  if (options.wantsHelp || (words.empty() && !options.listen.empty()))
     return absl::OkStatus();
+  if (words.empty() && options.command == Command::Debug)
+    return misuse("give the folder of a dump, or --listen ADDRESS");
   if (words.empty())
     return misuse("no file to ", getInfo(options.command).name, " was given");
   if (words.size() > 1)
     return misuse("unexpected argument '", words[1], "'");
   options.subject = words[0];
+  return absl::OkStatus();
+}
+
+absl::Status checkDebugFlags(const Options &options) {
+  bool records = !options.watches.empty() || options.findNan;
+  if (!options.debugUrls.empty() && !records)
+    return misuse("--debug-url needs --watch or --find-nan");
+  if (options.command == Command::Run && options.json && !records)
+    return misuse("with `run`, --json needs --find-nan or --watch");
+  if (records && (options.profile || !options.trace.empty()))
+    return misuse("a run can be watched or profiled, but not both");
+  if (options.diff.empty() && (options.rtol || options.atol))
+    return misuse("--rtol and --atol need --diff");
+  if (!options.diff.empty() && (!options.listen.empty() ||
+                                options.onlyNonFinite || options.printsValues))
+    return misuse("--diff does not go with --listen, --nonfinite or --print");
+  if (options.printsValues && options.json)
+    return misuse("give --print or --json, not both");
+  if (options.once && options.listen.empty())
+    return misuse("--once needs --listen");
+  if (options.command == Command::Explain && options.output.empty())
+    return misuse("name the page with -o PAGE.html");
   return absl::OkStatus();
 }
 
@@ -277,7 +407,7 @@ absl::Status checkCombination(Tool tool, std::span<const Flag *const> given,
     if (extension != ".so" && extension != ".a" && extension != ".o")
       return misuse("name the artifact with -o NAME.so, NAME.a or NAME.o");
   }
-  return absl::OkStatus();
+  return checkDebugFlags(options);
 }
 
 } // namespace
@@ -337,7 +467,7 @@ std::string getHelp(Tool tool, Command command) {
   std::string text = "Usage:\n", examples;
   for (const CommandInfo &info : kCommands) {
     if ((command != Command::None && info.command != command) ||
-        (tool == Tool::HlocRun && info.command == Command::Compile))
+        (tool == Tool::HlocRun && needsCompiler(info.command)))
       continue;
     text += concat("  TOOL ", info.name, " ", info.usage, "\n      ",
                    info.summary, "\n");
@@ -347,6 +477,7 @@ std::string getHelp(Tool tool, Command command) {
   for (const Flag &flag : kFlags) {
     auto isShownFor = [&](const CommandInfo &info) {
       return (command == Command::None || command == info.command) &&
+             (tool == Tool::Hloc || !needsCompiler(info.command)) &&
              applies(flag, tool, info.command);
     };
     if (std::ranges::any_of(kCommands, isShownFor))

@@ -7,18 +7,29 @@
 
 namespace hloc::cli {
 
-enum class Command { None, Compile, Run, Bench, Inspect };
+enum class Command { None, Compile, Run, Bench, Inspect, Explain, Debug };
 
 /// `hloc`, or `hloc-run`, which lacks the compiler.
 enum class Tool { Hloc, HlocRun };
 
 const char *getName(Tool tool);
 
+struct Watch {
+  std::string glob;
+  /// A sum of hloc_debug_op.
+  uint32_t debugOps;
+};
+
+/// 0 when not given.
+struct ByteCount {
+  uint64_t bytes = 0;
+};
+
 struct Options {
   Command command = Command::None;
   bool wantsHelp = false;
   bool wantsVersion = false;
-  /// The model or the artifact.
+  /// The model, the artifact or the dump.
   std::string subject;
 
   std::string output;
@@ -36,6 +47,7 @@ struct Options {
   bool strictPlacement = false;
   bool logPlacement = false;
   std::string copyPolicy;
+  std::vector<std::string> probes;
   std::string emit;
   /// A flag that was given and that only compiling can honour, if any was.
   std::string compileOnlyFlag;
@@ -58,6 +70,24 @@ struct Options {
   bool exactBuffers = false;
   bool checkSolvers = false;
   bool json = false;
+
+  std::vector<Watch> watches;
+  bool findNan = false;
+  std::vector<std::string> debugUrls;
+  ByteCount debugLimit;
+  bool profile = false;
+  std::string trace;
+  std::string dump;
+
+  std::vector<std::string> tensors;
+  std::string debugOp;
+  std::optional<int64_t> run, iteration;
+  bool onlyNonFinite = false;
+  bool printsValues = false;
+  std::string diff;
+  std::optional<double> rtol, atol;
+  std::string listen;
+  bool once = false;
 };
 
 absl::StatusOr<Options> parseOptions(Tool tool,

@@ -1,6 +1,8 @@
 #include "tools/cli/Run.h"
 
 #include "tools/cli/Elements.h"
+#include "tools/cli/debug/Profile.h"
+#include "tools/cli/debug/Watches.h"
 
 #include "absl/strings/str_format.h"
 
@@ -162,6 +164,29 @@ absl::StatusOr<std::vector<double>> timeRuns(Session &session,
   return samples;
 }
 
+absl::StatusOr<Profile> profileRuns(Session &session,
+                                    const ResidentTensors &tensors,
+                                    const Options &options) {
+  constexpr size_t kMaxRuns = 1000;
+  Profile profile;
+  RunOptions settings = tensors.options;
+  profile.attach(settings);
+  Clock::time_point deadline = Clock::now() + kMeasuringTime;
+  size_t least = options.calls ? options.calls : kMinSamples;
+  size_t most = options.calls ? options.calls : kMaxRuns;
+  for (size_t i = 0; i < least || (i < most && Clock::now() < deadline); ++i) {
+    HLOC_RETURN_IF_ERROR(
+        check(session.run(tensors.inputs, tensors.outputs, settings)));
+    profile.endRun();
+  }
+  if (!options.trace.empty()) {
+    std::string trace = profile.toTrace();
+    std::string_view piece = trace;
+    HLOC_RETURN_IF_ERROR(writeFile(options.trace, {&piece, 1}));
+  }
+  return profile;
+}
+
 } // namespace
 
 absl::StatusOr<Model> loadModel(const std::string &path) {
@@ -183,7 +208,7 @@ absl::StatusOr<Job> loadJob(const Options &options, std::ostream &notes) {
 }
 
 absl::StatusOr<std::string> runJob(const Job &job, const Options &options,
-                                   std::ostream &notes) {
+                                   std::ostream &out, std::ostream &notes) {
   absl::StatusOr<Session> session = openSession(job, options);
   HLOC_RETURN_IF_ERROR(session);
   if (options.logPlacement && !options.deviceMap.empty())
@@ -200,29 +225,41 @@ absl::StatusOr<std::string> runJob(const Job &job, const Options &options,
     inputs.push_back(getBuffer(job.inputs.at(input.position)));
   for (const Array &result : *results)
     outputs.push_back(getBuffer(result));
-  for (uint32_t i = 0; i < std::max(options.calls, 1u); ++i) {
-    HLOC_RETURN_IF_ERROR(
-        check(session->run(inputs, outputs, getRunOptions(job))));
-    HLOC_RETURN_IF_ERROR(reportSolvers(*session, options, notes));
+  RunOptions settings = getRunOptions(job);
+  Watches watches(options, &out);
+  HLOC_RETURN_IF_ERROR(watches.attach(*session, settings, notes));
+  absl::Status status;
+  for (uint32_t i = 0; status.ok() && i < std::max(options.calls, 1u); ++i) {
+    status = check(session->run(inputs, outputs, settings));
+    if (status.ok())
+      status = reportSolvers(*session, options, notes);
   }
+  watches.checkSinks(notes);
+  // What was seen may be why the run failed.
+  if (!status.ok() && watches.hasFindings())
+    out << watches.report();
+  HLOC_RETURN_IF_ERROR(status);
   if (!options.saveVariables.empty())
     HLOC_RETURN_IF_ERROR(check(session->saveVariables(options.saveVariables)));
 
   std::string report;
   if (!options.outputs.empty())
     HLOC_RETURN_IF_ERROR(writeNpz(options.outputs, *results));
-  else
+  else if (!options.json)
     for (const Array &result : *results)
       report += concat(result.name, ": ", spellType(result), " = ",
                        previewElements(result), "\n");
-  return report;
+  return report + watches.report();
 }
 
-absl::StatusOr<std::string> benchJob(const Job &job, const Options &options) {
+absl::StatusOr<std::string> benchJob(const Job &job, const Options &options,
+                                     std::ostream &notes) {
   absl::StatusOr<Session> session = openSession(job, options);
   HLOC_RETURN_IF_ERROR(session);
   ResidentTensors tensors;
   HLOC_RETURN_IF_ERROR(tensors.place(*session, job));
+  Watches watches(options, /*out=*/nullptr);
+  HLOC_RETURN_IF_ERROR(watches.attach(*session, tensors.options, notes));
 
   HLOC_RETURN_IF_ERROR(timeRuns(*session, tensors, 1, kWarmUpTime));
   absl::StatusOr<std::vector<double>> samples =
@@ -232,13 +269,25 @@ absl::StatusOr<std::string> benchJob(const Job &job, const Options &options) {
   std::ranges::sort(*samples);
   size_t count = samples->size();
   double median = ((*samples)[(count - 1) / 2] + (*samples)[count / 2]) / 2;
+  watches.checkSinks(notes);
+
+  std::string steps;
+  if (options.profile || !options.trace.empty()) {
+    absl::StatusOr<Profile> profile = profileRuns(*session, tensors, options);
+    HLOC_RETURN_IF_ERROR(profile);
+    steps = options.json ? ", \"profile\": " + profile->toJson()
+                         : profile->toTable();
+    if (options.trace.empty() && !options.json)
+      notes << "note: --trace FILE writes the profile as a Perfetto trace\n";
+  }
   if (options.json)
     return absl::StrFormat("{\"median_us\": %.3f, \"min_us\": %.3f, \"calls\": "
-                           "%d, \"device\": \"%s\"}\n",
-                           median, samples->front(), count, session->device());
+                           "%d, \"device\": \"%s\"%s}\n",
+                           median, samples->front(), count, session->device(),
+                           steps);
   return absl::StrFormat(
-      "median %.2f us, min %.2f us, over %d runs on %s (%s)\n", median,
-      samples->front(), count, session->device(), session->target());
+      "median %.2f us, min %.2f us, over %d runs on %s (%s)\n%s", median,
+      samples->front(), count, session->device(), session->target(), steps);
 }
 
 } // namespace hloc::cli

@@ -21,10 +21,11 @@ absl::StatusOr<Model> loadModel(const std::string &path);
 /// Loads the artifact and the inputs that `options` name.
 absl::StatusOr<Job> loadJob(const Options &options, std::ostream &notes);
 
-/// Each returns what to print.
+/// Each returns what is left to print. Records go to `out` as they come.
 absl::StatusOr<std::string> runJob(const Job &job, const Options &options,
-                                   std::ostream &notes);
-absl::StatusOr<std::string> benchJob(const Job &job, const Options &options);
+                                   std::ostream &out, std::ostream &notes);
+absl::StatusOr<std::string> benchJob(const Job &job, const Options &options,
+                                     std::ostream &notes);
 
 } // namespace hloc::cli
 

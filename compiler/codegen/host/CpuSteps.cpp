@@ -1,6 +1,7 @@
 #include "compiler/codegen/host/CpuSteps.h"
 #include "hloc/abi.h"
 #include "ir/Annotations.h"
+#include "passes/probes/ProbeTable.h"
 
 #include "llvm/IR/Module.h"
 
@@ -37,6 +38,8 @@ void CpuSteps::chooseStackBuffers() {
       shared.insert(getBuffer(value));
   for (Value result : program.function.get().front().back().getOperands())
     shared.insert(getBuffer(result));
+  for (ProbeOp site : listProbeSites(program.function.get()))
+    shared.insert(getBuffer(site.getOperand()));
 
   int64_t room = kMaxStackBytes;
   for (FusionOp fusion : program.fusions) {
@@ -85,6 +88,12 @@ void CpuSteps::emitCopy(CopyOp copy) {
   b.CreateMemCpy(to, {}, from, {}, bytes);
 }
 
+bool CpuSteps::inlines(FusionOp fusion) const {
+  const CpuKernel &kernel = kernels[program.kernels.getCall(fusion).kernel];
+  return !kernel.task && kernel.isTiny && fusion->getParentOfType<WhileOp>() &&
+         inliningBudget > 0;
+}
+
 void CpuSteps::emitCall(FusionOp fusion, int64_t launch) {
   const KernelCall &call = program.kernels.getCall(fusion);
   const CpuKernel &kernel = kernels[call.kernel];
@@ -95,8 +104,7 @@ void CpuSteps::emitCall(FusionOp fusion, int64_t launch) {
   } else {
     arguments.append(2, b.getInt64(0));
     llvm::CallInst *direct = b.CreateCall(kernel.function, arguments);
-    if (kernel.isTiny && fusion->getParentOfType<WhileOp>() &&
-        inliningBudget > 0) {
+    if (inlines(fusion)) {
       direct->addFnAttr(llvm::Attribute::AlwaysInline);
       inliningBudget -= kernel.function->getInstructionCount();
       return;

@@ -17,6 +17,8 @@ class CpuSteps {
 public:
   CpuSteps(const Program &program, HostFunction &host);
 
+  /// Whether a call that is emitted now would be inlined.
+  bool inlines(FusionOp fusion) const;
   /// `launch` is its number among the program's fusions.
   void emitCall(FusionOp fusion, int64_t launch);
   void emitCopy(CopyOp copy);

@@ -4,23 +4,32 @@
 
 #include "compiler/codegen/host/HostProgram.h"
 #include "compiler/codegen/host/CpuSteps.h"
+#include "compiler/codegen/host/StepReports.h"
 #include "hloc/abi.h"
 #include "ir/Annotations.h"
+#include "ir/ElementTypes.h"
+#include "passes/probes/ProbeTable.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace hloc {
+
+/// A copy in a loop that is no larger counts as the loop's own work.
+constexpr int64_t kMaxSilentCopyBytes = 4096;
 
 namespace {
 class HostEmitter {
 public:
   HostEmitter(Program &program, llvm::Module &module)
       : program(program), host(program, module), b(host.b), cpu(program, host),
-        scalar(host.allocate(8, 8)) {
+        reports(host), scalar(host.allocate(8, 8)) {
     for (auto [number, fusion] : llvm::enumerate(program.fusions))
       numbers[fusion] = number;
     for (auto [number, call] : llvm::enumerate(program.libraryCalls))
       numbers[call] = number;
+    for (auto [number, site] :
+         llvm::enumerate(listProbeSites(*program.function)))
+      numbers[site] = number;
   }
 
   void emit() {
@@ -39,7 +48,9 @@ private:
           .Case([&](FusionOp fusion) { emitKernel(fusion); })
           .Case([&](LibraryCallOp call) { emitLibraryCall(call); })
           .Case([&](CopyOp copy) { emitCopy(copy); })
-          .Case([&](CheckOp check) { emitCheck(check); });
+          .Case([&](CheckOp check) { emitCheck(check); })
+          .Case([&](ProbeOp site) { emitProbe(site); })
+          .Case([&](TripOp trip) { emitTrip(trip); });
   }
 
   /// Whether `value` is in host memory, which is then ready for use.
@@ -52,6 +63,10 @@ private:
   }
 
   void emitKernel(FusionOp fusion) {
+    if (cpu.inlines(fusion))
+      reports.addSilentStep(fusion);
+    else
+      reports.addReportingStep();
     if (prepareHost(fusion.getResult(0)))
       cpu.emitCall(fusion, numbers[fusion]);
     else
@@ -60,6 +75,7 @@ private:
   }
 
   void emitLibraryCall(LibraryCallOp call) {
+    reports.addReportingStep();
     prepareHost(call.getResult(0));
     host.callChecked(offsetof(hloc_services, call_library),
                      b.getInt64(numbers[call]));
@@ -68,12 +84,21 @@ private:
   void emitCopy(CopyOp copy) {
     if (sizeOf(copy) == 0)
       return;
+    bool isSilent = !program.target.isCuda() &&
+                    copy->getParentOfType<WhileOp>() &&
+                    getTensorBytes(copy) <= kMaxSilentCopyBytes;
+    if (isSilent)
+      reports.addSilentStep(copy);
+    else
+      reports.addReportingStep();
     if (getDevice(copy.getOperand()) == "cpu" && prepareHost(copy))
       cpu.emitCopy(copy);
     else
       host.callChecked(offsetof(hloc_services, copy),
                        {b.getInt64(getBuffer(copy.getOperand())),
                         b.getInt64(getBuffer(copy))});
+    if (!isSilent)
+      reports.reportCopy(copy);
   }
 
   /// The value of a scalar tensor, as an integer of `type`.
@@ -93,7 +118,22 @@ private:
                 });
   }
 
+  void emitProbe(ProbeOp site) {
+    llvm::Value *isLive = b.getInt64(1);
+    if (Value guard = site.getGuard())
+      isLive = b.CreateZExt(emitRead(guard, b.getInt8Ty()), b.getInt64Ty());
+    host.callChecked(offsetof(hloc_services, probe),
+                     {b.getInt64(numbers[site]), isLive});
+  }
+
+  void emitTrip(TripOp trip) {
+    host.callChecked(
+        offsetof(hloc_services, count_trip),
+        {b.getInt64(trip.getDepth()), b.getInt64(trip.getFirst())});
+  }
+
   void emitWhile(WhileOp op) {
+    int64_t reportedBefore = reports.numReporting;
     llvm::BasicBlock *before = b.GetInsertBlock(), *header = host.createBlock();
     llvm::BasicBlock *body = host.createBlock(), *done = host.createBlock();
     b.CreateBr(header);
@@ -115,23 +155,31 @@ private:
 
     b.SetInsertPoint(body);
     emitBlock(op.getBody().front());
+    if (reports.numReporting != reportedBefore)
+      reports.reportLoop();
     trip->addIncoming(b.CreateAdd(trip, b.getInt64(1)), b.GetInsertBlock());
     b.CreateBr(header);
     b.SetInsertPoint(done);
+    if (!op->getParentOfType<WhileOp>())
+      reports.reportLoop();
   }
 
   void emitCase(CaseOp op) {
     llvm::BasicBlock *last = host.createBlock(), *done = host.createBlock();
     llvm::SwitchInst *dispatch =
         b.CreateSwitch(emitRead(op.getIndex(), b.getInt32Ty()), last);
+    Operation *owingBefore = reports.owing, *owingAfter = nullptr;
     for (auto [index, branch] : llvm::enumerate(op.getBranches())) {
       llvm::BasicBlock *start = last;
       if (index + 1 < op.getNumRegions())
         dispatch->addCase(b.getInt32(index), start = host.createBlock());
       b.SetInsertPoint(start);
+      reports.owing = owingBefore;
       emitBlock(branch.front());
+      owingAfter = reports.owing ? reports.owing : owingAfter;
       b.CreateBr(done);
     }
+    reports.owing = owingAfter;
     b.SetInsertPoint(done);
   }
 
@@ -139,6 +187,7 @@ private:
   HostFunction host;
   LlvmBuilder &b;
   CpuSteps cpu;
+  StepReports reports;
   llvm::Value *scalar;
   DenseMap<Operation *, int64_t> numbers;
 };

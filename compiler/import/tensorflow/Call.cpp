@@ -197,8 +197,14 @@ const Problem *Call::import(Items &outputs) {
       verifyOps(last);
   }
   if (causes.empty() && !hasFailed()) {
-    for (auto [slot, item] : writes)
-      emitter.write(slot, mark(item), loc);
+    for (auto [slot, item] : writes) {
+      item = mark(item);
+      // What a reference gives is labelled as that output.
+      if (outputs.empty() || outputs[0].slot != slot)
+        emitter.label(item, scope.name + "/" + slot->name, node.op,
+                      emitter.guard, loc);
+      emitter.write(slot, item, loc);
+    }
     for (Item &output : outputs)
       output = mark(output);
     return nullptr;

@@ -2,6 +2,7 @@
 #include "ir/Constants.h"
 #include "ir/ElementTypes.h"
 #include "ir/Evaluator.h"
+#include "ir/ProbeOps.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -104,6 +105,17 @@ void Emitter::check(Value condition, const Twine &message, Location loc) {
     condition =
         b.apply<OrOp>({b.apply<NotOp>(evaluateGuard(guard, loc)), condition});
   b.create<CheckOp>(condition, builder.getStringAttr(message));
+}
+
+void Emitter::label(const Item &item, const Twine &name, StringRef op,
+                    const Guard &terms, Location loc) {
+  Value value =
+      item.kind == Item::Reference ? state.lookup(item.slot).value : item.value;
+  if (shared.wantsLabels && !isInitializer && value &&
+      item.kind != Item::Handle)
+    LabelOp::create(builder, loc, value,
+                    terms.empty() ? Value() : evaluateGuard(terms, loc),
+                    name.str(), op);
 }
 
 DenseElementsAttr Emitter::findConstant(Value root) {

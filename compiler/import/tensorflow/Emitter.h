@@ -115,6 +115,8 @@ struct Workspace {
   /// Loops to write out for as long as their condition is known.
   llvm::StringSet<> unrolled;
   llvm::StringSet<> warned;
+  /// Whether tensors get the labels that probes need.
+  bool wantsLabels = false;
 };
 
 Value stripCopies(Value value);
@@ -135,6 +137,9 @@ public:
   /// The function's argument for a variable whose type is known.
   Value getArgument(Slot *variable);
   void check(Value condition, const Twine &message, Location loc);
+  /// Gives the tensor of `item`, if it has one, a name for probes.
+  void label(const Item &item, const Twine &name, StringRef op,
+             const Guard &terms, Location loc);
 
   /// Null unless it follows from constants and shapes alone, and is small.
   DenseElementsAttr findConstant(Value value);

@@ -7,6 +7,7 @@
 #include "ir/Checks.h"
 #include "ir/Constants.h"
 #include "ir/ElementTypes.h"
+#include "ir/ProbeOps.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/FileSystem.h"
@@ -154,8 +155,11 @@ static Draft runEntry(Workspace &shared, const Signature &entry,
         type, NameLoc::get(emitter.builder.getStringAttr(port.name)));
     Location loc =
         locate(file.getContext(), shared.model.graph.nodes[port.edge.node], {});
-    feeds[{port.edge.node, port.edge.index}] =
-        Item::of(CopyOp::create(emitter.builder, loc, type, input));
+    Item fed = Item::of(CopyOp::create(emitter.builder, loc, type, input));
+    feeds[{port.edge.node, port.edge.index}] = fed;
+    const Node &node = shared.model.graph.nodes[port.edge.node];
+    emitter.label(fed, node.name + ":" + Twine(port.edge.index), node.op, {},
+                  loc);
   }
   auto fetches = llvm::map_to_vector(
       entry.outputs, [](const Port &port) { return port.edge; });
@@ -207,6 +211,8 @@ static func::FuncOp finish(Draft &draft) {
   func::ReturnOp::create(builder, function.getLoc(), results);
   function.setType(builder.getFunctionType(function.front().getArgumentTypes(),
                                            ValueRange(results).getTypes()));
+  if (emitter.shared.wantsLabels)
+    function->setAttr(kLabelledAttr, builder.getUnitAttr());
   function.setAllArgAttrs(argumentAttrs);
   function.setAllResultAttrs(resultAttrs);
   return function;
@@ -278,6 +284,7 @@ static void eraseUnused(func::FuncOp function) {
 
 OwningOpRef<ModuleOp> Importer::import(const CompileOptions &options) {
   Workspace shared = {model, checkpoint ? &*checkpoint : nullptr};
+  shared.wantsLabels = !options.probes.empty();
   std::string initializerName = "initialize";
   while (std::ranges::count(entries, initializerName, &Signature::name))
     initializerName += "_";

@@ -165,6 +165,23 @@ private:
       outcome.items = {forward(node, node.inputs[0], getLoc(step))};
     else
       runOp(node, getLoc(step), outcome);
+    labelOutputs(step);
+  }
+
+  void labelOutputs(int step) {
+    const Node &node = body.nodes[step];
+    const Outcome &outcome = outcomes[step];
+    if (!emitter.shared.wantsLabels || outcome.problem)
+      return;
+    for (auto [slot, item] : llvm::enumerate(outcome.items)) {
+      Liveness liveness = outcome.liveness;
+      liveness.add({.guard = emitter.guard});
+      if (slot < outcome.sides.size())
+        liveness.add(outcome.sides[slot]);
+      if (!liveness.isDead)
+        emitter.label(item, joinName(scope, node.name) + ":" + Twine(slot),
+                      node.op, liveness.guard, getLoc(step));
+    }
   }
 
   void runOp(const Node &node, Location loc, Outcome &outcome) {
@@ -240,8 +257,15 @@ private:
       else if (assumed && step == frame.condition)
         outcomes[step] = {
             .items = {Item::of(b.splat({}, b.builder.getI1Type(), *assumed))}};
-      else if (assumed || plan.feedsCondition[step])
+      else if (assumed || plan.feedsCondition[step]) {
+        // What the condition needs is computed again, but shown only there.
+        bool isRepeat = assumed && plan.feedsCondition[step];
+        llvm::SaveAndRestore quiet(emitter.shared.wantsLabels,
+                                   emitter.shared.wantsLabels && !isRepeat);
         run(step);
+      }
+      if (merge != frame.merges.end() && !assumed)
+        labelOutputs(step);
     }
   }
 

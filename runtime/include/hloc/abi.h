@@ -17,7 +17,7 @@
 #include <stdint.h>
 
 #define HLOC_ABI_MAGIC INT64_C(0x54524120434f4c48) /* "HLOC ART" */
-#define HLOC_ABI_VERSION 1
+#define HLOC_ABI_VERSION 2
 #define HLOC_ARTIFACT_SYMBOL "hloc_get_artifact"
 
 /* The ELF section that holds the artifact's description as JSON, so that it
@@ -214,6 +214,16 @@ typedef struct hloc_services {
   int64_t (*refuse)(hloc_abi_run *run, const char *message);
   /* Null unless the runtime wants to hear that a CPU kernel has run. */
   int64_t (*finish_kernel)(hloc_abi_run *run, int64_t launch);
+  /* The rest are from version 2. This one is null unless the runtime wants to
+   * hear of the program's other work: a "copy" to `buffer`, or a "loop" with
+   * its inlined kernels, for which that is -1. */
+  int64_t (*finish_work)(hloc_abi_run *run, const char *kind, const char *name,
+                         int64_t buffer);
+  /* Only a probed program calls these two. `is_live` is 0 for a value that the
+   * saved graph would not have computed. */
+  int64_t (*probe)(hloc_abi_run *run, int64_t site, int64_t is_live);
+  /* The loop inside of `depth` others is about to begin, or has done a trip. */
+  int64_t (*count_trip)(hloc_abi_run *run, int64_t depth, int64_t is_first);
 } hloc_services;
 
 /* The host program. buffers[i] is the address of buffer i on its device.
@@ -281,6 +291,81 @@ typedef struct hloc_abi_entry {
   const int64_t *variable_uses;
 } hloc_abi_entry;
 
+/* Whether an op can be to blame for a tensor that is not finite. */
+typedef enum hloc_abi_origin {
+  HLOC_ORIGIN_INPUT = 1, /* Or a variable, as the run finds it. */
+  HLOC_ORIGIN_COMPUTED = 2,
+  /* A constant, or made of those alone: its infinities are deliberate. */
+  HLOC_ORIGIN_FROM_CONSTANTS = 3,
+  HLOC_ORIGIN_PASSED_ON = 4 /* By control flow. */
+} hloc_abi_origin;
+
+/* A tensor of the saved graph. */
+typedef struct hloc_abi_probe {
+  /* Its `position` counts the earlier tensors of the same name. */
+  hloc_abi_tensor tensor;
+  const char *op;
+  const char *location;
+  /* What a glob may match. None if it is there only as an operand. */
+  int64_t num_aliases;
+  const char *const *aliases;
+  int64_t origin; /* hloc_abi_origin */
+  int64_t loop_depth;
+  int64_t num_operands;
+  const int64_t *operands; /* Earlier probes. */
+} hloc_abi_probe;
+
+/* A meter is a program with one input, a tensor, and an f64 output for each of
+ * these, or for the first alone. From the minimum on they leave out what is not
+ * finite. */
+typedef enum hloc_abi_reading {
+  HLOC_READING_NANS,
+  HLOC_READING_POSITIVE_INFINITIES,
+  HLOC_READING_NEGATIVE_INFINITIES,
+  HLOC_READING_ZEROS,
+  HLOC_READING_MINIMUM,
+  HLOC_READING_MAXIMUM,
+  HLOC_READING_SCALED_SUM,
+  HLOC_READING_SQUARED_DEVIATIONS,
+  HLOC_NUM_READINGS
+} hloc_abi_reading;
+
+/* What each of `count` elements is multiplied by in that sum: a power of two,
+ * small enough that the sum cannot overflow. */
+#define HLOC_ABI_SUM_SCALE(count) ((count) <= 1048576 ? 0x1p-20 : 0x1p-48)
+
+/* A place in a probed program where a probe's value is in a buffer. */
+typedef struct hloc_abi_probe_site {
+  int64_t probe;
+  int64_t buffer;
+  /* Indices into the meters. -1 if there is nothing to measure, or if the debug
+   * op is not among `debug_ops`. */
+  int64_t nan_meter;
+  int64_t summary_meter;
+} hloc_abi_probe_site;
+
+/* What debugging needs of one entry point, compiled for one target. */
+typedef struct hloc_abi_debug_entry {
+  /* For each launch of the plain program, its op's name in the graph. */
+  const char *const *launch_names;
+  /* For each launch and then each library call: "file:line", or empty. */
+  const char *const *locations;
+  /* The same entry point with probes. May be null. */
+  const hloc_abi_program *probed;
+  int64_t is_complete; /* Whether every tensor has a probe. */
+  int64_t num_probes;
+  const hloc_abi_probe *probes;
+  int64_t num_sites;
+  const hloc_abi_probe_site *sites;
+} hloc_abi_debug_entry;
+
+typedef struct hloc_abi_debug_target {
+  const hloc_abi_debug_entry *entries;
+  int64_t debug_ops; /* A sum of the hloc_debug_op that its probes can do. */
+  int64_t num_meters;
+  const hloc_abi_program *meters;
+} hloc_abi_debug_target;
+
 struct hloc_artifact {
   /* These three stay first in every version. */
   int64_t magic;
@@ -298,6 +383,8 @@ struct hloc_artifact {
   const hloc_abi_entry *initializer;
   /* Nonzero makes every session deterministic. */
   int64_t deterministic;
+  /* From version 2: one for each target. May be null. */
+  const hloc_abi_debug_target *debug_targets;
 };
 
 #endif /* HLOC_ABI_H */

@@ -24,7 +24,7 @@
 #define HLOC_API __attribute__((visibility("default")))
 
 /* Rises whenever something is added to this header. */
-#define HLOC_API_VERSION 1
+#define HLOC_API_VERSION 2
 
 #ifdef __cplusplus
 extern "C" {
@@ -60,7 +60,8 @@ typedef enum hloc_status_code {
   HLOC_ERROR_UNSUPPORTED = 13,    /* By this build of the runtime. */
   HLOC_ERROR_CHECK_FAILED = 14,   /* An assertion in the graph. */
   HLOC_ERROR_NO_VALUE = 15,       /* A variable was read before it was set. */
-  HLOC_ERROR_UNWRITABLE_FILE = 16
+  HLOC_ERROR_UNWRITABLE_FILE = 16,
+  HLOC_ERROR_RECORDS_DROPPED = 17 /* By a sink; see debug.h. */
 } hloc_status_code;
 
 /* NULL gives HLOC_OK and "". The message lives as long as the status. */
@@ -199,7 +200,7 @@ HLOC_API const char *hloc_session_target(const hloc_session *session);
 HLOC_API const char *hloc_session_algorithms(const hloc_session *session);
 
 /* The bytes of tensor memory that the session holds on a physical device,
- * which never change. hloc_memory is not counted. */
+ * which only watches change. hloc_memory is not counted. */
 HLOC_API size_t hloc_session_memory_size(const hloc_session *session,
                                          const char *device);
 
@@ -221,6 +222,10 @@ typedef struct hloc_buffer {
   uint64_t reserved[2]; /* Must be 0. */
 } hloc_buffer;
 
+/* These are in debug.h. */
+struct hloc_watch;
+struct hloc_step;
+
 typedef struct hloc_run_options {
   uint32_t struct_size;
   /* Returns once the work is queued on the GPU. The buffers must stay as they
@@ -231,10 +236,18 @@ typedef struct hloc_run_options {
    * session's own, which does not wait for work on any other stream. CUDA's
    * default stream is spelled CU_STREAM_LEGACY. */
   void *stream;
+  /* Their records are delivered before the call returns. */
+  size_t num_watches;
+  const struct hloc_watch *watches; /* All of one `struct_size`. */
+  /* Hears of each step as it ends, and must not use the session. Not together
+   * with watches. */
+  void (*on_step)(void *state, const struct hloc_step *step);
+  void *step_state;
 } hloc_run_options;
 
-/* Runs the model, allocating nothing unless it fails. No output may overlap
- * another buffer, except that it may be the very input donated to it. */
+/* Runs the model, allocating nothing unless it fails or is watched. No output
+ * may overlap another buffer, except that it may be the very input donated to
+ * it. */
 HLOC_API hloc_status *
 hloc_session_run(hloc_session *session, const hloc_run_options *options,
                  const hloc_buffer *inputs, size_t num_inputs,

@@ -11,6 +11,7 @@
 #ifndef HLOC_HLOC_HPP
 #define HLOC_HLOC_HPP
 
+#include "hloc/debug.h"
 #include "hloc/hloc.h"
 
 #include <complex>
@@ -159,6 +160,31 @@ struct SessionOptions : hloc_session_options {
 
 struct RunOptions : hloc_run_options {
   RunOptions() : hloc_run_options() { struct_size = sizeof(hloc_run_options); }
+};
+
+struct SinkOptions : hloc_sink_options {
+  SinkOptions() : hloc_sink_options() {
+    struct_size = sizeof(hloc_sink_options);
+  }
+};
+
+/// Where the records of watched tensors go. debug.h states the contracts.
+class Sink {
+public:
+  static Result<Sink> create(const SinkOptions &options) {
+    hloc_sink *sink = nullptr;
+    if (hloc_status *error = hloc_sink_create(&options, &sink))
+      return Status(error);
+    return Sink(sink);
+  }
+
+  Status check() { return Status(hloc_sink_check(get())); }
+  hloc_sink *get() const { return handle.get(); }
+
+private:
+  explicit Sink(hloc_sink *sink) : handle(sink) {}
+
+  detail::Handle<hloc_sink, hloc_sink_destroy> handle;
 };
 
 class Model {

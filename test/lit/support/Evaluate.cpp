@@ -1,7 +1,8 @@
-// hloc-eval IMPORTED.mlir < INPUTS > OUTPUTS
+// hloc-eval IMPORTED.mlir [--probes] < INPUTS > OUTPUTS
 //
 // Runs the reference evaluator on what `hloc compile --emit hlo` printed. The
-// inputs and the outputs are the tensors' bytes, one after another.
+// inputs and the outputs are the tensors' bytes, one after another. --probes
+// writes each value that a probe sees instead, after its number as an i64.
 
 #include "ir/Constants.h"
 #include "ir/ElementTypes.h"
@@ -18,9 +19,16 @@ static int fail(StringRef message) {
   return 1;
 }
 
+static void writeTensor(DenseElementsAttr tensor) {
+  std::vector<char> storage;
+  ArrayRef<char> bytes = *getBytes(tensor, storage);
+  llvm::outs().write(bytes.data(), bytes.size());
+}
+
 int main(int argc, char **argv) {
-  if (argc != 2)
-    return fail("usage: hloc-eval IMPORTED.mlir < INPUTS > OUTPUTS");
+  bool wantsProbes = argc == 3 && StringRef(argv[2]) == "--probes";
+  if (argc != 2 && !wantsProbes)
+    return fail("usage: hloc-eval IMPORTED.mlir [--probes] < INPUTS > OUTPUTS");
   MLIRContext context(MLIRContext::Threading::DISABLED);
   context.loadDialect<func::FuncDialect, HlocDialect>();
   context.allowUnregisteredDialects();
@@ -40,13 +48,15 @@ int main(int argc, char **argv) {
     rest = rest.drop_front(size);
   }
 
-  auto results = evaluate(function.getBody(), arguments);
+  auto writeProbed = [](int64_t probe, DenseElementsAttr value) {
+    llvm::outs().write(reinterpret_cast<const char *>(&probe), sizeof(probe));
+    writeTensor(value);
+  };
+  auto results = evaluate(function.getBody(), arguments,
+                          wantsProbes ? writeProbed : ProbeListener());
   if (failed(results))
     return fail("the program has an op that the evaluator lacks");
-  for (DenseElementsAttr result : *results) {
-    std::vector<char> storage;
-    ArrayRef<char> bytes = *getBytes(result, storage);
-    llvm::outs().write(bytes.data(), bytes.size());
-  }
+  if (!wantsProbes)
+    llvm::for_each(*results, writeTensor);
   return 0;
 }

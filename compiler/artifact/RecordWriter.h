@@ -1,0 +1,75 @@
+// Writes the ABI's structs, whose fields are all integers or pointers of 8
+// bytes, in the order that abi.h declares them.
+
+#ifndef HLOC_COMPILER_ARTIFACT_RECORDWRITER_H
+#define HLOC_COMPILER_ARTIFACT_RECORDWRITER_H
+
+#include "compiler/Compiler.h"
+#include "compiler/codegen/Program.h"
+#include "hloc/abi.h"
+
+#include "llvm/IR/Module.h"
+
+namespace hloc {
+
+class RecordWriter {
+public:
+  using Constant = llvm::Constant;
+
+  explicit RecordWriter(llvm::Module &module)
+      : module(module), b(module.getContext()) {}
+
+  template <typename Struct, typename... Fields>
+  Constant *record(Fields... fields) {
+    static_assert(sizeof(Struct) == 8 * sizeof...(Fields));
+    return llvm::ConstantStruct::getAnon({toField(fields)...});
+  }
+
+  /// The address of a copy of `value`. Equal values share one.
+  Constant *store(Constant *value, unsigned alignment = 8) {
+    llvm::GlobalVariable *&global = globals[value];
+    if (!global) {
+      global =
+          new llvm::GlobalVariable(module, value->getType(), true,
+                                   llvm::GlobalValue::PrivateLinkage, value);
+      global->setAlignment(llvm::Align(alignment));
+    }
+    return global;
+  }
+
+  Constant *array(ArrayRef<Constant *> items) {
+    if (items.empty())
+      return llvm::ConstantPointerNull::get(b.getPtrTy());
+    return store(llvm::ConstantArray::get(
+        llvm::ArrayType::get(items[0]->getType(), items.size()), items));
+  }
+
+  Constant *numbers(ArrayRef<int64_t> values) {
+    return store(llvm::ConstantDataArray::get(b.getContext(), values));
+  }
+
+  Constant *text(StringRef value) {
+    return store(llvm::ConstantDataArray::getString(b.getContext(), value), 1);
+  }
+
+  Constant *describeTensor(const GraphTensor &tensor, int64_t position,
+                           int64_t donatedInput) {
+    return record<hloc_abi_tensor>(text(tensor.name), position,
+                                   int(tensor.elementType), tensor.shape.size(),
+                                   numbers(tensor.shape), donatedInput);
+  }
+
+protected:
+  llvm::Module &module;
+  LlvmBuilder b;
+
+private:
+  Constant *toField(Constant *pointer) { return pointer; }
+  Constant *toField(std::integral auto number) { return b.getInt64(number); }
+
+  DenseMap<Constant *, llvm::GlobalVariable *> globals;
+};
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_ARTIFACT_RECORDWRITER_H

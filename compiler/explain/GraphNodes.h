@@ -1,0 +1,27 @@
+// The ops of the saved graph, and how to find them again in the final program.
+
+#ifndef HLOC_COMPILER_EXPLAIN_GRAPHNODES_H
+#define HLOC_COMPILER_EXPLAIN_GRAPHNODES_H
+
+#include "passes/probes/ProbeTable.h"
+
+namespace hloc {
+
+/// Its `operands` are nodes too.
+struct GraphNode : ProbedTensor {
+  /// Its name in the placement.
+  std::string placedAs;
+  /// The tag of the ops that compute it; -1 if there are none.
+  int64_t tag = -1;
+};
+
+/// Leaves a function that has a probe on every tensor with none, but with a tag
+/// in each op's location, which every rewrite keeps.
+std::vector<GraphNode> replaceProbesWithTags(func::FuncOp function);
+
+/// -1 if it has none.
+int64_t getTag(Operation *op);
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_EXPLAIN_GRAPHNODES_H

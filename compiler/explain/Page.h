@@ -1,0 +1,19 @@
+// The page of `hloc explain`. Page.js draws it from the JSON that this writes.
+
+#ifndef HLOC_COMPILER_EXPLAIN_PAGE_H
+#define HLOC_COMPILER_EXPLAIN_PAGE_H
+
+#include "compiler/Compiler.h"
+#include "compiler/codegen/Program.h"
+#include "compiler/explain/GraphNodes.h"
+
+namespace hloc {
+
+/// `program` has the tags of `nodes`.
+FailureOr<std::string> writePage(StringRef modelPath, ArrayRef<GraphNode> nodes,
+                                 const Program &program,
+                                 const Observations &observations);
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_EXPLAIN_PAGE_H

@@ -1,0 +1,221 @@
+#include "passes/probes/GraphTensors.h"
+#include "ir/Annotations.h"
+#include "ir/ElementTypes.h"
+#include "ir/ImportOps.h"
+
+#include "mlir/Transforms/RegionUtils.h"
+#include "llvm/Support/JSON.h"
+
+namespace hloc {
+
+static bool isControlFlow(Operation *op) {
+  return isa<WhileOp, CaseOp, IfOp>(op);
+}
+
+/// What a loop only carries along is the tensor that it started from.
+static Value skipInvariants(Value value) {
+  while (auto argument = dyn_cast<BlockArgument>(value)) {
+    auto loop = dyn_cast<WhileOp>(argument.getOwner()->getParentOp());
+    unsigned slot = argument.getArgNumber();
+    if (!loop || loop.getBody().front().back().getOperand(slot) !=
+                     loop.getBody().getArgument(slot))
+      break;
+    value = loop.getOperand(slot);
+  }
+  return value;
+}
+
+/// Whether `value` is a step within one op of the source, such as the exp of a
+/// sigmoid. A repeated line of code has one location too, but repeats its op.
+static bool isIntermediate(Value value) {
+  Operation *op = value.getDefiningOp();
+  return !getSourceName(op->getLoc()).empty() &&
+         llvm::all_of(value.getUsers(), [&](Operation *user) {
+           return user->getLoc() == op->getLoc() &&
+                  (user->getName() != op->getName() || op->hasTrait<View>()) &&
+                  !isControlFlow(user) &&
+                  !user->hasTrait<OpTrait::IsTerminator>();
+         });
+}
+
+static bool isReturned(Value value) {
+  return llvm::any_of(value.getUsers(), llvm::IsaPred<func::ReturnOp>);
+}
+
+namespace {
+class Finder {
+public:
+  explicit Finder(func::FuncOp function)
+      : hasLabels(function->hasAttr(kLabelledAttr)) {
+    visit(function.front(), 0);
+  }
+
+  std::vector<FoundTensor> tensors;
+
+private:
+  void visit(Block &block, int64_t depth) {
+    if (auto loop = dyn_cast<WhileOp>(block.getParentOp()))
+      for (BlockArgument argument : block.getArguments())
+        if (!argument.use_empty() && skipInvariants(argument) == argument)
+          add(argument, &block.front(), depth,
+              {.name = describeOp(loop) + "/carried",
+               .op = "carried",
+               .origin = HLOC_ORIGIN_PASSED_ON,
+               .isWatchable = false},
+              loop.getOperand(argument.getArgNumber()));
+
+    for (Operation &op : block.without_terminator()) {
+      if (auto label = dyn_cast<LabelOp>(op)) {
+        addLabelled(label, depth);
+        continue;
+      }
+      if (isControlFlow(&op))
+        for (Region &region : op.getRegions())
+          visit(region.front(), depth + isa<WhileOp>(op));
+      else if (llvm::all_of(getInputs(&op),
+                            [&](Value value) { return isConstant(value); }))
+        constants.insert_range(op.getResults());
+      for (OpResult result : op.getResults())
+        if (!result.use_empty())
+          addResult(result, depth);
+    }
+  }
+
+  bool isConstant(Value value) const {
+    return constants.contains(skipInvariants(value));
+  }
+
+  /// With what its regions take from outside.
+  static SetVector<Value> getInputs(Operation *op) {
+    SetVector<Value> inputs(op->operand_begin(), op->operand_end());
+    getUsedValuesDefinedAbove(op->getRegions(), inputs);
+    return inputs;
+  }
+
+  hloc_abi_origin getOrigin(Value value) const {
+    Operation *op = value.getDefiningOp();
+    if (!op || isControlFlow(op))
+      return HLOC_ORIGIN_PASSED_ON;
+    return isConstant(value) ? HLOC_ORIGIN_FROM_CONSTANTS
+                             : HLOC_ORIGIN_COMPUTED;
+  }
+
+  void addLabelled(LabelOp label, int64_t depth) {
+    Value value = label.getOperand();
+    ProbedTensor tensor = {.name = label.getLabel().str(),
+                           .op = label.getOp().str(),
+                           .origin = getOrigin(value)};
+    SmallVector<Value> sources;
+    if (label.getOp() == kInputOp || label.getOp() == kVariableOp) {
+      tensor.origin = HLOC_ORIGIN_INPUT;
+      // There it is its placeholder that is watched.
+      tensor.isWatchable = !hasLabels || label.getOp() == kVariableOp;
+      constants.erase(value);
+      numbers.erase(value);
+    } else if (numbers.contains(value) || !value.getDefiningOp()) {
+      tensor.origin = HLOC_ORIGIN_PASSED_ON;
+      sources.push_back(value);
+    } else {
+      llvm::append_range(sources, getInputs(value.getDefiningOp()));
+    }
+    add(value, label, depth, tensor, sources, label.getGuard());
+  }
+
+  void addResult(OpResult result, int64_t depth) {
+    Operation *op = result.getOwner();
+    bool isOfGraph = !hasLabels || isa<CallSiteLoc>(op->getLoc());
+    SmallVector<Value> sources;
+    if (isControlFlow(op)) {
+      for (Region &region :
+           op->getRegions().drop_front(isa<WhileOp>(op) ? 1 : 0))
+        sources.push_back(
+            region.front().back().getOperand(result.getResultNumber()));
+    } else if (isOfGraph && isa<ConstantOp>(op)) {
+      isOfGraph = isReturned(result);
+    } else if (isOfGraph && !isIntermediate(result)) {
+      llvm::append_range(sources, getInputs(op));
+    } else {
+      return;
+    }
+    auto call = dyn_cast<CustomCallOp>(op);
+    add(result, op->getNextNode(), depth,
+        {.name = describeOp(op),
+         .op = (call ? call.getCallTargetName() : op->getName().stripDialect())
+                   .str(),
+         .location = getSourceLine(op->getLoc()),
+         .origin = getOrigin(result),
+         .isWatchable = isOfGraph},
+        sources);
+  }
+
+  /// The tensors that `sources` are, or were computed from.
+  Shape findOperands(ValueRange sources) {
+    SetVector<int64_t> operands;
+    DenseSet<Value> seen;
+    SmallVector<Value> pending(llvm::reverse(sources));
+    while (!pending.empty()) {
+      Value value = skipInvariants(pending.pop_back_val());
+      if (!seen.insert(value).second)
+        continue;
+      if (auto known = numbers.find(value); known != numbers.end())
+        operands.insert(known->second);
+      else if (Operation *op = value.getDefiningOp())
+        llvm::append_range(pending, llvm::reverse(getInputs(op).getArrayRef()));
+    }
+    return Shape(operands.getArrayRef());
+  }
+
+  void add(Value value, Operation *next, int64_t depth, ProbedTensor tensor,
+           ValueRange sources, Value guard = {}) {
+    tensor.type = dyn_cast<RankedTensorType>(value.getType());
+    if (!tensor.type || !tensor.type.hasStaticShape() ||
+        !getAbiType(tensor.type.getElementType()))
+      return;
+    // Records and reports are JSON.
+    for (std::string *text : {&tensor.name, &tensor.op, &tensor.location})
+      if (!llvm::json::isUTF8(*text))
+        *text = llvm::json::fixUTF8(*text);
+    tensor.loopDepth = depth;
+    tensor.operands = findOperands(sources);
+    tensor.occurrence = occurrences[tensor.isWatchable][tensor.name]++;
+    // A label in a branch says nothing when another branch is taken.
+    if (next->getBlock() == value.getParentBlock())
+      numbers.try_emplace(value, tensors.size());
+    tensors.push_back({std::move(tensor), value, guard, next});
+  }
+
+  bool hasLabels;
+  DenseMap<Value, int64_t> numbers;
+  DenseSet<Value> constants;
+  llvm::StringMap<int64_t> occurrences[2];
+};
+} // namespace
+
+std::vector<FoundTensor> findGraphTensors(func::FuncOp function) {
+  return Finder(function).tensors;
+}
+
+void labelArguments(func::FuncOp function) {
+  OpBuilder builder(function.getBody());
+  for (BlockArgument argument : function.getArguments()) {
+    auto isOwnLabel = [](Operation *user) {
+      auto label = dyn_cast<LabelOp>(user);
+      return label &&
+             (label.getOp() == kInputOp || label.getOp() == kVariableOp);
+    };
+    if (argument.use_empty() || !isa<TensorType>(argument.getType()) ||
+        llvm::any_of(argument.getUsers(), isOwnLabel))
+      continue;
+    unsigned number = argument.getArgNumber();
+    auto variable =
+        function.getArgAttrOfType<StringAttr>(number, kVariableAttr);
+    auto input = function.getArgAttrOfType<StringAttr>(number, kNameAttr);
+    std::string name = variable ? variable.str() + ":0"
+                       : input  ? input.str()
+                                : "arg" + std::to_string(number);
+    LabelOp::create(builder, argument.getLoc(), argument, Value(), name,
+                    variable ? kVariableOp : kInputOp);
+  }
+}
+
+} // namespace hloc

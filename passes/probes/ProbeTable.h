@@ -1,0 +1,42 @@
+// The tensors that a function's probes stand for.
+
+#ifndef HLOC_PASSES_PROBES_PROBETABLE_H
+#define HLOC_PASSES_PROBES_PROBETABLE_H
+
+#include "hloc/abi.h"
+#include "ir/ProbeOps.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace hloc {
+
+/// The fields mean what those of hloc_abi_probe do.
+struct ProbedTensor {
+  /// Every name that a glob may match. None if it is not watchable.
+  std::vector<std::string> getAliases() const;
+  bool matches(StringRef glob) const;
+
+  std::string name, op, location;
+  int64_t occurrence = 0;
+  RankedTensorType type;
+  hloc_abi_origin origin = HLOC_ORIGIN_COMPUTED;
+  int64_t loopDepth = 0;
+  Shape operands;
+  /// Otherwise it is there only as an operand of one that is.
+  bool isWatchable = true;
+};
+
+/// `isComplete` says that no watchable tensor was left out.
+void recordProbes(func::FuncOp function, ArrayRef<ProbedTensor> tensors,
+                  bool isComplete);
+bool isProbed(func::FuncOp function);
+bool isCompletelyProbed(func::FuncOp function);
+std::vector<ProbedTensor> listProbes(func::FuncOp function);
+
+/// In program order, which numbers them for the runtime. Unrolling may have
+/// given one tensor several.
+SmallVector<ProbeOp> listProbeSites(func::FuncOp function);
+
+} // namespace hloc
+
+#endif // HLOC_PASSES_PROBES_PROBETABLE_H

@@ -1,0 +1,60 @@
+// The part of the C API that hloc/debug.h declares.
+
+#include "runtime/CApi.h"
+#include "runtime/debug/Sink.h"
+
+using namespace hloc::runtime;
+
+Result<std::vector<hloc_watch>>
+hloc::runtime::readWatches(const hloc_run_options &options) {
+  HLOC_TRY(require(options.watches, "watches"));
+  std::vector<hloc_watch> watches(options.num_watches);
+  const char *next = reinterpret_cast<const char *>(options.watches);
+  for (hloc_watch &watch : watches) {
+    auto read =
+        readOptions(reinterpret_cast<const hloc_watch *>(next), "hloc_watch");
+    HLOC_TRY(read);
+    watch = *read;
+    next += watch.struct_size;
+    HLOC_TRY(require(watch.glob, "glob"));
+    if (watch.num_sinks == 0 || !watch.sinks)
+      return fail(HLOC_ERROR_INVALID_ARGUMENT, "the watch of '%s' has no sink",
+                  watch.glob);
+    for (hloc_sink *sink : std::span(watch.sinks, watch.num_sinks))
+      HLOC_TRY(require(sink, "sinks"));
+  }
+  return watches;
+}
+
+static const ProbeTable *getProbes(const hloc_session *session, size_t entry) {
+  return session ? session->session->getProbes(entry) : nullptr;
+}
+
+const hloc_probe_info *hloc_session_probe(const hloc_session *session,
+                                          size_t entry, size_t index) {
+  const ProbeTable *table = getProbes(session, entry);
+  return table && index < table->watchable.size() ? table->watchable[index]
+                                                  : nullptr;
+}
+
+int hloc_session_probes_all(const hloc_session *session, size_t entry) {
+  const ProbeTable *table = getProbes(session, entry);
+  return table && table->isComplete;
+}
+
+hloc_status *hloc_sink_create(const hloc_sink_options *given,
+                              hloc_sink **outSink) {
+  return createHandle(outSink, [&]() -> Result<hloc_sink *> {
+    auto options = readOptions(given, "hloc_sink_options");
+    HLOC_TRY(options);
+    auto sink = createSink(*options);
+    HLOC_TRY(sink);
+    return sink->release();
+  });
+}
+
+void hloc_sink_destroy(hloc_sink *sink) { delete sink; }
+
+hloc_status *hloc_sink_check(hloc_sink *sink) {
+  return toStatus(sink ? sink->check() : require(sink, "sink"));
+}

@@ -1,0 +1,103 @@
+// Files are numbered, so no tensor's name has a say in any path. A record is
+// either whole, with its file, or absent.
+
+#include "runtime/Error.h"
+#include "runtime/debug/Outlet.h"
+
+#include <cerrno>
+#include <cinttypes>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace hloc::runtime {
+namespace {
+
+/// Never opens what is there already, so it follows no link.
+constexpr int kCreateNew = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+
+bool writeAll(int file, std::string_view bytes) {
+  while (!bytes.empty()) {
+    ssize_t count = ::write(file, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR)
+      return false;
+    bytes.remove_prefix(count < 0 ? 0 : count);
+  }
+  return true;
+}
+
+class DumpFolder final : public Outlet {
+public:
+  using Outlet::Outlet;
+  ~DumpFolder() override {
+    for (int descriptor : {folder, index})
+      if (descriptor >= 0)
+        close(descriptor);
+  }
+
+  /// False if there is a dump already. Any other failure becomes the problem.
+  bool open(const std::string &path) {
+    for (size_t end = 0; end != path.npos;) {
+      end = path.find('/', end + 1);
+      if (mkdir(path.substr(0, end).c_str(), 0777) != 0 && errno != EEXIST)
+        failWithErrno("cannot make the folder");
+    }
+    folder = ::open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0 && !problem.empty())
+      return true;
+    problem.clear();
+    if (folder >= 0)
+      index = openat(folder, kDumpIndexName, kCreateNew, 0666);
+    if (index < 0 && errno == EEXIST)
+      return false;
+    if (index < 0)
+      failWithErrno("cannot write to the folder");
+    return true;
+  }
+
+private:
+  bool write(std::string_view json, std::string_view header,
+             std::string_view elements) override {
+    std::string line(json), name;
+    if (!header.empty() || !elements.empty()) {
+      int file = -1;
+      do {
+        name = format("%06" PRId64 ".npy", numFiles++);
+        file = openat(folder, name.c_str(), kCreateNew, 0666);
+      } while (file < 0 && errno == EEXIST);
+      if (file < 0)
+        return failWithErrno("cannot make a file");
+      bool isWritten = writeAll(file, header) && writeAll(file, elements);
+      if (close(file) != 0 || !isWritten)
+        return abandon(name);
+      line.insert(line.size() - 1, format(", \"file\": \"%s\"", name.c_str()));
+    }
+    line += '\n';
+    if (!writeAll(index, line))
+      return abandon(name);
+    indexSize += std::ssize(line);
+    return true;
+  }
+
+  bool abandon(const std::string &name) {
+    failWithErrno("cannot write");
+    if (!name.empty())
+      unlinkat(folder, name.c_str(), 0);
+    std::ignore = ftruncate(index, indexSize);
+    return false;
+  }
+
+  int folder = -1, index = -1;
+  int64_t numFiles = 0, indexSize = 0;
+};
+
+} // namespace
+
+std::unique_ptr<Outlet> openDump(const char *folder, uint64_t limit) {
+  auto dump = std::make_unique<DumpFolder>(limit);
+  if (!dump->open(folder))
+    return nullptr;
+  return dump;
+}
+
+} // namespace hloc::runtime

@@ -1,0 +1,58 @@
+// Copies a probed tensor on the device that holds it, and measures the copy
+// there. Readings gather in slots on each device and cross to the host
+// together, so a GPU is not waited for at every tensor.
+
+#ifndef HLOC_RUNTIME_DEBUG_GAUGE_H
+#define HLOC_RUNTIME_DEBUG_GAUGE_H
+
+#include "hloc/debug.h"
+#include "runtime/LoadedProgram.h"
+
+namespace hloc::runtime {
+
+class Gauge {
+public:
+  static constexpr size_t kNumSlots = 256;
+
+  Gauge(SessionState &state, const hloc_abi_debug_target &target);
+
+  Status prepare(const hloc_abi_debug_entry &entry);
+
+  /// The copy lasts until the next one on that device.
+  Result<Place> copy(Place tensor, size_t size);
+  /// Queues a meter, which leaves its readings in `slot`.
+  Status measure(int64_t meter, Place copy, size_t slot);
+  /// Brings the slots that were filled to the host, and waits.
+  Status fetch();
+
+  /// These read a slot that was fetched. `count` is the tensor's elements.
+  int64_t getNanCount(const BoundDevice &on, size_t slot) const;
+  hloc_summary getSummary(const BoundDevice &on, size_t slot,
+                          int64_t count) const;
+
+private:
+  /// Each is an output of its meter, and so aligned as one.
+  struct alignas(HLOC_ABI_GPU_IO_ALIGNMENT) Reading {
+    double value;
+  };
+  struct Bench {
+    std::byte *copy = nullptr;
+    Reading *readings = nullptr;
+    std::vector<Reading> fetched;
+    size_t numFilled = 0;
+  };
+
+  SessionState &state;
+  const Devices &devices;
+  std::span<const hloc_abi_program> programs;
+  std::vector<std::unique_ptr<LoadedProgram>> meters;
+  /// For each physical device.
+  std::vector<Bench> benches;
+};
+
+/// Of a tensor with no finite element to measure.
+hloc_summary getEmptySummary();
+
+} // namespace hloc::runtime
+
+#endif // HLOC_RUNTIME_DEBUG_GAUGE_H

@@ -1,0 +1,166 @@
+#include "runtime/debug/Watcher.h"
+
+#include "runtime/debug/NanCause.h"
+#include "runtime/debug/Sink.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace hloc::runtime {
+
+Watcher::Watcher(SessionState &state, const Signature &signature,
+                 const hloc_abi_debug_target &target, size_t entry)
+    : state(state), signature(signature), target(target),
+      debugging(target.entries[entry]), table(debugging, target.debug_ops) {}
+
+Status Watcher::load() {
+  Result<Arenas> arenas = state.reserveArenas({debugging.probed, 1});
+  HLOC_TRY(arenas);
+  entry = std::make_unique<Entry>(state, signature, *debugging.probed);
+  HLOC_TRY(entry->prepare(*arenas));
+  gauge = std::make_unique<Gauge>(state, target);
+  return gauge->prepare(debugging);
+}
+
+Result<Entry *> Watcher::prepare(std::span<const hloc_watch> watches,
+                                 int64_t number) {
+  Result<std::vector<Route>> selected = table.select(watches);
+  HLOC_TRY(selected);
+  if (!entry) {
+    std::vector<size_t> kept = state.devices.countBlocks();
+    HLOC_TRY(state.devices.beginWork(nullptr));
+    Status loaded = load();
+    Status ended = state.devices.endWork(/*wait=*/true);
+    if (!loaded || !ended) {
+      entry.reset();
+      gauge.reset();
+      state.devices.keepBlocks(kept);
+    }
+    HLOC_TRY(loaded);
+    HLOC_TRY(ended);
+  }
+
+  run = number;
+  routes = std::move(*selected);
+  needs = std::vector<uint8_t>(table.probes.size());
+  latest = std::vector<hloc_summary>(needs.size(), getEmptySummary());
+  sightings.clear();
+  int64_t depth = 0;
+  for (size_t i = 0; i < needs.size(); ++i) {
+    const hloc_abi_probe &probe = table.probes[i];
+    depth = std::max(depth, probe.loop_depth);
+    for (const Route &route : routes)
+      needs[i] |= route.debugOps[i];
+    if (!(needs[i] & HLOC_DEBUG_FIND_NAN))
+      continue;
+    needs[i] |= HLOC_DEBUG_SUMMARY;
+    for (int64_t operand : std::span(probe.operands, probe.num_operands))
+      needs[operand] |= HLOC_DEBUG_SUMMARY;
+  }
+  trips = std::vector<int64_t>(depth);
+  return entry.get();
+}
+
+Status Watcher::probe(int64_t number, bool isLive) {
+  const hloc_abi_probe_site &site = debugging.sites[number];
+  uint32_t need = isLive ? needs[site.probe] : 0;
+  if (needs[site.probe] == 0)
+    return {};
+  uint32_t measured = need & HLOC_DEBUG_SUMMARY ? uint32_t(HLOC_DEBUG_SUMMARY)
+                                                : need & HLOC_DEBUG_NAN_COUNT;
+  int64_t meter = measured == HLOC_DEBUG_SUMMARY ? site.summary_meter
+                  : measured                     ? site.nan_meter
+                                                 : -1;
+  bool wantsValue = need & HLOC_DEBUG_IDENTITY;
+  size_t size = table.infos[site.probe].size;
+  Result<Place> place = entry->getProgram().getPlace(site.buffer);
+  if (meter >= 0 || wantsValue)
+    place = gauge->copy(*place, size);
+  HLOC_TRY(place);
+  if (meter >= 0)
+    HLOC_TRY(gauge->measure(meter, *place, sightings.size()));
+  sightings.push_back(
+      {site.probe,
+       isLive ? place->on : nullptr,
+       meter >= 0 ? measured : 0,
+       {trips.begin(), trips.begin() + table.probes[site.probe].loop_depth}});
+
+  if (wantsValue && !place->isHost()) {
+    std::unique_ptr<void, decltype(&std::free)> value(std::malloc(size + 1),
+                                                      std::free);
+    Status copied =
+        value ? state.devices.copy({nullptr, value.get()}, *place, size)
+              : failOutOfMemory("cpu", size);
+    if (copied)
+      return deliver(value.get());
+    sightings.pop_back();
+    return copied;
+  }
+  if (wantsValue || state.devices.getPrimary().device->isHost() ||
+      sightings.size() == Gauge::kNumSlots)
+    return deliver(place->address);
+  return {};
+}
+
+Status Watcher::deliver(const void *value) {
+  Status fetched = gauge->fetch();
+  for (size_t slot = 0; fetched && slot < sightings.size(); ++slot) {
+    const Sighting &sighting = sightings[slot];
+    const hloc_probe_info &info = table.infos[sighting.probe];
+    hloc_summary &summary = latest[sighting.probe];
+    summary = getEmptySummary();
+    if (sighting.measured == HLOC_DEBUG_NAN_COUNT)
+      summary.nan_count = gauge->getNanCount(*sighting.on, slot);
+    else if (sighting.measured)
+      summary = gauge->getSummary(
+          *sighting.on, slot,
+          info.size / hloc_element_type_size(info.element_type));
+    if (sighting.on)
+      report(sighting, value);
+  }
+  sightings.clear();
+  return fetched;
+}
+
+void Watcher::report(const Sighting &sighting, const void *value) {
+  const hloc_record common = {.struct_size = sizeof(hloc_record),
+                              .tensor = &table.infos[sighting.probe],
+                              .device = sighting.on->device->getName().c_str(),
+                              .run = run,
+                              .num_iterations = sighting.iterations.size(),
+                              .iterations = sighting.iterations.data(),
+                              .summary = latest[sighting.probe]};
+  for (Route &route : routes) {
+    uint32_t asked = route.debugOps[sighting.probe];
+    for (hloc_debug_op op :
+         {HLOC_DEBUG_IDENTITY, HLOC_DEBUG_NAN_COUNT, HLOC_DEBUG_SUMMARY}) {
+      hloc_record record = common;
+      record.debug_op = op;
+      record.data = op == HLOC_DEBUG_IDENTITY ? value : nullptr;
+      if (asked & op)
+        route.sink->send(record);
+    }
+    int64_t cause = asked & HLOC_DEBUG_FIND_NAN
+                        ? findNanCause(sighting.probe, table.probes, latest)
+                        : 0;
+    if (cause == 0 || (route.causesFound >> cause & 1))
+      continue;
+    route.causesFound |= 1u << cause;
+    const hloc_abi_probe &probe = table.probes[sighting.probe];
+    std::vector<const hloc_probe_info *> operands(probe.num_operands);
+    std::vector<const hloc_summary *> summaries(probe.num_operands);
+    for (size_t i = 0; i < operands.size(); ++i) {
+      operands[i] = &table.infos[probe.operands[i]];
+      summaries[i] = &latest[probe.operands[i]];
+    }
+    hloc_record record = common;
+    record.debug_op = HLOC_DEBUG_FIND_NAN;
+    record.cause = cause;
+    record.num_operands = operands.size();
+    record.operands = operands.data();
+    record.operand_summaries = summaries.data();
+    route.sink->send(record);
+  }
+}
+
+} // namespace hloc::runtime

@@ -1,0 +1,70 @@
+// RUN: hloc-opt %s --hloc-insert-probes=glob=norm/* | FileCheck %s
+// RUN: hloc-opt %s --hloc-insert-probes='glob=model.py:7 with-operands' | FileCheck %s --check-prefix=LINE
+
+!t = tensor<4xf32>
+
+// CHECK-LABEL: func @users_keep_the_value_itself(
+// CHECK-SAME:    name = "jit(f)/norm/log"
+// CHECK-NEXT:    %[[E:.+]] = stablehlo.exponential
+// CHECK-NEXT:    %[[L:.+]] = stablehlo.log %[[E]]
+// CHECK-NEXT:    hloc.probe 0 %[[L]]
+// CHECK-NEXT:    return %[[L]]
+
+// LINE-LABEL: func @users_keep_the_value_itself(
+// LINE-SAME:    name = "jit(f)/dense/exp"{{.*}}watchable = false
+// LINE-SAME:    location = "src/model.py:7"{{.*}}operands = array<i64: 0>
+// LINE:         hloc.probe 0
+// LINE-NEXT:    stablehlo.log
+// LINE-NEXT:    hloc.probe 1
+func.func @users_keep_the_value_itself(%x: !t) -> !t {
+  %e = stablehlo.exponential %x : !t loc("jit(f)/dense/exp"("src/model.py":6:1))
+  %l = stablehlo.log %e : !t loc("jit(f)/norm/log"("src/model.py":7:1))
+  return %l : !t
+}
+
+// CHECK-LABEL: func @one_op_of_the_source_has_one_probe(
+// CHECK-NEXT:    stablehlo.negate
+// CHECK-NEXT:    stablehlo.exponential
+// CHECK-NEXT:    hloc.probe 0
+// CHECK-NEXT:    return
+func.func @one_op_of_the_source_has_one_probe(%x: !t) -> !t {
+  %n = stablehlo.negate %x : !t loc("norm/decay")
+  %e = stablehlo.exponential %n : !t loc("norm/decay")
+  return %e : !t
+}
+
+// CHECK-LABEL: func @a_dead_op_is_not_revived(
+// CHECK-NEXT:    return
+func.func @a_dead_op_is_not_revived(%x: !t) -> !t {
+  %l = stablehlo.log %x : !t loc("norm/log")
+  %n = stablehlo.negate %l : !t loc("norm/neg")
+  return %x : !t
+}
+
+// CHECK-LABEL: func @a_loop_counts_its_trips(
+// CHECK:         hloc.trip first at 0
+// CHECK-NEXT:    stablehlo.while
+// CHECK:           hloc.probe 0
+// CHECK-NEXT:      hloc.trip at 0
+// CHECK-NEXT:      stablehlo.return
+func.func @a_loop_counts_its_trips(%x: !t, %go: tensor<i1>) -> !t {
+  %r = stablehlo.while(%v = %x) : !t
+  cond {
+    stablehlo.return %go : tensor<i1>
+  } do {
+    %l = stablehlo.log %v : !t loc("norm/log")
+    stablehlo.return %l : !t
+  }
+  return %r : !t
+}
+
+// CHECK-LABEL: func @labels_name_the_tensors_and_go(
+// CHECK-SAME:    name = "norm/y:0"{{.*}}op = "Log"
+// CHECK-NEXT:    %[[L:.+]] = stablehlo.log
+// CHECK-NEXT:    hloc.probe 0 %[[L]] if %arg1
+// CHECK-NEXT:    return
+func.func @labels_name_the_tensors_and_go(%x: !t, %taken: tensor<i1>) -> !t attributes {hloc.labelled} {
+  %l = stablehlo.log %x : !t loc("norm/y")
+  hloc.label "norm/y:0" "Log" %l if %taken : !t, tensor<i1>
+  return %l : !t
+}
