@@ -21,19 +21,18 @@ words = [
     "2",
 ]
 if bench.on_gpu:
-    words = ["hloc-gpusim", *words, "--device", "gpu:0"]
+    words = ["hloc-gpusim", *words, "--device", "gpu:0", "--place", "*/abs=cpu"]
 
 table = attempt(*words, "--profile").stdout
 assert "median" in table and "jit(f)/prepare/abs" in table and "lib/scan.py:3" in table
 rows = json.loads(attempt(*words, "--json", "--trace", trace).stdout)["profile"]
 calls = {(row["kind"], row["name"]): row["calls"] for row in rows}
 assert calls["kernel", "jit(f)/prepare/abs"] == 1
-# On a CPU the loop's kernels are so small that they are inlined.
-assert (
-    calls["kernel", "jit(f)/while/update"] == 3
-    if bench.on_gpu
-    else calls["loop", "jit(f)/while"] == 1
-)
+# The loop is small: one launch on a GPU, and inlined kernels on a CPU.
+assert calls["kernel" if bench.on_gpu else "loop", "jit(f)/while"] == 1
+if bench.on_gpu:
+    assert calls["copy", "jit(f)/prepare/abs"] == 1
+    assert {row["device"] for row in rows} == {"cpu", "gpu:0"}
 assert [row["median_us"] for row in rows] == sorted(
     (row["median_us"] for row in rows), reverse=True
 )
