@@ -20,6 +20,11 @@ std::optional<int64_t> findTransposedDim(
     IndexContext &context, ArrayRef<int64_t> shape,
     function_ref<SmallVector<OperandAccess>(const Index &)> getAccesses);
 
+/// For each dimension, the positions that need no padding. It may be empty.
+SmallVector<Interval> findInterior(
+    IndexContext &context, ArrayRef<int64_t> shape,
+    function_ref<SmallVector<OperandAccess>(const Index &)> getAccesses);
+
 } // namespace hloc
 
 #endif // HLOC_COMPILER_CODEGEN_COLLAPSELOOPS_H

@@ -15,6 +15,8 @@ constexpr double kMaxShortCode = 96;
 constexpr int64_t kMinTileSide = 4;
 constexpr int64_t kMinPrefetchedBytes = 2 << 20;
 constexpr double kMinTiledCost = 1024;
+/// Below this, the masks of a pad cost less than a second copy of the code.
+constexpr double kMinSplitCost = 32768;
 
 static Workload estimateWork(FusionOp fusion) {
   Workload work = {0, 4, false};
@@ -91,24 +93,76 @@ void KernelEmitter::writeResults(ArrayRef<IndexExpr> index,
     output.store(nest, offset, result);
 }
 
+void KernelEmitter::writeResults(const Index &index, const LoopPlan &plan) {
+  Index steps, rests;
+  Shape units;
+  SmallVector<Interval> ranges;
+  Lanes isInterior(nest.b, nest.b.getInt1(!plan.interior.empty()));
+  for (auto [position, wanted] : llvm::zip(index, plan.interior)) {
+    IndexExpr first = nest.getFirstLane(position);
+    int64_t unit =
+        units.emplace_back(std::max<int64_t>(first.getCommonFactor(), 1));
+    IndexExpr step = steps.emplace_back(first.floorDiv(unit));
+    Interval rest = rests.emplace_back(position - step * unit).getRange();
+    Interval range = ranges.emplace_back(Interval{
+        std::max(step.getRange().min,
+                 llvm::divideCeilSigned(wanted.min - rest.min, unit)),
+        std::min(step.getRange().max,
+                 llvm::divideFloorSigned(wanted.max - rest.max, unit))});
+    if (range.min > range.max)
+      return writeResults(index, plan.domain);
+    isInterior = isInterior & nest.isWithin(step, range.min, range.max + 1);
+  }
+  nest.branch(isInterior, [&] {
+    Index inside;
+    for (auto [step, unit, rest, range] :
+         llvm::zip(steps, units, rests, ranges))
+      inside.push_back(step.getRange().isWithin(range.min, range.max + 1)
+                           ? step * unit + rest
+                           : nest.bind(nest.emit(step), range) * unit + rest);
+    writeResults(inside, plan.domain);
+  });
+  nest.branch(~isInterior, [&] { writeResults(index, plan.domain); });
+}
+
+static SmallVector<Interval> chooseInterior(KernelEmitter &kernel,
+                                            ArrayRef<int64_t> domain) {
+  if (!kernel.work.isShort || kernel.work.cost < kMinSplitCost ||
+      kernel.fusion.getBody().getOps<PadOp>().empty())
+    return {};
+  SmallVector<Interval> interior =
+      findInterior(kernel.nest.indices, domain, [&](const Index &index) {
+        return accessRoots(kernel, index, domain);
+      });
+  int64_t size = 1;
+  for (Interval range : interior)
+    size *= std::max<int64_t>(range.max - range.min + 1, 0);
+  if (size == product(domain) || 2 * size < product(domain))
+    interior.clear();
+  return interior;
+}
+
 LoopPlan KernelEmitter::planLoops() {
   ArrayRef<int64_t> shape = shapeOf(getRoots()[0]);
   Shape domain = collapseLoops(nest.indices, shape, [&](const Index &index) {
     return accessRoots(*this, index, shape);
   });
-  return {
-      domain,
-      findTransposedDim(nest.indices, domain,
-                        [&](const Index &index) {
-                          return accessRoots(*this, index, domain);
-                        }),
-      llvm::any_of(fusion.getBody().getOps<ReduceOp>(), [](ReduceOp reduce) {
-        return product(getReducedShape(reduce)) >= kMaxInlineReduction;
-      })};
+  return {domain,
+          findTransposedDim(nest.indices, domain,
+                            [&](const Index &index) {
+                              return accessRoots(*this, index, domain);
+                            }),
+          llvm::any_of(fusion.getBody().getOps<ReduceOp>(),
+                       [](ReduceOp reduce) {
+                         return product(getReducedShape(reduce)) >=
+                                kMaxInlineReduction;
+                       }),
+          chooseInterior(*this, domain)};
 }
 
 static void emitLoopKernel(KernelEmitter &kernel) {
-  auto [domain, transposed, hasLongChains] = kernel.planLoops();
+  LoopPlan plan = kernel.planLoops();
+  const auto &[domain, transposed, hasLongChains, interior] = plan;
   if (transposed && !hasLongChains && !isOnGpu(kernel.fusion)) {
     int64_t side = llvm::bit_floor(
         uint64_t(std::min({kCacheLineBytes / kernel.work.elementBytes,
@@ -119,7 +173,7 @@ static void emitLoopKernel(KernelEmitter &kernel) {
   int64_t width = kernel.mapping.getWidth(kernel.work, hasLongChains ? 4 : 2);
   kernel.mapping.forEachElement(
       domain, width, kernel.work,
-      [&](const Index &index) { kernel.writeResults(index, domain); });
+      [&](const Index &index) { kernel.writeResults(index, plan); });
 }
 
 static void emitRowKernel(KernelEmitter &kernel) {

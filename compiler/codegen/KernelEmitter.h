@@ -14,6 +14,8 @@ struct LoopPlan {
   std::optional<int64_t> transposed;
   /// Summing down columns is one long chain for each vector.
   bool hasLongChains;
+  /// Where there is no padding, if that is worth code of its own; else empty.
+  SmallVector<Interval> interior;
 };
 
 struct KernelEmitter {
@@ -32,6 +34,8 @@ struct KernelEmitter {
   /// Computes and stores every result at one index into `domain`, a shape with
   /// as many elements as they have.
   void writeResults(ArrayRef<IndexExpr> index, ArrayRef<int64_t> domain);
+  /// The same, with no masks wherever all lanes are in the interior.
+  void writeResults(const Index &index, const LoopPlan &plan);
 
   FusionOp fusion;
   LoopNest &nest;

@@ -109,7 +109,9 @@ private:
                  ? 1
                  : std::min(divideCeilSigned(panelBytes, cacheBytes / 4),
                             line < k ? k / line : k / unrolled);
-    prefetches = !isChained && batch * panels * panelBytes > cacheBytes / 2;
+    // Zen follows the panels by itself, and loses up to a fifth to our help.
+    prefetches = !StringRef(mapping.getCpu().tuning).starts_with("znver") &&
+                 !isChained && batch * panels * panelBytes > cacheBytes / 2;
   }
 
   /// `position` counts pieces of `size` that cover `total`. Emits `body` for

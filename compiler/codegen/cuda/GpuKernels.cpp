@@ -49,19 +49,23 @@ static int64_t chooseLinesInThread(KernelEmitter &kernel,
 }
 
 static void emitLoopKernel(KernelEmitter &kernel, GpuMapping &mapping) {
-  auto [domain, transposed, hasLongChains] = kernel.planLoops();
+  LoopPlan plan = kernel.planLoops();
+  const auto &[domain, transposed, hasLongChains, interior] = plan;
   if (transposed && !hasLongChains && product(domain) > kMaxSmallWork &&
       2 * std::min(domain[*transposed], domain.back()) >= kTileSide)
     return emitTiledTranspose(kernel, mapping.launch, domain, *transposed);
 
-  auto write = [&](const Index &index) { kernel.writeResults(index, domain); };
   int64_t width = mapping.getWidth(kernel.work, 1);
   if (shouldShareColumns(kernel.fusion)) {
     kernel.elements.shareColumns();
-    return mapping.forEachColumn(domain, width, kernel.work, write);
+    return mapping.forEachColumn(
+        domain, width, kernel.work,
+        [&](const Index &index) { kernel.writeResults(index, plan.domain); });
   }
   mapping.allowLinesInThread(chooseLinesInThread(kernel, domain));
-  mapping.forEachElement(domain, width, kernel.work, write);
+  mapping.forEachElement(domain, width, kernel.work, [&](const Index &index) {
+    kernel.writeResults(index, plan);
+  });
 }
 
 /// Reads what all rows share, such as a layer norm's scale, once for a block.
