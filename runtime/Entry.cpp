@@ -1,5 +1,8 @@
 #include "runtime/Entry.h"
 
+#include <algorithm>
+#include <cstring>
+
 namespace hloc::runtime {
 
 Entry::Entry(SessionState &state, const Signature &signature,
@@ -7,7 +10,8 @@ Entry::Entry(SessionState &state, const Signature &signature,
     : state(state), devices(state.devices), signature(signature),
       program(state, program), checker(signature),
       inputPorts(signature.inputs.size()),
-      outputPorts(signature.outputs.size()) {}
+      outputPorts(signature.outputs.size()), acceptedInputs(inputPorts.size()),
+      acceptedOutputs(outputPorts.size()) {}
 
 Status Entry::prepare(const Arenas &arenas) {
   HLOC_TRY(program.prepare(arenas));
@@ -77,11 +81,24 @@ Status Entry::choosePortAddresses(std::vector<Port> &ports,
   return {};
 }
 
+static bool isSameAndShapeless(const hloc_buffer &a, const hloc_buffer &b) {
+  return !a.dims && std::memcmp(&a, &b, sizeof(a)) == 0;
+}
+
 Status Entry::accept(Buffers inputs, Buffers outputs) {
-  HLOC_TRY(checker.check(inputs, outputs));
-  HLOC_TRY(state.variables.checkReads(signature.variableUses));
-  HLOC_TRY(choosePortAddresses(inputPorts, signature.inputs, inputs));
-  return choosePortAddresses(outputPorts, signature.outputs, outputs);
+  // The checks take as long as a tiny model, and callers reuse their buffers.
+  if (!hasAccepted ||
+      !std::ranges::equal(inputs, acceptedInputs, isSameAndShapeless) ||
+      !std::ranges::equal(outputs, acceptedOutputs, isSameAndShapeless)) {
+    hasAccepted = false;
+    HLOC_TRY(checker.check(inputs, outputs));
+    HLOC_TRY(choosePortAddresses(inputPorts, signature.inputs, inputs));
+    HLOC_TRY(choosePortAddresses(outputPorts, signature.outputs, outputs));
+    std::ranges::copy(inputs, acceptedInputs.begin());
+    std::ranges::copy(outputs, acceptedOutputs.begin());
+    hasAccepted = true;
+  }
+  return state.variables.checkReads(signature.variableUses);
 }
 
 Status Entry::queueRun(Buffers inputs, Buffers outputs, Observer *observer) {

@@ -48,6 +48,9 @@ private:
   LoadedProgram program;
   BufferChecker checker;
   std::vector<Port> inputPorts, outputPorts;
+  /// What the ports are set up for, if `hasAccepted`.
+  std::vector<hloc_buffer> acceptedInputs, acceptedOutputs;
+  bool hasAccepted = false;
   /// The indices of the buffers that are inputs and outputs.
   std::vector<size_t> portBuffers;
 };
