@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-BEGIN, END = "<!-- ./dev bench writes from here -->", "<!-- to here -->"
 MATMUL_FLOPS = 2 * 1024**3
 # Read and written by one call.
 STREAMED_BYTES = {"layer_norm": 2 * 4096 * 768 * 4, "adam_update": 7 << 23, "transpose": 2 << 24}
@@ -96,6 +95,12 @@ def summarize(machine: dict[str, float], overheads: dict[str, float], rows: Sequ
     return "\n".join(["| Figure | Measured |", "|---|---|", *lines])
 
 
+def replace_figures(page: Path, command: str, parts: Sequence[str]) -> None:
+    begin, end = f"<!-- {command} writes from here -->", "<!-- to here -->"
+    head, _, rest = page.read_text().partition(begin)
+    page.write_text("\n\n".join([head + begin, *parts, end + rest.partition(end)[2]]))
+
+
 def write_report(
     docs: Path, machine: dict[str, float], overheads: dict[str, float], rows: Sequence[Row]
 ) -> None:
@@ -110,7 +115,5 @@ def write_report(
         tabulate(workloads),
         tabulate([row for row in rows if row.group == "model"]),
     ]
-    page = docs / "performance.md"
-    head, _, rest = page.read_text().partition(BEGIN)
-    page.write_text("\n\n".join([head + BEGIN, *parts, END + rest.partition(END)[2]]))
+    replace_figures(docs / "performance.md", "./dev bench", parts)
     (docs / "performance.svg").write_text(draw(rows))

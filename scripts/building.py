@@ -66,9 +66,15 @@ def demo() -> bool:
 
 def bench(arguments: Sequence[str]) -> bool:
     configure()
+    jax = ["jax==0.10.2", "flatbuffers"]
+    if list(arguments) == ["gpu"]:
+        configure(cuda=True)
+        make("hloc", "hloc-gpusim")
+        install_wheels(jax, ROOT / "build-bench/jax")
+        return succeeds(install_wheels(TEST_WHEELS), "-B", ROOT / "bench/gpu_counts.py")
     make("hloc", "hloc-machine", "hloc-overheads")
     peers = {
-        "jax": ["jax==0.10.2", "flatbuffers"],
+        "jax": jax,
         "jax-0.4.31": ["jax==0.4.31", "jaxlib==0.4.31", "numpy<2.2"],
         "iree": ["iree-base-compiler==3.14.0", "iree-base-runtime==3.14.0"],
     }

@@ -68,6 +68,17 @@ def plan_suites(options: Options) -> list[Command]:
     return [[*runner, *shlex.split(line.removeprefix("--sim "))] for line in selections]
 
 
+def plan_graphs(options: Options) -> list[Command]:
+    """The suites have guards, and so no graphs. Here the third run is a replay."""
+    selection = "--flag=--calls=3 jax libraries"
+    replayed = argparse.Namespace(**{**vars(options), "suites": options.suites or [selection]})
+    return plan_suites(replayed)
+
+
+def plan_libraries(options: Options) -> list[Command]:
+    return [[*command, "--flag=--libraries=always"] for command in plan_suites(options)]
+
+
 def plan_sanitizer(tool: str, options: Options) -> list[Command]:
     commands = [[*command, "--flag=--exact-buffers"] for command in plan_suites(options)]
     if options.sim:
@@ -91,19 +102,44 @@ def plan_sanitizer(tool: str, options: Options) -> list[Command]:
     return [[sanitizer, *flags, *command] for command in commands]
 
 
-def plan_bench(options: Options) -> list[Command]:
-    script = find_shared(options, "bench/compare.py")
+def with_jax(options: Options) -> Command:
     require_modules(options, "jax")
-    arguments = shlex.split(options.bench or ("latency" if options.sim else ""))
-    flags = ["--bin", PREFIX / "bin", "--device", "gpu:0"]
-    return [[*on_gpu(options), options.python, script, *flags, *arguments]]
+    # JAX would otherwise take most of the card, and multiply in TF32 where hloc uses f32.
+    settings = ["XLA_PYTHON_CLIENT_PREALLOCATE=false", "JAX_DEFAULT_MATMUL_PRECISION=highest"]
+    return [*on_gpu(options), "env", *settings, options.python]
+
+
+def plan_bench(scale: int, groups: str, options: Options) -> list[Command]:
+    script = find_shared(options, "bench/compare.py")
+    if options.sim and scale != 1:
+        raise NotRunError("too large for the simulator")
+    names = shlex.split(options.bench or ("latency" if options.sim else groups))
+    flags = ["--bin", PREFIX / "bin", "--device", "gpu:0", "--scale", scale]
+    command = [*with_jax(options), script, *flags, *names]
+    # With a JAX that has no CUDA, the peer would be the CPU.
+    test = "import jax; assert jax.default_backend() == 'gpu'"
+    if not options.sim and subprocess.run([options.python, "-c", test]).returncode:
+        raise NotRunError(f"{options.python} has no JAX with CUDA; name another with --python")
+    return [command]
+
+
+def plan_bandwidth(options: Options) -> list[Command]:
+    tools = [PREFIX / "bin/hloc", find_shared(options, "bench/export.py")]
+    usual = "three_ops --copied-elements 1000000" if options.sim else "memory --scale 16"
+    script = ROOT / "scripts/gpu_bandwidth.py"
+    return [[*with_jax(options), script, *tools, *shlex.split(options.bench or usual)]]
 
 
 PARTS: dict[str, Callable[[Options], list[Command]]] = {
     "tests": plan_tests,
     "suites": plan_suites,
+    "libraries": plan_libraries,
+    "graphs": plan_graphs,
     **{tool: partial(plan_sanitizer, tool) for tool in SANITIZERS},
-    "bench": plan_bench,
+    "bench": partial(plan_bench, 1, ""),
+    "bench16": partial(plan_bench, 16, "latency loops memory other"),
+    "dense16": partial(plan_bench, 16, "dense linalg"),
+    "bandwidth": plan_bandwidth,
 }
 
 

@@ -5,6 +5,7 @@
 #include "hloc/abi.h"
 #include "ir/Annotations.h"
 #include "ir/ElementTypes.h"
+#include "passes/fusion/Groups.h"
 #include "passes/placement/Report.h"
 
 #include "llvm/IR/Module.h"
@@ -77,6 +78,13 @@ static Object describeEntry(func::FuncOp entry) {
                 {"outputs", std::move(outputs)}};
 }
 
+/// Of its operands and results, whether or not it touches all of each.
+static int64_t countTensorBytes(FusionOp fusion) {
+  return llvm::sum_of(
+      llvm::map_range(getOperandsAndResults(fusion), getTensorBytes),
+      int64_t{0});
+}
+
 static Array describeRegisters(ArrayRef<GpuImage> images, StringRef kernel) {
   Array uses;
   for (const GpuImage &image : images)
@@ -109,6 +117,7 @@ static void describeProgram(const Program &program, ArrayRef<GpuImage> images,
                {"assembled", describeRegisters(images, kernel.name)},
                {"kind", stringifyKernelKind(kernel.fusion.getKind())},
                {"calls", kernel.numCalls},
+               {"bytes", countTensorBytes(kernel.fusion)},
                {"source", toText(describeOp(kernel.fusion))}});
   for (LibraryCallOp call : program.libraryCalls)
     add("library_calls",
