@@ -3,7 +3,8 @@
 add_library(hloc_runtime_objects OBJECT
   Allocator.cpp Binding.cpp BufferChecker.cpp CApi.cpp CApiState.cpp Devices.cpp
   ElfFile.cpp Entry.cpp Error.cpp Json.cpp LoadedProgram.cpp MappedFile.cpp
-  Model.cpp Policy.cpp Runner.cpp Safetensors.cpp Session.cpp Storage.cpp
+  Model.cpp Policy.cpp Recorder.cpp
+  Runner.cpp Safetensors.cpp Session.cpp Storage.cpp
   Variables.cpp
   cpu/CpuDevice.cpp cpu/CpuFeatures.cpp cpu/LapackCall.cpp
   cpu/LapackRoutines.cpp cpu/ThreadPool.cpp)

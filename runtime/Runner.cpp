@@ -3,6 +3,7 @@
 #include "runtime/cpu/FloatMode.h"
 #include "runtime/cpu/ThreadPool.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace hloc::runtime {
@@ -35,7 +36,8 @@ Runner::Runner(const Devices &devices, const hloc_abi_program &program,
                .settle = serve<&Runner::settle>,
                .refuse = serve<&Runner::refuse>,
                .probe = serve<&Runner::probe>,
-               .count_trip = serve<&Runner::countTrip>} {
+               .count_trip = serve<&Runner::countTrip>,
+               .decide = serve<&Runner::decide>} {
   for (const auto &bound : devices.getAll()) {
     executables.push_back(bound->device->createExecutable(program));
     if (bound->device->isHost())
@@ -84,6 +86,7 @@ size_t Runner::getScratchSize(int64_t buffer) const {
 Status Runner::run(void *const *buffers, Observer *follower) {
   table = buffers;
   observer = follower;
+  recorder.begin(buffers);
   services.finish_kernel = nullptr;
   services.finish_work = nullptr;
   if (isGuarded || observer)
@@ -94,7 +97,9 @@ Status Runner::run(void *const *buffers, Observer *follower) {
     HLOC_TRY(observer->begin());
   IeeeFloatMode mode;
   bool hasFailed = program.run(&services, this, buffers) != 0;
-  Status ended = observer ? observer->end() : Status();
+  Status ended = observer    ? observer->end()
+                 : hasFailed ? Status()
+                             : recorder.flush();
   return hasFailed ? std::exchange(status, {}) : ended;
 }
 
@@ -121,9 +126,17 @@ Status Runner::checkGuards(const char *kind, const char *name,
   return {};
 }
 
+Status Runner::record(BoundDevice &bound, Command::Kind kind, int64_t index,
+                      int64_t other) {
+  return recorder.add(bound, *executables[bound.index],
+                      {kind, int32_t(index), int32_t(other)});
+}
+
 Status Runner::launch(int64_t index) {
   BoundDevice &bound = devices.getLogical(
       index < program.num_launches ? program.launches[index].device : 0);
+  if (isRecorded(bound))
+    return record(bound, Command::Launch, index);
   HLOC_TRY(devices.on(
       bound, [&] { return executables[bound.index]->launch(index, table); }));
   return finishKernel(index);
@@ -141,6 +154,10 @@ Status Runner::finishKernel(int64_t index) {
 Status Runner::callLibrary(int64_t index) {
   const hloc_abi_library_call &call = program.library_calls[index];
   BoundDevice &bound = devices.getLogical(call.device);
+  if (isRecorded(bound) && (recorder.isInControlFlow() ||
+                            executables[bound.index]->isCapturable(index)))
+    return record(bound, Command::Call, index);
+  HLOC_TRY(recorder.flush());
   HLOC_TRY(devices.on(bound, [&] {
     return executables[bound.index]->callLibrary(index, table);
   }));
@@ -152,13 +169,47 @@ Status Runner::callLibrary(int64_t index) {
 }
 
 Status Runner::copy(int64_t from, int64_t to) {
+  BoundDevice &bound = *getPlace(to).on;
+  if (&bound == getPlace(from).on && isRecorded(bound))
+    return record(bound, Command::Copy, from, to);
+  HLOC_TRY(recorder.flush());
   return devices.copy(getPlace(to), getPlace(from), program.buffers[from].size);
 }
 
 Status Runner::read(int64_t buffer, void *to) {
+  HLOC_TRY(recorder.flush());
   HLOC_TRY(devices.copy({nullptr, to}, getPlace(buffer),
                         program.buffers[buffer].size));
   return devices.settle();
+}
+
+Status Runner::settle() {
+  HLOC_TRY(recorder.flush());
+  return devices.settle();
+}
+
+Status Runner::decide(int64_t buffer, int64_t branches, int64_t round,
+                      int64_t *choice) {
+  BoundDevice &bound = *getPlace(buffer).on;
+  if (!isRecorded(bound)) {
+    uint32_t value = 0;
+    *choice = branches;
+    if (branches != 0 && round != 0)
+      return {};
+    HLOC_TRY(read(buffer, &value));
+    *choice = branches ? std::min<int64_t>(value, branches - 1) : value != 0;
+    return {};
+  }
+  *choice = branches ? round : round == 0;
+  if (round == 0)
+    HLOC_TRY(record(bound, branches ? Command::Switch : Command::Loop, buffer));
+  else
+    recorder.close();
+  if (round < branches)
+    return record(bound, Command::Branch, 0);
+  if (branches != 0)
+    recorder.close();
+  return {};
 }
 
 Status Runner::refuse(const char *message) {

@@ -3,7 +3,7 @@
 #ifndef HLOC_RUNTIME_RUNNER_H
 #define HLOC_RUNTIME_RUNNER_H
 
-#include "runtime/Devices.h"
+#include "runtime/Recorder.h"
 
 struct hloc_abi_run {};
 
@@ -63,12 +63,19 @@ private:
   Status callLibrary(int64_t index);
   Status copy(int64_t from, int64_t to);
   Status read(int64_t buffer, void *to);
-  Status settle() { return devices.settle(); }
+  Status settle();
+  Status decide(int64_t buffer, int64_t branches, int64_t round,
+                int64_t *choice);
   Status refuse(const char *message);
   Status finishWork(const char *kind, const char *name, int64_t buffer);
   Status probe(int64_t site, int64_t isLive);
   Status countTrip(int64_t depth, int64_t isFirst);
 
+  bool isRecorded(const BoundDevice &bound) const {
+    return !isGuarded && !observer && !bound.device->isHost();
+  }
+  Status record(BoundDevice &bound, Command::Kind kind, int64_t index,
+                int64_t other = 0);
   Place getPlace(int64_t buffer) const;
   Status checkGuards(const char *kind, const char *name,
                      std::span<const int64_t> touched);
@@ -80,6 +87,7 @@ private:
   ThreadPool *threads = nullptr;
   /// For each physical device.
   std::vector<std::unique_ptr<Executable>> executables;
+  Recorder recorder{devices};
   void *const *table = nullptr;
   Observer *observer = nullptr;
   Status status;

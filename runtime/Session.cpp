@@ -126,6 +126,8 @@ Status Session::runEntry(Entry &entry, const hloc_run_options &options,
   ++numRuns;
   Status queued = entry.queueRun(inputs, outputs, observer);
   lastEntry = queued ? &entry : nullptr;
+  hasNothingToReport =
+      !options.async && state.target.programs[options.entry].num_solvers == 0;
   if (queued && state.redzones == HLOC_REDZONES_GUARDED)
     queued = devices.onEach([&](BoundDevice &bound) {
       return bound.storage.checkGuards(nullptr, "model",
@@ -143,6 +145,10 @@ Status Session::wait() {
 
 Result<size_t> Session::countSolverFailures() {
   size_t count = 0;
+  if (std::lock_guard lock(mutex); hasNothingToReport) {
+    failures.clear();
+    return count;
+  }
   HLOC_TRY(afterRuns([&](auto &) -> Status {
     failures.clear();
     if (!lastEntry)

@@ -69,6 +69,8 @@ private:
   std::string algorithms;
   /// Of the last run, if that succeeded.
   const Entry *lastEntry = nullptr;
+  /// The last run is done, and has no solvers.
+  bool hasNothingToReport = false;
   std::vector<SolverFailure> failures;
   std::mutex mutex;
 };

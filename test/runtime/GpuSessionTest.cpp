@@ -1,6 +1,7 @@
 #include "test/runtime/GpuTest.h"
 
 #include <dlfcn.h>
+#include <numeric>
 #include <thread>
 
 namespace hloc {
@@ -162,6 +163,55 @@ TEST_F(GpuSessionTest, WaitsForAnAsynchronousRun) {
   ASSERT_THAT(session.run({out.buffer()}, {output(x)}, async), IsOk());
   ASSERT_THAT(session.wait(), IsOk());
   EXPECT_THAT(x, ElementsAre(34, 68, 102, 136));
+}
+
+TEST_F(GpuSessionTest, ReplaysOnWhicheverBuffersItIsGiven) {
+  Session session = orDie(artifact.open(options));
+  std::vector<Memory> memories;
+  for (int i = 0; i < 7; ++i)
+    memories.push_back(orDie(session.allocate(16)));
+  RunOptions async;
+  async.async = 1;
+  // More sets of buffers than there are graphs, each used while others queue.
+  for (int32_t round = 0; round < 3; ++round) {
+    x.assign(4, round);
+    ASSERT_THAT(memories[0].write(x.data()), IsOk());
+    for (size_t i = 0; i + 1 < memories.size(); ++i)
+      ASSERT_THAT(session.run({memories[i].buffer()},
+                              {memories[i + 1].buffer()}, async),
+                  IsOk());
+    ASSERT_THAT(memories.back().read(x.data()), IsOk());
+    EXPECT_EQ(x[3], 64 * round + 63 * kBias[3]);
+  }
+}
+
+TEST_F(GpuTest, StagesTransfersLargerThanItsPinnedMemory) {
+  constexpr int64_t kSize = 2'500'001;
+  TestArtifact artifact(HLOC_TARGET_CUDA, [](auto services, auto run, auto) {
+    return services->copy(run, 0, 1);
+  });
+  artifact.addInput("x", HLOC_I32, kSize);
+  artifact.addOutput("y", HLOC_I32, kSize);
+  Session session = orDie(artifact.open(options));
+  RunOptions settings;
+  for (int32_t async : {0, 1}) {
+    std::vector<int32_t> x(kSize), y(kSize), z(kSize);
+    std::iota(x.begin(), x.end(), async);
+    settings.async = async;
+    ASSERT_THAT(session.run({input(x)}, {output(y)}, settings), IsOk());
+    ASSERT_THAT(session.run({input(x)}, {output(z)}, settings), IsOk());
+    ASSERT_THAT(session.wait(), IsOk());
+    EXPECT_TRUE(y == x && z == x);
+  }
+}
+
+TEST_F(CudaCallerTest, ItsStreamDeliversOutputsToTheHost) {
+  Session session = orDie(artifact.open(options));
+  std::vector<int32_t> y(4);
+  ASSERT_THAT(session.run({input(x)}, {output(y)}, asyncOn(streams[0])),
+              IsOk());
+  ASSERT_EQ(driver.cuStreamSynchronize(streams[0]), 0);
+  EXPECT_THAT(y, ElementsAre(12, 24, 36, 48));
 }
 
 TEST_F(GpuSessionTest, RefusesAHostAddressMarkedAsDeviceMemory) {

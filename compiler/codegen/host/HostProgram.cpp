@@ -8,6 +8,7 @@
 #include "hloc/abi.h"
 #include "ir/Annotations.h"
 #include "ir/ElementTypes.h"
+#include "passes/fusion/Groups.h"
 #include "passes/probes/ProbeTable.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -16,6 +17,38 @@ namespace hloc {
 
 /// A copy in a loop that is no larger counts as the loop's own work.
 constexpr int64_t kMaxSilentCopyBytes = 4096;
+
+/// How many steps the runtime would record for `op`, if all are on `gpu`.
+static double countRecordedSteps(Operation &op, StringRef gpu) {
+  if (isa<ConstantOp, ReshapeOp>(op))
+    return 0;
+  if (!isa<FusionOp, LibraryCallOp, CopyOp, WhileOp, CaseOp, ReturnOp>(op) ||
+      llvm::any_of(getOperandsAndResults(&op),
+                   [&](Value value) { return getDevice(value) != gpu; }))
+    return HUGE_VAL;
+  auto count = [&](Region &region) {
+    double steps = 0;
+    for (Operation &inner : region.front())
+      steps += countRecordedSteps(inner, gpu);
+    return steps;
+  };
+  if (auto loop = dyn_cast<WhileOp>(op)) {
+    auto trips = op.getAttrOfType<IntegerAttr>(kTripCountAttr);
+    return trips ? double(trips.getInt()) * count(loop.getBody())
+                 : 1 + 2 * count(loop.getCond()) + count(loop.getBody());
+  }
+  double steps = !isa<ReturnOp>(op);
+  if (isa<CaseOp>(op))
+    for (Region &branch : op.getRegions())
+      steps += 1 + count(branch);
+  return steps;
+}
+
+static bool canGpuDecide(Operation *op, Value decision) {
+  StringRef device = getDevice(decision);
+  return device.starts_with("gpu") &&
+         countRecordedSteps(*op, device) <= HLOC_ABI_MAX_RECORDED_STEPS;
+}
 
 namespace {
 class HostEmitter {
@@ -110,6 +143,13 @@ private:
     return b.CreateLoad(type, scalar);
   }
 
+  llvm::Value *emitDecision(Value value, int64_t branches, llvm::Value *round) {
+    host.callChecked(
+        offsetof(hloc_services, decide),
+        {b.getInt64(getBuffer(value)), b.getInt64(branches), round, scalar});
+    return b.CreateLoad(b.getInt64Ty(), scalar);
+  }
+
   void emitCheck(CheckOp check) {
     host.emitIf(b.CreateIsNull(emitRead(check.getCondition(), b.getInt8Ty())),
                 [&] {
@@ -148,8 +188,10 @@ private:
     } else {
       Block &condition = op.getCond().front();
       emitBlock(condition);
-      continues = b.CreateIsNotNull(
-          emitRead(condition.back().getOperand(0), b.getInt8Ty()));
+      Value flag = condition.back().getOperand(0);
+      continues = b.CreateIsNotNull(canGpuDecide(op, flag)
+                                        ? emitDecision(flag, 0, trip)
+                                        : emitRead(flag, b.getInt8Ty()));
     }
     b.CreateCondBr(continues, body, done);
 
@@ -164,7 +206,32 @@ private:
       reports.reportLoop();
   }
 
+  void emitGpuCase(CaseOp op) {
+    llvm::BasicBlock *before = b.GetInsertBlock(), *header = host.createBlock();
+    llvm::BasicBlock *done = host.createBlock();
+    b.CreateBr(header);
+    b.SetInsertPoint(header);
+    llvm::PHINode *round = b.CreatePHI(b.getInt64Ty(), 1 + op.getNumRegions());
+    round->addIncoming(b.getInt64(0), before);
+    llvm::Value *next = b.CreateAdd(round, b.getInt64(1));
+    llvm::SwitchInst *dispatch = b.CreateSwitch(
+        emitDecision(op.getIndex(), op.getNumRegions(), round), done);
+    for (Region &branch : op.getBranches()) {
+      b.SetInsertPoint(host.createBlock());
+      dispatch->addCase(b.getInt64(branch.getRegionNumber()),
+                        b.GetInsertBlock());
+      emitBlock(branch.front());
+      round->addIncoming(next, b.GetInsertBlock());
+      b.CreateBr(header);
+    }
+    b.SetInsertPoint(done);
+  }
+
   void emitCase(CaseOp op) {
+    if (canGpuDecide(op, op.getIndex())) {
+      reports.addReportingStep();
+      return emitGpuCase(op);
+    }
     llvm::BasicBlock *last = host.createBlock(), *done = host.createBlock();
     llvm::SwitchInst *dispatch =
         b.CreateSwitch(emitRead(op.getIndex(), b.getInt32Ty()), last);

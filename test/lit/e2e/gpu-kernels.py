@@ -62,19 +62,6 @@ for shape, expect in [
       {SCALE}"""
     expect(body, [x, scale], [(x - x.sum(1, keepdims=True)) * scale])
 
-# In one launch, a value for each row is in shared memory, where no result may overwrite it.
-x = integers(12, 50)
-body = f"""{total("%arg0", x.shape, [1], name="%sum")}
-  %reversed = stablehlo.reverse %sum, dims = [0] : tensor<12xf32>
-  %b = stablehlo.broadcast_in_dim %sum, dims = [0] : (tensor<12xf32>) -> $arg0
-  %x = stablehlo.multiply %arg0, %b : $arg0
-  {total("%x", x.shape, [1], name="%square")}
-  %out0 = stablehlo.add %reversed, %sum : $out0
-  %out1 = stablehlo.broadcast_in_dim %square, dims = [1] : (tensor<12xf32>) -> $out1
-  %out2 = stablehlo.reverse %square, dims = [0] : $out2"""
-sums = x.sum(1)
-check(body, [x], [sums + sums[::-1], np.tile(sums**2, (3, 1)), sums[::-1] ** 2])
-
 for shape, dims, dtype in [
     ((300, 64), [0], np.float32),
     ((5001, 3), [0], np.int64),

@@ -64,3 +64,17 @@ func.func @an_unread_part_is_never_computed(%x: tensor<4xf32>) -> tensor<2xf32> 
   %y = stablehlo.slice %back [0:2] : (tensor<8xf32>) -> tensor<2xf32>
   return %y : tensor<2xf32>
 }
+
+// All the threads of a row read %y, so the one that writes may not do it there.
+// CHECK-LABEL: func @a_gpu_row_takes_over_nothing_that_its_threads_share(
+// CHECK:         hloc.fusion row
+// CHECK-NOT:     pointwise_operands
+// CHECK:         ^bb0
+func.func @a_gpu_row_takes_over_nothing_that_its_threads_share(%x: tensor<12x50xf32>, %y: tensor<12xf32>)
+    -> tensor<12xf32> attributes {hloc.device = "gpu:0"} {
+  %zero = stablehlo.constant dense<0.0> : tensor<f32>
+  %sum = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [1]
+      : (tensor<12x50xf32>, tensor<f32>) -> tensor<12xf32>
+  %z = stablehlo.add %sum, %y : tensor<12xf32>
+  return %z : tensor<12xf32>
+}

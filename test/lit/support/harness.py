@@ -63,11 +63,12 @@ def evaluate(model, inputs):
     return results
 
 
-def run(text, *inputs, device=None, flags=(), stats=None):
+def run(text, *inputs, device=None, flags=(), stats=None, calls=None, simulator=()):
     """The outputs on "cpu", on a simulated "gpu", or from the "reference" evaluator.
 
     Types that NumPy lacks come back from the first two as void of the same width.
-    A dict given as `stats` receives the simulator's counts.
+    A dict given as `stats` receives the simulator's counts. With `calls`, the buffers share
+    one arena, as in an application.
     """
     device = device or sys.argv[1]
     inputs = [np.asarray(x, order="C") for x in inputs]
@@ -78,10 +79,12 @@ def run(text, *inputs, device=None, flags=(), stats=None):
             return evaluate(model, inputs)
         opaque = [x.view(f"V{x.itemsize}") if x.dtype.isbuiltin == 2 else x for x in inputs]
         np.savez(given, **{f"arg{i}": x for i, x in enumerate(opaque)})
-        words = ["hloc", "run", model, "--inputs", given, "--outputs", results, "--exact-buffers"]
+        words = ["hloc", "run", model, "--inputs", given, "--outputs", results]
+        words += ["--calls", calls] if calls else ["--exact-buffers"]
         if device == "gpu":
             counts = Path(scratch, "stats.json")
-            words = ["hloc-gpusim", "--gpus", "2", "--stats", counts, *words, "--target", "cuda"]
+            launcher = ["hloc-gpusim", "--gpus", "2", "--stats", counts, *simulator]
+            words = [*launcher, *words, "--target", "cuda"]
         command(*words, *flags)
         if stats is not None:
             stats.update(json.loads(counts.read_text()))
@@ -107,12 +110,12 @@ def assert_close(actual, expected, rtol=0.0, atol=0.0):
         np.testing.assert_allclose(actual.astype(wide), expected.astype(wide), rtol, atol)
 
 
-def check(body, inputs, expected, rtol=0.0, atol=0.0, flags=(), stats=None):
+def check(body, inputs, expected, rtol=0.0, atol=0.0, **options):
     """In `body`, $arg0 and $out0 stand for the types of %arg0 and %out0, and so on."""
     inputs, expected = [np.asarray(x) for x in inputs], [np.asarray(x) for x in expected]
     arrays = {"arg": inputs, "out": expected}
     body = re.sub(r"\$(arg|out)(\d+)", lambda name: type_of(arrays[name[1]][int(name[2])]), body)
-    results = run(function(inputs, expected, body), *inputs, flags=flags, stats=stats)
+    results = run(function(inputs, expected, body), *inputs, **options)
     assert len(results) == len(expected)
     for actual, wanted in zip(results, expected):
         assert_close(actual, wanted, rtol, atol)
