@@ -47,6 +47,8 @@ for (const node of nodes) {
   for (const operand of node.operands) operand.users.push(node);
   for (const step of node.steps) step.nodes.push(node);
 }
+// An input arrives where it is first needed.
+for (const node of nodes) node.device ??= node.users[0]?.device;
 for (const step of steps) for (const node of step.nodes) node.time += step.time / step.nodes.length;
 for (const view of views) {
   for (const box of view.boxes.filter((box) => box.kind === "op")) {
@@ -186,7 +188,7 @@ function showGraph({ view, node }) {
 function showSteps({ matches }) {
   const chosen = steps.filter((step) => matches(step.name, step.location, step.title, step.kind));
   return table(["", "Step", "Kind", "Device", "Ops", "Source"], chosen, (step) => [
-    step.id, stepLink(step), step.kind + (step.loopDepth ? ", in a loop" : ""),
+    step.id, stepLink(step), step.kind + (step.isInLoop ? ", in a loop" : ""),
     deviceBadge(step.device), step.nodes.length, showSource(step)]);
 }
 
@@ -213,7 +215,7 @@ function drawArena(device, temporaries) {
 function showMemory() {
   return [...groupBy(buffers, (buffer) => buffer.device)].map(([device, held]) => {
     const kinds = groupBy(held, (buffer) => buffer.kind);
-    const temporaries = (kinds.get("temporary") ?? []).filter((buffer) => buffer.last >= 0);
+    const temporaries = (kinds.get("temporary") ?? []).filter((buffer) => buffer.size > 0);
     const changes = new Array(steps.length + 1).fill(0);
     for (const { first, last, size } of temporaries) {
       changes[first] += size;

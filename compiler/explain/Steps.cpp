@@ -1,75 +1,66 @@
 #include "compiler/explain/Steps.h"
 #include "compiler/explain/GraphNodes.h"
 #include "ir/Annotations.h"
+#include "passes/buffers/Timeline.h"
+#include "passes/fusion/Groups.h"
 
 namespace hloc {
 
 using llvm::json::Object;
 
 namespace {
-/// In steps. Both ends are included.
-struct Span {
-  int64_t first = INT64_MAX, last = -1;
-
-  void include(Span other) {
-    first = std::min(first, other.first);
-    last = std::max(last, other.last);
-  }
-};
-
 class StepLister {
 public:
   StepLister(const Program &program, ProgramSteps &result)
-      : program(program), result(result) {}
+      : program(program), result(result),
+        timeline(program.function.get().front()) {}
 
-  void addSteps(Block &block, int64_t loopDepth) {
-    llvm::append_range(values, block.getArguments());
-    for (Operation &op : block) {
-      int64_t first = int64_t(result.steps.size());
-      llvm::append_range(values, op.getResults());
+  void addSteps() {
+    for (Operation *op : timeline.ops) {
+      stepsBefore.push_back(int64_t(result.steps.size()));
       if (isa<FusionOp, LibraryCallOp, CopyOp>(op))
-        addStep(&op, loopDepth);
-      else if (isa<WhileOp, CaseOp>(op))
-        for (Region &region : op.getRegions())
-          addSteps(region.front(), loopDepth + isa<WhileOp>(op));
-      int64_t last = int64_t(result.steps.size()) - 1;
-      if (last >= 0 && !isa<ConstantOp, ReshapeOp>(op))
-        spans[&op] = {std::min(first, last), last};
+        addStep(op);
     }
+    stepsBefore.push_back(int64_t(result.steps.size()));
   }
 
   void addBuffers() {
-    std::vector<Span> lifetimes(program.buffers.size());
+    std::vector<Lifetime> lifetimes(program.buffers.size());
     std::vector<Operation *> makers(lifetimes.size());
-    for (Value value : values) {
-      int64_t buffer = getBuffer(value);
-      lifetimes[buffer].include(spans.lookup(value.getDefiningOp()));
-      for (Operation *user : value.getUsers())
-        lifetimes[buffer].include(
-            spans.lookup(value.getParentBlock()->findAncestorOpInBlock(*user)));
-      if (!makers[buffer])
-        makers[buffer] = value.getDefiningOp();
-    }
+    auto include = [&](Value value, Lifetime lifetime) {
+      lifetimes[getBuffer(value)].include(lifetime);
+      if (!makers[getBuffer(value)])
+        makers[getBuffer(value)] = value.getDefiningOp();
+    };
+    for (Value value : timeline.values)
+      include(value, timeline.getLifetime(value));
+    for (FusionOp fusion : program.fusions)
+      if (isGroup(fusion))
+        for (auto [buffer, value] : listBuffers(fusion))
+          include(value, timeline.getTime(fusion));
+
     for (auto [buffer, lifetime, maker] :
-         llvm::zip(program.buffers, lifetimes, makers))
+         llvm::zip(program.buffers, lifetimes, makers)) {
+      bool isUsed = lifetime.last >= 0;
       result.buffers.push_back(
           Object{{"kind", stringifyBufferKind(buffer.getKind())},
                  {"device", buffer.getDevice().getValue()},
                  {"name", maker ? toUtf8(describeOp(maker)) : ""},
                  {"offset", buffer.getPlace()},
                  {"size", buffer.getSize()},
-                 {"first", std::min(lifetime.first, lifetime.last)},
-                 {"last", lifetime.last}});
+                 {"first", isUsed ? stepsBefore[lifetime.first] : 0},
+                 {"last", isUsed ? stepsBefore[lifetime.last + 1] - 1 : -1}});
+    }
   }
 
 private:
-  void addStep(Operation *op, int64_t loopDepth) {
+  void addStep(Operation *op) {
     int64_t number = int64_t(result.steps.size());
     Object step{{"name", toUtf8(describeOp(op))},
                 {"location",
                  isa<CopyOp>(op) ? "" : toUtf8(getSourceLine(op->getLoc()))},
                 {"device", getDevice(op->getResult(0))},
-                {"loopDepth", loopDepth}};
+                {"isInLoop", bool(op->getParentOfType<WhileOp>())}};
     if (auto fusion = dyn_cast<FusionOp>(op)) {
       step["kind"] = "kernel";
       step["title"] =
@@ -94,14 +85,15 @@ private:
 
   const Program &program;
   ProgramSteps &result;
-  std::vector<Value> values;
-  DenseMap<Operation *, Span> spans;
+  Timeline timeline;
+  /// For each op of the timeline, and for its end.
+  Shape stepsBefore;
 };
 } // namespace
 
 ProgramSteps::ProgramSteps(const Program &program) {
   StepLister lister(program, *this);
-  lister.addSteps(program.function.get().front(), 0);
+  lister.addSteps();
   lister.addBuffers();
 }
 

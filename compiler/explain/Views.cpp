@@ -2,7 +2,6 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
-#include "llvm/Support/FormatVariadic.h"
 
 #include <set>
 
@@ -12,6 +11,13 @@ namespace hloc {
 constexpr size_t kMaxBoxes = 40;
 constexpr size_t kMaxNeighboursPerSide = 6;
 constexpr size_t kMaxDepth = 32;
+
+/// Between the first and the last box of a part, in its label.
+constexpr StringLiteral kThrough = " .. ";
+
+static StringRef getLastOf(StringRef label) {
+  return label.contains(kThrough) ? label.rsplit(kThrough).second : label;
+}
 
 using Path = SmallVector<StringRef>;
 
@@ -62,8 +68,11 @@ struct Tree {
       std::vector<Tree> parts(count);
       for (auto [i, child] : llvm::enumerate(children))
         parts[i * count / children.size()].children.push_back(std::move(child));
-      for (auto [i, part] : llvm::enumerate(parts))
-        part.label = llvm::formatv("part {0} of {1}", i + 1, count);
+      for (Tree &part : parts)
+        part.label =
+            (StringRef(part.children.front().label).split(kThrough).first +
+             kThrough + getLastOf(part.children.back().label))
+                .str();
       children = std::move(parts);
     }
   }

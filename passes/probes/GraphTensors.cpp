@@ -1,5 +1,6 @@
 #include "passes/probes/GraphTensors.h"
 #include "ir/Annotations.h"
+#include "ir/Constants.h"
 #include "ir/ElementTypes.h"
 #include "ir/ImportOps.h"
 
@@ -25,17 +26,27 @@ static Value skipInvariants(Value value) {
   return value;
 }
 
-/// Whether `value` is a step within one op of the source, such as the exp of a
-/// sigmoid. A repeated line of code has one location too, but repeats its op.
-static bool isIntermediate(Value value) {
-  Operation *op = value.getDefiningOp();
-  return !getSourceName(op->getLoc()).empty() &&
-         llvm::all_of(value.getUsers(), [&](Operation *user) {
-           return user->getLoc() == op->getLoc() &&
-                  (user->getName() != op->getName() || op->hasTrait<View>()) &&
-                  !isControlFlow(user) &&
-                  !user->hasTrait<OpTrait::IsTerminator>();
-         });
+/// The locations at which one op of the source became ops of several kinds. A
+/// repeated line of code has one location too, but repeats its op.
+static DenseSet<Location> findFormulas(func::FuncOp function) {
+  DenseMap<Location, OperationName> firstKinds;
+  DenseSet<Location> formulas;
+  function.walk([&](Operation *op) {
+    if (!op->hasTrait<View>() && !op->hasTrait<OpTrait::IsTerminator>() &&
+        !isa<ConstantOp>(op) &&
+        firstKinds.try_emplace(op->getLoc(), op->getName()).first->second !=
+            op->getName())
+      formulas.insert(op->getLoc());
+  });
+  return formulas;
+}
+
+static bool isNanConstant(Value value) {
+  SplatElementsAttr splat = getSplat(value);
+  if (splat && isComplex(splat.getElementType()))
+    return splat.getSplatValue<std::complex<APFloat>>().real().isNaN();
+  return splat && isFloat(splat.getElementType()) &&
+         splat.getSplatValue<APFloat>().isNaN();
 }
 
 static bool isReturned(Value value) {
@@ -46,7 +57,8 @@ namespace {
 class Finder {
 public:
   explicit Finder(func::FuncOp function)
-      : hasLabels(function->hasAttr(kLabelledAttr)) {
+      : hasLabels(function->hasAttr(kLabelledAttr)),
+        formulas(findFormulas(function)) {
     visit(function.front(), 0);
   }
 
@@ -79,6 +91,22 @@ private:
         if (!result.use_empty())
           addResult(result, depth);
     }
+  }
+
+  /// Whether `value` is a step within one op of the source, such as the exp of
+  /// a sigmoid.
+  bool isIntermediate(Value value) const {
+    Operation *op = value.getDefiningOp();
+    return !getSourceName(op->getLoc()).empty() &&
+           (op->hasTrait<View>() || formulas.contains(op->getLoc()) ||
+            llvm::none_of(value.getUsers(),
+                          [&](Operation *user) {
+                            return user->getName() == op->getName();
+                          })) &&
+           llvm::all_of(value.getUsers(), [&](Operation *user) {
+             return user->getLoc() == op->getLoc() && !isControlFlow(user) &&
+                    !user->hasTrait<OpTrait::IsTerminator>();
+           });
   }
 
   bool isConstant(Value value) const {
@@ -148,7 +176,8 @@ private:
         sources);
   }
 
-  /// The tensors that `sources` are, or were computed from.
+  /// The tensors that `sources` are, or were computed from. A NaN within the
+  /// steps of one op, as in JAX's cholesky or gather, is that op's own.
   Shape findOperands(ValueRange sources) {
     SetVector<int64_t> operands;
     DenseSet<Value> seen;
@@ -160,7 +189,8 @@ private:
       if (auto known = numbers.find(value); known != numbers.end())
         operands.insert(known->second);
       else if (Operation *op = value.getDefiningOp())
-        llvm::append_range(pending, llvm::reverse(getInputs(op).getArrayRef()));
+        llvm::copy_if(llvm::reverse(getInputs(op).getArrayRef()),
+                      std::back_inserter(pending), std::not_fn(isNanConstant));
     }
     return Shape(operands.getArrayRef());
   }
@@ -185,6 +215,7 @@ private:
   }
 
   bool hasLabels;
+  DenseSet<Location> formulas;
   DenseMap<Value, int64_t> numbers;
   DenseSet<Value> constants;
   llvm::StringMap<int64_t> occurrences[2];

@@ -1,6 +1,6 @@
 # REQUIRES: browser
 # RUN: %python %s %t
-"""The page of `hloc explain`, as headless Chromium draws it. Screenshots stay in the test's folder."""
+"""The page of `hloc explain` in headless Chromium. Screenshots stay in the test's folder."""
 
 import html
 import json
@@ -15,24 +15,22 @@ HOSTILE = "</script><img src=x onerror=document.write(1)>&amp;"
 # Walks through the page as a user would, and leaves what each state showed in the document.
 TOUR = """<script>
 const seen = {};
-for (const [name, act] of Object.entries({ %s })) {
-  act();
+const getHtml = (id) => document.getElementById(id).innerHTML;
+for (const [name, to] of Object.entries(%s)) {
+  const link = [...document.querySelectorAll("#main a")].find((a) => a.textContent.startsWith(to));
+  location.hash = to[0] === "#" ? to : link.getAttribute("href");
   dispatchEvent(new Event("hashchange"));
-  seen[name] = Object.fromEntries(["main", "details"].map((id) => [id, document.getElementById(id).innerHTML]));
+  seen[name] = { main: getHtml("main"), details: getHtml("details") };
 }
-document.body.append(Object.assign(document.createElement("output"), { hidden: true, textContent: JSON.stringify(seen) }));
+const result = { hidden: true, textContent: JSON.stringify(seen) };
+document.body.append(Object.assign(document.createElement("output"), result));
 </script>"""
 
 
 def tour(page, **stops):
     """For each stop, a fragment to go to, or the text of a link in the picture to follow."""
-    follow = '[...document.querySelectorAll("#main a")].find((a) => a.textContent.startsWith(%s)).getAttribute("href")'
-    acts = (
-        f"{name}: () => location.hash = {json.dumps(to) if to[0] == '#' else follow % json.dumps(to)}"
-        for name, to in stops.items()
-    )
     visited = page.with_suffix(".tour.html")
-    visited.write_text(page.read_text().replace("</body>", TOUR % ",".join(acts) + "</body>"))
+    visited.write_text(page.read_text().replace("</body>", TOUR % json.dumps(stops) + "</body>"))
     flags = [
         "--headless",
         "--no-sandbox",
@@ -57,10 +55,10 @@ def explain(model, *flags):
 
 
 def chain(names):
-    """An op for each name, each on the one before. The tenth is a product."""
+    """An op for each name, each on the one before."""
     lines = ['func.func @main(%v0: !m loc("x")) -> !m {']
     for i, name in enumerate(names):
-        op = f"{name.rpartition('/')[2] if name.endswith('/log') else 'negate' if i % 2 else 'abs'} %v{i} : !m"
+        op = f"{'log' if name.endswith('/log') else 'negate' if i % 2 else 'abs'} %v{i} : !m"
         if name.endswith("/dot"):
             op = f"dot_general %v{i}, %v0, contracting_dims = [1] x [0] : (!m, !m) -> !m"
         lines.append(f'  %v{i + 1} = stablehlo.{op} loc("{name}"("net.py":{i + 1}:1))')
@@ -113,7 +111,7 @@ seen = tour(
     first="#op=1",
     layers="#op=51",
     top="#",
-    part="part 1",
+    part="x .. ",
 )
 for name in "last", "first", "top", "part":
     assert 2 <= seen[name]["main"].count('class="box') <= 52, name

@@ -99,6 +99,15 @@ assert pick(first, "op", "nan_count", "positive_inf_count") == ["erf_inv", 1, 1]
 found = find(filled, inputs=[np.float32([0, 0.5]), [True, False]])
 assert found["first_nonfinite"] is None and found["nan_from_constant"]["name"] == "fill"
 
+# The NaN with which an op marks its own failure is its own, as in JAX's cholesky.
+own = FILLED.replace(
+    "%nan = stablehlo.constant dense<0x7FC00000> : !v",
+    """%one = stablehlo.constant dense<0x7FC00000> : tensor<f32>
+  %nan = stablehlo.broadcast_in_dim %one, dims = [] : (tensor<f32>) -> !v loc("fill")""",
+)
+first = find(bench.write(own), inputs=[np.float32([0, 0.5]), [True, False]])["first_nonfinite"]
+assert pick(first, "name", "cause", "count") == ["fill", "op", 1]
+
 scan = Path(__file__).with_name("Inputs") / "scan.mlir"
 first = find(scan, inputs=[np.float32([9, 2, 2, 2.5]), np.ones(4, np.float32)])["first_nonfinite"]
 assert pick(first, "name", "iteration", "count") == ["jit(f)/while/fall/log", 1, 2]

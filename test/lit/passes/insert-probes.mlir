@@ -23,14 +23,25 @@ func.func @users_keep_the_value_itself(%x: !t) -> !t {
 }
 
 // CHECK-LABEL: func @one_op_of_the_source_has_one_probe(
-// CHECK-NEXT:    stablehlo.negate
+// CHECK-NEXT:    stablehlo.multiply
+// CHECK-NEXT:    stablehlo.multiply
 // CHECK-NEXT:    stablehlo.exponential
 // CHECK-NEXT:    hloc.probe 0
 // CHECK-NEXT:    return
 func.func @one_op_of_the_source_has_one_probe(%x: !t) -> !t {
-  %n = stablehlo.negate %x : !t loc("norm/decay")
+  %s = stablehlo.multiply %x, %x : !t loc("norm/decay")
+  %n = stablehlo.multiply %s, %x : !t loc("norm/decay")
   %e = stablehlo.exponential %n : !t loc("norm/decay")
   return %e : !t
+}
+
+// CHECK-LABEL: func @a_repeated_line_has_one_each_time(
+// CHECK:         hloc.probe 0
+// CHECK:         hloc.probe 1
+func.func @a_repeated_line_has_one_each_time(%x: !t) -> !t {
+  %a = stablehlo.log %x : !t loc("norm/log")
+  %b = stablehlo.log %a : !t loc("norm/log")
+  return %b : !t
 }
 
 // CHECK-LABEL: func @a_dead_op_is_not_revived(
