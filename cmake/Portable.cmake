@@ -1,7 +1,11 @@
 # Links everything but glibc statically. This changes no compile command, so
 # turning HLOC_PORTABLE on or off in a build folder only links again.
 
-add_link_options(-static-libstdc++ -static-libgcc)
+# The shared runtime lives in other people's programs and must stay small, so it
+# alone uses the system's libstdc++.
+set(is_static $<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,hloc_runtime>>)
+add_link_options($<$<AND:${is_static},$<LINK_LANGUAGE:CXX>>:-static-libstdc++>
+                 $<${is_static}:-static-libgcc>)
 
 # Debian ships these libraries' archives, but their CMake packages name only the
 # shared ones.

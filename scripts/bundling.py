@@ -1,4 +1,4 @@
-"""The dist command: a bundle, a .deb and a wheel, each of which needs only glibc."""
+"""The dist command: a bundle, a .deb and a wheel, whose tools need only glibc."""
 
 from __future__ import annotations
 
@@ -20,13 +20,15 @@ TARGETS = ("hloc", "hloc-run", "hloc-gpusim", "hloc_runtime", *HOST_TESTS, GPU_T
 BUILT_FILES = tuple(f"test-bin/{name}" for name in (*HOST_TESTS, GPU_TEST, "*sample*"))
 SOURCE_FILES = ("README.md", "dev", "scripts/*.py", ".ci/suites")
 GLIBC = re.compile(r"(lib(c|m|dl|rt|pthread)|ld-linux.*)\.so")
+RUNTIME = "libhloc_runtime.so.1"
+CXX_LIBRARIES = re.compile(r"lib(stdc\+\+|gcc_s)\.so")
 CONTROL = """\
 Package: hloc
 Version: {version}
 Architecture: {architecture}
 Maintainer: The hloc project
 Installed-Size: {kilobytes}
-Depends: libc6 (>= {glibc})
+Depends: libc6 (>= {glibc}), libstdc++6 (>= 12)
 Recommends: libopenblas0-pthread | liblapack3
 Suggests: cmake, g++, pkgconf
 Section: devel
@@ -46,7 +48,8 @@ def is_elf(path: Path) -> bool:
 
 def check_self_contained(binary: Path, bundle: Path) -> None:
     for name, place in re.findall(r"(\S+) => (.*)", output_of("ldd", binary)):
-        if not GLIBC.match(name) and not place.startswith(f"{bundle}/"):
+        is_allowed = GLIBC.match(name) or (binary.name == RUNTIME and CXX_LIBRARIES.match(name))
+        if not is_allowed and not place.startswith(f"{bundle}/"):
             raise DevError(f"{binary.relative_to(bundle)} needs {name}, which is not in the bundle")
 
 
