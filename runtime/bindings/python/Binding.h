@@ -6,6 +6,7 @@
 
 #include "hloc/hloc.hpp"
 
+#include <mutex>
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
@@ -36,8 +37,35 @@ struct Tensor {
   nb::ndarray<nb::ro> array;
 };
 
+/// A glob, its debug ops, and the sink that gets their records.
+class Watch {
+public:
+  /// Without a URL, records wait here until they are taken.
+  Watch(std::string glob, uint32_t debugOps,
+        const std::optional<std::string> &url, uint64_t maxBytes);
+  Watch(const Watch &) = delete;
+
+  hloc_watch describe() const;
+  /// Pairs of JSON and, for an identity, the bytes of the value.
+  nb::list takeRecords();
+  void checkSink();
+
+private:
+  /// Runs without the GIL, and with the session's lock: a Python callback here
+  /// could deadlock.
+  static void keep(void *self, const hloc_record *record);
+
+  std::string glob;
+  uint32_t debugOps;
+  std::mutex mutex;
+  std::vector<std::pair<std::string, std::string>> records;
+  std::optional<Sink> sink;
+  hloc_sink *handle = nullptr;
+};
+
 void defineSession(nb::module_ &module);
 void defineTensor(nb::module_ &module);
+void defineWatch(nb::module_ &module);
 
 } // namespace hloc::python
 

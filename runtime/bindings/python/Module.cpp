@@ -72,5 +72,6 @@ NB_MODULE(_core, module) {
   module.def("version", hloc_version);
   defineArtifact(module);
   defineTensor(module);
+  defineWatch(module);
   defineSession(module);
 }

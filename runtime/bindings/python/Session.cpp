@@ -2,8 +2,8 @@
 
 #include "runtime/bindings/python/Binding.h"
 
+#include <algorithm>
 #include <bit>
-#include <mutex>
 
 namespace hloc::python {
 namespace {
@@ -51,8 +51,12 @@ struct BoundSession {
   /// With `checksSolvers`, gives the failures of this very run.
   nb::list run(size_t entry, const std::vector<const Tensor *> &inputs,
                const std::vector<const Tensor *> &outputs, uintptr_t stream,
-               bool checksSolvers) {
+               const std::vector<const Watch *> &watches, bool checksSolvers) {
+    std::vector<hloc_watch> described(watches.size());
+    std::ranges::transform(watches, described.begin(), &Watch::describe);
     RunOptions options;
+    options.num_watches = described.size();
+    options.watches = described.data();
     options.entry = entry;
     options.stream = std::bit_cast<void *>(stream);
     std::vector<hloc_buffer> given = getBuffers(inputs),
@@ -123,6 +127,17 @@ Memory allocate(BoundSession &bound, size_t size) {
   return std::move(*memory);
 }
 
+nb::list listProbes(BoundSession &bound, size_t entry) {
+  nb::list probes;
+  while (const hloc_probe_info *probe =
+             hloc_session_probe(bound.session.get(), entry, probes.size()))
+    probes.append(nb::make_tuple(
+        decode(probe->name), probe->occurrence,
+        hloc_element_type_name(probe->element_type),
+        std::vector<int64_t>(probe->dims, probe->dims + probe->rank)));
+  return probes;
+}
+
 } // namespace
 
 void defineSession(nb::module_ &module) {
@@ -145,6 +160,7 @@ void defineSession(nb::module_ &module) {
             return bound.session.memorySize(device);
           },
           nb::call_guard<nb::gil_scoped_release>())
+      .def("probes", listProbes)
       .def("run", &BoundSession::run)
       .def("solver_failures", &BoundSession::listSolverFailures)
       .def("get_variable", copyVariable<hloc_session_get_variable>)

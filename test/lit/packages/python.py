@@ -203,6 +203,30 @@ class State(Case):
             model.bind(device=DEVICE, check_solvers=True)([[[9]], [[-1]]])
 
 
+class Watches(Case):
+    def setUp(self):
+        super().setUp()
+        self.model = hloc.compile(LAYER, probe="*", device=DEVICE)
+
+    def test_keeps_records(self):
+        self.assertIn("product", [probe.name for probe in self.model.probes()])
+        watch = hloc.Watch("product", ["identity", "summary"])
+        assert_array_equal(self.model.run([[1, 2, 3]], watch=watch)["y"], [14, 0])
+        value, summary = watch.records
+        assert_array_equal(value.value, np.float32([14, -3]), strict=True)
+        self.assertEqual((summary.fields["min"], summary.fields["device"]), (-3, DEVICE))
+        with self.assertRaisesRegex(hloc.InvalidArgumentError, "produkt"):
+            self.model.run([[1, 2, 3]], watch=hloc.Watch("produkt"))
+
+    def test_sends_records_to_a_folder(self):
+        watch = hloc.Watch("product", url=f"file://{self.folder}/dump")
+        full = hloc.Watch("relu", url=f"file://{self.folder}/full", max_bytes=1)
+        with self.assertWarns(hloc.RecordsDroppedWarning):
+            self.model.run([[1, 2, 3]], watch=[watch, full])
+        (file,) = (self.folder / "dump").glob("*.npy")
+        assert_array_equal(np.load(file), [14, -3])
+
+
 class Errors(Case):
     def test_wrong_inputs_print_the_signature(self):
         model, x = elementwise("add", "tensor<2xf32>"), np.float32([1, 2])

@@ -9,6 +9,7 @@ from hloc._compiler import build, compile
 from hloc._model import Model, SolverFailure, Variables, load
 from hloc._specs import TensorSpec
 from hloc._tensors import DeviceArray
+from hloc._watches import Record, Watch
 from hloc.errors import (
     ArtifactError,
     CheckError,
@@ -20,6 +21,7 @@ from hloc.errors import (
     FileError,
     InvalidArgumentError,
     OutOfMemoryError,
+    RecordsDroppedWarning,
     SolverError,
     VersionError,
 )
@@ -38,11 +40,14 @@ __all__ = [
     "InvalidArgumentError",
     "Model",
     "OutOfMemoryError",
+    "Record",
+    "RecordsDroppedWarning",
     "SolverError",
     "SolverFailure",
     "TensorSpec",
     "Variables",
     "VersionError",
+    "Watch",
     "build",
     "compile",
     "load",

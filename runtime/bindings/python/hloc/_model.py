@@ -21,6 +21,7 @@ from hloc._tensors import (
     convert,
     is_on_gpu,
 )
+from hloc._watches import Watch
 from hloc.errors import InvalidArgumentError, SolverError
 
 if TYPE_CHECKING:
@@ -152,9 +153,9 @@ class Model:
         A model compiled from a `jax.export.Exported` takes and gives that function's pytrees.
         """
         if self._trees:
-            results = self._run(0, self._trees.flatten(args, named, self.inputs), None)
+            results = self._run(0, self._trees.flatten(args, named, self.inputs))
             return self._trees.unflatten(results)
-        results = self._run(0, args, None, named)
+        results = self._run(0, args, named)
         return results[0] if len(results) == 1 else tuple(results)
 
     def run(
@@ -163,6 +164,7 @@ class Model:
         *,
         entry: str | None = None,
         out: Mapping[str, Any] | None = None,
+        watch: Watch | Sequence[Watch] = (),
     ) -> dict[str, Any]:
         """Runs an entry point, and gives its outputs by name.
 
@@ -170,12 +172,17 @@ class Model:
         on a GPU, and else NumPy arrays.
         """
         index = 0 if entry is None else self._find_entry(entry)
+        watches = [watch] if isinstance(watch, Watch) else watch
         if isinstance(inputs, Mapping):
-            results = self._run(index, (), out, inputs)
+            results = self._run(index, (), inputs, out, watches)
         else:
-            results = self._run(index, inputs, out)
+            results = self._run(index, inputs, None, out, watches)
         names = (spec.name for spec in self._signatures[index][1])
         return dict(zip(names, results, strict=True))
+
+    def probes(self, entry: str | None = None) -> tuple[TensorSpec, ...]:
+        """The tensors that a Watch can name."""
+        return make_specs(self._session.probes(0 if entry is None else self._find_entry(entry)))
 
     def solver_failures(self) -> list[SolverFailure]:
         """The factorizations that failed in the last run."""
@@ -218,8 +225,9 @@ class Model:
         self,
         entry: int,
         values: Sequence[Any],
-        out: Mapping[str, Any] | None,
         named: Mapping[str, Any] | None = None,
+        out: Mapping[str, Any] | None = None,
+        watches: Sequence[Watch] = (),
     ) -> list[Any]:
         inputs, outputs = self._signatures[entry]
         try:
@@ -242,7 +250,13 @@ class Model:
             taken.append(borrow_output(results[-1], spec, self.device))
 
         stream = DEFAULT_STREAM if stays or any(map(is_on_gpu, places.values())) else 0
-        if failures := self._session.run(entry, given, taken, stream, self._checks_solvers):
+        handles = [watch._watch for watch in watches]
+        try:
+            failures = self._session.run(entry, given, taken, stream, handles, self._checks_solvers)
+        finally:
+            for watch in watches:
+                watch._collect()
+        if failures:
             raise SolverError(SolverFailure(*failures[0]).message)
         return results
 

@@ -53,6 +53,10 @@ class ConversionWarning(UserWarning):
     """An array was copied to give it the type that the model takes."""
 
 
+class RecordsDroppedWarning(UserWarning):
+    """A watch's URL could not take a record. The run was not affected."""
+
+
 _CLASSES: dict[int, type[Error]] = {
     1: InvalidArgumentError,
     **dict.fromkeys((2, 16), FileError),
