@@ -58,6 +58,7 @@ struct Graph::State {
   /// A TensorFlow model once more, with the labels that probes need.
   OwningOpRef<ModuleOp> labelled;
   std::vector<GraphTensor> inputs;
+  std::function<void(std::string)> beginStage = [](const std::string &) {};
 };
 
 LogicalResult Graph::State::read(const ReadOptions &options) {
@@ -242,10 +243,12 @@ LogicalResult Graph::State::addProbed(const CompileOptions &options,
 FailureOr<std::vector<Program>>
 Graph::State::schedule(const CompileOptions &options) {
   FailureOr<std::vector<Target>> targets = getTargets(options);
+  beginStage("importing");
   if (failed(targets) || failed(prepare(options)))
     return failure();
   std::vector<Program> programs;
   for (const Target &target : *targets) {
+    beginStage("optimizing for " + target.name);
     auto getGroup = [&, first = programs.size()] {
       return ArrayRef(programs).drop_front(first);
     };
@@ -257,6 +260,7 @@ Graph::State::schedule(const CompileOptions &options) {
         failed(checkVariables(getGroup())))
       return failure();
   }
+  beginStage("generating code");
   return programs;
 }
 
@@ -347,6 +351,10 @@ const std::vector<GraphTensor> &Graph::getInputs() const {
 std::vector<GraphTensor> Graph::getLaterInputs() const {
   return state->tensorFlow ? state->tensorFlow->getLaterInputs()
                            : std::vector<GraphTensor>();
+}
+
+void Graph::onStage(std::function<void(std::string)> listener) {
+  state->beginStage = std::move(listener);
 }
 
 absl::Status Graph::compile(const CompileOptions &options,

@@ -101,6 +101,9 @@ public:
   /// Those of a TensorFlow model's other entry points, as ENTRY:INPUT.
   std::vector<GraphTensor> getLaterInputs() const;
 
+  /// From now on `listener` hears of each stage of compiling as it begins.
+  void onStage(std::function<void(std::string)> listener);
+
   /// Writes the artifact `path`, which ends in .so, .a or .o, and the header
   /// beside it. Each appears whole or not at all.
   absl::Status compile(const CompileOptions &options, const std::string &path);

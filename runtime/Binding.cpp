@@ -60,6 +60,18 @@ static Result<std::vector<int>> mapGpus(const hloc_abi_target &target,
   return physical;
 }
 
+/// Null in a static link that has left out Loading.cpp.
+[[gnu::weak]] Result<std::unique_ptr<Device>> openGpu(int, const Policy &);
+
+static Result<std::unique_ptr<Device>> openLinkedGpu(int ordinal,
+                                                     const Policy &policy) {
+  if (!openGpu)
+    return fail(HLOC_ERROR_UNSUPPORTED,
+                "this program was linked without the runtime's GPU support; "
+                "include the model's header, or call hloc_link_gpu_support()");
+  return openGpu(ordinal, policy);
+}
+
 static Status openDevices(Binding &binding, const hloc_abi_target &target,
                           const hloc_session_options &options,
                           const Policy &policy) {
@@ -74,9 +86,9 @@ static Status openDevices(Binding &binding, const hloc_abi_target &target,
     binding.indices.push_back(known - binding.devices.begin());
     if (known != binding.devices.end())
       continue;
-    Result<std::unique_ptr<Device>> device = ordinal == kHost
-                                                 ? openCpu(options.num_threads)
-                                                 : openGpu(ordinal, policy);
+    Result<std::unique_ptr<Device>> device =
+        ordinal == kHost ? openCpu(options.num_threads)
+                         : openLinkedGpu(ordinal, policy);
     if (!device && device.error().code == HLOC_ERROR_NO_SUCH_DEVICE &&
         !options.device && name == logical)
       device.error().message += format(

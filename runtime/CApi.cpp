@@ -91,17 +91,6 @@ const char *hloc_status_get_message(const hloc_status *status) {
 
 void hloc_status_destroy(hloc_status *status) { delete status; }
 
-hloc_status *hloc_model_load(const char *path, const hloc_load_options *options,
-                             hloc_model **outModel) {
-  return createHandle(outModel, [&]() -> Result<hloc_model *> {
-    HLOC_TRY(require(path, "path"));
-    HLOC_TRY(readOptions(options, "hloc_load_options"));
-    auto model = Model::load(path);
-    HLOC_TRY(model);
-    return new hloc_model{std::move(*model)};
-  });
-}
-
 hloc_status *hloc_model_from_artifact(const hloc_artifact *artifact,
                                       const hloc_load_options *options,
                                       hloc_model **outModel) {

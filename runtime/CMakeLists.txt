@@ -1,20 +1,25 @@
 # The runtime: hloc_runtime (shared) and hloc_runtime_static.
 
 add_library(hloc_runtime_objects OBJECT
-  Allocator.cpp Binding.cpp BufferChecker.cpp CApi.cpp CApiState.cpp Devices.cpp
-  ElfFile.cpp Entry.cpp Error.cpp Json.cpp LoadedProgram.cpp MappedFile.cpp
-  Model.cpp Policy.cpp Recorder.cpp
-  Runner.cpp Safetensors.cpp Session.cpp Storage.cpp
-  Variables.cpp
+  Allocator.cpp Binding.cpp BufferChecker.cpp CApi.cpp CApiDebug.cpp
+  CApiState.cpp Devices.cpp ElfFile.cpp Entry.cpp Error.cpp Json.cpp
+  LoadedProgram.cpp Loading.cpp MappedFile.cpp Model.cpp NpyHeader.cpp
+  Policy.cpp Recorder.cpp Runner.cpp Safetensors.cpp Session.cpp Storage.cpp
+  Variables.cpp VariablesFile.cpp
   cpu/CpuDevice.cpp cpu/CpuFeatures.cpp cpu/LapackCall.cpp
-  cpu/LapackRoutines.cpp cpu/ThreadPool.cpp)
-# Every application carries some of these, and few runs use them.
-set(debug_sources
-  CApiDebug.cpp NpyHeader.cpp debug/Connection.cpp debug/DumpFolder.cpp
-  debug/Gauge.cpp debug/Glob.cpp debug/Outlet.cpp debug/ProbeTable.cpp
-  debug/RecordJson.cpp debug/Sink.cpp debug/Watcher.cpp)
-target_sources(hloc_runtime_objects PRIVATE ${debug_sources})
-set_source_files_properties(${debug_sources} PROPERTIES COMPILE_OPTIONS -Os)
+  cpu/LapackRoutines.cpp cpu/ThreadPool.cpp
+  debug/Connection.cpp debug/DumpFolder.cpp debug/Gauge.cpp debug/Glob.cpp
+  debug/Outlet.cpp debug/ProbeTable.cpp debug/RecordJson.cpp debug/Sink.cpp
+  debug/Watcher.cpp)
+# Every application carries this code, and only a little of it is in a run.
+if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug" AND NOT HLOC_SANITIZE)
+  target_compile_options(hloc_runtime_objects PRIVATE
+                         -Oz -fno-asynchronous-unwind-tables)
+  set_source_files_properties(CApi.cpp Devices.cpp Session.cpp PROPERTIES
+                              COMPILE_OPTIONS -fasynchronous-unwind-tables)
+  set_source_files_properties(Entry.cpp Runner.cpp cpu/ThreadPool.cpp PROPERTIES
+                              COMPILE_OPTIONS "-O2;-fasynchronous-unwind-tables")
+endif()
 if(HLOC_HAVE_CUDA)
   target_sources(hloc_runtime_objects PRIVATE
     cuda/Attention.cpp cuda/Convolution.cpp cuda/CudaDevice.cpp

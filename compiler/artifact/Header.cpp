@@ -53,6 +53,9 @@ void writeHeader(ArrayRef<Program> programs, StringRef name,
       name);
   defineSizes(prefix, "INPUT", inputs, stream);
   defineSizes(prefix, "OUTPUT", outputs, stream);
+  if (llvm::any_of(programs, [](auto &one) { return one.target.isCuda(); }))
+    stream << "\n__attribute__((used)) static void (*const " << name
+           << "_needs)(void) = hloc_link_gpu_support;\n";
   stream << "\n#ifdef __cplusplus\nextern \"C\"\n#endif\n"
          << "const struct hloc_artifact *" << name
          << "_artifact(void);\n\n#endif\n";

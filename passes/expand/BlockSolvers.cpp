@@ -139,6 +139,19 @@ static Replacement blockSolve(HloBuilder &b, TriangularSolveOp op) {
 namespace {
 struct BlockSolvers : impl::BlockSolversPassBase<BlockSolvers> {
   void runOnOperation() override {
+    // The code grows with the order.
+    constexpr int64_t kMaxOrder = 1 << 16;
+    WalkResult walk = getOperation().walk([&](Operation *op) {
+      if (!isa<TriangularSolveOp, FactorCholeskyOp>(op) ||
+          shapeOf(op->getOperand(0)).back() <= kMaxOrder)
+        return WalkResult::advance();
+      emitError(op->getLoc())
+          << "a generated solver takes matrices up to order " << kMaxOrder
+          << "; on a GPU, cuSOLVER takes more";
+      return WalkResult::interrupt();
+    });
+    if (walk.wasInterrupted())
+      return signalPassFailure();
     replaceEach<TriangularSolveOp>(getOperation(), blockSolve);
     replaceEach<FactorCholeskyOp>(getOperation(), blockCholesky);
   }

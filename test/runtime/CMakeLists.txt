@@ -25,6 +25,7 @@ function(hloc_add_runtime_test name)
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE hloc_runtime_static GTest::gmock
                                         GTest::gtest_main)
+  target_link_options(${name} PRIVATE LINKER:--undefined=hloc_link_gpu_support)
   add_dependencies(${name} hloc_sample hloc_sample2 hloc_sample3)
 endfunction()
 

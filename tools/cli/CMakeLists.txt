@@ -18,6 +18,6 @@ add_executable(hloc-run HlocRunMain.cpp)
 target_link_libraries(hloc-run PRIVATE hloc_cli)
 
 if(HLOC_BUILD_COMPILER)
-  add_executable(hloc Compile.cpp HlocMain.cpp)
+  add_executable(hloc Compile.cpp HlocMain.cpp Progress.cpp)
   target_link_libraries(hloc PRIVATE hloc_cli hloc_compiler absl::cleanup)
 endif()

@@ -1,6 +1,7 @@
 #include "tools/cli/Compile.h"
 
 #include "compiler/Compiler.h"
+#include "tools/cli/Progress.h"
 #include "tools/cli/debug/Dump.h"
 #include "tools/cli/debug/Profile.h"
 
@@ -22,6 +23,8 @@ struct Compilation {
   /// Owns the bytes that `options` borrows.
   ArraysByPosition frozen;
   CompileOptions options;
+  /// Null if it would come between the lines of a log.
+  std::unique_ptr<Progress> progress;
 };
 
 /// For the entry points after the first, where `name` may leave out the ENTRY:
@@ -92,6 +95,7 @@ absl::StatusOr<Compilation> prepare(const Options &options,
   for (const std::string &rule : options.place)
     if (absl::Status status = checkPlaceRule(rule); !status.ok())
       return misuse(status.message());
+  auto progress = std::make_unique<Progress>("reading the model");
   absl::StatusOr<Graph> graph =
       Graph::read(options.subject,
                   {options.fetch, options.feed, options.signature, options.init,
@@ -132,6 +136,10 @@ absl::StatusOr<Compilation> prepare(const Options &options,
     settings.copyPolicy = CopyPolicy::Explicit;
   else if (options.copyPolicy == "warn")
     settings.copyPolicy = CopyPolicy::Warn;
+  if (!options.logPlacement) {
+    compilation.graph.onStage(std::bind_front(&Progress::begin, &*progress));
+    compilation.progress = std::move(progress);
+  }
   return compilation;
 }
 

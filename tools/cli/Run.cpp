@@ -1,6 +1,7 @@
 #include "tools/cli/Run.h"
 
 #include "tools/cli/Elements.h"
+#include "tools/cli/Tables.h"
 #include "tools/cli/debug/Profile.h"
 #include "tools/cli/debug/Watches.h"
 
@@ -247,7 +248,7 @@ absl::StatusOr<std::string> runJob(const Job &job, const Options &options,
     HLOC_RETURN_IF_ERROR(writeNpz(options.outputs, *results));
   else if (!options.json)
     for (const Array &result : *results)
-      report += concat(result.name, ": ", spellType(result), " = ",
+      report += concat(sanitize(result.name), ": ", spellType(result), " = ",
                        previewElements(result), "\n");
   return report + watches.report();
 }

@@ -2,6 +2,8 @@
  *
  * Errors. A function that can fail returns a status: NULL on success, else an
  * object to free with hloc_status_destroy. On failure `*out_...` is NULL.
+ * Nothing aborts, prints or throws, unless the heap has no room even for
+ * bookkeeping; running out of tensor memory is a status.
  *
  * Threads. Every function may be called from any thread. A model is immutable.
  * Calls on one session take turns; use several sessions to run in parallel.
@@ -91,6 +93,10 @@ HLOC_API hloc_status *
 hloc_model_from_artifact(const struct hloc_artifact *artifact,
                          const hloc_load_options *options,
                          hloc_model **out_model);
+
+/* Does nothing, but a static link leaves out the runtime's GPU code unless this
+ * or hloc_model_load is named. The header of a model for a GPU names it. */
+HLOC_API void hloc_link_gpu_support(void);
 
 HLOC_API void hloc_model_destroy(hloc_model *model);
 

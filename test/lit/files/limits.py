@@ -116,6 +116,8 @@ refuse(negate(f"tensor<{'1x' * 65}f32>"), "65 dimensions, but may have 64")
 refuse(negate(f"tensor<{'1x' * 1000000}f32>"), "but may have 64")
 refuse(negate(f"tensor<{2**62}x{2**62}xf32>"), "too large")
 refuse(negate(f"tensor<{2**64}xf32>"), "error")
+matrix = f"tensor<{2**20}x{2**20}xf32>"
+refuse(main(f"%y = stablehlo.cholesky %x, lower = true : {matrix}", matrix), "up to order 65536")
 refuse(negate(f"tensor<{2**45}xf32>"), "64 TiB")
 refuse(f"HloModule m\nENTRY e {{ x = f32[{2**62},4] parameter(0) }}", "error")
 refuse(typed("y", "Placeholder", [2**62, 4]), "cannot have the shape", "--fetch", "y", "-o", "m.o")

@@ -60,7 +60,8 @@ command("hloc", "run", "1 -x*.so", "--inputs", "in.npz", "--outputs", "out.npz")
 assert {name: y[0] for name, y in np.load("out.npz").items()} == {
     name: -n for n, name in enumerate(NAMES)
 }
-assert b"\x1b" not in command("hloc", "inspect", "1 -x*.so")
+for words in (["inspect", "1 -x*.so"], ["run", "1 -x*.so", "--inputs", "in.npz"]):
+    assert b"\x1b" not in command("hloc", *words), words
 
 # `inspect` runs none of an artifact, though loading it would.
 Path("sample.c").write_text(
