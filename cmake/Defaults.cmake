@@ -31,8 +31,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
 endif()
 
 if(HLOC_SANITIZE)
+  # Optimizing takes longer than the tests do.
   add_compile_options(-fsanitize=${HLOC_SANITIZE} -fno-sanitize-recover=all
-                      -O1 -g1)
+                      -O0 -g1)
   add_link_options(-fsanitize=${HLOC_SANITIZE})
 endif()
 

@@ -53,6 +53,28 @@ static Result<std::byte *> getRange(const hloc_memory *memory, size_t offset,
   return memory->allocation.getAddress() + offset;
 }
 
+/// The watches of a run, checked and in this runtime's layout.
+static Result<std::vector<hloc_watch>>
+readWatches(const hloc_run_options &options) {
+  HLOC_TRY(require(options.watches, "watches"));
+  std::vector<hloc_watch> watches(options.num_watches);
+  const char *next = reinterpret_cast<const char *>(options.watches);
+  for (hloc_watch &watch : watches) {
+    auto read =
+        readOptions(reinterpret_cast<const hloc_watch *>(next), "hloc_watch");
+    HLOC_TRY(read);
+    watch = *read;
+    next += watch.struct_size;
+    HLOC_TRY(require(watch.glob, "glob"));
+    if (watch.num_sinks == 0 || !watch.sinks)
+      return fail(HLOC_ERROR_INVALID_ARGUMENT, "the watch of '%s' has no sink",
+                  watch.glob);
+    for (hloc_sink *sink : std::span(watch.sinks, watch.num_sinks))
+      HLOC_TRY(require(sink, "sinks"));
+  }
+  return watches;
+}
+
 const char *hloc_version(void) { return HLOC_VERSION_STRING; }
 
 uint32_t hloc_api_version(void) { return HLOC_API_VERSION; }

@@ -68,9 +68,6 @@ Result<Options> readOptions(const Options *given, const char *name) {
   return options;
 }
 
-/// The watches of a run, checked and in this runtime's layout.
-Result<std::vector<hloc_watch>> readWatches(const hloc_run_options &options);
-
 } // namespace hloc::runtime
 
 #endif // HLOC_RUNTIME_CAPI_H

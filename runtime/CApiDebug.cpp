@@ -5,27 +5,6 @@
 
 using namespace hloc::runtime;
 
-Result<std::vector<hloc_watch>>
-hloc::runtime::readWatches(const hloc_run_options &options) {
-  HLOC_TRY(require(options.watches, "watches"));
-  std::vector<hloc_watch> watches(options.num_watches);
-  const char *next = reinterpret_cast<const char *>(options.watches);
-  for (hloc_watch &watch : watches) {
-    auto read =
-        readOptions(reinterpret_cast<const hloc_watch *>(next), "hloc_watch");
-    HLOC_TRY(read);
-    watch = *read;
-    next += watch.struct_size;
-    HLOC_TRY(require(watch.glob, "glob"));
-    if (watch.num_sinks == 0 || !watch.sinks)
-      return fail(HLOC_ERROR_INVALID_ARGUMENT, "the watch of '%s' has no sink",
-                  watch.glob);
-    for (hloc_sink *sink : std::span(watch.sinks, watch.num_sinks))
-      HLOC_TRY(require(sink, "sinks"));
-  }
-  return watches;
-}
-
 static const ProbeTable *getProbes(const hloc_session *session, size_t entry) {
   return session ? session->session->getProbes(entry) : nullptr;
 }

@@ -1,4 +1,4 @@
-"""generate.py FOLDER: writes a sample of each stored format, once for each release that changes one.
+"""generate.py FOLDER: writes a sample of each stored format, for a release that changes one.
 
 It needs hloc and hloc-gpusim on PATH.
 """
