@@ -48,10 +48,14 @@ def count_workload(name: str, group: str) -> str:
     if run["allocations"]:
         raise SystemExit(f"a run of {name} allocates")
     needed = sum(
-        array.nbytes for file in ("inputs", "out") for array in np.load(folder / f"{file}.npz").values()
+        array.nbytes
+        for file in ("inputs", "out")
+        for array in np.load(folder / f"{file}.npz").values()
     )
     moved = run["global_bytes"]
-    cells = [run[key] for key in ("launches", "library_calls", "graph_launches", "synchronizations")]
+    cells = [
+        run[key] for key in ("launches", "library_calls", "graph_launches", "synchronizations")
+    ]
     traffic = [f"{moved / needed:.2f}", f"{moved / max(SECTOR_BYTES * run['sectors'], 1):.0%}"]
     registers = [
         max((use["registers"] for use in uses), default=0),

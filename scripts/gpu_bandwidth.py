@@ -73,7 +73,9 @@ def main() -> None:
             for row in (row for row in rows if row["kernel"] in sizes):
                 each = row["median_us"] / row["calls"]
                 rate = get_rate(sizes[row["kernel"]], each)
-                print(f"{folder.name:18}{row['kernel']:14}{each:10.1f}{rate:10.1f}{rate / peak:9.0%}")
+                print(
+                    f"{folder.name:18}{row['kernel']:14}{each:10.1f}{rate:10.1f}{rate / peak:9.0%}"
+                )
 
 
 if __name__ == "__main__":

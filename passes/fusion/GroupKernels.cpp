@@ -294,7 +294,8 @@ static void groupSteps(Block &block) {
     size_t length = 0;
     if (device.starts_with("gpu")) {
       Run run = findLongestRun(rest, device);
-      if ((length = run.getLength()))
+      length = run.getLength();
+      if (length != 0)
         outline(run);
     }
     rest = rest.drop_front(std::max<size_t>(length, 1));

@@ -81,9 +81,10 @@ static Destination findDestination(DotGeneralOp op, const Matrices &sizes) {
   Site site = {op, reshapeIndex(context, variables, shape, shapeOf(op))};
   while (Operation *user = getOnlyUser(site.value, op)) {
     if (auto add = dyn_cast<AddOp>(user);
-        add && best.value == site.value && !best.isTransposed)
-      if ((best.bias = findBias(context, add, site, variables[2])))
-        best.value = add;
+        add && best.value == site.value && !best.isTransposed) {
+      best.bias = findBias(context, add, site, variables[2]);
+      best.value = best.bias ? add : best.value;
+    }
     if (auto transpose = dyn_cast<TransposeOp>(user))
       site.index = pick(site.index, transpose.getPermutation());
     else if (isa<ReshapeOp>(user))
