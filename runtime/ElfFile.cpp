@@ -92,8 +92,9 @@ bool hasBrokenSeal(std::string_view bytes) {
     matches += seal.magic[i] == HLOC_SEAL_MAGIC[i];
   if (matches < sizeof(seal.magic) / 2)
     return false;
+  std::string_view start = bytes.substr(0, seal.size);
   return seal.version != HLOC_SEAL_VERSION || seal.size > rest ||
-         seal.checksum != hloc_seal_checksum(bytes.data(), seal.size);
+         seal.checksum != hloc_seal_checksum(start.data(), start.size());
 }
 
 } // namespace hloc::runtime

@@ -153,9 +153,12 @@ static LogicalResult addNodes(Body &body,
     for (auto &attr : *given.mutable_attr())
       node.attrs[attr.key()] = convert(*attr.mutable_value());
   }
-  for (auto [number, node] : llvm::enumerate(body.nodes))
+  for (auto [number, node] : llvm::enumerate(body.nodes)) {
+    if (node.op.empty())
+      return emitError(loc) << "node '" << node.name << "' has no op";
     if (!body.numbers.try_emplace(node.name, number).second)
       return emitError(loc) << "two nodes are named '" << node.name << "'";
+  }
   for (auto [node, given] :
        llvm::zip(llvm::drop_begin(body.nodes, body.numArguments), nodes))
     for (StringRef input : given.input()) {

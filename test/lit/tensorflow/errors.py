@@ -40,3 +40,4 @@ body = node("again", "f", "a", kind="node_def") + 'ret { key: "r" value: "again:
 refuse(
     f"{X}{node('y', 'f', 'x')} library {{ function {{ {heading} {body} }} }}", y, "recursive", x=x
 )
+refuse(node("y", ""), fetch("y"), "node 'y' has no op")
