@@ -74,7 +74,8 @@ Result<std::shared_ptr<const Model>> Model::load(const char *path) {
   if (!symbol)
     return fail(HLOC_ERROR_BAD_ARTIFACT, "cannot load '%s': %s", path,
                 dlerror());
-  HLOC_TRY(model->adopt(reinterpret_cast<hloc_artifact *(*)()>(symbol)()));
+  auto *getArtifact = reinterpret_cast<const hloc_artifact *(*)()>(symbol);
+  HLOC_TRY(model->adopt(getArtifact()));
   return model;
 }
 

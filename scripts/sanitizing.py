@@ -17,8 +17,9 @@ BUILDS = {
 }
 # Tests ask for more memory than there is, and expect to be told so.
 OPTIONS = [f"{name}_OPTIONS=allocator_may_return_null=1" for name in ("ASAN", "TSAN")]
-# The first spoils the simulator's exit status, and the second takes long.
-GPU_FILTER = "--gtest_filter=-*Fault*:*Large*"
+# These spoil the simulator's exit status, take long, and load the real cuDNN, for which the
+# simulator needs RTLD_DEEPBIND, which the sanitizers refuse.
+GPU_FILTER = "--gtest_filter=-*Fault*:*Large*:*Tuning*"
 
 
 def sanitize() -> bool:
