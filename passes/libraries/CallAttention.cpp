@@ -20,6 +20,9 @@ namespace hloc {
 /// cuDNN's limits on the features of a head, on every GPU from sm_80 on.
 constexpr int64_t kFeatureUnit = 8, kMaxFeatures = 128;
 
+/// cuDNN mishandles a row of scores near the lowest f32. This masks as well.
+constexpr double kLowestBias = -0x1p41;
+
 static bool isHalf(Type type) { return type.isF16() || type.isBF16(); }
 
 static std::optional<double> getNumber(Value value) {
@@ -94,7 +97,8 @@ public:
     splitLast(bySize, group, query);
     std::optional<Site> scores = matchSoftmax(weights.at(outer, inner, key));
     return scores && matchScores(*scores) && hasFeatures(features) &&
-           hasFeatures(depth);
+           hasFeatures(depth) && getExtent(batch) <= kMaxGridBatch &&
+           getExtent(head) * getExtent(group) <= kMaxGridBatch;
   }
 
   int64_t countProducts() const {
@@ -396,7 +400,12 @@ private:
                                       variable.getAtom());
           }))
         value = b.slice(value, dim, 0, 1);
-    return value;
+    if (elementOf(value).isF16())
+      return value;
+    Value isInfinite = b.compare(ComparisonDirection::EQ, value,
+                                 b.splatLike(value, -HUGE_VAL));
+    return b.select(isInfinite, value,
+                    b.apply<MaxOp>({value, b.splatLike(value, kLowestBias)}));
   }
 
   DotGeneralOp op;

@@ -12,6 +12,9 @@ namespace hloc {
 /// costs less than the launch of a library's.
 constexpr int64_t kMaxOwnProducts = 8192;
 
+/// cuBLASLt and cuDNN may put a batch on an axis of the grid that has no more.
+constexpr int64_t kMaxGridBatch = 65535;
+
 /// The libraries count batches, and some count rows, in 32 bits.
 inline bool fitInt32(ArrayRef<int64_t> sizes) {
   return llvm::all_of(sizes, llvm::isInt<32>);

@@ -40,7 +40,8 @@ struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
     return isOnGpu(op) && (always || !isSmall) && !op->use_empty() &&
            elementOf(op.getLhs()) == elementOf(op.getRhs()) &&
            hasGemm(elementOf(op.getLhs()), elementOf(op)) &&
-           fitInt32({sizes.batch, sizes.m, sizes.n, sizes.k});
+           sizes.batch <= kMaxGridBatch &&
+           fitInt32({sizes.m, sizes.n, sizes.k});
   }
 
   Replacement rewrite(HloBuilder &b, FactorCholeskyOp op) {

@@ -189,7 +189,8 @@ Status CudaDevice::beginWork(void *callerStream) {
     HLOC_TRY(check(driver.cuStreamIsCapturing(stream, &capture),
                    "queue work on the stream"));
   isCallersCapture = capture != CU_STREAM_CAPTURE_STATUS_NONE;
-  if (!isPending)
+  // A capture cannot wait for work outside of it.
+  if (!isPending || isCallersCapture)
     return {};
   return check(driver.cuStreamWaitEvent(stream, workDone, 0),
                "queue work on the stream");
@@ -246,12 +247,20 @@ Status CudaDevice::copyFromPeer(void *to, Device &peer, const void *from,
 }
 
 Status CudaDevice::synchronize() {
+  if (isCallersCapture)
+    return fail(
+        HLOC_ERROR_INVALID_ARGUMENT,
+        "this run has to wait for %s, so its stream cannot be captured; "
+        "only an asynchronous run with no decisions by the host can",
+        getName().c_str());
   CUresult result = driver.cuStreamSynchronize(stream);
   staging.finish(result == CUDA_SUCCESS);
   return check(result, "finish the queued work");
 }
 
 Status CudaDevice::endWork(bool wait) {
+  if (isCallersCapture)
+    return wait ? synchronize() : Status();
   isPending = !wait;
   if (wait)
     return synchronize();

@@ -1,6 +1,7 @@
 #include "runtime/cuda/Graphs.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace hloc::runtime {
 
@@ -154,8 +155,12 @@ bool Graphs::capture(List &list, Instance &instance) {
       api->cuGraphCreate(&made, 0) != CUDA_SUCCESS)
     return false;
   Owned<CUgraph, CUresult> graph = {made, api->cuGraphDestroy};
-  if (!device.onCaptureStream([&] { return fill(made, list.commands); }))
+  isGraphLost = false;
+  if (!device.onCaptureStream([&] { return fill(made, list.commands); })) {
+    if (isGraphLost)
+      std::ignore = graph.release();
     return false;
+  }
 
   // New addresses cost less than a new graph. Launches under way keep the old.
   CUgraphExecUpdateResultInfo outcome;
@@ -224,10 +229,11 @@ bool Graphs::captureSteps(CUgraph graph, std::vector<CUgraphNode> &last,
   if (steps.empty() && !control)
     return true;
   CUstream stream = device.getStream();
-  // In this mode, other threads may go on using CUDA as they like.
+  // In this mode other threads may use CUDA as they like, and a library may
+  // allocate: one in a branch that no run took has had no warm-up.
   if (api->cuStreamBeginCaptureToGraph(
           stream, graph, last.data(), nullptr, last.size(),
-          CU_STREAM_CAPTURE_MODE_THREAD_LOCAL) != CUDA_SUCCESS)
+          CU_STREAM_CAPTURE_MODE_RELAXED) != CUDA_SUCCESS)
     return false;
   bool isWhole = std::ranges::all_of(
       steps, [&](Command step) { return queueStep(step).has_value(); });
@@ -249,7 +255,8 @@ bool Graphs::captureSteps(CUgraph graph, std::vector<CUgraphNode> &last,
             api->cuStreamGetCaptureInfo(stream, &status, nullptr, nullptr,
                                         &nodes, &edges, &count) == CUDA_SUCCESS;
   last.assign(nodes, nodes + count);
-  return api->cuStreamEndCapture(stream, &graph) == CUDA_SUCCESS && isWhole;
+  isGraphLost = api->cuStreamEndCapture(stream, &graph) != CUDA_SUCCESS;
+  return isWhole && !isGraphLost;
 }
 
 } // namespace hloc::runtime

@@ -62,6 +62,8 @@ private:
   std::vector<int64_t> ports;
   Owned<CUmodule, CUresult> deciderModule = {nullptr, nullptr};
   CUfunction decider = nullptr;
+  /// The driver frees the graph of a capture that was invalidated.
+  bool isGraphLost = false;
   std::vector<List> lists;
 };
 

@@ -9,6 +9,8 @@ namespace hloc::runtime {
 constexpr size_t kHalfBytes = 2 << 20;
 /// Of each piece, and the room for its Delivery.
 constexpr size_t kUnit = 64;
+/// Past this, the next upload waits whatever it reads.
+constexpr size_t kMaxAwaited = 256;
 
 template <typename Piece>
 static std::byte *getData(Piece *piece) {
@@ -23,6 +25,7 @@ void Staging::allocate() {
       return;
   if (driver.cuMemHostAlloc(&memory, 2 * kHalfBytes, 0) != CUDA_SUCCESS)
     return;
+  awaited.reserve(kMaxAwaited);
   halves[0].memory = static_cast<std::byte *>(memory);
   halves[1].memory = halves[0].memory + kHalfBytes;
 }
@@ -68,6 +71,15 @@ CUresult Staging::reserve(size_t size, CUstream stream, Delivery *&piece) {
 
 CUresult Staging::upload(CUdeviceptr to, const void *from, size_t size,
                          CUstream stream) {
+  // The output of an asynchronous run may be the input of the next.
+  auto begin = reinterpret_cast<uintptr_t>(from);
+  if (std::ranges::any_of(awaited, [&](Range range) {
+        return begin < range.end && range.begin < begin + size;
+      })) {
+    if (CUresult result = driver.cuStreamSynchronize(stream))
+      return result;
+    finish(/*hasSucceeded=*/true);
+  }
   Delivery *piece = nullptr;
   for (size_t done = 0; done < size; done += piece->size) {
     if (CUresult result = reserve(size - done, stream, piece))
@@ -103,6 +115,7 @@ void Staging::finish(bool hasSucceeded) {
     deliver(hasSucceeded ? first : nullptr);
     half->isInUse = false;
   }
+  awaited.clear();
   used = 0;
 }
 
@@ -110,6 +123,14 @@ CUresult Staging::finishLater(CUstream stream) {
   for (Half *half : {&halves[current == halves], current}) {
     if (!half->first)
       continue;
+    for (Delivery *piece = half->first; piece; piece = piece->next) {
+      auto begin = reinterpret_cast<uintptr_t>(piece->to);
+      if (awaited.size() == kMaxAwaited)
+        awaited.assign(1, {0, UINTPTR_MAX});
+      if (Range range = {begin, begin + piece->size};
+          std::ranges::count(awaited, range) == 0)
+        awaited.push_back(range);
+    }
     if (CUresult result = driver.cuLaunchHostFunc(
             stream, deliver, std::exchange(half->first, nullptr)))
       return result;

@@ -10,6 +10,8 @@
 #include "runtime/cuda/Libraries.h"
 
 #include <cstddef>
+#include <cstdint>
+#include <vector>
 
 namespace hloc::runtime {
 
@@ -48,6 +50,11 @@ private:
     Delivery *first = nullptr, *last = nullptr;
   };
 
+  struct Range {
+    bool operator==(const Range &) const = default;
+    uintptr_t begin, end;
+  };
+
   static void deliver(void *first);
   /// Room for a Delivery and at most `size` bytes. It says how many.
   CUresult reserve(size_t size, CUstream stream, Delivery *&piece);
@@ -56,6 +63,8 @@ private:
   Half halves[2];
   Half *current = halves;
   size_t used = 0;
+  /// Where the stream may yet have to deliver.
+  std::vector<Range> awaited;
 };
 
 } // namespace hloc::runtime

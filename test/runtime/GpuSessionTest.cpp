@@ -214,6 +214,40 @@ TEST_F(CudaCallerTest, ItsStreamDeliversOutputsToTheHost) {
   EXPECT_THAT(y, ElementsAre(12, 24, 36, 48));
 }
 
+TEST_F(GpuSessionTest, AnAsynchronousOutputCanBeTheNextInput) {
+  Session session = orDie(artifact.open(options));
+  RunOptions async;
+  async.async = 1;
+  std::vector<int32_t> y(4), z(4);
+  ASSERT_THAT(session.run({input(x)}, {output(y)}, async), IsOk());
+  ASSERT_THAT(session.run({input(y)}, {output(z)}), IsOk());
+  EXPECT_THAT(z, ElementsAre(34, 68, 102, 136));
+}
+
+TEST_F(CudaCallerTest, CapturesARunInItsOwnGraph) {
+  auto graphs = runtime::GraphApi::load();
+  ASSERT_TRUE(graphs);
+  Session session = orDie(artifact.open(options));
+  CUstream stream = streams[0];
+  ASSERT_THAT(session.run({input(x)}, {at(0)}, asyncOn(stream)), IsOk());
+
+  CUgraph graph = nullptr;
+  CUgraphExec ready = nullptr;
+  ASSERT_EQ(graphs->cuGraphCreate(&graph, 0), 0);
+  ASSERT_EQ(graphs->cuStreamBeginCaptureToGraph(stream, graph, nullptr, nullptr,
+                                                0,
+                                                CU_STREAM_CAPTURE_MODE_GLOBAL),
+            0);
+  ASSERT_THAT(session.run({at(0)}, {at(16)}, asyncOn(stream)), IsOk());
+  ASSERT_EQ(graphs->cuStreamEndCapture(stream, &graph), 0);
+  ASSERT_EQ(graphs->cuGraphInstantiateWithFlags(&ready, graph, 0), 0);
+  ASSERT_EQ(graphs->cuGraphLaunch(ready, stream), 0);
+  EXPECT_THAT(download(16, stream), ElementsAre(34, 68, 102, 136));
+  graphs->cuGraphExecDestroy(ready);
+  graphs->cuGraphDestroy(graph);
+  expectRightAnswer(std::move(session));
+}
+
 TEST_F(GpuSessionTest, RefusesAHostAddressMarkedAsDeviceMemory) {
   std::vector<int32_t> y(4);
   Session session = orDie(artifact.open(options));

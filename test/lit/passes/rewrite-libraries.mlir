@@ -48,6 +48,14 @@ func.func @only_a_bias_along_rows_is_an_epilogue(%a: tensor<32x32xf32>, %bias: t
   return %z : tensor<32x32xf32>
 }
 
+// CHECK-LABEL: func @a_batch_beyond_the_grid_stays_ours(
+// CHECK-NEXT:    stablehlo.dot_general
+func.func @a_batch_beyond_the_grid_stays_ours(%a: tensor<65536x8x8xf32>) -> tensor<65536x8x8xf32> {
+  %c = stablehlo.dot_general %a, %a, batching_dims = [0] x [0], contracting_dims = [2] x [1]
+      : (tensor<65536x8x8xf32>, tensor<65536x8x8xf32>) -> tensor<65536x8x8xf32>
+  return %c : tensor<65536x8x8xf32>
+}
+
 // CHECK-LABEL: func @integers_stay_ours(
 // CHECK-NEXT:    stablehlo.dot_general
 // ALWAYS-LABEL: func @integers_stay_ours(
