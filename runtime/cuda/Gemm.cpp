@@ -78,7 +78,8 @@ private:
   Status describeProduct(int64_t inputType, bool allowTf32) {
     bool isHalf = inputType == HLOC_F16 || inputType == HLOC_BF16;
     isWide = inputType == HLOC_F64 || inputType == HLOC_C128;
-    Result<cudaDataType> scaleType = getDataType(isHalf ? HLOC_F32 : inputType);
+    Result<cudaDataType> scaleType =
+        getDataType(isHalf ? int64_t{HLOC_F32} : inputType);
     HLOC_TRY(scaleType);
     cublasComputeType_t computeType = CUBLAS_COMPUTE_32F;
     if (isWide)
