@@ -89,12 +89,13 @@ static Status openDevices(Binding &binding, const hloc_abi_target &target,
     Result<std::unique_ptr<Device>> device =
         ordinal == kHost ? openCpu(options.num_threads)
                          : openLinkedGpu(ordinal, policy);
-    if (!device && device.error().code == HLOC_ERROR_NO_SUCH_DEVICE &&
+    if (!device && device.error().getCode() == HLOC_ERROR_NO_SUCH_DEVICE &&
         !options.device && name == logical)
-      device.error().message += format(
-          "; the model was placed on %s, so bind that to a GPU that exists "
+      return fail(
+          HLOC_ERROR_NO_SUCH_DEVICE,
+          "%s; the model was placed on %s, so bind that to a GPU that exists "
           "with --device gpu:N or --device-map %s=N, or their session options",
-          logical, logical);
+          device.error().getMessage(), logical, logical);
     HLOC_TRY(device);
     binding.devices.push_back(std::move(*device));
   }

@@ -104,14 +104,12 @@ size_t hloc_element_type_size(int32_t type) {
 }
 
 hloc_status_code hloc_status_get_code(const hloc_status *status) {
-  return status ? status->error.code : HLOC_OK;
+  return status ? status->code : HLOC_OK;
 }
 
 const char *hloc_status_get_message(const hloc_status *status) {
-  return status ? status->error.message.c_str() : "";
+  return status ? status->message : "";
 }
-
-void hloc_status_destroy(hloc_status *status) { delete status; }
 
 hloc_status *hloc_model_from_artifact(const hloc_artifact *artifact,
                                       const hloc_load_options *options,
@@ -243,21 +241,26 @@ hloc_status *hloc_session_run(hloc_session *session,
     options->watches = watches->data();
     return session->session->run(*options, {inputs, numInputs},
                                  {outputs, numOutputs});
-  }());
+  });
 }
 
 hloc_status *hloc_session_wait(hloc_session *session) {
-  return toStatus(session ? session->session->wait()
-                          : require(session, "session"));
+  return toStatus([&] {
+    return session ? session->session->wait() : require(session, "session");
+  });
 }
 
 hloc_status *hloc_memory_allocate(hloc_session *session, size_t size,
                                   hloc_memory **outMemory) {
   return createHandle(outMemory, [&]() -> Result<hloc_memory *> {
     HLOC_TRY(require(session, "session"));
+    // Made first, because only the session can release an allocation.
+    std::unique_ptr<hloc_memory> memory(
+        new hloc_memory{session->session, {}, size});
     Result<Allocation> allocation = session->session->allocate(size);
     HLOC_TRY(allocation);
-    return new hloc_memory{session->session, std::move(*allocation), size};
+    memory->allocation = std::move(*allocation);
+    return memory.release();
   });
 }
 
@@ -280,7 +283,7 @@ hloc_status *hloc_memory_write(hloc_memory *memory, size_t offset,
       return state.devices.copy({&state.devices.getPrimary(), *to},
                                 {nullptr, from}, size);
     });
-  }());
+  });
 }
 
 hloc_status *hloc_memory_read(const hloc_memory *memory, size_t offset,
@@ -292,5 +295,5 @@ hloc_status *hloc_memory_read(const hloc_memory *memory, size_t offset,
       return state.devices.copy({nullptr, to},
                                 {&state.devices.getPrimary(), *from}, size);
     });
-  }());
+  });
 }

@@ -8,10 +8,6 @@
 #include <algorithm>
 #include <cstring>
 
-struct hloc_status {
-  hloc::runtime::Error error;
-};
-
 struct hloc_model {
   std::shared_ptr<const hloc::runtime::Model> model;
 };
@@ -22,8 +18,11 @@ struct hloc_session {
 
 namespace hloc::runtime {
 
-inline hloc_status *toStatus(Status status) {
-  return status ? nullptr : new hloc_status{std::move(status.error())};
+/// Calls `work`, and hands its Status to C.
+template <typename Work>
+hloc_status *toStatus(Work work) {
+  Status status = catchHeapFull(work);
+  return status ? nullptr : status.error().release();
 }
 
 inline Status require(const void *argument, const char *name) {
@@ -36,11 +35,13 @@ inline Status require(const void *argument, const char *name) {
 template <typename Handle, typename Make>
 hloc_status *createHandle(Handle **out, Make make) {
   if (!out)
-    return toStatus(fail(HLOC_ERROR_INVALID_ARGUMENT,
-                         "the place for the new handle is null"));
-  Result<Handle *> handle = make();
+    return fail(HLOC_ERROR_INVALID_ARGUMENT,
+                "the place for the new handle is null")
+        .error()
+        .release();
+  Result<Handle *> handle = catchHeapFull(make);
   *out = handle.value_or(nullptr);
-  return handle ? nullptr : new hloc_status{std::move(handle.error())};
+  return handle ? nullptr : handle.error().release();
 }
 
 /// Reads a struct from an older or a newer header. Fields that the caller

@@ -35,5 +35,5 @@ hloc_status *hloc_sink_create(const hloc_sink_options *given,
 void hloc_sink_destroy(hloc_sink *sink) { delete sink; }
 
 hloc_status *hloc_sink_check(hloc_sink *sink) {
-  return toStatus(sink ? sink->check() : require(sink, "sink"));
+  return toStatus([&] { return sink ? sink->check() : require(sink, "sink"); });
 }

@@ -29,7 +29,7 @@ hloc_status *hloc_session_count_solver_failures(hloc_session *session,
     *outCount = count.value_or(0);
     HLOC_TRY(count);
     return {};
-  }());
+  });
 }
 
 const hloc_solver_failure *
@@ -45,7 +45,7 @@ static hloc_status *withVariables(hloc_session *session, const char *text,
     HLOC_TRY(require(text, textName));
     return session->session->afterRuns(
         [&](SessionState &state) { return work(state.variables); });
-  }());
+  });
 }
 
 hloc_status *hloc_session_set_variable(hloc_session *session, const char *name,

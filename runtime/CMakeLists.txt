@@ -14,11 +14,7 @@ add_library(hloc_runtime_objects OBJECT
 # Every application carries this code, and only a little of it is in a run.
 if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug" AND NOT HLOC_SANITIZE)
   target_compile_options(hloc_runtime_objects PRIVATE
-                         -Oz -fno-asynchronous-unwind-tables)
-  set_source_files_properties(CApi.cpp Devices.cpp Session.cpp PROPERTIES
-                              COMPILE_OPTIONS -fasynchronous-unwind-tables)
-  set_source_files_properties(Entry.cpp Runner.cpp cpu/ThreadPool.cpp PROPERTIES
-                              COMPILE_OPTIONS "-O2;-fasynchronous-unwind-tables")
+                         -Os -fno-asynchronous-unwind-tables)
 endif()
 if(HLOC_HAVE_CUDA)
   target_sources(hloc_runtime_objects PRIVATE
@@ -41,7 +37,8 @@ set_target_properties(hloc_runtime_objects PROPERTIES
   CXX_STANDARD 23 CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(hloc_runtime_objects SYSTEM
                            PRIVATE ${HLOC_LAPACK_INCLUDE})
-target_compile_options(hloc_runtime_objects PRIVATE -fno-rtti)
+# For std::bad_alloc alone; see catchHeapFull.
+target_compile_options(hloc_runtime_objects PRIVATE -fno-rtti -fexceptions)
 target_link_libraries(hloc_runtime_objects PRIVATE hloc_abi hloc_cuda_headers)
 
 add_library(hloc_runtime SHARED $<TARGET_OBJECTS:hloc_runtime_objects>)

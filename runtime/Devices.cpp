@@ -104,7 +104,9 @@ Status Devices::endWork(bool wait) const {
     // Queued runs follow one another without the host: they share no host
     // memory unless the program has work there, and then they are waited for.
     bound->isUsingHost = bound->isWritingHost = false;
-    Status ended = on(*bound, [&] { return bound->device->endWork(waits); });
+    Status ended = catchHeapFull([&] {
+      return on(*bound, [&] { return bound->device->endWork(waits); });
+    });
     if (first && !ended)
       first = std::move(ended);
   }

@@ -79,6 +79,19 @@ public:
   Status settle() const;
   Status endWork(bool wait) const;
 
+  /// Calls `work` after all queued work, and waits for what it queues, even if
+  /// it fails.
+  template <typename Work>
+  Status doAndWait(Work work) const {
+    Status done = catchHeapFull([&]() -> Status {
+      HLOC_TRY(beginWork(nullptr));
+      return work();
+    });
+    Status ended = endWork(/*wait=*/true);
+    HLOC_TRY(done);
+    return ended;
+  }
+
 private:
   std::vector<std::unique_ptr<BoundDevice>> physical;
   std::vector<size_t> indices;

@@ -9,6 +9,7 @@
 namespace hloc::runtime {
 
 std::unique_ptr<MappedFile> MappedFile::open(const char *path) {
+  std::unique_ptr<MappedFile> file(new MappedFile);
   struct stat status;
   if (stat(path, &status) != 0)
     return nullptr;
@@ -30,7 +31,6 @@ std::unique_ptr<MappedFile> MappedFile::open(const char *path) {
   if (address == MAP_FAILED)
     return nullptr;
 
-  std::unique_ptr<MappedFile> file(new MappedFile);
   file->data = static_cast<char *>(address);
   file->size = status.st_size;
   file->inode = status.st_ino;

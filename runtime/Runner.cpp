@@ -18,7 +18,7 @@ std::unexpected<Error> failUnknownCall(const hloc_abi_library_call &call) {
 template <auto Service, typename... Arguments>
 int64_t Runner::serve(hloc_abi_run *run, Arguments... arguments) {
   auto *self = static_cast<Runner *>(run);
-  Status result = (self->*Service)(arguments...);
+  Status result = catchHeapFull([&] { return (self->*Service)(arguments...); });
   if (result)
     return 0;
   self->status = std::move(result);
@@ -100,7 +100,9 @@ Status Runner::run(void *const *buffers, Observer *follower) {
   Status ended = observer    ? observer->end()
                  : hasFailed ? Status()
                              : recorder.flush();
-  return hasFailed ? std::exchange(status, {}) : ended;
+  if (hasFailed)
+    return std::exchange(status, {});
+  return ended;
 }
 
 void Runner::parallelFor(hloc_abi_run *run, hloc_abi_task_fn task,

@@ -89,7 +89,7 @@ Safetensors Safetensors::parse(std::string_view file) {
     auto tensor =
         parseTensor(entry, file.substr(kLengthSize + getHeaderSize(file)));
     if (!tensor)
-      return {tensor.error().message};
+      return {tensor.error().getMessage()};
     parsed.tensors.push_back(std::move(*tensor));
   }
   return parsed;

@@ -30,13 +30,11 @@ Status Session::runInitializer(const hloc_abi_program &program) {
   Signature signature = {
       {}, {}, model->getArtifact().initializer->variable_uses};
   Entry entry(state, signature, program);
-  Status status = entry.prepare(*arenas);
-  if (status)
-    status = entry.accept({}, {});
-  if (status)
-    status = entry.queueRun({}, {}, nullptr);
-  HLOC_TRY(state.devices.endWork(/*wait=*/true));
-  HLOC_TRY(status);
+  HLOC_TRY(state.devices.doAndWait([&]() -> Status {
+    HLOC_TRY(entry.prepare(*arenas));
+    HLOC_TRY(entry.accept({}, {}));
+    return entry.queueRun({}, {}, nullptr);
+  }));
   state.devices.keepBlocks(kept);
   return {};
 }
@@ -124,7 +122,8 @@ Status Session::runEntry(Entry &entry, const hloc_run_options &options,
   HLOC_TRY(entry.accept(inputs, outputs));
   HLOC_TRY(devices.beginWork(options.stream));
   ++numRuns;
-  Status queued = entry.queueRun(inputs, outputs, observer);
+  Status queued =
+      catchHeapFull([&] { return entry.queueRun(inputs, outputs, observer); });
   lastEntry = queued ? &entry : nullptr;
   hasNothingToReport =
       !options.async && state.target.programs[options.entry].num_solvers == 0;

@@ -36,10 +36,7 @@ public:
   Status afterRuns(Work work) {
     std::lock_guard lock(mutex);
     DeviceScope scope(*getPrimary().device);
-    HLOC_TRY(state.devices.beginWork(nullptr));
-    Status done = work(state);
-    Status ended = state.devices.endWork(/*wait=*/true);
-    return done ? ended : done;
+    return state.devices.doAndWait([&] { return work(state); });
   }
   Status wait();
 

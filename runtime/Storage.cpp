@@ -22,8 +22,8 @@ Result<std::byte *> Storage::add(size_t size, std::string purpose) {
   Result<Allocation> allocation =
       Allocation::create(allocator, size + 2 * guardSize);
   if (!allocation)
-    return fail(allocation.error().code, "%s (it was for %s)",
-                allocation.error().message.c_str(), purpose.c_str());
+    return fail(allocation.error().getCode(), "%s (it was for %s)",
+                allocation.error().getMessage(), purpose.c_str());
   std::byte *address = allocation->getAddress() + guardSize;
   blocks.push_back({std::move(*allocation), size, std::move(purpose)});
   if (guardSize == 0)

@@ -53,7 +53,7 @@ Status Variables::save(const char *path) const {
       open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   Status status = checkWritten(file >= 0);
   if (status)
-    status = writeFile(file);
+    status = catchHeapFull([&] { return writeFile(file); });
   if (file >= 0)
     close(file);
   if (status)
@@ -61,8 +61,8 @@ Status Variables::save(const char *path) const {
   if (status)
     return {};
   unlink(partial.c_str());
-  return fail(status.error().code, "cannot save the variables to '%s': %s",
-              path, status.error().message.c_str());
+  return fail(status.error().getCode(), "cannot save the variables to '%s': %s",
+              path, status.error().getMessage());
 }
 
 static std::string spellType(int32_t type, std::span<const int64_t> dims) {

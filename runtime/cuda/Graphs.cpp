@@ -35,6 +35,12 @@ constexpr char kDecider[] = R"(.version 7.0
   ret;
 })";
 
+/// A capture that runs out of memory ends like any other that fails.
+template <typename Work>
+static bool succeeds(Work work) {
+  return catchHeapFull([&] { return Result<bool>(work()); }).value_or(false);
+}
+
 static bool isControlFlow(Command command) {
   return command.kind >= Command::Loop;
 }
@@ -137,7 +143,7 @@ CUgraphExec Graphs::findGraph(List &list) {
   });
   if (found == instances.end()) {
     if (instances.size() < kMaxInstances)
-      instances.emplace_back().addresses.resize(ports.size());
+      instances.push_back({.addresses = std::vector<void *>(ports.size())});
     found = instances.end() - 1;
     std::ranges::transform(ports, found->addresses.begin(), getAddress);
     list.isCapturable = capture(list, *found);
@@ -156,7 +162,8 @@ bool Graphs::capture(List &list, Instance &instance) {
     return false;
   Owned<CUgraph, CUresult> graph = {made, api->cuGraphDestroy};
   isGraphLost = false;
-  if (!device.onCaptureStream([&] { return fill(made, list.commands); })) {
+  auto fillAll = [&] { return fill(made, list.commands); };
+  if (!device.onCaptureStream([&] { return succeeds(fillAll); })) {
     if (isGraphLost)
       std::ignore = graph.release();
     return false;
@@ -235,28 +242,37 @@ bool Graphs::captureSteps(CUgraph graph, std::vector<CUgraphNode> &last,
           stream, graph, last.data(), nullptr, last.size(),
           CU_STREAM_CAPTURE_MODE_RELAXED) != CUDA_SUCCESS)
     return false;
-  bool isWhole = std::ranges::all_of(
-      steps, [&](Command step) { return queueStep(step).has_value(); });
-  if (isWhole && control) {
-    void *source = table[control->index];
-    uint32_t branches =
-        control->kind == Command::Loop ? 0 : getBodies(control).size();
-    void *arguments[] = {&handle, static_cast<void *>(&source), &branches};
-    isWhole =
-        device.getDriver().cuLaunchKernel(decider, 1, 1, 1, 1, 1, 1, 0, stream,
-                                          arguments, nullptr) == CUDA_SUCCESS;
-  }
+  bool isWhole = succeeds([&] {
+    auto queue = [&](Command step) { return queueStep(step).has_value(); };
+    return std::ranges::all_of(steps, queue) &&
+           (!control || queueDecision(control, handle)) && findLastNodes(last);
+  });
+  isGraphLost = api->cuStreamEndCapture(stream, &graph) != CUDA_SUCCESS;
+  return isWhole && !isGraphLost;
+}
+
+bool Graphs::queueDecision(const Command *control,
+                           CUgraphConditionalHandle handle) {
+  void *source = table[control->index];
+  uint32_t branches =
+      control->kind == Command::Loop ? 0 : getBodies(control).size();
+  void *arguments[] = {&handle, static_cast<void *>(&source), &branches};
+  return device.getDriver().cuLaunchKernel(decider, 1, 1, 1, 1, 1, 1, 0,
+                                           device.getStream(), arguments,
+                                           nullptr) == CUDA_SUCCESS;
+}
+
+bool Graphs::findLastNodes(std::vector<CUgraphNode> &last) {
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   const CUgraphNode *nodes = nullptr;
   // Without room for these, the call fails after a library's special edge.
   const CUgraphEdgeData *edges = nullptr;
   size_t count = 0;
-  isWhole = isWhole &&
-            api->cuStreamGetCaptureInfo(stream, &status, nullptr, nullptr,
-                                        &nodes, &edges, &count) == CUDA_SUCCESS;
+  if (api->cuStreamGetCaptureInfo(device.getStream(), &status, nullptr, nullptr,
+                                  &nodes, &edges, &count) != CUDA_SUCCESS)
+    return false;
   last.assign(nodes, nodes + count);
-  isGraphLost = api->cuStreamEndCapture(stream, &graph) != CUDA_SUCCESS;
-  return isWhole && !isGraphLost;
+  return true;
 }
 
 } // namespace hloc::runtime

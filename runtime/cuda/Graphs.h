@@ -52,6 +52,8 @@ private:
   bool captureSteps(CUgraph graph, std::vector<CUgraphNode> &last,
                     Commands steps, const Command *control,
                     CUgraphConditionalHandle handle);
+  bool queueDecision(const Command *control, CUgraphConditionalHandle handle);
+  bool findLastNodes(std::vector<CUgraphNode> &last);
 
   CudaDevice &device;
   const GraphApi *api;

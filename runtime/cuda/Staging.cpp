@@ -18,6 +18,7 @@ static std::byte *getData(Piece *piece) {
 }
 
 void Staging::allocate() {
+  awaited.reserve(kMaxAwaited);
   void *memory = nullptr;
   for (Half &half : halves)
     if (driver.cuEventCreate(&half.isFree, CU_EVENT_DISABLE_TIMING) !=
@@ -25,7 +26,6 @@ void Staging::allocate() {
       return;
   if (driver.cuMemHostAlloc(&memory, 2 * kHalfBytes, 0) != CUDA_SUCCESS)
     return;
-  awaited.reserve(kMaxAwaited);
   halves[0].memory = static_cast<std::byte *>(memory);
   halves[1].memory = halves[0].memory + kHalfBytes;
 }

@@ -63,7 +63,9 @@ public:
         storage(device, site.allocator, /*guarded=*/true) {}
 
   /// Queued work may still be using the storage.
-  ~Tuner() { std::ignore = device.synchronize(); }
+  ~Tuner() {
+    std::ignore = catchHeapFull([&] { return device.synchronize(); });
+  }
 
   Result<Verdict> run(std::span<const Candidate> candidates) {
     HLOC_TRY(prepare());
@@ -134,7 +136,7 @@ private:
       Status checked = storage.checkGuards(nullptr, "", "");
       if (checked)
         return hasAny;
-      if (checked.error().code != HLOC_ERROR_BUFFER_OVERRUN)
+      if (checked.error().getCode() != HLOC_ERROR_BUFFER_OVERRUN)
         HLOC_TRY(checked);
     }
   }

@@ -28,16 +28,13 @@ Result<Entry *> Watcher::prepare(std::span<const hloc_watch> watches,
   HLOC_TRY(selected);
   if (!entry) {
     std::vector<size_t> kept = state.devices.countBlocks();
-    HLOC_TRY(state.devices.beginWork(nullptr));
-    Status loaded = load();
-    Status ended = state.devices.endWork(/*wait=*/true);
-    if (!loaded || !ended) {
+    Status loaded = state.devices.doAndWait([&] { return load(); });
+    if (!loaded) {
       entry.reset();
       gauge.reset();
       state.devices.keepBlocks(kept);
     }
     HLOC_TRY(loaded);
-    HLOC_TRY(ended);
   }
 
   run = number;

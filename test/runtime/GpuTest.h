@@ -13,7 +13,7 @@ class GpuTest : public testing::Test {
 protected:
   void SetUp() override {
     auto loaded = runtime::DriverApi::load();
-    ASSERT_TRUE(loaded) << loaded.error().message;
+    ASSERT_TRUE(loaded) << loaded.error().getMessage();
     driver = *loaded;
     ASSERT_EQ(driver.cuInit(0), CUDA_SUCCESS);
     ASSERT_EQ(driver.cuDeviceGetCount(&ordinal), CUDA_SUCCESS);

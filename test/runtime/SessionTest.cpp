@@ -209,7 +209,7 @@ TEST(CpuFeaturesTest, ChoosesTheMostDemandingTargetThatFits) {
   EXPECT_EQ(runtime::chooseCpuTarget(all, haswell).value_or(nullptr), &v3);
   auto refused = runtime::chooseCpuTarget(newest, haswell);
   ASSERT_FALSE(refused);
-  EXPECT_THAT(refused.error().message,
+  EXPECT_THAT(refused.error().getMessage(),
               testing::HasSubstr("v4 needs avx512f; compile it"));
 }
 

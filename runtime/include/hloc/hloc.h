@@ -2,8 +2,7 @@
  *
  * Errors. A function that can fail returns a status: NULL on success, else an
  * object to free with hloc_status_destroy. On failure `*out_...` is NULL.
- * Nothing aborts, prints or throws, unless the heap has no room even for
- * bookkeeping; running out of tensor memory is a status.
+ * Nothing aborts, prints or throws; running out of memory is a status too.
  *
  * Threads. Every function may be called from any thread. A model is immutable.
  * Calls on one session take turns; use several sessions to run in parallel.
