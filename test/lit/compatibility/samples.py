@@ -46,6 +46,9 @@ def check_release():
     assert b"mean 17.5" in command("hloc", "debug", "dump")
     check_run(10 + X, "--watch", "sum=identity,summary", "--debug-url", "file://today")
     command("hloc", "debug", "dump", "--diff", "today")
+    command("hloc", "explain", "model.mlir", "--trace", "trace.json", "-o", "page.html")
+    profile = json.loads(Path("trace.json").read_text())["otherData"]["profile"]
+    assert profile and str(profile[0]["median_us"]) in Path("page.html").read_text()
 
     if sys.argv[4:]:
         kept = json.loads(Path("tuning.json").read_text())["choices"]

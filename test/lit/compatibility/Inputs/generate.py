@@ -41,6 +41,7 @@ for line in (
     "hloc model.mlir -o linked.o --target cpu:x86-64",
     f"{RUN} --save-variables variables.safetensors --watch sum=identity,summary"
     " --debug-url file://dump",
+    "hloc bench model.so --inputs inputs.npz --profile --trace trace.json",
     f"hloc-gpusim {RUN} --device gpu:0 --entry scale --tuning-file tuning.json",
 ):
     # With no ptxas, the artifact holds PTX and no cubins.

@@ -21,6 +21,6 @@
 #ifdef __cplusplus
 extern "C"
 #endif
-    const struct hloc_artifact *linked_artifact(void);
+const struct hloc_artifact *linked_artifact(void);
 
 #endif

@@ -18,12 +18,11 @@
 #define MODEL_NUM_OUTPUTS 1
 #define MODEL_OUTPUT_0_ELEMENTS 16
 
-__attribute__((used)) static void (*const model_needs)(void) =
-    hloc_link_gpu_support;
+__attribute__((used)) static void (*const model_needs)(void) = hloc_link_gpu_support;
 
 #ifdef __cplusplus
 extern "C"
 #endif
-    const struct hloc_artifact *model_artifact(void);
+const struct hloc_artifact *model_artifact(void);
 
 #endif
