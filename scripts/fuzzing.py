@@ -56,6 +56,16 @@ def list_artifacts() -> Iterator[bytes]:
     yield output_of(BUILD / "bin/hloc", "inspect", artifact, "--json").encode()
 
 
+def list_dumps() -> Iterator[bytes]:
+    for dump in sorted(ROOT.glob("test/lit/compatibility/Inputs/*/dump")):
+        index, array = (dump / "index.jsonl").read_bytes(), (dump / "000000.npy").read_bytes()
+        finding = b'"find_nan", "cause": "input", "operands": [{"name": "x", "nan_count": 1}]'
+        for debug_op in (b'"summary"', b'"nan_count"', finding):
+            changed = index.replace(b'"summary"', debug_op)
+            yield b"\0\0".join((changed, changed.replace(b"17.5", b"18"), array))
+        yield dump.with_name("trace.json").read_bytes()
+
+
 def list_command_lines() -> Iterator[bytes]:
     for line in output_of(BUILD / "bin/hloc", "--help").splitlines():
         words = line.split()
@@ -92,6 +102,7 @@ FUZZERS = {
     "checkpoint": Fuzzer("fuzz-checkpoint", list_checkpoint_blocks),
     "arrays": Fuzzer("fuzz-arrays", list_arrays),
     "artifact": Fuzzer("fuzz-artifact", list_artifacts),
+    "dump": Fuzzer("fuzz-dump", list_dumps),
     "options": Fuzzer("fuzz-options", list_command_lines),
     "ptx": Fuzzer("fuzz-ptx", list_ptx),
 }

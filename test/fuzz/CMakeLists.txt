@@ -30,13 +30,17 @@ endfunction()
 
 hloc_add_parsers(hloc_file_parsers
   runtime/ElfFile.cpp runtime/Json.cpp runtime/Safetensors.cpp
+  runtime/debug/Glob.cpp
   tools/cli/Array.cpp tools/cli/Elements.cpp tools/cli/Inspect.cpp
   tools/cli/Npy.cpp tools/cli/Options.cpp tools/cli/Safetensors.cpp
-  tools/cli/Zip.cpp)
+  tools/cli/Tables.cpp tools/cli/Zip.cpp tools/cli/debug/Diff.cpp
+  tools/cli/debug/Dump.cpp tools/cli/debug/Profile.cpp
+  tools/cli/debug/Record.cpp)
 target_link_libraries(hloc_file_parsers PRIVATE hloc_cli)
 set_target_properties(hloc_file_parsers PROPERTIES CXX_STANDARD 23)
 hloc_add_fuzzer(arrays FuzzArrays.cpp hloc_file_parsers hloc_cli)
 hloc_add_fuzzer(artifact FuzzArtifact.cpp hloc_file_parsers hloc_cli)
+hloc_add_fuzzer(dump FuzzDump.cpp hloc_file_parsers hloc_cli)
 hloc_add_fuzzer(options FuzzOptions.cpp hloc_file_parsers hloc_cli)
 
 hloc_add_parsers(hloc_model_parsers
