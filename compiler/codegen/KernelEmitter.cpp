@@ -17,6 +17,15 @@ constexpr int64_t kMinPrefetchedBytes = 2 << 20;
 constexpr double kMinTiledCost = 1024;
 /// Below this, the masks of a pad cost less than a second copy of the code.
 constexpr double kMinSplitCost = 32768;
+/// Outside these, more vectors at once do not repay the time to compile them.
+constexpr int64_t kMinOverlappedElements = 16384;
+constexpr double kMaxOverlappedCode = 256;
+
+static double estimateElementCost(Operation &op) {
+  if (op.hasTrait<View>() || isa<ConstantOp>(op))
+    return 0;
+  return op.hasTrait<Expensive>() ? kExpensiveCost : 1;
+}
 
 static Workload estimateWork(FusionOp fusion) {
   Workload work = {0, 4, false};
@@ -26,9 +35,9 @@ static Workload estimateWork(FusionOp fusion) {
     double size = double(sizeOf(result));
     work.elementBytes =
         std::max(work.elementBytes, getElementBytes(elementOf(result)));
-    if (op.hasTrait<View>() || isa<ConstantOp>(op))
+    double perElement = estimateElementCost(op);
+    if (perElement == 0)
       continue;
-    double perElement = op.hasTrait<Expensive>() ? kExpensiveCost : 1;
     code += isa<ReduceOp>(op) ? LoopNest::kMaxUnrolled : perElement;
     size =
         llvm::TypeSwitch<Operation *, double>(&op)
@@ -160,6 +169,26 @@ LoopPlan KernelEmitter::planLoops() {
           chooseInterior(*this, domain)};
 }
 
+/// A core looks ahead too little to overlap one iteration of a long chain of
+/// dependent ops with the next, so each iteration needs several vectors.
+static int64_t countOverlappedVectors(const KernelEmitter &kernel) {
+  FusionOp fusion = kernel.fusion;
+  int64_t size = sizeOf(fusion.getResult(0));
+  DenseMap<Value, double> depths;
+  double deepest = 0, code = 0;
+  for (Operation &op : fusion.getBody().front().without_terminator()) {
+    double depth = 0, cost = estimateElementCost(op);
+    for (Value operand : op.getOperands())
+      depth = std::max(depth, depths.lookup(operand));
+    if (sizeOf(op.getResult(0)) >= size)
+      deepest = std::max(deepest, depths[op.getResult(0)] = depth + cost);
+    code += cost;
+  }
+  if (size < kMinOverlappedElements || code > kMaxOverlappedCode)
+    return 2;
+  return deepest > 4 * kExpensiveCost ? 8 : deepest > kExpensiveCost ? 4 : 2;
+}
+
 static void emitLoopKernel(KernelEmitter &kernel) {
   LoopPlan plan = kernel.planLoops();
   const auto &[domain, transposed, hasLongChains, interior] = plan;
@@ -170,7 +199,8 @@ static void emitLoopKernel(KernelEmitter &kernel) {
     if (side >= kMinTileSide && kernel.work.cost >= kMinTiledCost)
       return emitTransposingKernel(kernel, domain, *transposed, side);
   }
-  int64_t width = kernel.mapping.getWidth(kernel.work, hasLongChains ? 4 : 2);
+  int64_t width = kernel.mapping.getWidth(
+      kernel.work, hasLongChains ? 4 : countOverlappedVectors(kernel));
   kernel.mapping.forEachElement(
       domain, width, kernel.work,
       [&](const Index &index) { kernel.writeResults(index, plan); });

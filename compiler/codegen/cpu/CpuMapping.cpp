@@ -11,6 +11,8 @@ constexpr int64_t kWantedTasks = 128;
 constexpr double kMinTaskCost = 20e3;
 
 int64_t CpuMapping::getWidth(const Workload &work, int64_t vectors) const {
+  // A step of a computation keeps about four values live.
+  vectors = std::min<int64_t>(vectors, cpu.vectorRegisters / 4);
   return std::max<int64_t>(cpu.vectorBytes * vectors / work.elementBytes, 1);
 }
 
