@@ -105,7 +105,9 @@ LogicalResult checkCombiner(Operation *op, Region &region, ValueRange inputs) {
 
 std::optional<Shape> getConstantIntegers(Value value) {
   auto elements = dyn_cast_if_present<DenseIntElementsAttr>(getConstant(value));
-  if (!elements)
+  // A splat can be of any length.
+  constexpr int64_t kMaxLength = 4096;
+  if (!elements || elements.size() > kMaxLength)
     return std::nullopt;
   bool isSigned = !isUnsigned(elementOf(value));
   return llvm::map_to_vector<6>(elements, [&](const APInt &number) {

@@ -29,7 +29,7 @@ LogicalResult checkRegion(Operation *op, Region &region, StringRef name,
 /// types, to which the elements of `inputs` can be promoted.
 LogicalResult checkCombiner(Operation *op, Region &region, ValueRange inputs);
 
-/// The elements of a constant integer tensor, or nothing.
+/// The elements of a short constant integer tensor, or nothing.
 std::optional<Shape> getConstantIntegers(Value value);
 
 /// Nothing if it overflows.

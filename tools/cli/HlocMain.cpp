@@ -1,4 +1,4 @@
-#include "compiler/OutOfMemory.h"
+#include "compiler/FatalErrors.h"
 #include "tools/cli/Compile.h"
 #include "tools/cli/Driver.h"
 #include "tools/cli/OutOfMemory.h"
@@ -6,7 +6,7 @@
 #include <iostream>
 
 int main(int argc, char **argv) {
-  hloc::handleOutOfMemory(hloc::cli::exitOutOfMemory);
+  hloc::handleFatalErrors(hloc::cli::exitOutOfMemory);
   using namespace hloc::cli;
   std::vector<std::string> arguments(argv + 1, argv + argc);
   CompilerHooks compiler = {compile, explain, compileJob};

@@ -121,6 +121,11 @@ refuse(main(f"%y = stablehlo.cholesky %x, lower = true : {matrix}", matrix), "up
 refuse(negate(f"tensor<{2**45}xf32>"), "64 TiB")
 refuse(f"HloModule m\nENTRY e {{ x = f32[{2**62},4] parameter(0) }}", "error")
 refuse(typed("y", "Placeholder", [2**62, 4]), "cannot have the shape", "--fetch", "y", "-o", "m.o")
+sizes = f"tensor<{2**36}xi32>"
+pad = f"""%s = stablehlo.constant dense<1> : {sizes}
+  %y = stablehlo.dynamic_pad %x, %x, %s, %s, %s
+      : ({SCALAR}, {SCALAR}, {sizes}, {sizes}, {sizes}) -> {SCALAR}"""
+refuse(main(pad), "stablehlo.dynamic_pad")
 
 # Op count, recursion and cycles.
 many = "".join(f"%v{n} = stablehlo.negate %x : !t\n" for n in range(1000001))
