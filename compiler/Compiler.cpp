@@ -234,8 +234,8 @@ LogicalResult Graph::State::addProbed(const CompileOptions &options,
   ArrayRef<Program> probed = ArrayRef(programs).take_back(count);
   if (failed(checkProbesMatch(probed, options.probes, listAllTensors)))
     return failure();
-  for (Attribute key : listMeters(probed))
-    if (failed(addProgram(buildMeter(key), {}, target, programs)))
+  for (Attribute key : listStatistics(probed))
+    if (failed(addProgram(buildStatistics(key), {}, target, programs)))
       return failure();
   return success();
 }

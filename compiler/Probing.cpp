@@ -10,25 +10,25 @@ ProgramRoles::ProgramRoles(ArrayRef<Program> group) {
   };
   plain = group.take_until(hasProbes);
   probed = group.drop_front(plain.size()).take_while(hasProbes);
-  meters = group.drop_front(plain.size() + probed.size());
+  statistics = group.drop_front(plain.size() + probed.size());
 }
 
-Attribute findMeter(ProbeOp site, MeterKind kind) {
+Attribute findStatistics(ProbeOp site, StatisticsKind kind) {
   int64_t offered = site->getParentOfType<func::FuncOp>()
                         ->getAttrOfType<IntegerAttr>(kDebugOpsAttr)
                         .getInt();
-  int64_t served = kind == MeterKind::NanCount
+  int64_t served = kind == StatisticsKind::NanCount
                        ? HLOC_DEBUG_NAN_COUNT
                        : HLOC_DEBUG_SUMMARY | HLOC_DEBUG_FIND_NAN;
-  return offered & served ? getMeterKey(kind, site.getOperand()) : Attribute();
+  return offered & served ? getStatisticsKey(kind, site.getOperand()) : Attribute();
 }
 
-SetVector<Attribute> listMeters(ArrayRef<Program> probed) {
+SetVector<Attribute> listStatistics(ArrayRef<Program> probed) {
   SetVector<Attribute> keys;
   for (const Program &program : probed)
     for (ProbeOp site : listProbeSites(program.function.get()))
-      for (MeterKind kind : {MeterKind::NanCount, MeterKind::Summary})
-        if (Attribute key = findMeter(site, kind))
+      for (StatisticsKind kind : {StatisticsKind::NanCount, StatisticsKind::Summary})
+        if (Attribute key = findStatistics(site, kind))
           keys.insert(key);
   return keys;
 }

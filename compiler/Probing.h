@@ -1,11 +1,11 @@
 // What --probe adds to an artifact. After a target's plain programs come its
-// entry points once more, with probes, and then the meters that those need.
+// entry points once more, with probes, and then the statistics programs that those need.
 
 #ifndef HLOC_COMPILER_PROBING_H
 #define HLOC_COMPILER_PROBING_H
 
 #include "compiler/codegen/Program.h"
-#include "passes/probes/Meters.h"
+#include "passes/probes/Statistics.h"
 #include "passes/probes/ProbeTable.h"
 
 namespace hloc {
@@ -19,14 +19,14 @@ struct ProgramRoles {
 
   /// The entry points, and then any initializer.
   ArrayRef<Program> plain;
-  ArrayRef<Program> probed, meters;
+  ArrayRef<Program> probed, statistics;
 };
 
-/// The key of the meter that a site needs; null if it needs none of that kind.
-Attribute findMeter(ProbeOp site, MeterKind kind);
+/// The key of the program that a site needs; null if it needs none of that kind.
+Attribute findStatistics(ProbeOp site, StatisticsKind kind);
 
-/// The keys of all the meters that `probed` need.
-SetVector<Attribute> listMeters(ArrayRef<Program> probed);
+/// The keys of all the statistics programs that `probed` need.
+SetVector<Attribute> listStatistics(ArrayRef<Program> probed);
 
 /// Emits an error for a glob that matches no probe. Only then does it ask for
 /// all the tensors that could have been meant.

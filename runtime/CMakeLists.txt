@@ -8,8 +8,8 @@ add_library(hloc_runtime_objects OBJECT
   Variables.cpp VariablesFile.cpp
   cpu/CpuDevice.cpp cpu/CpuFeatures.cpp cpu/LapackCall.cpp
   cpu/LapackRoutines.cpp cpu/ThreadPool.cpp
-  debug/Connection.cpp debug/DumpFolder.cpp debug/Gauge.cpp debug/Glob.cpp
-  debug/Outlet.cpp debug/ProbeTable.cpp debug/RecordJson.cpp debug/Sink.cpp
+  debug/Connection.cpp debug/DumpFolder.cpp debug/StatisticsCollector.cpp debug/Glob.cpp
+  debug/Destination.cpp debug/ProbeTable.cpp debug/RecordJson.cpp debug/Sink.cpp
   debug/Watcher.cpp)
 # Every application carries this code, and only a little of it is in a run.
 if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug" AND NOT HLOC_SANITIZE)

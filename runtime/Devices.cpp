@@ -64,7 +64,7 @@ Status Devices::copy(Place to, Place from, size_t size) const {
   if (size == 0)
     return {};
   if (to.isHost() && from.isHost()) {
-    HLOC_TRY(settle());
+    HLOC_TRY(waitForCopies());
     std::memcpy(target, from.address, size);
     return {};
   }
@@ -73,7 +73,7 @@ Status Devices::copy(Place to, Place from, size_t size) const {
   // Another GPU may be using the same host memory, and a copy from pageable
   // memory reads it at once, ahead of its stream.
   if (usesHost && (!gpu.isUsingHost || (from.isHost() && gpu.isWritingHost)))
-    HLOC_TRY(settle());
+    HLOC_TRY(waitForCopies());
   gpu.isUsingHost |= usesHost;
   gpu.isWritingHost |= to.isHost();
   return on(gpu, [&] {
@@ -87,7 +87,7 @@ Status Devices::copy(Place to, Place from, size_t size) const {
   });
 }
 
-Status Devices::settle() const {
+Status Devices::waitForCopies() const {
   for (const auto &bound : physical) {
     bound->isWritingHost = false;
     if (std::exchange(bound->isUsingHost, false))

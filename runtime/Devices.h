@@ -76,7 +76,7 @@ public:
   /// Queues a copy, in order with the work of each GPU that it touches.
   Status copy(Place to, Place from, size_t size) const;
   /// Waits until host memory is no longer in use by such copies.
-  Status settle() const;
+  Status waitForCopies() const;
   Status endWork(bool wait) const;
 
   /// Calls `work` after all queued work, and waits for what it queues, even if

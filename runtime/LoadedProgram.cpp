@@ -130,7 +130,7 @@ Result<std::vector<SolverFailure>> LoadedProgram::findSolverFailures() const {
         devices.copy({nullptr, infos.data()},
                      {&devices.getLogical(buffer.device), table[solver.buffer]},
                      buffer.size));
-    HLOC_TRY(devices.settle());
+    HLOC_TRY(devices.waitForCopies());
     for (int64_t matrix = 0; matrix < std::ssize(infos); ++matrix)
       if (int32_t info = infos[matrix])
         failures.push_back(

@@ -33,7 +33,7 @@ Runner::Runner(const Devices &devices, const hloc_abi_program &program,
                .call_library = serve<&Runner::callLibrary>,
                .copy = serve<&Runner::copy>,
                .read = serve<&Runner::read>,
-               .settle = serve<&Runner::settle>,
+               .wait_for_copies = serve<&Runner::waitForCopies>,
                .refuse = serve<&Runner::refuse>,
                .probe = serve<&Runner::probe>,
                .count_trip = serve<&Runner::countTrip>,
@@ -182,12 +182,12 @@ Status Runner::read(int64_t buffer, void *to) {
   HLOC_TRY(recorder.flush());
   HLOC_TRY(devices.copy({nullptr, to}, getPlace(buffer),
                         program.buffers[buffer].size));
-  return devices.settle();
+  return devices.waitForCopies();
 }
 
-Status Runner::settle() {
+Status Runner::waitForCopies() {
   HLOC_TRY(recorder.flush());
-  return devices.settle();
+  return devices.waitForCopies();
 }
 
 Status Runner::decide(int64_t buffer, int64_t branches, int64_t round,

@@ -63,7 +63,7 @@ private:
   Status callLibrary(int64_t index);
   Status copy(int64_t from, int64_t to);
   Status read(int64_t buffer, void *to);
-  Status settle();
+  Status waitForCopies();
   Status decide(int64_t buffer, int64_t branches, int64_t round,
                 int64_t *choice);
   Status refuse(const char *message);

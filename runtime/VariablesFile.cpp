@@ -40,7 +40,7 @@ Status Variables::writeFile(int file) const {
       chunk.resize(std::min(kChunkSize, infos[i].size - done));
       Place from = {places[i].on, static_cast<char *>(getAddress(i)) + done};
       HLOC_TRY(devices.copy({nullptr, chunk.data()}, from, chunk.size()));
-      HLOC_TRY(devices.settle());
+      HLOC_TRY(devices.waitForCopies());
       HLOC_TRY(writeAll(file, chunk));
     }
   }
@@ -112,7 +112,7 @@ Status Variables::load(const char *path) {
     HLOC_TRY(
         set(stored.name.c_str(), stored.bytes.data(), stored.bytes.size()));
   // The file is about to be unmapped.
-  return devices.settle();
+  return devices.waitForCopies();
 }
 
 } // namespace hloc::runtime

@@ -41,14 +41,14 @@ static Constant *describeEntry(RecordWriter &writer, const ProgramRoles &roles,
     isComplete = isCompletelyProbed(function);
     for (const ProbedTensor &probe : listProbes(function))
       probes.push_back(describeProbe(writer, probe));
-    DenseMap<Attribute, int64_t> meters;
-    for (auto [number, meter] : llvm::enumerate(roles.meters))
-      meters[getMeterKey(meter.function.get())] = int64_t(number);
+    DenseMap<Attribute, int64_t> statistics;
+    for (auto [number, counter] : llvm::enumerate(roles.statistics))
+      statistics[getStatisticsKey(counter.function.get())] = int64_t(number);
     for (ProbeOp site : listProbeSites(function))
       sites.push_back(writer.record<hloc_abi_probe_site>(
           site.getNumber(), getBuffer(site.getOperand()),
-          meters.lookup_or(findMeter(site, MeterKind::NanCount), -1),
-          meters.lookup_or(findMeter(site, MeterKind::Summary), -1)));
+          statistics.lookup_or(findStatistics(site, StatisticsKind::NanCount), -1),
+          statistics.lookup_or(findStatistics(site, StatisticsKind::Summary), -1)));
   }
   return writer.record<hloc_abi_debug_entry>(
       writer.array(names), writer.array(locations), program, isComplete,
@@ -69,8 +69,8 @@ Constant *describeDebugging(RecordWriter &writer, ArrayRef<Program> group,
                    ->getAttrOfType<IntegerAttr>(kDebugOpsAttr)
                    .getInt();
   return writer.record<hloc_abi_debug_target>(
-      writer.array(entries), debugOps, roles.meters.size(),
-      writer.array(described.take_back(roles.meters.size())));
+      writer.array(entries), debugOps, roles.statistics.size(),
+      writer.array(described.take_back(roles.statistics.size())));
 }
 
 } // namespace hloc

@@ -3,7 +3,7 @@
 
 #include "runtime/Error.h"
 #include "runtime/Text.h"
-#include "runtime/debug/Outlet.h"
+#include "runtime/debug/Destination.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -15,10 +15,10 @@
 namespace hloc::runtime {
 namespace {
 
-class Connection final : public Outlet {
+class Connection final : public Destination {
 public:
   Connection(uint64_t limit, uint32_t timeoutMs)
-      : Outlet(limit), timeoutMs(std::min<uint32_t>(timeoutMs, INT32_MAX)) {}
+      : Destination(limit), timeoutMs(std::min<uint32_t>(timeoutMs, INT32_MAX)) {}
   ~Connection() override { hangUp(); }
 
   void open(const Address &address) {
@@ -123,7 +123,7 @@ std::optional<Address> parseAddress(std::string_view text) {
   return Address{std::string(host), *port};
 }
 
-std::unique_ptr<Outlet> connectTo(const Address &address, uint64_t limit,
+std::unique_ptr<Destination> connectTo(const Address &address, uint64_t limit,
                                   uint32_t timeoutMs) {
   auto connection = std::make_unique<Connection>(limit, timeoutMs);
   connection->open(address);

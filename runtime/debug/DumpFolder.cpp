@@ -2,7 +2,7 @@
 // either whole, with its file, or absent.
 
 #include "runtime/Error.h"
-#include "runtime/debug/Outlet.h"
+#include "runtime/debug/Destination.h"
 
 #include <cerrno>
 #include <cinttypes>
@@ -26,9 +26,9 @@ bool writeAll(int file, std::string_view bytes) {
   return true;
 }
 
-class DumpFolder final : public Outlet {
+class DumpFolder final : public Destination {
 public:
-  using Outlet::Outlet;
+  using Destination::Destination;
   ~DumpFolder() override {
     for (int descriptor : {folder, index})
       if (descriptor >= 0)
@@ -93,7 +93,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<Outlet> openDump(const char *folder, uint64_t limit) {
+std::unique_ptr<Destination> openDump(const char *folder, uint64_t limit) {
   auto dump = std::make_unique<DumpFolder>(limit);
   if (!dump->open(folder))
     return nullptr;

@@ -1,7 +1,7 @@
 #include "runtime/debug/Sink.h"
 
 #include "runtime/NpyHeader.h"
-#include "runtime/debug/Outlet.h"
+#include "runtime/debug/Destination.h"
 #include "runtime/debug/RecordJson.h"
 
 #include <cinttypes>
@@ -29,8 +29,8 @@ private:
 
 class UrlSink final : public hloc_sink {
 public:
-  UrlSink(const char *url, std::unique_ptr<Outlet> outlet)
-      : url(url), outlet(std::move(outlet)) {}
+  UrlSink(const char *url, std::unique_ptr<Destination> destination)
+      : url(url), destination(std::move(destination)) {}
 
   void send(hloc_record record) override {
     std::lock_guard lock(mutex);
@@ -44,16 +44,16 @@ public:
                              {tensor.dims, tensor.rank});
       elements = {static_cast<const char *>(record.data), tensor.size};
     }
-    if (!outlet->getProblem().empty() ||
-        !outlet->add(toJson(record), header, elements))
+    if (!destination->getProblem().empty() ||
+        !destination->add(toJson(record), header, elements))
       ++numDropped;
   }
 
   Status check() override {
     std::lock_guard lock(mutex);
-    if (outlet->confirm())
+    if (destination->confirm())
       return {};
-    const char *problem = outlet->getProblem().c_str();
+    const char *problem = destination->getProblem().c_str();
     if (numDropped == 0)
       return fail(HLOC_ERROR_RECORDS_DROPPED, "records for %s may be lost: %s",
                   url.c_str(), problem);
@@ -65,7 +65,7 @@ public:
 
 private:
   std::string url;
-  std::unique_ptr<Outlet> outlet;
+  std::unique_ptr<Destination> destination;
   int64_t numRecords = 0, numDropped = 0;
   std::mutex mutex;
 };
@@ -84,11 +84,11 @@ createSink(const hloc_sink_options &options) {
 
   std::string_view url = options.url;
   uint64_t limit = options.max_bytes ? options.max_bytes : kDefaultDumpLimit;
-  std::unique_ptr<Outlet> outlet;
+  std::unique_ptr<Destination> destination;
   if (url.starts_with(kFile) && url.size() > kFile.size()) {
     const char *folder = options.url + kFile.size();
-    outlet = openDump(folder, limit);
-    if (!outlet)
+    destination = openDump(folder, limit);
+    if (!destination)
       return fail(HLOC_ERROR_UNWRITABLE_FILE,
                   "'%s' holds a dump already; remove it, or name another "
                   "folder",
@@ -97,7 +97,7 @@ createSink(const hloc_sink_options &options) {
                                 ? parseAddress(url.substr(kTcp.size()))
                                 : std::nullopt;
              address && !address->host.empty() && address->port != 0) {
-    outlet =
+    destination =
         connectTo(*address, limit,
                   options.timeout_ms ? options.timeout_ms : kDefaultTimeoutMs);
   } else {
@@ -105,7 +105,7 @@ createSink(const hloc_sink_options &options) {
                 "a debug URL is file://DIR or tcp://HOST:PORT, not '%s'",
                 options.url);
   }
-  return std::make_unique<UrlSink>(options.url, std::move(outlet));
+  return std::make_unique<UrlSink>(options.url, std::move(destination));
 }
 
 } // namespace hloc::runtime

@@ -18,8 +18,8 @@ Status Watcher::load() {
   HLOC_TRY(arenas);
   entry = std::make_unique<Entry>(state, signature, *debugging.probed);
   HLOC_TRY(entry->prepare(*arenas));
-  gauge = std::make_unique<Gauge>(state, target);
-  return gauge->prepare(debugging);
+  collector = std::make_unique<StatisticsCollector>(state, target);
+  return collector->prepare(debugging);
 }
 
 Result<Entry *> Watcher::prepare(std::span<const hloc_watch> watches,
@@ -31,7 +31,7 @@ Result<Entry *> Watcher::prepare(std::span<const hloc_watch> watches,
     Status loaded = state.devices.doAndWait([&] { return load(); });
     if (!loaded) {
       entry.reset();
-      gauge.reset();
+      collector.reset();
       state.devices.keepBlocks(kept);
     }
     HLOC_TRY(loaded);
@@ -65,21 +65,21 @@ Status Watcher::probe(int64_t number, bool isLive) {
     return {};
   uint32_t measured = need & HLOC_DEBUG_SUMMARY ? uint32_t(HLOC_DEBUG_SUMMARY)
                                                 : need & HLOC_DEBUG_NAN_COUNT;
-  int64_t meter = measured == HLOC_DEBUG_SUMMARY ? site.summary_meter
-                  : measured                     ? site.nan_meter
+  int64_t program = measured == HLOC_DEBUG_SUMMARY ? site.summary_program
+                  : measured                     ? site.nan_count_program
                                                  : -1;
   bool wantsValue = need & HLOC_DEBUG_IDENTITY;
   size_t size = table.infos[site.probe].size;
   Result<Place> place = entry->getProgram().getPlace(site.buffer);
-  if (meter >= 0 || wantsValue)
-    place = gauge->copy(*place, size);
+  if (program >= 0 || wantsValue)
+    place = collector->copy(*place, size);
   HLOC_TRY(place);
-  if (meter >= 0)
-    HLOC_TRY(gauge->measure(meter, *place, sightings.size()));
+  if (program >= 0)
+    HLOC_TRY(collector->measure(program, *place, sightings.size()));
   sightings.push_back(
       {site.probe,
        isLive ? place->on : nullptr,
-       meter >= 0 ? measured : 0,
+       program >= 0 ? measured : 0,
        {trips.begin(), trips.begin() + table.probes[site.probe].loop_depth}});
 
   if (wantsValue && !place->isHost()) {
@@ -94,22 +94,22 @@ Status Watcher::probe(int64_t number, bool isLive) {
     return copied;
   }
   if (wantsValue || state.devices.getPrimary().device->isHost() ||
-      sightings.size() == Gauge::kNumSlots)
+      sightings.size() == StatisticsCollector::kNumSlots)
     return deliver(place->address);
   return {};
 }
 
 Status Watcher::deliver(const void *value) {
-  Status fetched = gauge->fetch();
+  Status fetched = collector->fetch();
   for (size_t slot = 0; fetched && slot < sightings.size(); ++slot) {
     const Sighting &sighting = sightings[slot];
     const hloc_probe_info &info = table.infos[sighting.probe];
     hloc_summary &summary = latest[sighting.probe];
     summary = getEmptySummary();
     if (sighting.measured == HLOC_DEBUG_NAN_COUNT)
-      summary.nan_count = gauge->getNanCount(*sighting.on, slot);
+      summary.nan_count = collector->getNanCount(*sighting.on, slot);
     else if (sighting.measured)
-      summary = gauge->getSummary(
+      summary = collector->getSummary(
           *sighting.on, slot,
           info.size / hloc_element_type_size(info.element_type));
     if (sighting.on)

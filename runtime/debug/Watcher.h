@@ -4,7 +4,7 @@
 #define HLOC_RUNTIME_DEBUG_WATCHER_H
 
 #include "runtime/Entry.h"
-#include "runtime/debug/Gauge.h"
+#include "runtime/debug/StatisticsCollector.h"
 #include "runtime/debug/ProbeTable.h"
 
 namespace hloc::runtime {
@@ -33,7 +33,7 @@ private:
     int64_t probe;
     /// Null if the saved graph would not have computed the value.
     const BoundDevice *on;
-    /// Which meter has filled the slot: HLOC_DEBUG_NAN_COUNT, or
+    /// Which program has filled the slot: HLOC_DEBUG_NAN_COUNT, or
     /// HLOC_DEBUG_SUMMARY, or 0 for none.
     uint32_t measured;
     std::vector<int64_t> iterations;
@@ -50,7 +50,7 @@ private:
   const hloc_abi_debug_entry &debugging;
   ProbeTable table;
   std::unique_ptr<Entry> entry;
-  std::unique_ptr<Gauge> gauge;
+  std::unique_ptr<StatisticsCollector> collector;
 
   int64_t run = 0;
   std::vector<Route> routes;
@@ -58,7 +58,7 @@ private:
   std::vector<uint8_t> needs;
   std::vector<hloc_summary> latest;
   std::vector<int64_t> trips;
-  /// Each has the gauge's slot of the same index.
+  /// Each has the collector's slot of the same index.
   std::vector<Sighting> sightings;
 };
 

@@ -43,9 +43,9 @@ protected:
     artifact = model.finish();
     probed = artifact->targets[0].programs[0];
     probed.run = copyAndClear<true>;
-    meter.addInput("tensor", HLOC_F32, kCount);
-    meter.addOutput("count", HLOC_F64, 1);
-    debugging.meters = meter.finish()->targets[0].programs;
+    statistics.addInput("tensor", HLOC_F32, kCount);
+    statistics.addOutput("count", HLOC_F64, 1);
+    debugging.statistics = statistics.finish()->targets[0].programs;
     artifact->debug_targets = &debugging;
   }
 
@@ -79,7 +79,7 @@ protected:
   }
 
   TestArtifact model{HLOC_TARGET_CPU, copyAndClear<false>};
-  TestArtifact meter{HLOC_TARGET_CPU, countNans};
+  TestArtifact statistics{HLOC_TARGET_CPU, countNans};
   hloc_artifact *artifact;
   hloc_abi_program probed;
   const char *name = "layer/y";

@@ -24,7 +24,7 @@ public:
 
   GpuLaunch(LoopNest &nest, Sharing sharing) : nest(nest), sharing(sharing) {}
 
-  /// The size of a block, which the first call settles.
+  /// The size of a block, which the first call fixes.
   int64_t chooseThreads(int64_t wanted);
   bool hasChosenThreads() const { return shape.threads != 0; }
   IndexExpr getThread() const { return thread; }

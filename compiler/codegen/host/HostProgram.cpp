@@ -91,7 +91,7 @@ private:
     if (getDevice(value) != "cpu")
       return false;
     if (program.target.isCuda())
-      host.callChecked(offsetof(hloc_services, settle), {});
+      host.callChecked(offsetof(hloc_services, wait_for_copies), {});
     return true;
   }
 

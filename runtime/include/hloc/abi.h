@@ -211,7 +211,7 @@ typedef struct hloc_services {
   /* Waits for a GPU buffer of at most 8 bytes and copies it to `to`. */
   int64_t (*read)(hloc_abi_run *run, int64_t buffer, void *to);
   /* Waits for the queued copies that read or write host memory. */
-  int64_t (*settle)(hloc_abi_run *run);
+  int64_t (*wait_for_copies)(hloc_abi_run *run);
   /* Fails the run: a check that the graph asked for did not hold. */
   int64_t (*refuse)(hloc_abi_run *run, const char *message);
   /* Null unless the runtime wants to hear that a CPU kernel has run. */
@@ -326,7 +326,7 @@ typedef struct hloc_abi_probe {
   const int64_t *operands; /* Earlier probes. */
 } hloc_abi_probe;
 
-/* A meter is a program with one input, a tensor, and an f64 output for each of
+/* A statistics program has one input, a tensor, and an f64 output for each of
  * these, or for the first alone. From the minimum on they leave out what is not
  * finite. */
 typedef enum hloc_abi_reading {
@@ -349,10 +349,10 @@ typedef enum hloc_abi_reading {
 typedef struct hloc_abi_probe_site {
   int64_t probe;
   int64_t buffer;
-  /* Indices into the meters. -1 if there is nothing to measure, or if the debug
+  /* Indices into the statistics programs. -1 if there is nothing to measure, or if the debug
    * op is not among `debug_ops`. */
-  int64_t nan_meter;
-  int64_t summary_meter;
+  int64_t nan_count_program;
+  int64_t summary_program;
 } hloc_abi_probe_site;
 
 /* What debugging needs of one entry point, compiled for one target. */
@@ -373,8 +373,8 @@ typedef struct hloc_abi_debug_entry {
 typedef struct hloc_abi_debug_target {
   const hloc_abi_debug_entry *entries;
   int64_t debug_ops; /* A sum of the hloc_debug_op that its probes can do. */
-  int64_t num_meters;
-  const hloc_abi_program *meters;
+  int64_t num_statistics;
+  const hloc_abi_program *statistics;
 } hloc_abi_debug_target;
 
 struct hloc_artifact {

@@ -66,7 +66,7 @@ if bench.on_gpu:
 else:
     assert check_random_programs(range(20)) == {"cpu"}
 
-# Counts and summaries, with sizes on both sides of a meter's chunk.
+# Counts and summaries, with sizes on both sides of a chunk.
 random = np.random.default_rng(0)
 spoiled = random.normal(1000, 0.01, 20011)
 spoiled[random.choice(spoiled.size, 40, replace=False)] = [np.nan, np.inf, -np.inf, -0.0] * 10

@@ -2,7 +2,7 @@
 
 #include "runtime/Text.h"
 #include "runtime/debug/Glob.h"
-#include "runtime/debug/Outlet.h"
+#include "runtime/debug/Destination.h"
 #include "runtime/debug/RecordJson.h"
 #include "tools/cli/Elements.h"
 #include "tools/cli/Npy.h"

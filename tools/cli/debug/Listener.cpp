@@ -1,7 +1,7 @@
 #include "tools/cli/debug/Listener.h"
 
 #include "runtime/Scanner.h"
-#include "runtime/debug/Outlet.h"
+#include "runtime/debug/Destination.h"
 #include "tools/cli/debug/Dump.h"
 
 #include "absl/strings/strip.h"
@@ -213,7 +213,7 @@ private:
   uint64_t limit;
   Socket server{-1};
   std::list<Sender> senders;
-  std::unique_ptr<runtime::Outlet> dump;
+  std::unique_ptr<runtime::Destination> dump;
   bool hasServed = false;
 };
 

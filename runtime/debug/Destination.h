@@ -1,8 +1,8 @@
 // A folder or a connection that takes records. docs/debugging.md defines both
 // formats.
 
-#ifndef HLOC_RUNTIME_DEBUG_OUTLET_H
-#define HLOC_RUNTIME_DEBUG_OUTLET_H
+#ifndef HLOC_RUNTIME_DEBUG_DESTINATION_H
+#define HLOC_RUNTIME_DEBUG_DESTINATION_H
 
 #include <cstdint>
 #include <memory>
@@ -18,11 +18,11 @@ constexpr const char *kDumpIndexName = "index.jsonl";
 constexpr std::string_view kGreeting = "hloc-debug 1\n";
 
 /// After its first problem it takes nothing more.
-class Outlet {
+class Destination {
 public:
-  explicit Outlet(uint64_t limit) : limit(limit) {}
-  Outlet(const Outlet &) = delete;
-  virtual ~Outlet() = default;
+  explicit Destination(uint64_t limit) : limit(limit) {}
+  Destination(const Destination &) = delete;
+  virtual ~Destination() = default;
 
   /// `json` is one object on one line. Its .npy file comes in two parts, which
   /// are empty if it has none.
@@ -46,7 +46,7 @@ private:
 };
 
 /// Makes the folder if need be. Null if it holds a dump already.
-std::unique_ptr<Outlet> openDump(const char *folder, uint64_t limit);
+std::unique_ptr<Destination> openDump(const char *folder, uint64_t limit);
 
 struct Address {
   std::string host;
@@ -57,9 +57,9 @@ struct Address {
 std::optional<Address> parseAddress(std::string_view text);
 
 /// Never waits longer than `timeoutMs` for the listener to make progress.
-std::unique_ptr<Outlet> connectTo(const Address &address, uint64_t limit,
+std::unique_ptr<Destination> connectTo(const Address &address, uint64_t limit,
                                   uint32_t timeoutMs);
 
 } // namespace hloc::runtime
 
-#endif // HLOC_RUNTIME_DEBUG_OUTLET_H
+#endif // HLOC_RUNTIME_DEBUG_DESTINATION_H

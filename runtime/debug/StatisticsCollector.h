@@ -2,26 +2,26 @@
 // there. Readings gather in slots on each device and cross to the host
 // together, so a GPU is not waited for at every tensor.
 
-#ifndef HLOC_RUNTIME_DEBUG_GAUGE_H
-#define HLOC_RUNTIME_DEBUG_GAUGE_H
+#ifndef HLOC_RUNTIME_DEBUG_STATISTICSCOLLECTOR_H
+#define HLOC_RUNTIME_DEBUG_STATISTICSCOLLECTOR_H
 
 #include "hloc/debug.h"
 #include "runtime/LoadedProgram.h"
 
 namespace hloc::runtime {
 
-class Gauge {
+class StatisticsCollector {
 public:
   static constexpr size_t kNumSlots = 256;
 
-  Gauge(SessionState &state, const hloc_abi_debug_target &target);
+  StatisticsCollector(SessionState &state, const hloc_abi_debug_target &target);
 
   Status prepare(const hloc_abi_debug_entry &entry);
 
   /// The copy lasts until the next one on that device.
   Result<Place> copy(Place tensor, size_t size);
-  /// Queues a meter, which leaves its readings in `slot`.
-  Status measure(int64_t meter, Place copy, size_t slot);
+  /// Queues a program, which leaves its readings in `slot`.
+  Status measure(int64_t index, Place copy, size_t slot);
   /// Brings the slots that were filled to the host, and waits.
   Status fetch();
 
@@ -31,11 +31,11 @@ public:
                           int64_t count) const;
 
 private:
-  /// Each is an output of its meter, and so aligned as one.
+  /// Each is an output of its program, and so aligned as one.
   struct alignas(HLOC_ABI_GPU_IO_ALIGNMENT) Reading {
     double value;
   };
-  struct Bench {
+  struct DeviceBuffers {
     std::byte *copy = nullptr;
     Reading *readings = nullptr;
     std::vector<Reading> fetched;
@@ -45,9 +45,9 @@ private:
   SessionState &state;
   const Devices &devices;
   std::span<const hloc_abi_program> programs;
-  std::vector<std::unique_ptr<LoadedProgram>> meters;
+  std::vector<std::unique_ptr<LoadedProgram>> loaded;
   /// For each physical device.
-  std::vector<Bench> benches;
+  std::vector<DeviceBuffers> deviceBuffers;
 };
 
 /// Of a tensor with no finite element to measure.
@@ -55,4 +55,4 @@ hloc_summary getEmptySummary();
 
 } // namespace hloc::runtime
 
-#endif // HLOC_RUNTIME_DEBUG_GAUGE_H
+#endif // HLOC_RUNTIME_DEBUG_STATISTICSCOLLECTOR_H

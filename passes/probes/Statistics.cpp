@@ -1,4 +1,4 @@
-#include "passes/probes/Meters.h"
+#include "passes/probes/Statistics.h"
 #include "hloc/abi.h"
 #include "ir/Annotations.h"
 #include "ir/ElementTypes.h"
@@ -8,7 +8,7 @@
 
 namespace hloc {
 
-constexpr StringLiteral kMeterAttr = "hloc.meter";
+constexpr StringLiteral kStatisticsAttr = "hloc.statistics";
 /// The elements that one thread, or one block of a GPU, sums up.
 constexpr int64_t kChunk = 8192;
 
@@ -22,9 +22,9 @@ struct Column {
   double neutral = 0;
 };
 
-class MeterBuilder {
+class StatisticsBuilder {
 public:
-  MeterBuilder(OpBuilder &builder, Location loc)
+  StatisticsBuilder(OpBuilder &builder, Location loc)
       : b(builder, loc), f64(builder.getF64Type()) {}
 
   Replacement countNans(Value x) { return reduce({count(isNan(x))}); }
@@ -130,21 +130,21 @@ private:
 };
 } // namespace
 
-Attribute getMeterKey(MeterKind kind, Value tensor) {
+Attribute getStatisticsKey(StatisticsKind kind, Value tensor) {
   Type element = elementOf(tensor);
   if (sizeOf(tensor) == 0 ||
-      (kind == MeterKind::NanCount && element.isInteger()))
+      (kind == StatisticsKind::NanCount && element.isInteger()))
     return {};
   Builder b(tensor.getContext());
   return b.getArrayAttr(
-      {b.getStringAttr(kind == MeterKind::NanCount ? "nan_count" : "summary"),
+      {b.getStringAttr(kind == StatisticsKind::NanCount ? "nan_count" : "summary"),
        TypeAttr::get(RankedTensorType::get({sizeOf(tensor)}, element)),
        b.getStringAttr(getDevice(tensor))});
 }
 
-Attribute getMeterKey(func::FuncOp meter) { return meter->getAttr(kMeterAttr); }
+Attribute getStatisticsKey(func::FuncOp program) { return program->getAttr(kStatisticsAttr); }
 
-OwningOpRef<func::FuncOp> buildMeter(Attribute key) {
+OwningOpRef<func::FuncOp> buildStatistics(Attribute key) {
   auto fields = cast<ArrayAttr>(key);
   auto name = cast<StringAttr>(fields[0]);
   Type type = cast<TypeAttr>(fields[1]).getValue();
@@ -153,12 +153,12 @@ OwningOpRef<func::FuncOp> buildMeter(Attribute key) {
   OpBuilder builder(key.getContext());
   auto function =
       func::FuncOp::create(loc, name, builder.getFunctionType(type, {}));
-  function->setAttr(kMeterAttr, key);
+  function->setAttr(kStatisticsAttr, key);
   builder.setInsertionPointToStart(function.addEntryBlock());
-  MeterBuilder meter(builder, loc);
+  StatisticsBuilder statistics(builder, loc);
   Value x = function.getArgument(0);
   Replacement readings =
-      name == "nan_count" ? meter.countNans(x) : meter.summarize(x);
+      name == "nan_count" ? statistics.countNans(x) : statistics.summarize(x);
   func::ReturnOp::create(builder, loc, readings);
   function.setType(
       builder.getFunctionType(type, ValueRange(readings).getTypes()));

@@ -1,4 +1,4 @@
-#include "runtime/debug/Outlet.h"
+#include "runtime/debug/Destination.h"
 
 #include "runtime/Error.h"
 
@@ -8,7 +8,7 @@
 
 namespace hloc::runtime {
 
-bool Outlet::add(std::string_view json, std::string_view header,
+bool Destination::add(std::string_view json, std::string_view header,
                  std::string_view elements) {
   // For the line's end, and the name of its file.
   constexpr uint64_t kOverhead = 32;
@@ -24,7 +24,7 @@ bool Outlet::add(std::string_view json, std::string_view header,
   return false;
 }
 
-bool Outlet::failWithErrno(const char *what) {
+bool Destination::failWithErrno(const char *what) {
   problem = format("%s: %s", what, std::strerror(errno));
   return false;
 }

@@ -1,4 +1,4 @@
-#include "runtime/debug/Gauge.h"
+#include "runtime/debug/StatisticsCollector.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,85 +6,85 @@
 
 namespace hloc::runtime {
 
-Gauge::Gauge(SessionState &state, const hloc_abi_debug_target &target)
+StatisticsCollector::StatisticsCollector(SessionState &state, const hloc_abi_debug_target &target)
     : state(state), devices(state.devices),
-      programs(target.meters, target.num_meters), meters(programs.size()),
-      benches(devices.getAll().size()) {}
+      programs(target.statistics, target.num_statistics), loaded(programs.size()),
+      deviceBuffers(devices.getAll().size()) {}
 
-Status Gauge::prepare(const hloc_abi_debug_entry &entry) {
+Status StatisticsCollector::prepare(const hloc_abi_debug_entry &entry) {
   Result<Arenas> arenas = state.reserveArenas(programs);
   HLOC_TRY(arenas);
-  std::vector<size_t> largest(benches.size());
+  std::vector<size_t> largest(deviceBuffers.size());
   for (const auto &site : std::span(entry.sites, entry.num_sites)) {
     const hloc_abi_buffer &buffer = entry.probed->buffers[site.buffer];
     size_t &size = largest[devices.getLogical(buffer.device).index];
     size = std::max<size_t>(size, buffer.size);
-    for (int64_t meter : {site.nan_meter, site.summary_meter}) {
-      if (meter < 0 || meters[meter])
+    for (int64_t index : {site.nan_count_program, site.summary_program}) {
+      if (index < 0 || loaded[index])
         continue;
-      meters[meter] = std::make_unique<LoadedProgram>(state, programs[meter]);
-      HLOC_TRY(meters[meter]->prepare(*arenas));
+      loaded[index] = std::make_unique<LoadedProgram>(state, programs[index]);
+      HLOC_TRY(loaded[index]->prepare(*arenas));
     }
   }
   for (const auto &bound : devices.getAll()) {
-    Bench &bench = benches[bound->index];
-    bench.fetched = std::vector<Reading>(kNumSlots * HLOC_NUM_READINGS);
-    size_t size = bench.fetched.size() * sizeof(Reading);
+    DeviceBuffers &own = deviceBuffers[bound->index];
+    own.fetched = std::vector<Reading>(kNumSlots * HLOC_NUM_READINGS);
+    size_t size = own.fetched.size() * sizeof(Reading);
     auto copy = devices.reserve(*bound, largest[bound->index], "a probe");
     HLOC_TRY(copy);
     auto readings = devices.reserve(*bound, size, "the readings of probes");
     HLOC_TRY(readings);
-    bench.copy = *copy;
-    bench.readings = reinterpret_cast<Reading *>(*readings);
-    // Meters leave gaps, which are fetched too.
-    HLOC_TRY(devices.copy({bound.get(), bench.readings},
-                          {nullptr, bench.fetched.data()}, size));
+    own.copy = *copy;
+    own.readings = reinterpret_cast<Reading *>(*readings);
+    // The programs leave gaps, which are fetched too.
+    HLOC_TRY(devices.copy({bound.get(), own.readings},
+                          {nullptr, own.fetched.data()}, size));
   }
   return {};
 }
 
-Result<Place> Gauge::copy(Place tensor, size_t size) {
-  Place place = {tensor.on, benches[tensor.on->index].copy};
+Result<Place> StatisticsCollector::copy(Place tensor, size_t size) {
+  Place place = {tensor.on, deviceBuffers[tensor.on->index].copy};
   HLOC_TRY(devices.copy(place, tensor, size));
   return place;
 }
 
-Status Gauge::measure(int64_t meter, Place copy, size_t slot) {
-  Bench &bench = benches[copy.on->index];
-  bench.numFilled = slot + 1;
-  LoadedProgram &program = *meters[meter];
+Status StatisticsCollector::measure(int64_t index, Place copy, size_t slot) {
+  DeviceBuffers &own = deviceBuffers[copy.on->index];
+  own.numFilled = slot + 1;
+  LoadedProgram &program = *loaded[index];
   std::span buffers = program.getBuffers();
   for (size_t i = 0; i < buffers.size(); ++i) {
     if (buffers[i].kind == HLOC_BUFFER_INPUT)
-      program.setAddress(i, bench.copy);
+      program.setAddress(i, own.copy);
     else if (buffers[i].kind == HLOC_BUFFER_OUTPUT)
       program.setAddress(
-          i, &bench.readings[slot * HLOC_NUM_READINGS + buffers[i].place]);
+          i, &own.readings[slot * HLOC_NUM_READINGS + buffers[i].place]);
   }
   // Its addresses change every time, so it is not a run to be replayed.
   Observer stepByStep;
   return program.run(&stepByStep);
 }
 
-Status Gauge::fetch() {
+Status StatisticsCollector::fetch() {
   for (const auto &bound : devices.getAll()) {
-    Bench &bench = benches[bound->index];
-    HLOC_TRY(devices.copy({nullptr, bench.fetched.data()},
-                          {bound.get(), bench.readings},
-                          std::exchange(bench.numFilled, 0) *
+    DeviceBuffers &own = deviceBuffers[bound->index];
+    HLOC_TRY(devices.copy({nullptr, own.fetched.data()},
+                          {bound.get(), own.readings},
+                          std::exchange(own.numFilled, 0) *
                               HLOC_NUM_READINGS * sizeof(Reading)));
   }
-  return devices.settle();
+  return devices.waitForCopies();
 }
 
-int64_t Gauge::getNanCount(const BoundDevice &on, size_t slot) const {
+int64_t StatisticsCollector::getNanCount(const BoundDevice &on, size_t slot) const {
   return static_cast<int64_t>(
-      benches[on.index].fetched[slot * HLOC_NUM_READINGS].value);
+      deviceBuffers[on.index].fetched[slot * HLOC_NUM_READINGS].value);
 }
 
-hloc_summary Gauge::getSummary(const BoundDevice &on, size_t slot,
+hloc_summary StatisticsCollector::getSummary(const BoundDevice &on, size_t slot,
                                int64_t count) const {
-  const Reading *read = &benches[on.index].fetched[slot * HLOC_NUM_READINGS];
+  const Reading *read = &deviceBuffers[on.index].fetched[slot * HLOC_NUM_READINGS];
   auto getCount = [&](hloc_abi_reading which) {
     return static_cast<int64_t>(read[which].value);
   };
