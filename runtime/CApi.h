@@ -55,14 +55,11 @@ Result<Options> readOptions(const Options *given, const char *name) {
   if (size == 0 || size % 8 != 0)
     return fail(HLOC_ERROR_INVALID_ARGUMENT, "set struct_size to sizeof(%s)",
                 name);
-  const char *bytes = reinterpret_cast<const char *>(given);
-  for (size_t i = sizeof(Options); i < size; ++i)
-    if (bytes[i] != 0)
+  if (!copyRecord(&options, sizeof(Options), given, size))
       return fail(HLOC_ERROR_RUNTIME_TOO_OLD,
                   "%s sets a field that runtime " HLOC_VERSION_STRING
                   " (API version %d) does not know; upgrade the runtime",
                   name, HLOC_API_VERSION);
-  std::memcpy(&options, given, std::min(size, sizeof(Options)));
   if constexpr (requires { options.reserved; })
     if (options.reserved != 0)
       return fail(HLOC_ERROR_INVALID_ARGUMENT, "%s.reserved must be 0", name);

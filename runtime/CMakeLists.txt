@@ -2,15 +2,16 @@
 
 add_library(hloc_runtime_objects OBJECT
   Allocator.cpp Binding.cpp BufferChecker.cpp CApi.cpp CApiDebug.cpp
-  CApiState.cpp Devices.cpp ElfFile.cpp Entry.cpp Error.cpp Json.cpp
+  CApiState.cpp DescriptorReader.cpp Devices.cpp ElfFile.cpp Entry.cpp
+  Error.cpp Json.cpp
   LoadedProgram.cpp Loading.cpp MappedFile.cpp Model.cpp NpyHeader.cpp
   Policy.cpp Recorder.cpp Runner.cpp Safetensors.cpp Session.cpp Storage.cpp
   Variables.cpp VariablesFile.cpp
   cpu/CpuDevice.cpp cpu/CpuFeatures.cpp cpu/LapackCall.cpp
   cpu/LapackRoutines.cpp cpu/ThreadPool.cpp
-  debug/Connection.cpp debug/DumpFolder.cpp debug/StatisticsCollector.cpp debug/Glob.cpp
-  debug/Destination.cpp debug/ProbeTable.cpp debug/RecordJson.cpp debug/Sink.cpp
-  debug/Watcher.cpp)
+  debug/Connection.cpp debug/Destination.cpp debug/DumpFolder.cpp
+  debug/Glob.cpp debug/ProbeTable.cpp debug/RecordJson.cpp debug/Sink.cpp
+  debug/StatisticsCollector.cpp debug/Watcher.cpp)
 # Every application carries this code, and only a little of it is in a run.
 if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug" AND NOT HLOC_SANITIZE)
   target_compile_options(hloc_runtime_objects PRIVATE

@@ -5,6 +5,7 @@
 
 #include "hloc/abi.h"
 #include "runtime/Allocator.h"
+#include "runtime/DescriptorReader.h"
 #include "runtime/Policy.h"
 
 #include <span>
@@ -126,6 +127,15 @@ private:
 };
 
 std::unexpected<Error> failUnknownCall(const hloc_abi_library_call &call);
+
+/// Fills the struct that abi_routines.h gives the call's routine, which is 0.
+template <typename Parameters>
+Status readParameters(const hloc_abi_library_call &call, Parameters &parameters) {
+  if (!copyRecord(&parameters, sizeof(parameters), call.parameters,
+                  call.num_parameters * sizeof(int64_t)))
+    return failUnknownCall(call);
+  return {};
+}
 
 /// 0 threads means one for each processor that the caller may run on.
 std::unique_ptr<Device> openCpu(unsigned numThreads);

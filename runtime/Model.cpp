@@ -33,19 +33,9 @@ describe(const hloc_abi_tensor *tensors, int64_t count) {
 }
 
 Status Model::adopt(const hloc_artifact *descriptor) {
-  if (!descriptor || descriptor->magic != HLOC_ABI_MAGIC ||
-      descriptor->abi_version < 1)
-    return fail(HLOC_ERROR_BAD_ARTIFACT,
-                "this is not the descriptor of an hloc artifact; pass what "
-                "NAME_artifact() returns");
-  if (descriptor->abi_version > HLOC_ABI_VERSION)
-    return fail(HLOC_ERROR_RUNTIME_TOO_OLD,
-                "the artifact, from hloc %s, has ABI version %" PRId64
-                ", but runtime " HLOC_VERSION_STRING " reads up to version %d; "
-                "upgrade the runtime or compile the model again",
-                descriptor->compiler_version, descriptor->abi_version,
-                HLOC_ABI_VERSION);
-  artifact = descriptor;
+  Result<const hloc_artifact *> current = reader.read(descriptor);
+  HLOC_TRY(current);
+  artifact = *current;
   for (const hloc_abi_entry &entry :
        std::span(artifact->entries, artifact->num_entries)) {
     auto inputs = describe(entry.inputs, entry.num_inputs);

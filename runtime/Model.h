@@ -3,8 +3,7 @@
 #ifndef HLOC_RUNTIME_MODEL_H
 #define HLOC_RUNTIME_MODEL_H
 
-#include "hloc/abi.h"
-#include "runtime/Error.h"
+#include "runtime/DescriptorReader.h"
 
 #include <memory>
 #include <span>
@@ -33,7 +32,7 @@ public:
   /// Null if the artifact has nothing for debugging.
   const hloc_abi_debug_target *
   getDebugging(const hloc_abi_target &target) const {
-    return artifact->abi_version >= 2 && artifact->debug_targets
+    return artifact->debug_targets
                ? &artifact->debug_targets[&target - artifact->targets]
                : nullptr;
   }
@@ -51,6 +50,7 @@ private:
   Status adopt(const hloc_artifact *descriptor);
 
   std::unique_ptr<void, Unload> library;
+  DescriptorReader reader;
   const hloc_artifact *artifact = nullptr;
   std::vector<Signature> signatures;
   std::vector<hloc_tensor_info> variables;

@@ -97,7 +97,7 @@ Status Session::runProfiled(const hloc_run_options &options, Buffers inputs,
                 "a run can be watched or profiled, but not both");
   if (!debugging)
     return fail(HLOC_ERROR_INVALID_ARGUMENT,
-                "the artifact is too old to be profiled; compile it again");
+                "the artifact has no names for its steps, so it cannot be profiled");
   Profiler profiler(state.devices, state.target.programs[options.entry],
                     debugging->entries[options.entry], options);
   return runEntry(*entries[options.entry], options, inputs, outputs, &profiler);

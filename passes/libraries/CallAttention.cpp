@@ -106,34 +106,26 @@ public:
   }
 
   Value emitCall(HloBuilder &b) {
-    int64_t heads = getExtent(head) * getExtent(group);
-    Shape parameters = {getTypeParameter(op),
-                        getExtent(batch),
-                        heads,
-                        getExtent(head),
-                        getExtent(query),
-                        getExtent(key),
-                        getExtent(depth),
-                        getExtent(features),
-                        isCausal,
-                        llvm::bit_cast<uint32_t>(float(scale))};
     Index allHeads = head;
     allHeads.append(group);
     SmallVector<Value> inputs;
-    auto addInput = [&](const Site &site, ArrayRef<Index> dims) {
-      StridedView view = getView(b, site, dims);
-      inputs.push_back(view.source);
-      parameters.push_back(view.strides.offset);
-      parameters.append(view.strides.steps.begin(),
-                        view.strides.steps.end() - 1);
+    auto addInput = [&](const Site &site, ArrayRef<Index> dims) -> hloc_abi_heads_layout {
+      auto [source, strides] = getView(b, site, dims);
+      inputs.push_back(source);
+      return {strides.offset, strides.steps[0], strides.steps[1], strides.steps[2]};
     };
-    addInput(queries, {batch, allHeads, query, depth});
-    addInput(keys, {batch, head, {key}, depth});
-    addInput(values.at(outer, features, key), {batch, head, {key}, features});
+    hloc_abi_attention parameters = {.type = getTypeParameter(op), .batch = getExtent(batch), .heads = getExtent(allHeads),
+      .key_heads = getExtent(head), .queries = getExtent(query), .keys = getExtent(key), .depth = getExtent(depth),
+      .features = getExtent(features), .is_causal = isCausal, .scale_bits = llvm::bit_cast<uint32_t>(float(scale)),
+      .q = addInput(queries, {batch, allHeads, query, depth}),
+      .k = addInput(keys, {batch, head, {key}, depth}),
+      .v = addInput(values.at(outer, features, key), {batch, head, {key}, features})};
     if (bias) {
-      inputs.push_back(getBias(b, {batch, allHeads, query, {key}}));
-      parameters.push_back(getTypeParameter(inputs.back()));
-      llvm::append_range(parameters, shapeOf(inputs.back()).drop_back());
+      Value added = inputs.emplace_back(getBias(b, {batch, allHeads, query, {key}}));
+      parameters.bias_type = getTypeParameter(added);
+      parameters.bias_batch = shapeOf(added)[0];
+      parameters.bias_heads = shapeOf(added)[1];
+      parameters.bias_queries = shapeOf(added)[2];
     }
 
     // Heads come out side by side, as the next product wants them.

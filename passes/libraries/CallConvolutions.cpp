@@ -22,7 +22,9 @@ namespace hloc {
 
 namespace {
 /// One spatial dimension of y = correlate(x, w).
-struct Axis {
+struct Axis : hloc_abi_convolution_axis {
+  Axis(int64_t x = 1, int64_t w = 1, int64_t y = 1, int64_t stride = 1, int64_t dilation = 1) : hloc_abi_convolution_axis{x, w, y, stride, dilation, 0, 0} {}
+
   /// Chooses the padding that cuDNN gets, given all that precedes x.
   void fit(int64_t padding) {
     int64_t reach = (w - 1) * dilation;
@@ -36,7 +38,6 @@ struct Axis {
     x += extraBefore + extraAfter;
   }
 
-  int64_t x = 1, w = 1, y = 1, stride = 1, dilation = 1, before = 0, after = 0;
   /// What x is padded with explicitly; `x` counts it. May be negative.
   int64_t extraBefore = 0, extraAfter = 0;
 };
@@ -188,15 +189,13 @@ private:
     Shape shape = pick(shapeOf(op), getOrder(dims.getOutput(), major));
     for (auto [d, axis] : llvm::enumerate(axes))
       shape[d + 1] = axis.*field;
-    Shape parameters = join(Shape{getTypeParameter(op), allowTf32, hasRelu},
-                            sizes, Shape{groups, std::max<int64_t>(rank, 2)});
+    hloc_abi_convolution parameters = {.type = getTypeParameter(op), .allow_tf32 = allowTf32, .has_relu = hasRelu,
+      .n = sizes[0], .c = sizes[1], .k = sizes[2], .groups = groups, .rank = std::max<int64_t>(rank, 2)};
     // cuDNN has no 1-D convolution; a height of 1 moves no data.
     SmallVector<Axis> all(rank == 1);
     all.append(axes);
     all.resize(3);
-    for (const Axis &axis : all)
-      parameters.append({axis.x, axis.w, axis.y, axis.stride, axis.dilation,
-                         axis.before, axis.after});
+    llvm::copy(all, parameters.axes);
     return callLibrary(b, routine, operands,
                        {typeOf(op).clone(shape), getScratchType(b)}, parameters)
         .getResult(0);

@@ -1,7 +1,6 @@
 // Turns Fourier transforms placed on a GPU into cuFFT calls. What this leaves
 // is for hloc-expand-fft. Runs on a simplified function with devices.
 
-#include "hloc/abi.h"
 #include "ir/Dims.h"
 #include "ir/ImportOps.h"
 #include "passes/Passes.h"
@@ -62,11 +61,9 @@ static Value callFft(HloBuilder &b, FftOp op) {
                                                    : HLOC_FFT_TO_REAL;
   Value input = op.getOperand();
   Shape lengths = withoutOnes(op.getFftLength());
-  Shape parameters = join(
-      Shape{getTypeParameter(kind == HLOC_FFT_TO_REAL ? input : op.getResult()),
-            kind, product(shapeOf(op).drop_back(op.getFftLength().size())),
-            int64_t(lengths.size())},
-      lengths, Shape(3 - lengths.size(), 1));
+  hloc_abi_fft parameters = {.complex_type = getTypeParameter(kind == HLOC_FFT_TO_REAL ? input : op.getResult()),
+   .kind = kind, .batch = product(shapeOf(op).drop_back(op.getFftLength().size())), .rank = int64_t(lengths.size()), .lengths = {1, 1, 1}};
+  llvm::copy(lengths, parameters.lengths);
   Value result =
       kind == HLOC_FFT_TO_REAL
           ? callLibrary(b, Routine::Fft,

@@ -10,7 +10,7 @@ namespace hloc {
 
 namespace {
 /// A batch of matrices whose lines are contiguous.
-struct Layout {
+struct Layout : hloc_abi_matrix_layout {
   /// Of `strides` for [batch, lines, along a line], unless lines overlap.
   static std::optional<Layout> of(const Strides &strides, Value value,
                                   int64_t lines, int64_t length) {
@@ -18,13 +18,11 @@ struct Layout {
     if (!strides.hasAlignedLines(value) || lineStride < length ||
         !fitInt32(lineStride))
       return std::nullopt;
-    return Layout{strides.offset, lineStride, strides.steps[0]};
+    return Layout{{strides.offset, lineStride, strides.steps[0]}};
   }
   static Layout dense(int64_t lines, int64_t length) {
-    return {0, length, lines * length};
+    return {{0, length, lines * length}};
   }
-
-  int64_t offset, lineStride, batchStride;
 };
 
 struct Factor {
@@ -126,17 +124,9 @@ void callGemm(DotGeneralOp op, bool allowTf32) {
     std::swap(first, second);
     std::swap(sizes.m, sizes.n);
   }
-  Shape parameters = {getTypeParameter(first.buffer),
-                      getTypeParameter(op),
-                      sizes.batch,
-                      sizes.n,
-                      sizes.m,
-                      sizes.k,
-                      first.isContractingMinor,
-                      !second.isContractingMinor,
-                      allowTf32};
-  for (Layout layout : {first.layout, second.layout, to.layout})
-    parameters.append({layout.offset, layout.lineStride, layout.batchStride});
+  hloc_abi_gemm parameters = {.input_type = getTypeParameter(first.buffer), .output_type = getTypeParameter(op),
+    .batch = sizes.batch, .m = sizes.n, .n = sizes.m, .k = sizes.k, .transpose_a = first.isContractingMinor,
+    .transpose_b = !second.isContractingMinor, .allow_tf32 = allowTf32, .a = first.layout, .b = second.layout, .c = to.layout};
   SmallVector<Value> inputs = {first.buffer, second.buffer};
   if (to.bias)
     inputs.push_back(to.bias);

@@ -10,7 +10,6 @@
 // first is mostly the copy that an overwritten operand needs anyway. Runs after
 // device assignment.
 
-#include "hloc/abi.h"
 #include "ir/Dims.h"
 #include "passes/Passes.h"
 #include "passes/libraries/Calls.h"
@@ -37,9 +36,8 @@ static Replacement callSolver(HloBuilder &b, Routine routine, ValueRange inputs,
     results.push_back(cast<RankedTensorType>(type).clone(shape));
   }
   results.insert(results.end() - 1, getScratchType(b));
-  Shape parameters =
-      join(Shape{getTypeParameter(a), product(shapeOf(a).drop_back(2))},
-           shapeOf(a).take_back(2), options);
+  hloc_abi_decomposition parameters = {.type = getTypeParameter(a), .batch = product(shapeOf(a).drop_back(2)),
+   .m = shapeOf(a)[rank - 2], .n = shapeOf(a).back(), .options = {options[0], options[1]}};
 
   Replacement values;
   for (Value result :

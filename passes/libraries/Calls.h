@@ -3,6 +3,7 @@
 #ifndef HLOC_PASSES_LIBRARIES_CALLS_H
 #define HLOC_PASSES_LIBRARIES_CALLS_H
 
+#include "hloc/abi_routines.h"
 #include "ir/ElementTypes.h"
 #include "passes/Rewriting.h"
 
@@ -28,12 +29,15 @@ inline Type getScratchType(HloBuilder &b) {
   return ScratchType::get(b.builder.getContext());
 }
 
-inline LibraryCallOp callLibrary(HloBuilder &b, Routine routine,
+/// `parameters` is the struct that abi_routines.h gives the routine.
+template <typename Parameters>
+LibraryCallOp callLibrary(HloBuilder &b, Routine routine,
                                  ValueRange inputs, TypeRange results,
-                                 ArrayRef<int64_t> parameters,
+                                 const Parameters &parameters,
                                  std::optional<int64_t> overwrites = {}) {
+  auto fields = llvm::bit_cast<std::array<int64_t, sizeof(Parameters) / 8>>(parameters);
   return b.create<LibraryCallOp>(
-      results, inputs, routine, parameters,
+      results, inputs, routine, ArrayRef(fields),
       overwrites ? b.builder.getI64IntegerAttr(*overwrites) : IntegerAttr());
 }
 

@@ -51,7 +51,7 @@ struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
     LibraryCallOp potrf = callLibrary(
         b, Routine::Potrf, op.getA(),
         {op.getA().getType(), getScratchType(b), op.getInfo().getType()},
-        {getTypeParameter(op.getA()), batch, order, !op.getLower()}, 0);
+        hloc_abi_potrf{.type = getTypeParameter(op.getA()), .batch = batch, .n = order, .is_lower = !op.getLower()}, 0);
     return {potrf.getResult(0), potrf.getResult(2)};
   }
 
@@ -62,14 +62,11 @@ struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
     if ((shapeOf(op.getA()).back() <= kMaxOwnSolverOrder && !always) ||
         isNarrowFloat(elementOf(op)) || !fitInt32({batch, rows, columns}))
       return {};
-    int64_t operation = op.getTransposeA() == Transpose::NO_TRANSPOSE ? 0
-                        : op.getTransposeA() == Transpose::TRANSPOSE  ? 1
-                                                                      : 2;
-    LibraryCallOp trsm = callLibrary(
-        b, Routine::Trsm, op.getOperands(), {op.getType(), getScratchType(b)},
-        {getTypeParameter(op), batch, columns, rows, !op.getLeftSide(),
-         !op.getLower(), operation, op.getUnitDiagonal()},
-        1);
+    hloc_abi_trsm parameters = {.type = getTypeParameter(op), .batch = batch, .m = columns, .n = rows,
+      .is_left = !op.getLeftSide(), .is_lower = !op.getLower(),
+      .transpose = op.getTransposeA() == Transpose::NO_TRANSPOSE ? HLOC_TRANSPOSE_NONE : op.getTransposeA() == Transpose::TRANSPOSE ? HLOC_TRANSPOSE_PLAIN : HLOC_TRANSPOSE_ADJOINT,
+      .has_unit_diagonal = op.getUnitDiagonal()};
+    LibraryCallOp trsm = callLibrary(b, Routine::Trsm, op.getOperands(), {op.getType(), getScratchType(b)}, parameters, 1);
     return {trsm.getResult(0)};
   }
 

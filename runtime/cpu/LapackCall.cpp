@@ -89,11 +89,12 @@ LapackCall::plan(const hloc_abi_program &program,
   constexpr hloc_element_type kTypes[] = {HLOC_F32, HLOC_F64, HLOC_C64,
                                           HLOC_C128};
   const LapackRoutine *routine = findLapackRoutine(call.routine);
-  const int64_t *parameters = call.parameters;
+  hloc_abi_decomposition parameters = {};
+  HLOC_TRY(readParameters(call, parameters));
   if (!routine || call.num_buffers != routine->numBuffers + 2 ||
-      call.num_parameters != 6 || !std::ranges::count(kTypes, parameters[0]))
+      !std::ranges::count(kTypes, parameters.type))
     return failUnknownCall(call);
-  size_t type = std::ranges::find(kTypes, parameters[0]) - kTypes;
+  size_t type = std::ranges::find(kTypes, parameters.type) - kTypes;
   Result<LapackLibrary *> library = LapackLibrary::load();
   HLOC_TRY(library);
 
@@ -103,21 +104,21 @@ LapackCall::plan(const hloc_abi_program &program,
                            type < 2 ? routine->realName : routine->complexName);
   planned->solve = routine->solve[type];
   planned->problem = {(*library)->find((planned->symbol + "_").c_str()),
-                      int(parameters[2]),
-                      int(parameters[3]),
-                      {int(parameters[4]), int(parameters[5])}};
+                      int(parameters.m),
+                      int(parameters.n),
+                      {int(parameters.options[0]), int(parameters.options[1])}};
   if (!planned->problem.function)
     return fail(HLOC_ERROR_MISSING_LIBRARY,
                 "the LAPACK that was loaded has no %s; name another in "
                 "HLOC_LAPACK_LIBRARY",
                 planned->symbol.c_str());
 
-  int64_t batch = planned->batch = parameters[1];
+  int64_t batch = planned->batch = parameters.batch;
   planned->numBuffers = routine->numBuffers;
   for (int i = 0; i < routine->numBuffers; ++i)
     planned->strides[i] = program.buffers[call.buffers[i]].size / batch;
-  double cost = double(batch) * double(parameters[2]) * double(parameters[3]) *
-                double(std::min(parameters[2], parameters[3]) + 16);
+  double cost = double(batch) * double(parameters.m) * double(parameters.n) *
+                double(std::min(parameters.m, parameters.n) + 16);
   if ((*library)->isReentrant())
     planned->numShares = int64_t(std::clamp<double>(
         cost / kMinShareCost, 1, double(std::min<int64_t>(batch, numThreads))));

@@ -26,9 +26,6 @@
 namespace hloc::runtime {
 namespace {
 
-/// What LAPACK's own checks say of a bad fourth argument, as JAX reports it.
-constexpr int kNotFinite = -4;
-
 template <typename T>
 class Solver {
   using Real = decltype(std::real(T()));
@@ -208,7 +205,7 @@ private:
             return std::isfinite(std::real(value)) &&
                    std::isfinite(std::imag(value));
           }))
-        info = kNotFinite;
+        info = HLOC_ABI_INFO_NOT_FINITE;
     }
     return info == 0;
   }

@@ -3,7 +3,6 @@
 
 #include "runtime/cuda/DnnCall.h"
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -13,24 +12,12 @@ namespace {
 
 using Dims = std::array<int64_t, 4>;
 
-/// The parameters of the call, as abi.h lists them.
-struct Problem {
-  int64_t type, batch, heads, keyHeads, queries, keys, depth, features;
-  int64_t isCausal, scaleBits;
-  struct Layout {
-    int64_t offset, batch, head, position;
-  } q, k, v;
-  int64_t biasType, biasBatch, biasHeads, biasQueries;
-};
-
 class Attention final : public DnnCall {
 public:
   using DnnCall::DnnCall;
 
   Status plan(const CallSite &) {
-    std::copy_n(call.parameters, call.num_parameters,
-                reinterpret_cast<int64_t *>(&problem));
-    scale = std::bit_cast<float>(uint32_t(problem.scaleBits));
+    scale = std::bit_cast<float>(uint32_t(problem.scale_bits));
     HLOC_TRY(open(problem.type, /*allowTf32=*/false));
     describeGraph();
     HLOC_TRY(finishGraph());
@@ -47,11 +34,13 @@ public:
       addresses[count++] = getOperand(buffers, i) +
                            offsets[i] * hloc_element_type_size(problem.type);
     addresses[count++] = &scale;
-    if (problem.isCausal)
+    if (problem.is_causal)
       addresses[count++] = &masked;
     addresses[count++] = getOperand(buffers, int(call.num_buffers) - 1);
     return execute(0, {addresses, count});
   }
+
+  hloc_abi_attention problem = {};
 
 private:
   Descriptor &addDense(int64_t id, cudnnDataType_t type, Dims dims,
@@ -134,35 +123,34 @@ private:
   }
 
   void describeGraph() {
-    const Problem &p = problem;
+    const hloc_abi_attention &p = problem;
     auto addArray = [&](int64_t id, Dims dims, Dims strides) -> Descriptor & {
       return addTensor(id, getType(p.type), dims, strides, Storage::Device);
     };
     int64_t resultId = call.num_buffers - 2, row = p.heads * p.features;
     Descriptor *scores =
         &addMatmul(addArray(0, {p.batch, p.heads, p.queries, p.depth},
-                            {p.q.batch, p.q.head, p.q.position, 1}),
-                   addArray(1, {p.batch, p.keyHeads, p.depth, p.keys},
-                            {p.k.batch, p.k.head, 1, p.k.position}),
+                            {p.q.batch_stride, p.q.head_stride, p.q.position_stride, 1}),
+                   addArray(1, {p.batch, p.key_heads, p.depth, p.keys},
+                            {p.k.batch_stride, p.k.head_stride, 1, p.k.position_stride}),
                    addRows(p.keys));
     scores = apply(CUDNN_POINTWISE_MUL, {scores, &addScalar(resultId + 1)});
-    if (p.biasType)
+    if (p.bias_type)
       scores = apply(
           CUDNN_POINTWISE_ADD,
-          {scores, &addDense(3, getType(p.biasType),
-                             {p.biasBatch, p.biasHeads, p.biasQueries, p.keys},
+          {scores, &addDense(3, getType(p.bias_type),
+                             {p.bias_batch, p.bias_heads, p.bias_queries, p.keys},
                              Storage::Device)});
-    if (p.isCausal)
+    if (p.is_causal)
       scores = maskLaterKeys(scores, resultId + 2);
     Descriptor &weights = addSoftmax(scores);
     addMatmul(weights,
-              addArray(2, {p.batch, p.keyHeads, p.keys, p.features},
-                       {p.v.batch, p.v.head, p.v.position, 1}),
+              addArray(2, {p.batch, p.key_heads, p.keys, p.features},
+                       {p.v.batch_stride, p.v.head_stride, p.v.position_stride, 1}),
               addArray(resultId, {p.batch, p.heads, p.queries, p.features},
                        {p.queries * row, p.features, row, 1}));
   }
 
-  Problem problem = {};
   int64_t nextVirtualId = 100;
   /// cuDNN reads these on the host, when the call is queued.
   alignas(HLOC_ABI_GPU_IO_ALIGNMENT) float scale = 1;

@@ -13,13 +13,7 @@ constexpr int kMaxBuffers = 5;
 /// A tensor's ID is the place of its buffer. These have none.
 constexpr int64_t kUnbiasedId = 10, kBiasedId = 11;
 
-/// The parameters of the call, as abi.h lists them.
-struct Problem {
-  int64_t type, allowTf32, hasRelu, n, c, k, groups, rank;
-  struct Axis {
-    int64_t x, w, y, stride, dilation, before, after;
-  } axes[3];
-};
+using Axis = hloc_abi_convolution_axis;
 
 /// The attributes of one direction's operation, and which buffer each array is.
 struct Operation {
@@ -50,8 +44,7 @@ public:
   using DnnCall::DnnCall;
 
   Status plan(const CallSite &site) {
-    problem = *reinterpret_cast<const Problem *>(call.parameters);
-    HLOC_TRY(open(problem.type, problem.allowTf32));
+    HLOC_TRY(open(problem.type, problem.allow_tf32));
     HLOC_TRY(describeGraph());
 
     return device.getPolicy().autotunes ? planByTuning(site) : takeFirstPlan();
@@ -64,6 +57,8 @@ public:
     return runCandidate(0, addresses);
   }
 
+  hloc_abi_convolution problem = {};
+
 private:
   cudnnDataType_t getComputeType() const {
     return problem.type == HLOC_F64 ? CUDNN_DATA_DOUBLE : CUDNN_DATA_FLOAT;
@@ -71,7 +66,7 @@ private:
 
   /// [major, sizes..., minor] in memory. A null `size` is 1 on every axis.
   Descriptor &addArray(int64_t id, int64_t major, int64_t minor,
-                       int64_t Problem::Axis::*size) {
+                       int64_t Axis::*size) {
     int64_t dims[5] = {major, minor}, strides[5] = {minor, 1};
     for (int64_t d = problem.rank - 1; d >= 0; --d) {
       dims[d + 2] = size ? problem.axes[d].*size : 1;
@@ -86,7 +81,7 @@ private:
   }
 
   Descriptor &addOutput(int64_t id) {
-    return addArray(id, problem.n, problem.k, &Problem::Axis::y);
+    return addArray(id, problem.n, problem.k, &Axis::y);
   }
 
   Descriptor &addGeometry() {
@@ -98,11 +93,11 @@ private:
              CUDNN_CROSS_CORRELATION)
         .set(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, CUDNN_TYPE_INT64,
              problem.rank);
-    constexpr std::pair<Descriptor::Name, int64_t Problem::Axis::*> kLists[] = {
-        {CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, &Problem::Axis::stride},
-        {CUDNN_ATTR_CONVOLUTION_DILATIONS, &Problem::Axis::dilation},
-        {CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, &Problem::Axis::before},
-        {CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, &Problem::Axis::after}};
+    constexpr std::pair<Descriptor::Name, int64_t Axis::*> kLists[] = {
+        {CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, &Axis::stride},
+        {CUDNN_ATTR_CONVOLUTION_DILATIONS, &Axis::dilation},
+        {CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, &Axis::before},
+        {CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, &Axis::after}};
     for (auto [name, field] : kLists) {
       int64_t list[3];
       std::ranges::transform(problem.axes, list, std::identity(), field);
@@ -118,9 +113,9 @@ private:
     Descriptor &y = addOutput(names.yId), &operation = add(names.kind);
     operation.set(names.convolution, addGeometry())
         .set(names.x,
-             addArray(names.xId, problem.n, problem.c, &Problem::Axis::x))
+             addArray(names.xId, problem.n, problem.c, &Axis::x))
         .set(names.w, addArray(names.wId, problem.k, problem.c / problem.groups,
-                               &Problem::Axis::w))
+                               &Axis::w))
         .set(names.y, y);
     for (auto [name, value] : {std::pair(names.alpha, 1.0), {names.beta, 0.0}})
       if (problem.type == HLOC_F64)
@@ -130,10 +125,10 @@ private:
     addOperation(operation);
 
     if (call.routine == HLOC_ROUTINE_CONV_BIAS) {
-      Descriptor &biased = addOutput(problem.hasRelu ? kBiasedId : 3);
+      Descriptor &biased = addOutput(problem.has_relu ? kBiasedId : 3);
       addPointwise({CUDNN_POINTWISE_ADD, getComputeType()},
                    {&y, &addArray(2, 1, problem.k, nullptr)}, biased);
-      if (problem.hasRelu)
+      if (problem.has_relu)
         addPointwise({CUDNN_POINTWISE_RELU_FWD, getComputeType()}, {&biased},
                      addOutput(3));
     }
@@ -165,8 +160,6 @@ private:
   Status runCandidate(size_t index, void *const *addresses) override {
     return execute(index, {addresses, size_t(call.num_buffers)});
   }
-
-  Problem problem = {};
 };
 
 } // namespace

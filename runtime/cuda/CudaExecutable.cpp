@@ -14,31 +14,29 @@ constexpr int64_t kDefaultSharedBytes = 48 << 10;
 struct Routine {
   hloc_abi_routine routine;
   int64_t numBuffers;
-  int64_t numParameters;
   /// Which of its buffers is the scratch.
   int64_t scratch;
   PlannedCall (*plan)(const CallSite &);
 };
 
 constexpr Routine kRoutines[] = {
-    {HLOC_ROUTINE_GEMM, 4, 9, 3, planGemm},
-    {HLOC_ROUTINE_GEMM, 4, 18, 3, planGemm},
-    {HLOC_ROUTINE_GEMM_BIAS, 5, 18, 4, planGemm},
-    {HLOC_ROUTINE_ATTENTION, 5, 22, 4, planAttention},
-    {HLOC_ROUTINE_ATTENTION, 6, 26, 5, planAttention},
-    {HLOC_ROUTINE_POTRF, 3, 4, 1, planPotrf},
-    {HLOC_ROUTINE_TRSM, 3, 8, 2, planTrsm},
-    {HLOC_ROUTINE_GETRF, 4, 6, 2, planSolver},
-    {HLOC_ROUTINE_GEQRF, 4, 6, 2, planSolver},
-    {HLOC_ROUTINE_ORGQR, 4, 6, 2, planSolver},
-    {HLOC_ROUTINE_SYEVD, 4, 6, 2, planSolver},
-    {HLOC_ROUTINE_GESVD, 6, 6, 4, planSolver},
-    {HLOC_ROUTINE_GESVDJ, 6, 6, 4, planSolver},
-    {HLOC_ROUTINE_FFT, 3, 7, 2, planFft},
-    {HLOC_ROUTINE_CONV_FORWARD, 4, 29, 3, planConvolution},
-    {HLOC_ROUTINE_CONV_BIAS, 5, 29, 4, planConvolution},
-    {HLOC_ROUTINE_CONV_BACKWARD_DATA, 4, 29, 3, planConvolution},
-    {HLOC_ROUTINE_CONV_BACKWARD_FILTER, 4, 29, 3, planConvolution},
+    {HLOC_ROUTINE_GEMM, 4, 3, planGemm},
+    {HLOC_ROUTINE_GEMM_BIAS, 5, 4, planGemm},
+    {HLOC_ROUTINE_ATTENTION, 5, 4, planAttention},
+    {HLOC_ROUTINE_ATTENTION, 6, 5, planAttention},
+    {HLOC_ROUTINE_POTRF, 3, 1, planPotrf},
+    {HLOC_ROUTINE_TRSM, 3, 2, planTrsm},
+    {HLOC_ROUTINE_GETRF, 4, 2, planSolver},
+    {HLOC_ROUTINE_GEQRF, 4, 2, planSolver},
+    {HLOC_ROUTINE_ORGQR, 4, 2, planSolver},
+    {HLOC_ROUTINE_SYEVD, 4, 2, planSolver},
+    {HLOC_ROUTINE_GESVD, 6, 4, planSolver},
+    {HLOC_ROUTINE_GESVDJ, 6, 4, planSolver},
+    {HLOC_ROUTINE_FFT, 3, 2, planFft},
+    {HLOC_ROUTINE_CONV_FORWARD, 4, 3, planConvolution},
+    {HLOC_ROUTINE_CONV_BIAS, 5, 4, planConvolution},
+    {HLOC_ROUTINE_CONV_BACKWARD_DATA, 4, 3, planConvolution},
+    {HLOC_ROUTINE_CONV_BACKWARD_FILTER, 4, 3, planConvolution},
 };
 
 class CudaExecutable final : public Executable {
@@ -70,8 +68,7 @@ public:
     const Routine *routine =
         std::ranges::find_if(kRoutines, [&](const Routine &row) {
           return row.routine == call.routine &&
-                 row.numBuffers == call.num_buffers &&
-                 row.numParameters == call.num_parameters;
+                 row.numBuffers == call.num_buffers;
         });
     if (routine == std::end(kRoutines))
       return failUnknownCall(call);

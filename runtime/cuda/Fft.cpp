@@ -15,9 +15,8 @@ public:
   }
 
   Status plan(const CallSite &) {
-    const int64_t *parameters = call.parameters;
-    bool isWide = parameters[0] == HLOC_C128;
-    int64_t kind = parameters[1];
+    bool isWide = problem.complex_type == HLOC_C128;
+    int64_t kind = problem.kind;
     type = kind == HLOC_FFT_FROM_REAL ? (isWide ? CUFFT_D2Z : CUFFT_R2C)
            : kind == HLOC_FFT_TO_REAL ? (isWide ? CUFFT_Z2D : CUFFT_C2R)
                                       : (isWide ? CUFFT_Z2Z : CUFFT_C2C);
@@ -30,11 +29,11 @@ public:
     HLOC_TRY(checkPlan(api->cufftCreate(&handle)));
     hasHandle = true;
     HLOC_TRY(checkPlan(api->cufftSetAutoAllocation(handle, 0)));
-    long long lengths[] = {parameters[4], parameters[5], parameters[6]};
+    long long lengths[] = {problem.lengths[0], problem.lengths[1], problem.lengths[2]};
     // Null layouts mean dense arrays, one after another.
     return checkPlan(api->cufftMakePlanMany64(
-        handle, parameters[3], lengths, nullptr, 1, 0, nullptr, 1, 0, type,
-        parameters[2], &scratchSize));
+        handle, problem.rank, lengths, nullptr, 1, 0, nullptr, 1, 0, type,
+        problem.batch, &scratchSize));
   }
 
   bool isCapturable() const override { return true; }
@@ -58,6 +57,8 @@ public:
       return execute(api->cufftExecZ2D, buffers);
     }
   }
+
+  hloc_abi_fft problem = {};
 
 private:
   template <typename In, typename Out, typename... Rest>

@@ -10,34 +10,26 @@ namespace {
 /// What NVIDIA recommends for Hopper.
 constexpr uint64_t kWorkspaceLimit = 32 << 20;
 constexpr int kMaxCandidates = 8;
-constexpr int kDenseParameters = 9;
 
 class Gemm final : public LibraryCall {
 public:
   using LibraryCall::LibraryCall;
 
   Status plan(const CallSite &site) {
-    const int64_t *parameters = call.parameters;
-    int64_t inputType = parameters[0], outputType = parameters[1];
-    int64_t m = parameters[3], n = parameters[4], k = parameters[5];
-    bool transposeA = parameters[6], transposeB = parameters[7];
-    batch = parameters[2];
-    HLOC_TRY(checkFitsInt(batch));
-
+    HLOC_TRY(checkFitsInt(problem.batch));
     Result<BlasLt *> loaded = device.getBlasLt();
     HLOC_TRY(loaded);
     library = *loaded;
-    HLOC_TRY(describeProduct(inputType, /*allowTf32=*/parameters[8]));
-    HLOC_TRY(setTranspose(CUBLASLT_MATMUL_DESC_TRANSA, transposeA));
-    HLOC_TRY(setTranspose(CUBLASLT_MATMUL_DESC_TRANSB, transposeB));
+    HLOC_TRY(describeProduct(problem.input_type, problem.allow_tf32));
+    HLOC_TRY(setTranspose(CUBLASLT_MATMUL_DESC_TRANSA, problem.transpose_a));
+    HLOC_TRY(setTranspose(CUBLASLT_MATMUL_DESC_TRANSB, problem.transpose_b));
     bool hasBias = call.routine == HLOC_ROUTINE_GEMM_BIAS;
     if (hasBias)
       HLOC_TRY(set(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BIAS));
-    HLOC_TRY(
-        addMatrix(site, 0, inputType, transposeA ? k : m, transposeA ? m : k));
-    HLOC_TRY(
-        addMatrix(site, 1, inputType, transposeB ? n : k, transposeB ? k : n));
-    HLOC_TRY(addMatrix(site, 2 + hasBias, outputType, m, n));
+    int64_t m = problem.m, n = problem.n, k = problem.k;
+    HLOC_TRY(addMatrix(site, 0, problem.input_type, problem.a, problem.transpose_a ? k : m, problem.transpose_a ? m : k));
+    HLOC_TRY(addMatrix(site, 1, problem.input_type, problem.b, problem.transpose_b ? n : k, problem.transpose_b ? k : n));
+    HLOC_TRY(addMatrix(site, 2 + hasBias, problem.output_type, problem.c, m, n));
     return chooseAlgorithm();
   }
 
@@ -61,6 +53,8 @@ public:
         getLayout(2), &algorithm, getOperand(buffers, matrices[2].buffer + 1),
         scratchSize, device.getStream()));
   }
+
+  hloc_abi_gemm problem = {};
 
 private:
   struct Matrix {
@@ -105,15 +99,8 @@ private:
 
   /// Describes the next of A, B and C, as it is stored.
   Status addMatrix(const CallSite &site, int buffer, int64_t elementType,
-                   int64_t rows, int64_t columns) {
-    int64_t offset = 0, leading = rows, stride = rows * columns;
-    if (call.num_parameters > kDenseParameters) {
-      const int64_t *given =
-          call.parameters + kDenseParameters + 3 * matrices.size();
-      offset = given[0];
-      leading = given[1];
-      stride = given[2];
-    }
+                   const hloc_abi_matrix_layout &place, int64_t rows, int64_t columns) {
+    auto [offset, leading, stride] = place;
     const BlasLtApi &api = library->api;
     Result<cudaDataType> type = getDataType(elementType);
     HLOC_TRY(type);
@@ -126,16 +113,16 @@ private:
         isCallers ? HLOC_ABI_GPU_IO_ALIGNMENT : HLOC_ABI_GPU_ALIGNMENT;
     // Later matrices of a batch are only as aligned as the stride.
     auto bytes = int64_t(hloc_element_type_size(elementType));
-    while ((offset | (batch > 1 ? stride : 0)) * bytes % alignment)
+    while ((offset | (problem.batch > 1 ? stride : 0)) * bytes % alignment)
       alignment /= 2;
     matrices.push_back({{layout, api.cublasLtMatrixLayoutDestroy},
                         alignment,
                         buffer,
                         offset * bytes});
-    if (batch == 1)
+    if (problem.batch == 1)
       return {};
 
-    int32_t count = batch;
+    int32_t count = problem.batch;
     HLOC_TRY(checkPlan(api.cublasLtMatrixLayoutSetAttribute(
         layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, &count, sizeof(count))));
     return checkPlan(api.cublasLtMatrixLayoutSetAttribute(
@@ -188,7 +175,6 @@ private:
   }
 
   BlasLt *library = nullptr;
-  int64_t batch = 1;
   bool isWide = false;
   Owned<cublasLtMatmulDesc_t, cublasStatus_t> product = {nullptr, nullptr};
   std::vector<Matrix> matrices;

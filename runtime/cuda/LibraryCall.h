@@ -1,5 +1,5 @@
-// Calls to vendor libraries, planned once when a session is made. abi.h gives
-// the buffers and parameters of each routine.
+// Calls to vendor libraries, planned once when a session is made. 
+// abi_routines.h gives the buffers and parameters of each routine.
 
 #ifndef HLOC_RUNTIME_CUDA_LIBRARYCALL_H
 #define HLOC_RUNTIME_CUDA_LIBRARYCALL_H
@@ -85,9 +85,11 @@ private:
 
 using PlannedCall = Result<std::unique_ptr<LibraryCall>>;
 
+/// A Call keeps its routine's parameters as `problem`.
 template <typename Call>
 PlannedCall planCall(const CallSite &site) {
   auto call = std::make_unique<Call>(site);
+  HLOC_TRY(readParameters(site.call, call->problem));
   HLOC_TRY(call->plan(site));
   return call;
 }

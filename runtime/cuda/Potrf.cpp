@@ -16,13 +16,13 @@ public:
   using LibraryCall::LibraryCall;
 
   Status plan(const CallSite &site) {
-    Result<cudaDataType> dataType = getDataType(call.parameters[0]);
+    Result<cudaDataType> dataType = getDataType(problem.type);
     HLOC_TRY(dataType);
     type = *dataType;
-    batch = call.parameters[1];
-    n = call.parameters[2];
-    fill = call.parameters[3] ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
-    matrixSize = n * n * hloc_element_type_size(call.parameters[0]);
+    batch = problem.batch;
+    n = problem.n;
+    fill = problem.is_lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+    matrixSize = n * n * hloc_element_type_size(problem.type);
     HLOC_TRY(checkFitsInt(batch));
 
     Result<Solver *> loaded = device.getSolver();
@@ -67,6 +67,8 @@ public:
       return runBatched<cuDoubleComplex>(api.cusolverDnZpotrfBatched, info);
     }
   }
+
+  hloc_abi_potrf problem = {};
 
 private:
   template <typename T>

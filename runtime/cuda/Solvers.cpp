@@ -32,17 +32,18 @@ class SolverBase : public LibraryCall {
 public:
   using LibraryCall::LibraryCall;
 
+  hloc_abi_decomposition problem = {};
+
 protected:
   Status start(const CallSite &site) {
-    const int64_t *parameters = call.parameters;
     HLOC_TRY(
-        checkFitsInt(std::max({parameters[1], parameters[2], parameters[3]})));
-    batch = parameters[1];
-    m = parameters[2];
-    n = parameters[3];
-    option = parameters[4];
+        checkFitsInt(std::max({problem.batch, problem.m, problem.n})));
+    batch = problem.batch;
+    m = problem.m;
+    n = problem.n;
+    option = problem.options[0];
     fill = option ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
-    if (parameters[call.routine == HLOC_ROUTINE_SYEVD ? 5 : 4])
+    if (problem.options[call.routine == HLOC_ROUTINE_SYEVD])
       vectors = CUSOLVER_EIG_MODE_VECTOR;
     for (int i = 0; i < call.num_buffers; ++i)
       strides[i] = site.program.buffers[call.buffers[i]].size / batch;
@@ -218,7 +219,9 @@ private:
 } // namespace
 
 PlannedCall planSolver(const CallSite &site) {
-  switch (site.call.parameters[0]) {
+  hloc_abi_decomposition problem = {};
+  HLOC_TRY(readParameters(site.call, problem));
+  switch (problem.type) {
   case HLOC_F32:
     return planCall<TypedSolver<float, float, 0>>(site);
   case HLOC_F64:

@@ -12,19 +12,18 @@ public:
   using LibraryCall::LibraryCall;
 
   Status plan(const CallSite &site) {
-    const int64_t *parameters = call.parameters;
-    Result<cudaDataType> dataType = getDataType(parameters[0]);
+    Result<cudaDataType> dataType = getDataType(problem.type);
     HLOC_TRY(dataType);
     type = *dataType;
-    batch = parameters[1];
-    m = parameters[2];
-    n = parameters[3];
+    batch = problem.batch;
+    m = problem.m;
+    n = problem.n;
     HLOC_TRY(checkFitsInt(std::max({batch, m, n})));
-    side = parameters[4] ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT;
-    fill = parameters[5] ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
-    if (parameters[6] != 0)
-      operation = parameters[6] == 1 ? CUBLAS_OP_T : CUBLAS_OP_C;
-    diagonal = parameters[7] ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
+    side = problem.is_left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT;
+    fill = problem.is_lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+    if (problem.transpose != HLOC_TRANSPOSE_NONE)
+      operation = problem.transpose == HLOC_TRANSPOSE_PLAIN ? CUBLAS_OP_T : CUBLAS_OP_C;
+    diagonal = problem.has_unit_diagonal ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
     order = side == CUBLAS_SIDE_LEFT ? m : n;
     scratchSize = kBlasWorkspaceSize;
     choice = batch == 1 ? "cuBLAS trsm" : "cuBLAS trsmBatched";
@@ -34,7 +33,7 @@ public:
     library = *loaded;
     if (batch == 1)
       return {};
-    size_t elementSize = hloc_element_type_size(parameters[0]);
+    size_t elementSize = hloc_element_type_size(problem.type);
     HLOC_TRY(
         triangles.allocate(site.allocator, batch, order * order * elementSize));
     return solutions.allocate(site.allocator, batch, m * n * elementSize);
@@ -59,6 +58,8 @@ public:
                    cuDoubleComplex{1, 0}, buffers);
     }
   }
+
+  hloc_abi_trsm problem = {};
 
 private:
   template <typename T>

@@ -145,8 +145,8 @@ TEST_F(DebugTest, RefusesABadWatchBeforeTheRun) {
   EXPECT_THAT(Sink::create({}).error(), refuses("either a url or a callback"));
 }
 
-TEST_F(DebugTest, AnArtifactOfVersion1HasNoProbes) {
-  artifact->abi_version = 1;
+TEST_F(DebugTest, AnArtifactWithoutProbesIsNotWatched) {
+  artifact->debug_targets = nullptr;
   Session session = open();
   std::vector<std::string> lines;
   Sink sink = collectInto(lines);

@@ -44,6 +44,16 @@ TEST(LapackTest, RedzonesNameTheCallThatOverran) {
                     "library call 'scope/op' wrote past the 8 bytes"));
 }
 
+TEST(LapackTest, RefusesOnlyAnUnknownParameterThatIsSet) {
+  for (int64_t unknown : {0, 1}) {
+    TestArtifact artifact(HLOC_TARGET_CPU, callOnce);
+    int64_t any = artifact.addTemporary(64);
+    artifact.addCall(HLOC_ROUTINE_GEQRF, {any, any, artifact.addScratch(), any},
+                     {HLOC_F32, 1, 2, 2, 0, 0, unknown});
+    EXPECT_EQ(artifact.open().error().code(), unknown ? HLOC_ERROR_RUNTIME_TOO_OLD : HLOC_OK);
+  }
+}
+
 TEST(LapackDeathTest, IsLoadedOnlyByArtifactsThatNeedIt) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   auto openWithoutLapack = [] {

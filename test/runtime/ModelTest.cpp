@@ -76,10 +76,33 @@ TEST_F(ModelTest, RefusesANewerAbiNamingBothVersions) {
   EXPECT_THAT(
       Model::fromArtifact(descriptor).error(),
       testing::AllOf(Fails(HLOC_ERROR_RUNTIME_TOO_OLD, "ABI version 77"),
-                     Fails(HLOC_ERROR_RUNTIME_TOO_OLD, "up to version 2")));
+                     Fails(HLOC_ERROR_RUNTIME_TOO_OLD, "up to version " + std::to_string(HLOC_ABI_VERSION))));
   descriptor->magic = 0;
   EXPECT_THAT(Model::fromArtifact(descriptor).error(),
               Fails(HLOC_ERROR_BAD_ARTIFACT, "descriptor"));
+}
+
+TEST_F(ModelTest, ReadsRecordsAtTheSizeThatTheArtifactStates) {
+  constexpr int64_t kDims[] = {3};
+  struct {
+    hloc_abi_tensor tensor;
+    int64_t unknown;
+  } wider[] = {{{"a", 0, HLOC_F32, 1, kDims, -1}, 0}, {{"b", 1, HLOC_I8, 1, kDims, -1}, 0}};
+  TestArtifact artifact(HLOC_TARGET_CPU, nullptr);
+  hloc_artifact *descriptor = artifact.finish();
+  descriptor->num_variables = 2;
+  descriptor->variables = &wider[0].tensor;
+  artifact.sizes.tensor = sizeof(wider[0]);
+  Model model = orDie(Model::fromArtifact(descriptor));
+  EXPECT_STREQ(hloc_model_variable(model.get(), 1)->name, "b");
+
+  wider[1].unknown = 1;
+  EXPECT_THAT(Model::fromArtifact(descriptor).error(),
+              Fails(HLOC_ERROR_RUNTIME_TOO_OLD, "upgrade the runtime"));
+
+  // What lies past a shorter record is not read.
+  artifact.sizes.artifact = offsetof(hloc_artifact, num_variables);
+  EXPECT_EQ(hloc_model_num_variables(orDie(Model::fromArtifact(descriptor)).get()), 0u);
 }
 
 TEST_F(ModelTest, RefusesNullArguments) {

@@ -107,6 +107,7 @@ public:
              outputs.data()};
     artifact = {HLOC_ABI_MAGIC, HLOC_ABI_VERSION,    "9.9.9",       "test", 1,
                 &entry,         std::ssize(targets), targets.data()};
+    artifact.sizes = &sizes;
     return &artifact;
   }
 
@@ -116,6 +117,7 @@ public:
 
   std::vector<hloc_abi_target> targets;
   std::vector<hloc_abi_gpu_image> images;
+  hloc_abi_sizes sizes = HLOC_ABI_SIZES;
 
 private:
   const int64_t *keep(const std::vector<int64_t> &list) {

@@ -5,19 +5,21 @@
  * descriptor; a shared library also exports it as HLOC_ARTIFACT_SYMBOL. Its
  * code reaches the runtime only through the hloc_services table it is handed.
  *
- * Every field is 8 bytes wide, so no struct has padding. A change of layout or
- * meaning raises HLOC_ABI_VERSION, and the runtime keeps reading all released
- * versions. */
+ * Every field is 8 bytes wide, so no struct has padding. Fields are only
+ * appended, and 0 means what their absence did. The descriptor states the size
+ * of each record, so one reader serves every version. A release that changes
+ * anything here raises HLOC_ABI_VERSION. */
 
 #ifndef HLOC_ABI_H
 #define HLOC_ABI_H
 
+#include "hloc/abi_routines.h"
 #include "hloc/element_type.h"
 
 #include <stdint.h>
 
 #define HLOC_ABI_MAGIC INT64_C(0x54524120434f4c48) /* "HLOC ART" */
-#define HLOC_ABI_VERSION 2
+#define HLOC_ABI_VERSION 3
 #define HLOC_ARTIFACT_SYMBOL "hloc_get_artifact"
 
 /* The ELF section that holds the artifact's description as JSON, so that it
@@ -77,104 +79,13 @@ typedef struct hloc_abi_launch {
   const int64_t *buffers;
 } hloc_abi_launch;
 
-/* Matrices are dense and column-major, as the libraries have them, and those
- * of a batch follow one another. No size is 0. */
-typedef enum hloc_abi_routine {
-  /* C = op(A) op(B), through cuBLASLt. C is m x n.
-   * Buffers: A, B, C, scratch.
-   * Parameters: type of A and B, type of C, batch, m, n, k, transpose A,
-   * transpose B, allow TF32. Then, unless all are dense, for each of A, B and
-   * C, in elements: its offset, the stride of its columns, and of the batch. */
-  HLOC_ROUTINE_GEMM = 1,
-  /* Cholesky factorization in place, through cuSOLVER. The other triangle is
-   * left undefined. info is i32[batch]: 0, or the leading minor that failed.
-   * Buffers: A, scratch, info.
-   * Parameters: type, batch, n, lower. */
-  HLOC_ROUTINE_POTRF = 2,
-  /* Solves op(A) X = B (left) or X op(A) = B in place in B, which is m x n,
-   * through cuBLAS.
-   * Buffers: A, B, scratch.
-   * Parameters: type, batch, m, n, left, lower, op (0 none, 1 transpose,
-   * 2 adjoint), unit diagonal. */
-  HLOC_ROUTINE_TRSM = 3,
-
-  /* The solvers mean what LAPACK's routines of the same names do, and call
-   * LAPACK on a CPU. Each overwrites its first buffer, A, which is m x n; k is
-   * min(m, n). Vectors that are not asked for have a buffer of 1 x 1.
-   * Buffers: A, those listed, scratch, info (i32[batch]).
-   * Parameters: type, batch, m, n, and two options, 0 unless listed. */
-  HLOC_ROUTINE_GETRF = 4, /* pivots[k] */
-  HLOC_ROUTINE_GEQRF = 5, /* tau[k] */
-  HLOC_ROUTINE_ORGQR = 6, /* tau, only read. Option: its length. */
-  HLOC_ROUTINE_SYEVD = 7, /* w[n]. Options: lower, vectors. */
-  /* s[k], U, V^H. Option: hloc_abi_svd_vectors. A GPU needs m >= n. */
-  HLOC_ROUTINE_GESVD = 8,
-  /* On a GPU only, for m and n up to 32: s[k], U and V, both always square.
-   * Option: vectors. */
-  HLOC_ROUTINE_GESVDJ = 9,
-  /* The rest are on a CPU only. */
-  HLOC_ROUTINE_GEEV = 10,  /* w[n], VL, VR, all complex. Options: VL, VR. */
-  HLOC_ROUTINE_GEES = 11,  /* VS, complex w[n]. Option: VS. */
-  HLOC_ROUTINE_GEHRD = 12, /* tau[n]. Options: ilo, ihi. */
-  HLOC_ROUTINE_SYTRD = 13, /* d[n], e[n], tau[n]. Option: lower. */
-  /* A is the right side. The lower, main and upper diagonals, only read, as
-   * one array of 3m, of which the first and the last element are ignored. */
-  HLOC_ROUTINE_GTSV = 14,
-  HLOC_ROUTINE_GEQP3 = 15, /* jpvt[n] as it is given and as it ends, tau[k] */
-
-  /* Unscaled Fourier transforms of row-major arrays, through cuFFT. One from
-   * complex to real needs a Hermitian input, and destroys it.
-   * Buffers: input, output, scratch.
-   * Parameters: the complex type, hloc_abi_fft_kind, batch, rank, and three
-   * lengths, of which the first `rank` count. */
-  HLOC_ROUTINE_FFT = 16,
-
-  /* Cross-correlation and its gradients, through cuDNN. These arrays are
-   * row-major: x is [n, sizes..., c], w is [k, sizes..., c / groups] and y is
-   * [n, sizes..., k].
-   * Buffers: those listed, scratch.
-   * Parameters: type, allow TF32, ReLU, n, c, k, groups, rank (2 or 3), and for
-   * each of three dimensions, of which the first `rank` count: its sizes in x,
-   * w and y, stride, dilation, padding before, padding after. */
-  HLOC_ROUTINE_CONV_FORWARD = 17,         /* x, w, y */
-  HLOC_ROUTINE_CONV_BIAS = 18,            /* x, w, bias[k], y; has the ReLU */
-  HLOC_ROUTINE_CONV_BACKWARD_DATA = 19,   /* y, w, x */
-  HLOC_ROUTINE_CONV_BACKWARD_FILTER = 20, /* x, y, w */
-
-  /* HLOC_ROUTINE_GEMM with all its parameters, adding a vector to each column.
-   * Buffers: A, B, bias[m], C, scratch. */
-  HLOC_ROUTINE_GEMM_BIAS = 21,
-  /* softmax(scale q k' + bias) v, through cuDNN. The result is row-major:
-   * [batch, queries, heads, features of v].
-   * Buffers: q, k, v, any bias, the result, scratch.
-   * Parameters: type, batch, heads, heads of k and v, queries, keys, features
-   * of q and k, features of v, whether later keys are masked, the scale's bits
-   * as an f32. For each of q, k and v, in elements: its offset, and the strides
-   * of the batch, the heads and the positions. If there is a bias: its type,
-   * and its batch, heads and queries, each of which may be 1. */
-  HLOC_ROUTINE_ATTENTION = 22
-} hloc_abi_routine;
-
-typedef enum hloc_abi_svd_vectors {
-  HLOC_SVD_NONE = 0,
-  HLOC_SVD_THIN = 1, /* U is m x k, and V^H is k x n. */
-  HLOC_SVD_FULL = 2
-} hloc_abi_svd_vectors;
-
-typedef enum hloc_abi_fft_kind {
-  HLOC_FFT_FORWARD = 0,
-  HLOC_FFT_INVERSE = 1,
-  HLOC_FFT_FROM_REAL = 2,
-  HLOC_FFT_TO_REAL = 3
-} hloc_abi_fft_kind;
-
 typedef struct hloc_abi_library_call {
   const char *name; /* The op's name in the graph, for messages. */
   int64_t routine;  /* hloc_abi_routine */
   int64_t device;
   int64_t num_buffers;
   const int64_t *buffers;
-  int64_t num_parameters;
+  int64_t num_parameters; /* The size of the routine's struct, in fields. */
   const int64_t *parameters;
 } hloc_abi_library_call;
 
@@ -216,7 +127,7 @@ typedef struct hloc_services {
   int64_t (*refuse)(hloc_abi_run *run, const char *message);
   /* Null unless the runtime wants to hear that a CPU kernel has run. */
   int64_t (*finish_kernel)(hloc_abi_run *run, int64_t launch);
-  /* The rest are from version 2. This one is null unless the runtime wants to
+  /* Null unless the runtime wants to
    * hear of the program's other work: a "copy" to `buffer`, or a "loop" with
    * its inlined kernels, for which that is -1. */
   int64_t (*finish_work)(hloc_abi_run *run, const char *kind, const char *name,
@@ -377,6 +288,14 @@ typedef struct hloc_abi_debug_target {
   const hloc_abi_program *statistics;
 } hloc_abi_debug_target;
 
+/* The size of each kind of record in one artifact, in bytes. */
+typedef struct hloc_abi_sizes {
+  int64_t sizes, artifact, tensor, buffer, launch, library_call, solver;
+  int64_t program, gpu_image, target, entry;
+  int64_t probe; /* With its tensor. */
+  int64_t probe_site, debug_entry, debug_target;
+} hloc_abi_sizes;
+
 struct hloc_artifact {
   /* These three stay first in every version. */
   int64_t magic;
@@ -394,8 +313,13 @@ struct hloc_artifact {
   const hloc_abi_entry *initializer;
   /* Nonzero makes every session deterministic. */
   int64_t deterministic;
-  /* From version 2: one for each target. May be null. */
+  /* One for each target. May be null. */
   const hloc_abi_debug_target *debug_targets;
+  /* Version 2 ends before this, and its sizes are known. */
+  const hloc_abi_sizes *sizes;
 };
+
+/* Initializes a hloc_abi_sizes for the records of this header. */
+#define HLOC_ABI_SIZES {sizeof(hloc_abi_sizes), sizeof(struct hloc_artifact), sizeof(hloc_abi_tensor), sizeof(hloc_abi_buffer), sizeof(hloc_abi_launch), sizeof(hloc_abi_library_call), sizeof(hloc_abi_solver), sizeof(hloc_abi_program), sizeof(hloc_abi_gpu_image), sizeof(hloc_abi_target), sizeof(hloc_abi_entry), sizeof(hloc_abi_probe), sizeof(hloc_abi_probe_site), sizeof(hloc_abi_debug_entry), sizeof(hloc_abi_debug_target)}
 
 #endif /* HLOC_ABI_H */
