@@ -222,6 +222,10 @@ const char *hloc_session_algorithms(const hloc_session *session) {
   return session ? session->session->getAlgorithms().c_str() : nullptr;
 }
 
+const char *hloc_session_launch_log(hloc_session *session) {
+  return session ? session->session->describeLaunches() : nullptr;
+}
+
 hloc_status *hloc_session_run(hloc_session *session,
                               const hloc_run_options *given,
                               const hloc_buffer *inputs, size_t numInputs,

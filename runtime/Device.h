@@ -77,6 +77,8 @@ public:
   virtual Status load(const hloc_abi_target &target) = 0;
   virtual std::unique_ptr<Executable>
   createExecutable(const hloc_abi_program &program) = 0;
+  /// Lines for hloc_session_launch_log.
+  virtual std::string describeLaunches() const { return {}; }
   /// Of the host, once it is loaded.
   virtual ThreadPool *getThreads() { return nullptr; }
 

@@ -6,6 +6,8 @@
 #include "runtime/Binding.h"
 #include "runtime/Storage.h"
 
+#include <atomic>
+
 namespace hloc::runtime {
 
 /// A device as one session uses it. As an allocator, it counts what the session
@@ -23,7 +25,7 @@ struct BoundDevice final : Allocator {
   /// Among the session's physical devices.
   size_t index;
   std::unique_ptr<Allocator> custom;
-  size_t heldBytes = 0;
+  std::atomic<size_t> heldBytes = 0;
   Storage storage;
   /// A queued copy may still be using host memory.
   bool isUsingHost = false, isWritingHost = false;

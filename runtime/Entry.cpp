@@ -21,30 +21,12 @@ Status Entry::prepare(const Arenas &arenas) {
     getPort(buffer).on = &devices.getLogical(buffer.device);
     portBuffers.push_back(&buffer - program.getBuffers().data());
   }
-  HLOC_TRY(addStaging(inputPorts, signature.inputs, "input"));
-  return addStaging(outputPorts, signature.outputs, "output");
+  return {};
 }
 
 Entry::Port &Entry::getPort(const hloc_abi_buffer &buffer) {
   return (buffer.kind == HLOC_BUFFER_INPUT ? inputPorts
                                            : outputPorts)[buffer.place];
-}
-
-Status Entry::addStaging(std::vector<Port> &ports,
-                         const std::vector<hloc_tensor_info> &tensors,
-                         const char *role) {
-  if (devices.getPrimary().device->isHost() && !state.redzones)
-    return {};
-  for (size_t i = 0; i < ports.size(); ++i) {
-    if (!ports[i].on)
-      continue;
-    Result<std::byte *> address =
-        devices.reserve(*ports[i].on, tensors[i].size,
-                        format("%s '%s'", role, tensors[i].name));
-    HLOC_TRY(address);
-    ports[i].staging = *address;
-  }
-  return {};
 }
 
 Place Entry::getPlace(const hloc_buffer &buffer) const {
@@ -55,7 +37,7 @@ Place Entry::getPlace(const hloc_buffer &buffer) const {
 
 Status Entry::choosePortAddresses(std::vector<Port> &ports,
                                   const std::vector<hloc_tensor_info> &tensors,
-                                  Buffers given) {
+                                  Buffers given, const char *role) {
   for (size_t i = 0; i < ports.size(); ++i) {
     Port &port = ports[i];
     const hloc_buffer &buffer = given[i];
@@ -73,9 +55,15 @@ Status Entry::choosePortAddresses(std::vector<Port> &ports,
         reinterpret_cast<uintptr_t>(buffer.data) % HLOC_ABI_GPU_IO_ALIGNMENT ==
         0;
     bool isDirect =
-        !port.staging || (!state.redzones &&
+        !port.on || buffer.size == 0 || (!state.redzones &&
                           (place.isHost() ? port.on->device->isHost()
                                           : place.on == port.on && isAligned));
+    // A caller who keeps its tensors on the device never pays for this.
+    if (!isDirect && !port.staging) {
+      Result<std::byte *> staging = devices.reserve(*port.on, buffer.size, format("%s '%s'", role, tensors[i].name));
+      HLOC_TRY(staging);
+      port.staging = *staging;
+    }
     port.address = isDirect ? buffer.data : port.staging;
   }
   return {};
@@ -92,8 +80,8 @@ Status Entry::accept(Buffers inputs, Buffers outputs) {
       !std::ranges::equal(outputs, acceptedOutputs, isSameAndShapeless)) {
     hasAccepted = false;
     HLOC_TRY(checker.check(inputs, outputs));
-    HLOC_TRY(choosePortAddresses(inputPorts, signature.inputs, inputs));
-    HLOC_TRY(choosePortAddresses(outputPorts, signature.outputs, outputs));
+    HLOC_TRY(choosePortAddresses(inputPorts, signature.inputs, inputs, "input"));
+    HLOC_TRY(choosePortAddresses(outputPorts, signature.outputs, outputs, "output"));
     std::ranges::copy(inputs, acceptedInputs.begin());
     std::ranges::copy(outputs, acceptedOutputs.begin());
     hasAccepted = true;

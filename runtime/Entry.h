@@ -25,7 +25,7 @@ private:
   struct Port {
     /// Null if the program does not use it.
     BoundDevice *on = nullptr;
-    /// Stands in for a caller's buffer that the program cannot use directly.
+    /// Stands in for a caller's buffer that the program cannot use directly. Null until there is one.
     void *staging = nullptr;
     /// What the program uses in this run.
     void *address = nullptr;
@@ -35,12 +35,9 @@ private:
 
   Place getPlace(const hloc_buffer &buffer) const;
   Port &getPort(const hloc_abi_buffer &buffer);
-  Status addStaging(std::vector<Port> &ports,
-                    const std::vector<hloc_tensor_info> &tensors,
-                    const char *role);
   Status choosePortAddresses(std::vector<Port> &ports,
                              const std::vector<hloc_tensor_info> &tensors,
-                             Buffers given);
+                             Buffers given, const char *role);
 
   SessionState &state;
   const Devices &devices;

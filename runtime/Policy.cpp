@@ -24,6 +24,7 @@ Policy::Policy(const hloc_artifact &artifact,
     return std::string(path ? path : "");
   }();
 
+  pythonPath = options.python_path ? options.python_path : "";
   usesGraphs = !kForbidsGraphs;
   isDeterministic =
       artifact.deterministic || options.deterministic || kAsksDeterminism;

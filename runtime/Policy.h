@@ -20,6 +20,8 @@ struct Policy {
   bool usesGraphs;
   /// Empty if there is none, or if it does not autotune.
   std::string tuningFile;
+  /// As in hloc_session_options.
+  std::string pythonPath;
 };
 
 } // namespace hloc::runtime

@@ -67,6 +67,16 @@ const ProbeTable *Session::getProbes(size_t entry) const {
   return entry < watchers.size() ? &watchers[entry]->getProbes() : nullptr;
 }
 
+const char *Session::describeLaunches() {
+  std::lock_guard lock(mutex);
+  return catchHeapFull([&]() -> Result<const char *> {
+    launchLog.clear();
+    for (const auto &bound : state.devices.getAll())
+      launchLog += bound->device->describeLaunches();
+    return launchLog.c_str();
+  }).value_or(nullptr);
+}
+
 size_t Session::getMemorySize(std::string_view device) const {
   for (const auto &bound : state.devices.getAll())
     if (bound->device->getName() == device)

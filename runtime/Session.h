@@ -23,6 +23,7 @@ public:
   BoundDevice &getPrimary() const { return state.devices.getPrimary(); }
   const hloc_abi_target &getTarget() const { return state.target; }
   const std::string &getAlgorithms() const { return algorithms; }
+  const char *describeLaunches();
   size_t getMemorySize(std::string_view device) const;
 
   /// Null if that entry point has no probes.
@@ -63,7 +64,7 @@ private:
   /// For each entry point, if the artifact has probes.
   std::vector<std::unique_ptr<Watcher>> watchers;
   int64_t numRuns = 0;
-  std::string algorithms;
+  std::string algorithms, launchLog;
   /// Of the last run, if that succeeded.
   const Entry *lastEntry = nullptr;
   /// The last run is done, and has no solvers.

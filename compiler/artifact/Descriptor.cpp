@@ -97,7 +97,7 @@ private:
         text(program.kernels.getKernels()[call.kernel].name),
         findDevice(getDevice(fusion.getResult(0))), shape.blocks, 1, 1,
         shape.threads, 1, 1, /*dynamic_shared_bytes=*/0, call.buffers.size(),
-        numbers(call.buffers));
+        numbers(call.buffers), shape.hasAddressTable);
   }
 
   Constant *describeLibraryCall(LibraryCallOp call) {

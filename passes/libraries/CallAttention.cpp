@@ -20,7 +20,8 @@ namespace hloc {
 /// cuDNN's limits on the features of a head, on every GPU from sm_80 on.
 constexpr int64_t kFeatureUnit = 8, kMaxFeatures = 128;
 
-/// cuDNN mishandles a row of scores near the lowest f32. This masks as well.
+/// cuDNN mishandles a row of scores near the lowest f32. This masks as well,
+/// and swallows any score that is added to it.
 constexpr double kLowestBias = -0x1p41;
 
 static bool isHalf(Type type) { return type.isF16() || type.isBF16(); }
@@ -36,6 +37,11 @@ static std::optional<double> getNumber(Value value) {
 static bool isMaskValue(Value value) {
   return getNumber(value).value_or(0) <=
          (elementOf(value).isF16() ? -32768 : -1e9);
+}
+
+/// From here down, neighbouring values are 32 apart: rounding swallows a score.
+static double getSwallowingBias(Type type) {
+  return -std::ldexp(16, int(llvm::APFloat::semanticsPrecision(cast<FloatType>(type).getFloatSemantics())));
 }
 
 static int64_t getExtent(ArrayRef<IndexExpr> variables) {
@@ -122,6 +128,8 @@ public:
       .v = addInput(values.at(outer, features, key), {batch, head, {key}, features})};
     if (bias) {
       Value added = inputs.emplace_back(getBias(b, {batch, allHeads, query, {key}}));
+      // Where a whole row is padding, it attends to the later keys too.
+      parameters.is_causal = isCausal && getNumber(masked) == -HUGE_VAL;
       parameters.bias_type = getTypeParameter(added);
       parameters.bias_batch = shapeOf(added)[0];
       parameters.bias_heads = shapeOf(added)[1];
@@ -271,6 +279,7 @@ private:
           !isMaskValue(getOperand(site, 2).value))
         return false;
       isCausal = true;
+      masked = getOperand(site, 2).value;
       site = getOperand(site, 1);
     }
     if (!isMadeBy<AddOp>(site))
@@ -392,12 +401,35 @@ private:
                                       variable.getAtom());
           }))
         value = b.slice(value, dim, 0, 1);
-    if (elementOf(value).isF16())
-      return value;
-    Value isInfinite = b.compare(ComparisonDirection::EQ, value,
-                                 b.splatLike(value, -HUGE_VAL));
-    return b.select(isInfinite, value,
-                    b.apply<MaxOp>({value, b.splatLike(value, kLowestBias)}));
+    double swallowing = getSwallowingBias(elementOf(value));
+    value = b.convert(value, b.builder.getF32Type());
+    if (isCausal) {
+      swallowing = std::max(swallowing, getSwallowingBias(elementOf(masked)));
+      value = maskLaterKeys(b, value);
+    }
+    return raiseToLowestBias(b, value, swallowing);
+  }
+
+  Value maskLaterKeys(HloBuilder &b, Value added) {
+    Shape shape(shapeOf(added));
+    shape[2] = getExtent(query);
+    added = b.broadcast(added, shape, {0, 1, 2, 3});
+    Type index = b.builder.getI32Type();
+    Value isSeen = b.compare(ComparisonDirection::GE, b.iota(shape, index, 2), b.iota(shape, index, 3));
+    return b.select(isSeen, added, b.splatLike(added, *getNumber(masked)));
+  }
+
+  /// In a row whose largest bias swallows the scores, the keys that have it
+  /// share the weight equally. That must outlast the raising.
+  static Value raiseToLowestBias(HloBuilder &b, Value added, double swallowing) {
+    auto compare = [&](ComparisonDirection direction, Value value, double limit) {
+      return b.compare(direction, value, b.splatLike(value, limit));
+    };
+    Value largest = b.broadcast(b.reduce(MaxOp::getOperationName(), added, b.splat({}, elementOf(added), -HUGE_VAL), 3), shapeOf(added), {0, 1, 2});
+    Value lowest = b.splatLike(added, kLowestBias);
+    Value tied = b.select(b.compare(ComparisonDirection::EQ, added, largest), lowest, b.splatLike(added, 2 * kLowestBias));
+    Value raised = b.select(compare(ComparisonDirection::LE, largest, swallowing), tied, b.apply<MaxOp>({added, lowest}));
+    return b.select(compare(ComparisonDirection::EQ, added, -HUGE_VAL), added, raised);
   }
 
   DotGeneralOp op;
@@ -412,6 +444,8 @@ private:
 
   Site queries, keys;
   std::optional<Site> bias;
+  /// What a causal mask puts in place of a score.
+  Value masked;
   double scale = 1;
   bool isCausal = false;
 };

@@ -82,7 +82,7 @@ static Replacement callTransposedSvd(HloBuilder &b, SolverOp op) {
           values[4]};
 }
 
-static Replacement rewrite(HloBuilder &b, SolverOp op) {
+static Replacement chooseRoutine(HloBuilder &b, SolverOp op) {
   if (op.getRoutine() == Routine::Gesvd && isOnGpu(op)) {
     ArrayRef<int64_t> sizes = shapeOf(op.getOperand(0)).take_back(2);
     if (sizeOf(op.getResults().back()) > 1 &&
@@ -93,6 +93,36 @@ static Replacement rewrite(HloBuilder &b, SolverOp op) {
   }
   return callSolver(b, op.getRoutine(), op.getInputs(), op.getResultTypes(),
                     op.getOptions());
+}
+
+/// Of the elements that the solver reads.
+static Value findNonfinite(HloBuilder &b, SolverOp op) {
+  Value a = op.getOperand(0);
+  auto isNonfinite = [&](Value part) {
+    Value difference = b.apply<SubOp>({part, part});
+    return b.compare(ComparisonDirection::NE, difference, difference);
+  };
+  Value found = isComplex(elementOf(a)) ? b.apply<OrOp>({isNonfinite(b.real(a)), isNonfinite(b.imag(a))}) : isNonfinite(a);
+  if (op.getRoutine() != Routine::Syevd)
+    return found;
+  Type index = b.builder.getI32Type();
+  Value isRead = b.compare(op.getOptions()[0] ? ComparisonDirection::GE : ComparisonDirection::LE,
+      b.iota(shapeOf(a), index, rankOf(a) - 2), b.iota(shapeOf(a), index, rankOf(a) - 1));
+  return b.apply<AndOp>({found, isRead});
+}
+
+/// Given a matrix that is not finite, cuSOLVER's iterative routines may report
+/// success, or fail the whole call. They get none, and the status is the CPU's.
+static Replacement rewrite(HloBuilder &b, SolverOp op) {
+  if (!isOnGpu(op) || (op.getRoutine() != Routine::Syevd && op.getRoutine() != Routine::Gesvd))
+    return chooseRoutine(b, op);
+  Value a = op.getOperand(0), isBad = findNonfinite(b, op);
+  op->setOperand(0, b.select(isBad, b.splatLike(a, 0), a));
+  Replacement values = chooseRoutine(b, op);
+  Value hasAny = b.reduce(OrOp::getOperationName(), isBad, b.splat({}, elementOf(isBad), 0), {rankOf(a) - 2, rankOf(a) - 1});
+  Value &info = values.back();
+  info = b.select(hasAny, b.splatLike(info, HLOC_ABI_INFO_NOT_FINITE), info);
+  return values;
 }
 
 namespace {

@@ -30,6 +30,21 @@ static bool hasGemm(Type operand, Type result) {
   return result == operand && !operand.isInteger() && !isNarrowFloat(operand);
 }
 
+/// cuSOLVER lets a pivot that is NaN pass, with an `info` of 0.
+static Value findFailedMinor(HloBuilder &b, Value factor, Value info) {
+  int64_t order = shapeOf(factor).back(), batch = sizeOf(info);
+  Value diagonal = b.slice(b.reshape(factor, {batch, order * order}), {0, 0}, {batch, order * order}, {1, order + 1});
+  if (isComplex(elementOf(diagonal)))
+    diagonal = b.real(diagonal);
+  Value index = b.iota({batch, order}, elementOf(info), 1);
+  Value minor = b.apply<AddOp>({index, b.splatLike(index, 1)});
+  Value reported = b.broadcast(b.reshape(info, batch), {batch, order}, 0);
+  Value hasFailed = b.apply<OrOp>({b.compare(ComparisonDirection::NE, diagonal, diagonal), b.compare(ComparisonDirection::EQ, minor, reported)});
+  Value first = b.reduce(MinOp::getOperationName(), b.select(hasFailed, minor, b.splatLike(minor, INT32_MAX)), b.splat({}, elementOf(info), INT32_MAX), 1);
+  first = b.reshape(first, shapeOf(info));
+  return b.select(b.compare(ComparisonDirection::EQ, first, b.splatLike(first, INT32_MAX)), info, first);
+}
+
 namespace {
 struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
   using Base::Base;
@@ -52,7 +67,7 @@ struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
         b, Routine::Potrf, op.getA(),
         {op.getA().getType(), getScratchType(b), op.getInfo().getType()},
         hloc_abi_potrf{.type = getTypeParameter(op.getA()), .batch = batch, .n = order, .is_lower = !op.getLower()}, 0);
-    return {potrf.getResult(0), potrf.getResult(2)};
+    return {potrf.getResult(0), findFailedMinor(b, potrf.getResult(0), potrf.getResult(2))};
   }
 
   Replacement rewrite(HloBuilder &b, TriangularSolveOp op) {

@@ -83,6 +83,10 @@ private:
   int users = 0, applicationThreads = 1;
 };
 
+static std::unexpected<Error> failTooLarge(const hloc_abi_library_call &call) {
+  return fail(HLOC_ERROR_UNSUPPORTED, "'%s' is too large for LAPACK, which counts in 32 bits", call.name);
+}
+
 Result<std::unique_ptr<LapackCall>>
 LapackCall::plan(const hloc_abi_program &program,
                  const hloc_abi_library_call &call, unsigned numThreads) {
@@ -94,6 +98,8 @@ LapackCall::plan(const hloc_abi_program &program,
   if (!routine || call.num_buffers != routine->numBuffers + 2 ||
       !std::ranges::count(kTypes, parameters.type))
     return failUnknownCall(call);
+  if (std::max(parameters.m, parameters.n) > INT_MAX)
+    return failTooLarge(call);
   size_t type = std::ranges::find(kTypes, parameters.type) - kTypes;
   Result<LapackLibrary *> library = LapackLibrary::load();
   HLOC_TRY(library);
@@ -135,9 +141,7 @@ Status LapackCall::measureScratch(size_t elementSize, size_t realSize) {
   WorkLengths &lengths = problem.lengths;
   if (info != 0 || lengths.work < 0 ||
       std::max({lengths.work, lengths.reals, lengths.integers}) > INT_MAX)
-    return fail(HLOC_ERROR_UNSUPPORTED,
-                "'%s' is too large for LAPACK, which counts in 32 bits",
-                call.name);
+    return failTooLarge(call);
   auto pad = [](size_t size) { return size + -size % Allocator::kAlignment; };
   realsOffset = pad(lengths.work * elementSize);
   integersOffset = realsOffset + pad(lengths.reals * realSize);

@@ -40,9 +40,9 @@ public:
     (solver.*Routine)();
     // The length comes as a float, which may have been rounded down.
     if (problem.isQuery)
-      problem.lengths.work = int64_t(
+      problem.lengths.work = std::max(solver.leastWork, int64_t(
           std::ceil(double(std::real(solver.answer)) *
-                    (1 + double(std::numeric_limits<Real>::epsilon()))));
+                    (1 + double(std::numeric_limits<Real>::epsilon())))));
     return solver.info;
   }
 
@@ -63,6 +63,8 @@ public:
   void syevd() {
     int64_t order = n;
     need(kIsComplex ? 1 + 5 * order + 2 * order * order : 0, 3 + 5 * order);
+    if (options[1] && !kIsComplex)
+      leastWork = 1 + 6 * order + 2 * order * order;
     int numReals = int(problem.lengths.reals),
         numIntegers = int(problem.lengths.integers);
     if (!checkFinite(/*isTriangle=*/true))
@@ -83,6 +85,8 @@ public:
                            ? 7 * k
                            : k * std::max(5 * k + 7, 2 * longer + 2 * k + 1);
     need(kIsComplex ? numReals : 0, 8 * k);
+    if (options[0] != HLOC_SVD_NONE && !kIsComplex)
+      leastWork = 4 * k * k + 6 * k + (options[0] == HLOC_SVD_FULL ? longer : k);
     if (!checkFinite())
       return;
     const char *job = &"NSA"[std::clamp(options[0], 0, 2)];
@@ -237,6 +241,8 @@ private:
   T answer = 0;
   Real realAnswer = 0;
   int integerAnswer = 0;
+  /// The documented minimum, where LAPACK's own answer may have wrapped around.
+  int64_t leastWork = 0;
   int length;
   T *work;
   Real *reals;

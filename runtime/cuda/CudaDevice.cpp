@@ -52,6 +52,8 @@ Status CudaDevice::initialize() {
     HLOC_TRY(check(started, "start the driver"));
     HLOC_TRY(check(driver.cuDeviceGetCount(&count), "count the GPUs"));
   }
+  search.pythonPath = policy.pythonPath.c_str();
+  HLOC_TRY(check(driver.cuDriverGetVersion(&search.driverVersion), "start the driver"));
   if (ordinal >= count)
     return fail(HLOC_ERROR_NO_SUCH_DEVICE,
                 "there is no gpu:%d: the driver sees %d GPU%s, numbered from "
@@ -115,7 +117,11 @@ void CudaDevice::leave() {
 
 Result<void *> CudaDevice::allocate(size_t size) {
   CUdeviceptr address = 0;
+  // A run may allocate while its caller captures, which other modes forbid.
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+  driver.cuThreadExchangeStreamCaptureMode(&mode);
   CUresult result = driver.cuMemAlloc(&address, size);
+  driver.cuThreadExchangeStreamCaptureMode(&mode);
   if (result == CUDA_ERROR_OUT_OF_MEMORY)
     return failOutOfMemory(getName(), size);
   HLOC_TRY(check(result, "allocate memory"));
@@ -161,12 +167,28 @@ Status CudaDevice::load(const hloc_abi_target &target) {
     CUresult result = driver.cuModuleLoadData(&module, next->data);
     if (result != CUDA_SUCCESS)
       module = nullptr;
-    // A driver older than ptxas calls the cubin invalid, yet takes the PTX.
+    log.image = next;
+    // A driver older than ptxas has several names for a cubin that it cannot
+    // read, yet takes the PTX.
     bool tryNext = result == CUDA_ERROR_NO_BINARY_FOR_GPU ||
-                   (result == CUDA_ERROR_INVALID_IMAGE && !next->is_ptx);
+                   (!module && !next->is_ptx && result != CUDA_ERROR_OUT_OF_MEMORY);
     if (!tryNext)
       return check(result, "load the model's kernels");
   }
+}
+
+std::string CudaDevice::describeLaunches() const {
+  const char *name = getName().c_str(), *failure = nullptr;
+  std::string lines;
+  if (log.image)
+    lines = format("%s: kernels from the %s for sm_%" PRId64 "\n", name, log.image->is_ptx ? "PTX" : "cubin", log.image->sm);
+  if (!graphs)
+    return lines + format("%s: no graphs, %s\n", name, policy.usesGraphs ? "which need a driver of CUDA 12.3" : "as HLOC_CUDA_GRAPHS says");
+  lines += format("%s: graph launches: %zu, conditional nodes: %zu\n", name, log.numGraphLaunches, log.numConditionalNodes);
+  if (log.numFailedCaptures == 0)
+    return lines;
+  driver.cuGetErrorName(log.captureFailure, &failure);
+  return lines + format("%s: failed captures: %zu, the last with %s; their steps are launched one by one\n", name, log.numFailedCaptures, failure ? failure : "an unknown error");
 }
 
 std::unique_ptr<Executable>

@@ -38,6 +38,14 @@ struct Dnn {
   Owned<cudnnHandle_t, cudnnStatus_t> handle;
 };
 
+/// How a session's work has reached one GPU.
+struct LaunchLog {
+  const hloc_abi_gpu_image *image = nullptr;
+  size_t numGraphLaunches = 0, numConditionalNodes = 0, numFailedCaptures = 0;
+  /// Of the last capture that failed.
+  CUresult captureFailure = CUDA_SUCCESS;
+};
+
 class CudaDevice final : public Device {
 public:
   CudaDevice(const DriverApi &driver, int ordinal, Policy policy);
@@ -52,6 +60,7 @@ public:
   Status load(const hloc_abi_target &target) override;
   std::unique_ptr<Executable>
   createExecutable(const hloc_abi_program &program) override;
+  std::string describeLaunches() const override;
   bool canAddress(const void *address) const override;
   Status beginWork(void *callerStream) override;
   Status copy(void *to, const void *from, size_t size,
@@ -63,6 +72,7 @@ public:
 
   const DriverApi &getDriver() const { return driver; }
   const Policy &getPolicy() const { return policy; }
+  LaunchLog &getLog() { return log; }
   TuningFile &getTuningFile() { return tuningFile; }
   /// Its product name and architecture, which tuned choices hold for.
   Result<std::string> describeHardware() const;
@@ -116,6 +126,8 @@ private:
   int ordinal;
   Policy policy;
   TuningFile tuningFile;
+  LibrarySearch search;
+  LaunchLog log;
   CUdevice device = 0;
   /// 90 for compute capability 9.0.
   int sm = 0;

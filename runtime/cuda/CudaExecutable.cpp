@@ -42,7 +42,7 @@ constexpr Routine kRoutines[] = {
 class CudaExecutable final : public Executable {
 public:
   CudaExecutable(CudaDevice &device, const hloc_abi_program &program)
-      : device(device), program(program), functions(program.num_launches),
+      : device(device), program(program), functions(program.num_launches), tableFillers(program.num_launches),
         calls(program.num_library_calls), scratchSizes(program.num_buffers),
         graphs(device, program, *this) {}
 
@@ -59,6 +59,10 @@ public:
                                 CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                 launch.dynamic_shared_bytes),
                             "reserve shared memory for kernel", launch.kernel));
+    for (int64_t done = 0; launch.has_address_table && done < launch.num_buffers; done += HLOC_ABI_MAX_KERNEL_PARAMETERS) {
+      std::string name = format("%s_table_%zu", launch.kernel, tableFillers[index].size());
+      HLOC_TRY(device.check(driver.cuModuleGetFunction(&tableFillers[index].emplace_back(), device.getModule(), name.c_str()), "find kernel", name.c_str()));
+    }
     parameters.resize(std::max<size_t>(parameters.size(), launch.num_buffers));
     return {};
   }
@@ -93,6 +97,8 @@ public:
     for (int64_t i = 0; i < launch.num_buffers; ++i)
       parameters[i] =
           static_cast<void *>(const_cast<void **>(&buffers[launch.buffers[i]]));
+    for (size_t i = 0; i < tableFillers[index].size(); ++i)
+      HLOC_TRY(device.check(device.getDriver().cuLaunchKernel(tableFillers[index][i], 1, 1, 1, 1, 1, 1, 0, device.getStream(), &parameters[i * HLOC_ABI_MAX_KERNEL_PARAMETERS], nullptr), "launch kernel", launch.kernel));
     return device.check(device.getDriver().cuLaunchKernel(
                             functions[index], launch.grid[0], launch.grid[1],
                             launch.grid[2], launch.block[0], launch.block[1],
@@ -118,6 +124,8 @@ private:
   CudaDevice &device;
   const hloc_abi_program &program;
   std::vector<CUfunction> functions;
+  /// For each launch, the kernels that fill its table of addresses.
+  std::vector<std::vector<CUfunction>> tableFillers;
   std::vector<std::unique_ptr<LibraryCall>> calls;
   std::vector<size_t> scratchSizes;
   std::vector<void *> parameters;

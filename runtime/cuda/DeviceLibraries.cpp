@@ -4,9 +4,12 @@
 
 namespace hloc::runtime {
 
+/// The first that says which engines keep NaN.
+constexpr size_t kOldestDnn = 90100;
+
 Result<BlasLt *> CudaDevice::getBlasLt() {
   if (!blasLt) {
-    Result<BlasLtApi> api = BlasLtApi::load();
+    Result<BlasLtApi> api = BlasLtApi::load(search);
     HLOC_TRY(api);
     cublasLtHandle_t handle = nullptr;
     HLOC_TRY(check(api->cublasLtCreate(&handle), "start cuBLASLt"));
@@ -17,7 +20,7 @@ Result<BlasLt *> CudaDevice::getBlasLt() {
 
 Result<Blas *> CudaDevice::getBlas() {
   if (!blas) {
-    Result<BlasApi> api = BlasApi::load();
+    Result<BlasApi> api = BlasApi::load(search);
     HLOC_TRY(api);
     cublasHandle_t handle = nullptr;
     HLOC_TRY(check(api->cublasCreate(&handle), "start cuBLAS"));
@@ -28,7 +31,7 @@ Result<Blas *> CudaDevice::getBlas() {
 
 Result<Solver *> CudaDevice::getSolver() {
   if (!solver) {
-    Result<SolverApi> api = SolverApi::load();
+    Result<SolverApi> api = SolverApi::load(search);
     HLOC_TRY(api);
     cusolverDnHandle_t handle = nullptr;
     HLOC_TRY(check(api->cusolverDnCreate(&handle), "start cuSOLVER"));
@@ -38,8 +41,8 @@ Result<Solver *> CudaDevice::getSolver() {
     cusolverDnParams_t params = nullptr;
     HLOC_TRY(check(api->cusolverDnCreateParams(&params), "start cuSOLVER"));
     solver->params.reset(params);
-    if (policy.isDeterministic)
-      HLOC_TRY(check(api->cusolverDnSetDeterministicMode(
+    if (Result<SolverModeApi> modes = SolverModeApi::load(search); modes && policy.isDeterministic)
+      HLOC_TRY(check(modes->cusolverDnSetDeterministicMode(
                          handle, CUSOLVER_DETERMINISTIC_RESULTS),
                      "make cuSOLVER deterministic"));
   }
@@ -48,7 +51,7 @@ Result<Solver *> CudaDevice::getSolver() {
 
 Result<FftApi *> CudaDevice::getFft() {
   if (!fft) {
-    Result<FftApi> api = FftApi::load();
+    Result<FftApi> api = FftApi::load(search);
     HLOC_TRY(api);
     fft = *api;
   }
@@ -57,8 +60,11 @@ Result<FftApi *> CudaDevice::getFft() {
 
 Result<Dnn *> CudaDevice::getDnn() {
   if (!dnn) {
-    Result<DnnApi> api = DnnApi::load();
+    Result<DnnApi> api = DnnApi::load(search);
     HLOC_TRY(api);
+    if (size_t version = api->cudnnGetVersion(); version < kOldestDnn)
+      return fail(HLOC_ERROR_MISSING_LIBRARY, "the model needs cuDNN 9.1 or later, but %zu.%zu was found; "
+                  "upgrade it, or compile with --libraries never", version / 10000, version / 100 % 100);
     cudnnHandle_t handle = nullptr;
     HLOC_TRY(check(api->cudnnCreate(&handle), "start cuDNN"));
     dnn = Dnn{*api, {handle, api->cudnnDestroy}};
@@ -74,7 +80,7 @@ std::unexpected<Error> CudaDevice::report(hloc_status_code code,
   if (code == HLOC_ERROR_OUT_OF_MEMORY)
     remedy = "; the GPU is out of memory: free some, or choose another";
   else if (code == HLOC_ERROR_NO_DRIVER)
-    remedy = "; install a working NVIDIA driver, of version 580 or later";
+    remedy = "; install a working NVIDIA driver, of version 525 or later";
   return fail(code, "cannot %s%s on %s: %s%s", action,
               subject ? format(" '%s'", subject).c_str() : "",
               getName().c_str(), cause.c_str(), remedy);

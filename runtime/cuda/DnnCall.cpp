@@ -57,6 +57,7 @@ DnnCall::addPointwise(Function function,
       .set(CUDNN_ATTR_POINTWISE_MODE, CUDNN_TYPE_POINTWISE_MODE, function.mode)
       .set(CUDNN_ATTR_POINTWISE_MATH_PREC, CUDNN_TYPE_DATA_TYPE,
            function.precision);
+  hasRelu |= function.mode == CUDNN_POINTWISE_RELU_FWD;
   if (function.mode == CUDNN_POINTWISE_RELU_FWD)
     described.set(CUDNN_ATTR_POINTWISE_NAN_PROPAGATION,
                   CUDNN_TYPE_NAN_PROPOGATION, CUDNN_PROPAGATE_NAN);
@@ -98,6 +99,8 @@ bool DnnCall::allows(const Engine &engine) const {
                  (engine.has(CUDNN_NUMERICAL_NOTE_TENSOR_CORE) && isF32);
   return !engine.has(CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS) &&
          !engine.has(CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION) &&
+         // The others may ignore that the ReLU was told to keep NaN.
+         (!hasRelu || engine.has(CUDNN_NUMERICAL_NOTE_STRICT_NAN_PROP)) &&
          (allowsRough || !isRough) &&
          !(engine.has(CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC) &&
            device.getPolicy().isDeterministic);

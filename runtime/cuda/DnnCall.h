@@ -63,7 +63,7 @@ private:
 
   bool allows(const Engine &engine) const;
 
-  bool isF32 = false, allowsRough = false;
+  bool isF32 = false, allowsRough = false, hasRelu = false;
   std::deque<Descriptor> parts;
   std::vector<cudnnBackendDescriptor_t> operations;
   Descriptor graph;

@@ -24,8 +24,12 @@ public:
     HLOC_TRY(setTranspose(CUBLASLT_MATMUL_DESC_TRANSA, problem.transpose_a));
     HLOC_TRY(setTranspose(CUBLASLT_MATMUL_DESC_TRANSB, problem.transpose_b));
     bool hasBias = call.routine == HLOC_ROUTINE_GEMM_BIAS;
-    if (hasBias)
+    if (hasBias) {
       HLOC_TRY(set(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BIAS));
+      // No preference states the bias's alignment. The heuristic takes it from
+      // the pointer, which it does not follow.
+      HLOC_TRY(set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, uintptr_t{getAlignment(site, 2)}));
+    }
     int64_t m = problem.m, n = problem.n, k = problem.k;
     HLOC_TRY(addMatrix(site, 0, problem.input_type, problem.a, problem.transpose_a ? k : m, problem.transpose_a ? m : k));
     HLOC_TRY(addMatrix(site, 1, problem.input_type, problem.b, problem.transpose_b ? n : k, problem.transpose_b ? k : n));
@@ -64,6 +68,12 @@ private:
     int buffer;
     int64_t offset;
   };
+
+  uint32_t getAlignment(const CallSite &site, int buffer) const {
+    int64_t kind = site.program.buffers[call.buffers[buffer]].kind;
+    bool isCallers = kind == HLOC_BUFFER_INPUT || kind == HLOC_BUFFER_OUTPUT;
+    return isCallers ? HLOC_ABI_GPU_IO_ALIGNMENT : HLOC_ABI_GPU_ALIGNMENT;
+  }
 
   cublasLtMatrixLayout_t getLayout(int index) const {
     return matrices[index].layout.get();
@@ -107,10 +117,7 @@ private:
     cublasLtMatrixLayout_t layout = nullptr;
     HLOC_TRY(checkPlan(api.cublasLtMatrixLayoutCreate(&layout, *type, rows,
                                                       columns, leading)));
-    int64_t kind = site.program.buffers[call.buffers[buffer]].kind;
-    bool isCallers = kind == HLOC_BUFFER_INPUT || kind == HLOC_BUFFER_OUTPUT;
-    uint32_t alignment =
-        isCallers ? HLOC_ABI_GPU_IO_ALIGNMENT : HLOC_ABI_GPU_ALIGNMENT;
+    uint32_t alignment = getAlignment(site, buffer);
     // Later matrices of a batch are only as aligned as the stride.
     auto bytes = int64_t(hloc_element_type_size(elementType));
     while ((offset | (problem.batch > 1 ? stride : 0)) * bytes % alignment)

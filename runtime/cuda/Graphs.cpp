@@ -78,6 +78,7 @@ Status Graphs::submit(Commands commands, void *const *buffers) {
     if (!std::ranges::equal(list.commands, commands))
       continue;
     CUgraphExec graph = findGraph(list);
+    device.getLog().numGraphLaunches += graph != nullptr;
     return graph ? device.check(api->cuGraphLaunch(graph, device.getStream()),
                                 "launch the model's graph")
                  : queueOneByOne(commands);
@@ -146,19 +147,33 @@ CUgraphExec Graphs::findGraph(List &list) {
       instances.push_back({.addresses = std::vector<void *>(ports.size())});
     found = instances.end() - 1;
     std::ranges::transform(ports, found->addresses.begin(), getAddress);
+    // Unless the driver says more, a library or the heap has failed.
+    failure = CUDA_ERROR_UNKNOWN;
     list.isCapturable = capture(list, *found);
-    if (!list.isCapturable)
+    LaunchLog &log = device.getLog();
+    if (!list.isCapturable) {
+      ++log.numFailedCaptures;
+      log.captureFailure = failure;
       return nullptr;
+    }
+    log.numConditionalNodes += std::ranges::count_if(list.commands, [](Command command) {
+      return command.kind == Command::Loop || command.kind == Command::Switch; });
   }
   for (; found != instances.begin(); --found)
     std::swap(*found, found[-1]);
   return found->graph.get();
 }
 
+bool Graphs::isDone(CUresult result) {
+  if (result != CUDA_SUCCESS)
+    failure = result;
+  return result == CUDA_SUCCESS;
+}
+
 bool Graphs::capture(List &list, Instance &instance) {
   CUgraph made = nullptr;
   if ((list.hasControlFlow && !loadDecider()) ||
-      api->cuGraphCreate(&made, 0) != CUDA_SUCCESS)
+      !isDone(api->cuGraphCreate(&made, 0)))
     return false;
   Owned<CUgraph, CUresult> graph = {made, api->cuGraphDestroy};
   isGraphLost = false;
@@ -176,7 +191,7 @@ bool Graphs::capture(List &list, Instance &instance) {
           CUDA_SUCCESS)
     return true;
   CUgraphExec ready = nullptr;
-  if (api->cuGraphInstantiateWithFlags(&ready, made, 0) != CUDA_SUCCESS)
+  if (!isDone(api->cuGraphInstantiateWithFlags(&ready, made, 0)))
     return false;
   instance.graph = {ready, api->cuGraphExecDestroy};
   return true;
@@ -186,7 +201,7 @@ bool Graphs::loadDecider() {
   const DriverApi &driver = device.getDriver();
   CUmodule module = nullptr;
   if (!deciderModule &&
-      driver.cuModuleLoadData(&module, kDecider) == CUDA_SUCCESS) {
+      isDone(driver.cuModuleLoadData(&module, kDecider))) {
     deciderModule = {module, driver.cuModuleUnload};
     driver.cuModuleGetFunction(&decider, module, "decide");
   }
@@ -213,13 +228,13 @@ bool Graphs::fill(CUgraph graph, Commands commands, const Command *loop,
     conditional.size = bodies.size();
     conditional.ctx = device.getContext();
     CUgraphNode node = nullptr;
-    if (api->cuGraphConditionalHandleCreate(&conditional.handle, graph,
+    if (!isDone(api->cuGraphConditionalHandleCreate(&conditional.handle, graph,
                                             conditional.ctx, 0,
-                                            0) != CUDA_SUCCESS ||
+                                            0)) ||
         !captureSteps(graph, last, commands.first(count), control,
                       conditional.handle) ||
-        api->cuGraphAddNode(&node, graph, last.data(), nullptr, last.size(),
-                            &parameters) != CUDA_SUCCESS)
+        !isDone(api->cuGraphAddNode(&node, graph, last.data(), nullptr, last.size(),
+                            &parameters)))
       return false;
     for (size_t i = 0; i < bodies.size(); ++i)
       if (!fill(conditional.phGraph_out[i], bodies[i],
@@ -238,16 +253,16 @@ bool Graphs::captureSteps(CUgraph graph, std::vector<CUgraphNode> &last,
   CUstream stream = device.getStream();
   // In this mode other threads may use CUDA as they like, and a library may
   // allocate: one in a branch that no run took has had no warm-up.
-  if (api->cuStreamBeginCaptureToGraph(
+  if (!isDone(api->cuStreamBeginCaptureToGraph(
           stream, graph, last.data(), nullptr, last.size(),
-          CU_STREAM_CAPTURE_MODE_RELAXED) != CUDA_SUCCESS)
+          CU_STREAM_CAPTURE_MODE_RELAXED)))
     return false;
   bool isWhole = succeeds([&] {
     auto queue = [&](Command step) { return queueStep(step).has_value(); };
     return std::ranges::all_of(steps, queue) &&
            (!control || queueDecision(control, handle)) && findLastNodes(last);
   });
-  isGraphLost = api->cuStreamEndCapture(stream, &graph) != CUDA_SUCCESS;
+  isGraphLost = !isDone(api->cuStreamEndCapture(stream, &graph));
   return isWhole && !isGraphLost;
 }
 
@@ -268,8 +283,8 @@ bool Graphs::findLastNodes(std::vector<CUgraphNode> &last) {
   // Without room for these, the call fails after a library's special edge.
   const CUgraphEdgeData *edges = nullptr;
   size_t count = 0;
-  if (api->cuStreamGetCaptureInfo(device.getStream(), &status, nullptr, nullptr,
-                                  &nodes, &edges, &count) != CUDA_SUCCESS)
+  if (!isDone(api->cuStreamGetCaptureInfo(device.getStream(), &status, nullptr, nullptr,
+                                  &nodes, &edges, &count)))
     return false;
   last.assign(nodes, nodes + count);
   return true;

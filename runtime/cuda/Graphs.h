@@ -2,7 +2,7 @@
 //
 // A list is queued one by one the first time, which lets libraries warm up, and
 // captured the second. Whatever goes wrong in a capture, that list goes on
-// being queued one by one.
+// being queued one by one, and the launch log says so.
 
 #ifndef HLOC_RUNTIME_CUDA_GRAPHS_H
 #define HLOC_RUNTIME_CUDA_GRAPHS_H
@@ -42,6 +42,8 @@ private:
 
   /// Null if the list cannot be captured.
   CUgraphExec findGraph(List &list);
+  /// Keeps a failure for the log.
+  bool isDone(CUresult result);
   bool capture(List &list, Instance &instance);
   bool loadDecider();
   /// Afterwards, a `loop` that is given has its next decision.
@@ -66,6 +68,7 @@ private:
   CUfunction decider = nullptr;
   /// The driver frees the graph of a capture that was invalidated.
   bool isGraphLost = false;
+  CUresult failure = CUDA_SUCCESS;
   std::vector<List> lists;
 };
 

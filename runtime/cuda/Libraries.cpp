@@ -5,11 +5,27 @@
 #include <cstdlib>
 #include <dlfcn.h>
 #include <glob.h>
+#include <span>
 
 namespace hloc::runtime {
 namespace {
 
 constexpr int kLoadMode = RTLD_NOW | RTLD_LOCAL;
+
+struct VendorLibrary {
+  const char *title;
+  /// Each for CUDA 13, and for CUDA 12.
+  const char *sonames[2], *wheels[2];
+};
+
+constexpr VendorLibrary kBlasLt = {"cuBLASLt", {"libcublasLt.so.13", "libcublasLt.so.12"}, {"nvidia-cublas", "nvidia-cublas-cu12"}};
+constexpr VendorLibrary kBlas = {"cuBLAS", {"libcublas.so.13", "libcublas.so.12"}, {"nvidia-cublas", "nvidia-cublas-cu12"}};
+constexpr VendorLibrary kSolver = {"cuSOLVER", {"libcusolver.so.12", "libcusolver.so.11"}, {"nvidia-cusolver", "nvidia-cusolver-cu12"}};
+constexpr VendorLibrary kFft = {"cuFFT", {"libcufft.so.12", "libcufft.so.11"}, {"nvidia-cufft", "nvidia-cufft-cu12"}};
+constexpr VendorLibrary kDnn = {"cuDNN 9", {"libcudnn.so.9", "libcudnn.so.9"}, {"nvidia-cudnn-cu13", "nvidia-cudnn-cu12"}};
+
+/// Where the sonames and wheels begin that the driver can run.
+int getNewestUsable(const LibrarySearch &search) { return search.driverVersion < 13000; }
 
 void *openFirstMatch(const std::string &pattern) {
   glob_t matches = {};
@@ -33,19 +49,20 @@ void *openUnder(const char *folders, const std::string &pattern) {
   return nullptr;
 }
 
-/// Looks in toolkits, then in the pip wheels of each Python that is in sight.
-void *openFromInstallations(const char *soname) {
+/// Looks in the caller's pip wheels, in toolkits, and then in the wheels of each
+/// Python that is in sight.
+void *openFromInstallations(const char *soname, const char *pythonPath) {
   std::string inToolkit = format("lib*/%s", soname);
-  std::string inWheel = format(
-      "lib/python3*/*-packages/nvidia/%s/lib/%s",
-      std::string_view(soname).starts_with("libcudnn") ? "cudnn" : "cu13",
-      soname);
+  std::string inWheel = format("nvidia/*/lib/%s", soname);
+  std::string inPython = "lib/python3*/*-packages/" + inWheel;
   const std::pair<const char *, std::string> places[] = {
+      {pythonPath, inWheel},
+      {secure_getenv("PYTHONPATH"), inWheel},
       {secure_getenv("CUDA_HOME"), inToolkit},
       {"/usr/local/cuda:" HLOC_CUDA_ROOT, inToolkit},
       {HLOC_CUDNN_INCLUDE, "../" + inToolkit},
-      {secure_getenv("PATH"), "../" + inWheel},
-      {secure_getenv("HOME"), ".local/" + inWheel}};
+      {secure_getenv("PATH"), "../" + inPython},
+      {secure_getenv("HOME"), ".local/" + inPython}};
   for (const auto &[folders, pattern] : places)
     if (void *library = openUnder(folders, pattern))
       return library;
@@ -62,18 +79,11 @@ public:
     return loader;
   }
 
-  static Loader openLibrary(const char *soname) {
-    Loader loader(soname);
-    const char *folders = secure_getenv("HLOC_CUDA_LIBRARY_PATH");
-    if (folders && *folders) {
-      for (std::string_view rest = folders; !rest.empty() && !loader.library;) {
-        std::string folder(takeUntil(rest, ':'));
-        loader.name = format("%s/%s", folder.c_str(), soname);
-        loader.openByName();
-      }
-    } else if (!loader.openByName()) {
-      loader.library = openFromInstallations(soname);
-    }
+  static Loader openLibrary(const VendorLibrary &wanted, const LibrarySearch &search) {
+    Loader loader("");
+    for (const char *soname : std::span(wanted.sonames).subspan(getNewestUsable(search)))
+      if (!loader.library)
+        loader.openBySoname(soname, search.pythonPath);
     if (loader.library)
       loader.problem.clear();
     return loader;
@@ -89,15 +99,16 @@ public:
   /// Empty if there is none.
   const std::string &getProblem() const { return problem; }
 
-  Status check(const char *title, const char *wheel) const {
+  Status check(const VendorLibrary &wanted, const LibrarySearch &search) const {
     if (problem.empty())
       return {};
+    int newest = getNewestUsable(search);
     return fail(HLOC_ERROR_MISSING_LIBRARY,
-                "the model needs %s of CUDA 13, which cannot be loaded (%s); "
+                "the model needs %s for CUDA %s, which cannot be loaded (%s); "
                 "install it with `pip install %s`, name its folder in "
                 "HLOC_CUDA_LIBRARY_PATH, or compile with --libraries never "
                 "where hloc has kernels of its own",
-                title, problem.c_str(), wheel);
+                wanted.title, newest ? "12, as the driver is" : "13 or 12", problem.c_str(), wanted.wheels[newest]);
   }
 
 private:
@@ -105,9 +116,22 @@ private:
 
   bool openByName() {
     library = dlopen(name.c_str(), kLoadMode);
-    if (!library)
+    if (!library && problem.empty())
       problem = dlerror();
     return library != nullptr;
+  }
+
+  void openBySoname(const char *soname, const char *pythonPath) {
+    name = soname;
+    const char *folders = secure_getenv("HLOC_CUDA_LIBRARY_PATH");
+    if (folders && *folders) {
+      for (std::string_view rest = folders; !rest.empty() && !library;) {
+        name = std::string(takeUntil(rest, ':')) + "/" + soname;
+        openByName();
+      }
+    } else if (!openByName()) {
+      library = openFromInstallations(soname, pythonPath);
+    }
   }
 
   std::string name;
@@ -122,7 +146,7 @@ private:
   api.name =                                                                   \
       reinterpret_cast<decltype(api.name)>(loader.find(HLOC_QUOTE(name)));
 
-Result<DriverApi> DriverApi::load() {
+Result<DriverApi> DriverApi::load(const LibrarySearch &) {
   Loader loader = Loader::openDriver();
   DriverApi api;
   HLOC_DRIVER_FUNCTIONS(HLOC_FIND)
@@ -134,7 +158,7 @@ Result<DriverApi> DriverApi::load() {
   return api;
 }
 
-Result<GraphApi> GraphApi::load() {
+Result<GraphApi> GraphApi::load(const LibrarySearch &) {
   Loader loader = Loader::openDriver();
   GraphApi api;
   HLOC_GRAPH_FUNCTIONS(HLOC_FIND)
@@ -143,24 +167,20 @@ Result<GraphApi> GraphApi::load() {
   return api;
 }
 
-#define HLOC_DEFINE_LOAD(Api, FUNCTIONS, soname, title, wheel)                 \
-  Result<Api> Api::load() {                                                    \
-    Loader loader = Loader::openLibrary(soname);                               \
-    Api api;                                                                   \
-    FUNCTIONS(HLOC_FIND)                                                       \
-    HLOC_TRY(loader.check(title, wheel));                                      \
-    return api;                                                                \
+#define HLOC_DEFINE_LOAD(Api, FUNCTIONS, library) \
+  Result<Api> Api::load(const LibrarySearch &search) { \
+    Loader loader = Loader::openLibrary(library, search); \
+    Api api; \
+    FUNCTIONS(HLOC_FIND) \
+    HLOC_TRY(loader.check(library, search)); \
+    return api; \
   }
 
-HLOC_DEFINE_LOAD(BlasLtApi, HLOC_BLAS_LT_FUNCTIONS, "libcublasLt.so.13",
-                 "cuBLASLt", "nvidia-cublas")
-HLOC_DEFINE_LOAD(BlasApi, HLOC_BLAS_FUNCTIONS, "libcublas.so.13", "cuBLAS",
-                 "nvidia-cublas")
-HLOC_DEFINE_LOAD(SolverApi, HLOC_SOLVER_FUNCTIONS, "libcusolver.so.12",
-                 "cuSOLVER", "nvidia-cusolver")
-HLOC_DEFINE_LOAD(FftApi, HLOC_FFT_FUNCTIONS, "libcufft.so.12", "cuFFT",
-                 "nvidia-cufft")
-HLOC_DEFINE_LOAD(DnnApi, HLOC_DNN_FUNCTIONS, "libcudnn.so.9", "cuDNN",
-                 "nvidia-cudnn-cu13")
+HLOC_DEFINE_LOAD(BlasLtApi, HLOC_BLAS_LT_FUNCTIONS, kBlasLt)
+HLOC_DEFINE_LOAD(BlasApi, HLOC_BLAS_FUNCTIONS, kBlas)
+HLOC_DEFINE_LOAD(SolverApi, HLOC_SOLVER_FUNCTIONS, kSolver)
+HLOC_DEFINE_LOAD(SolverModeApi, HLOC_SOLVER_MODE_FUNCTIONS, kSolver)
+HLOC_DEFINE_LOAD(FftApi, HLOC_FFT_FUNCTIONS, kFft)
+HLOC_DEFINE_LOAD(DnnApi, HLOC_DNN_FUNCTIONS, kDnn)
 
 } // namespace hloc::runtime

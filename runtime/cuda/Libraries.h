@@ -16,11 +16,17 @@
 #include <cufft.h>
 #include <cusolverDn.h>
 
+// Drivers before CUDA 12.8 have only the first version, which takes the same
+// arguments.
+#undef cuEventElapsedTime
+extern "C" decltype(cuEventElapsedTime_v2) cuEventElapsedTime; // NOLINT(readability-redundant-declaration)
+
 /// The four precisions of a routine, whose complex forms may have another name.
 #define HLOC_TYPED_ROWS(ROW, prefix, real, complex)                            \
   ROW(prefix##S##real)                                                         \
   ROW(prefix##D##real) ROW(prefix##C##complex) ROW(prefix##Z##complex)
 
+/// The driver of CUDA 12.0 has all of these.
 #define HLOC_DRIVER_FUNCTIONS(ROW)                                             \
   ROW(cuCtxPopCurrent)                                                         \
   ROW(cuCtxPushCurrent)                                                        \
@@ -30,6 +36,7 @@
   ROW(cuDeviceGetName)                                                         \
   ROW(cuDevicePrimaryCtxRelease)                                               \
   ROW(cuDevicePrimaryCtxRetain)                                                \
+  ROW(cuDriverGetVersion) \
   ROW(cuEventCreate)                                                           \
   ROW(cuEventDestroy)                                                          \
   ROW(cuEventElapsedTime)                                                      \
@@ -56,7 +63,8 @@
   ROW(cuStreamDestroy)                                                         \
   ROW(cuStreamIsCapturing)                                                     \
   ROW(cuStreamSynchronize)                                                     \
-  ROW(cuStreamWaitEvent)
+  ROW(cuStreamWaitEvent) \
+  ROW(cuThreadExchangeStreamCaptureMode)
 
 /// Drivers before CUDA 12.3 lack some of these, and then launch one by one.
 #define HLOC_GRAPH_FUNCTIONS(ROW)                                              \
@@ -107,22 +115,22 @@
   ROW(cusolverDnDestroy)                                                       \
   ROW(cusolverDnCreateParams)                                                  \
   ROW(cusolverDnDestroyParams)                                                 \
-  ROW(cusolverDnSetDeterministicMode)                                          \
   ROW(cusolverDnSetStream)                                                     \
   ROW(cusolverDnXpotrf)                                                        \
   ROW(cusolverDnXpotrf_bufferSize)                                             \
+  ROW(cusolverDnXgeqrf) ROW(cusolverDnXgeqrf_bufferSize) ROW(cusolverDnXgesvd) ROW(cusolverDnXgesvd_bufferSize) ROW(cusolverDnXsyevd) ROW(cusolverDnXsyevd_bufferSize) \
   ROW(cusolverDnCreateGesvdjInfo)                                              \
   ROW(cusolverDnDestroyGesvdjInfo)                                             \
   ROW(cusolverDnCreateSyevjInfo)                                               \
   ROW(cusolverDnDestroySyevjInfo)                                              \
   HLOC_TYPED_ROWS(ROW, cusolverDn, potrfBatched, potrfBatched)                 \
-  HLOC_SIZED_ROWS(ROW, geqrf, geqrf)                                           \
-  HLOC_SIZED_ROWS(ROW, gesvd, gesvd)                                           \
   HLOC_SIZED_ROWS(ROW, gesvdjBatched, gesvdjBatched)                           \
   HLOC_SIZED_ROWS(ROW, getrf, getrf)                                           \
   HLOC_SIZED_ROWS(ROW, orgqr, ungqr)                                           \
-  HLOC_SIZED_ROWS(ROW, syevd, heevd)                                           \
   HLOC_SIZED_ROWS(ROW, syevjBatched, heevjBatched)
+
+/// The first releases for CUDA 12 lack this, and are always deterministic.
+#define HLOC_SOLVER_MODE_FUNCTIONS(ROW) ROW(cusolverDnSetDeterministicMode)
 
 #define HLOC_FFT_FUNCTIONS(ROW)                                                \
   ROW(cufftCreate)                                                             \
@@ -147,18 +155,27 @@
 
 #define HLOC_FUNCTION_TABLE(Name, FUNCTIONS)                                   \
   struct Name {                                                                \
-    static Result<Name> load();                                                \
+    static Result<Name> load(const LibrarySearch &search = {});                                                \
     FUNCTIONS(HLOC_FUNCTION_POINTER)                                           \
   }
 #define HLOC_FUNCTION_POINTER(name) decltype(&::name) name;
 
 namespace hloc::runtime {
 
+/// Which vendor libraries suit a session, and where else they may be.
+struct LibrarySearch {
+  /// 12040 for CUDA 12.4. A library needs a driver of its major version.
+  int driverVersion = CUDA_VERSION;
+  /// As in hloc_session_options.
+  const char *pythonPath = nullptr;
+};
+
 HLOC_FUNCTION_TABLE(DriverApi, HLOC_DRIVER_FUNCTIONS);
 HLOC_FUNCTION_TABLE(GraphApi, HLOC_GRAPH_FUNCTIONS);
 HLOC_FUNCTION_TABLE(BlasLtApi, HLOC_BLAS_LT_FUNCTIONS);
 HLOC_FUNCTION_TABLE(BlasApi, HLOC_BLAS_FUNCTIONS);
 HLOC_FUNCTION_TABLE(SolverApi, HLOC_SOLVER_FUNCTIONS);
+HLOC_FUNCTION_TABLE(SolverModeApi, HLOC_SOLVER_MODE_FUNCTIONS);
 HLOC_FUNCTION_TABLE(FftApi, HLOC_FFT_FUNCTIONS);
 HLOC_FUNCTION_TABLE(DnnApi, HLOC_DNN_FUNCTIONS);
 

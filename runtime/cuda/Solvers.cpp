@@ -4,6 +4,7 @@
 #include "runtime/cuda/LibraryCall.h"
 
 #include <algorithm>
+#include <climits>
 #include <tuple>
 
 /// The function of a table for the element type T.
@@ -14,15 +15,23 @@
   checkRun(HLOC_TYPED(solver->api, cusolverDn, real,                           \
                       complex)(solver->handle.get(), __VA_ARGS__))
 #define HLOC_MEASURE(real, complex, ...)                                       \
-  checkPlan(                                                                   \
+  checkMeasured(                                                                   \
       HLOC_TYPED(solver->api, cusolverDn, real##_bufferSize,                   \
                  complex##_bufferSize)(solver->handle.get(), __VA_ARGS__))
+/// The same for a routine that takes its types as arguments.
+#define HLOC_SOLVE_WIDE(name, ...) \
+  checkRun(solver->api.cusolverDnX##name(solver->handle.get(), solver->params.get(), __VA_ARGS__, kType, work, scratchSize, hostWorkspace.data(), hostWorkspace.size(), info))
+#define HLOC_MEASURE_WIDE(name, ...) \
+  checkMeasured(solver->api.cusolverDnX##name##_bufferSize(solver->handle.get(), solver->params.get(), __VA_ARGS__, kType, &scratchSize, &hostSize))
 
 namespace hloc::runtime {
 namespace {
 
 /// The limit of the batched Jacobi routines.
 constexpr int kMaxJacobiOrder = 32;
+/// Their workspace is counted in 32 bits, and takes thousands of elements for
+/// each matrix.
+constexpr int kMaxJacobiBatch = 1 << 16;
 /// cuBLAS's batched routines gain until each matrix has about this many rows
 /// for every matrix of the batch; JAX draws the line here too.
 constexpr int64_t kMaxRowsPerMatrix = 128;
@@ -63,6 +72,15 @@ protected:
     return startSolver(isJacobi);
   }
 
+  /// cuSOLVER calls a workspace that it cannot count an invalid value.
+  Status checkMeasured(cusolverStatus_t result) const {
+    if (result == CUSOLVER_STATUS_INVALID_VALUE || length < 0)
+      return fail(HLOC_ERROR_UNSUPPORTED,
+                  "'%s' is too large for cuSOLVER, which counts the workspace of its %d x %d matrix in 32 bits",
+                  call.name, m, n);
+    return checkPlan(result);
+  }
+
   Solver *solver = nullptr;
   /// Null unless the call goes to cuBLAS.
   Blas *blas = nullptr;
@@ -73,6 +91,8 @@ protected:
   size_t strides[6] = {};
   /// Of the workspace, in elements.
   int length = 0;
+  /// The routines whose names begin with X count in 64 bits, and have this too.
+  std::vector<std::byte> hostWorkspace;
   PointerArray matrices, factors;
   /// The settings of a Jacobi routine, if the call is one.
   Owned<syevjInfo_t, cusolverStatus_t> eigJacobi = {nullptr, nullptr};
@@ -117,8 +137,10 @@ public:
     HLOC_TRY(start(site));
     if (blas)
       return {};
-    HLOC_TRY(measure());
-    scratchSize = length * sizeof(T);
+    size_t hostSize = 0;
+    HLOC_TRY(measure(hostSize));
+    scratchSize += length * sizeof(T);
+    hostWorkspace.resize(hostSize);
     return {};
   }
 
@@ -129,12 +151,15 @@ public:
       return runInBlas();
     HLOC_TRY(checkRun(solver->api.cusolverDnSetStream(solver->handle.get(),
                                                       device.getStream())));
-    for (; matrix < (eigJacobi || svdJacobi ? 1 : batch); ++matrix)
+    for (; matrix < batch; matrix += countTogether())
       HLOC_TRY(runInSolver());
     return {};
   }
 
 private:
+  static constexpr cudaDataType kTypes[] = {CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F};
+  static constexpr cudaDataType kType = kTypes[kIndex], kRealType = kTypes[kIndex % 2];
+
   /// The current matrix's part of a buffer. The scratch has a stride of 0.
   template <typename Element = T>
   Element *get(int index) const {
@@ -142,12 +167,23 @@ private:
                                        matrix * strides[index]);
   }
 
-  Status measure() {
+  /// How many matrices one call takes, from the current one on.
+  int countTogether() const {
+    return eigJacobi || svdJacobi ? int(std::min<int64_t>(batch - matrix, kMaxJacobiBatch)) : 1;
+  }
+
+  char getSvdJob() const { return "NSA"[std::clamp(option, 0, 2)]; }
+
+  Status measure(size_t &hostSize) {
+    // The count of the typed routines may wrap around to a small one.
+    bool isTyped = call.routine == HLOC_ROUTINE_GETRF || call.routine == HLOC_ROUTINE_ORGQR;
+    if (isTyped && int64_t{m} * n > INT_MAX)
+      return checkMeasured(CUSOLVER_STATUS_INVALID_VALUE);
     switch (call.routine) {
     case HLOC_ROUTINE_GETRF:
       return HLOC_MEASURE(getrf, getrf, m, n, nullptr, m, &length);
     case HLOC_ROUTINE_GEQRF:
-      return HLOC_MEASURE(geqrf, geqrf, m, n, nullptr, m, &length);
+      return HLOC_MEASURE_WIDE(geqrf, m, n, kType, nullptr, m, kType, nullptr);
     case HLOC_ROUTINE_ORGQR:
       return HLOC_MEASURE(orgqr, ungqr, m, n, option, nullptr, m, nullptr,
                           &length);
@@ -155,15 +191,14 @@ private:
       if (eigJacobi)
         return HLOC_MEASURE(syevjBatched, heevjBatched, vectors, fill, n,
                             nullptr, n, nullptr, &length, eigJacobi.get(),
-                            batch);
-      return HLOC_MEASURE(syevd, heevd, vectors, fill, n, nullptr, n, nullptr,
-                          &length);
+                            countTogether());
+      return HLOC_MEASURE_WIDE(syevd, vectors, fill, n, kType, nullptr, n, kRealType, nullptr);
     case HLOC_ROUTINE_GESVD:
-      return HLOC_MEASURE(gesvd, gesvd, m, n, &length);
+      return HLOC_MEASURE_WIDE(gesvd, getSvdJob(), getSvdJob(), m, n, kType, nullptr, m, kRealType, nullptr, kType, nullptr, m, kType, nullptr, n);
     default:
       return HLOC_MEASURE(gesvdjBatched, gesvdjBatched, vectors, m, n, nullptr,
                           m, nullptr, nullptr, m, nullptr, n, &length,
-                          svdJacobi.get(), batch);
+                          svdJacobi.get(), countTogether());
     }
   }
 
@@ -174,7 +209,7 @@ private:
     case HLOC_ROUTINE_GETRF:
       return HLOC_SOLVE(getrf, getrf, m, n, a, m, work, get<int>(1), info);
     case HLOC_ROUTINE_GEQRF:
-      return HLOC_SOLVE(geqrf, geqrf, m, n, a, m, get(1), work, length, info);
+      return HLOC_SOLVE_WIDE(geqrf, m, n, kType, a, m, kType, get(1));
     case HLOC_ROUTINE_ORGQR:
       return HLOC_SOLVE(orgqr, ungqr, m, n, option, a, m, get(1), work, length,
                         info);
@@ -182,18 +217,14 @@ private:
       if (eigJacobi)
         return HLOC_SOLVE(syevjBatched, heevjBatched, vectors, fill, n, a, n,
                           get<Real>(1), work, length, info, eigJacobi.get(),
-                          batch);
-      return HLOC_SOLVE(syevd, heevd, vectors, fill, n, a, n, get<Real>(1),
-                        work, length, info);
-    case HLOC_ROUTINE_GESVD: {
-      char job = "NSA"[std::clamp(option, 0, 2)];
-      return HLOC_SOLVE(gesvd, gesvd, job, job, m, n, a, m, get<Real>(1),
-                        get(2), m, get(3), n, work, length, nullptr, info);
-    }
+                          countTogether());
+      return HLOC_SOLVE_WIDE(syevd, vectors, fill, n, kType, a, n, kRealType, get<Real>(1));
+    case HLOC_ROUTINE_GESVD:
+      return HLOC_SOLVE_WIDE(gesvd, getSvdJob(), getSvdJob(), m, n, kType, a, m, kRealType, get<Real>(1), kType, get(2), m, kType, get(3), n);
     default:
       return HLOC_SOLVE(gesvdjBatched, gesvdjBatched, vectors, m, n, a, m,
                         get<Real>(1), get(2), m, get(3), n, work, length, info,
-                        svdJacobi.get(), batch);
+                        svdJacobi.get(), countTogether());
     }
   }
 
@@ -213,7 +244,7 @@ private:
   }
 
   void *const *table = nullptr;
-  int matrix = 0;
+  int64_t matrix = 0;
 };
 
 } // namespace

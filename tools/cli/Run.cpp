@@ -235,6 +235,8 @@ absl::StatusOr<std::string> runJob(const Job &job, const Options &options,
     if (status.ok())
       status = reportSolvers(*session, options, notes);
   }
+  if (const char *log = options.logAlgorithms ? session->launchLog() : nullptr)
+    notes << log;
   watches.checkSinks(notes);
   // What was seen may be why the run failed.
   if (!status.ok() && watches.hasFindings())

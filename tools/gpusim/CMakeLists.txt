@@ -35,6 +35,16 @@ function(hloc_add_stand_in target soname)
   target_link_libraries(${target} PRIVATE hloc_gpusim_core ${CMAKE_DL_LIBS})
 endfunction()
 
+# Also links the objects of TARGET as FILE, exporting only what a release for
+# CUDA 12.0 does. `hloc-gpusim --cuda 12` gives it the soname.
+function(hloc_add_older_stand_in target file exports)
+  hloc_add_stand_in(${target}_12 ${file} $<TARGET_OBJECTS:${target}>)
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/${exports})
+  set_target_properties(${target}_12 PROPERTIES LINKER_LANGUAGE CXX
+                                                LINK_DEPENDS ${exports})
+  target_link_options(${target}_12 PRIVATE LINKER:--version-script=${exports})
+endfunction()
+
 hloc_add_stand_in(hloc_gpusim_cuda libcuda.so.1
   driver/Contexts.cpp driver/Copies.cpp driver/Devices.cpp driver/Errors.cpp
   driver/Graphs.cpp driver/Launches.cpp driver/Memory.cpp driver/Modules.cpp
@@ -52,6 +62,9 @@ hloc_add_stand_in(hloc_gpusim_cublas libcublas.so.13
 hloc_add_stand_in(hloc_gpusim_cusolver libcusolver.so.12
   libraries/Cusolver.cpp libraries/CusolverDecompositions.cpp
   libraries/Matrix.cpp)
+hloc_add_older_stand_in(hloc_gpusim_cuda libcuda-for-12.so driver/Cuda12.map)
+hloc_add_older_stand_in(hloc_gpusim_cusolver libcusolver-for-12.so
+                        libraries/Cusolver12.map)
 hloc_add_stand_in(hloc_gpusim_cufft libcufft.so.12
   libraries/Cufft.cpp libraries/Matrix.cpp)
 hloc_add_stand_in(hloc_gpusim_cudnn libcudnn.so.9

@@ -12,7 +12,7 @@ namespace hloc::gpusim {
 
 /// Holds the file's path in the command's environment.
 inline constexpr char kControlVariable[] = "HLOC_GPUSIM_CONTROL";
-inline constexpr uint32_t kControlVersion = 2;
+inline constexpr uint32_t kControlVersion = 3;
 inline constexpr unsigned kMaxGpus = 64;
 
 /// What the first plan that is made for each cuDNN graph does wrong.
@@ -23,6 +23,10 @@ struct Settings {
   uint64_t seed = 0;
   uint64_t memoryBytes = uint64_t{80} << 30;
   uint64_t sm = 90;
+  /// The major version of the driver and the libraries.
+  uint64_t cuda = 13;
+  /// What cudnnGetVersion says; 0 for the real version.
+  uint64_t cudnnVersion = 0;
   bool countsTraffic = false;
   bool noAlgorithm = false;
   bool noConditionals = false;

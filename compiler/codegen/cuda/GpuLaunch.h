@@ -15,6 +15,8 @@ constexpr int64_t kVectorBytes = 16;
 /// One-dimensional.
 struct LaunchShape {
   int64_t blocks = 0, threads = 0;
+  /// As in hloc_abi_launch.
+  bool hasAddressTable = false;
 };
 
 class GpuLaunch {

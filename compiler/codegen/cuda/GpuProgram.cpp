@@ -1,9 +1,14 @@
 #include "compiler/codegen/cuda/GpuProgram.h"
+#include "compiler/codegen/cuda/AddressTable.h"
 #include "compiler/codegen/cuda/GpuKernels.h"
 #include "compiler/codegen/cuda/Toolkit.h"
+#include "hloc/abi.h"
 #include "ir/Annotations.h"
 #include "passes/fusion/Groups.h"
 
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
@@ -15,22 +20,31 @@ static GpuLaunch::Sharing getSharing(KernelKind kind) {
                                         : GpuLaunch::Sharing::OneKernel;
 }
 
-static DenseMap<int64_t, llvm::Value *>
-bindBuffers(FusionOp group, const KernelCall &call, llvm::Function *function) {
-  // LLVM would take "no alias" to mean that no other thread writes.
-  DenseSet<int64_t> exchanged;
-  if (group.getKind() == KernelKind::Sequence)
-    group.walk([&](Operation *op) {
-      if (isa<FusionOp, CopyOp>(op))
-        exchanged.insert_range(llvm::map_range(op->getResults(), getBuffer));
-    });
+static DenseMap<int64_t, llvm::Value *> bindBuffers(const KernelCall &call, llvm::Function *function) {
   DenseMap<int64_t, llvm::Value *> addresses;
   for (auto [buffer, parameter] : llvm::zip(call.buffers, function->args())) {
     addresses[buffer] = &parameter;
-    if (!exchanged.contains(buffer))
-      parameter.addAttr(llvm::Attribute::NoAlias);
+    parameter.addAttr(llvm::Attribute::NoAlias);
   }
   return addresses;
+}
+
+/// LLVM takes "no alias" to mean that no other thread writes, and would move an
+/// access past a barrier. So what such a kernel writes is not marked.
+static void unmarkExchangedBuffers(FusionOp fusion, const KernelCall &call, llvm::Function *function) {
+  if (llvm::none_of(llvm::instructions(function), [](llvm::Instruction &step) {
+        auto *intrinsic = dyn_cast<llvm::IntrinsicInst>(&step);
+        return intrinsic && llvm::is_contained({llvm::Intrinsic::nvvm_bar_warp_sync, llvm::Intrinsic::nvvm_barrier_cta_sync_aligned_all}, intrinsic->getIntrinsicID());
+      }))
+    return;
+  DenseSet<int64_t> written;
+  fusion.walk([&](Operation *op) {
+    if (isa<FusionOp, CopyOp>(op))
+      written.insert_range(llvm::map_range(op->getResults(), getBuffer));
+  });
+  for (auto [buffer, parameter] : llvm::zip(call.buffers, function->args()))
+    if (written.contains(buffer))
+      parameter.removeAttr(llvm::Attribute::NoAlias);
 }
 
 static LaunchShape emitGpuKernel(const KernelInfo &info, const KernelCall &call,
@@ -49,7 +63,7 @@ static LaunchShape emitGpuKernel(const KernelInfo &info, const KernelCall &call,
   LoopNest nest(function);
   GpuLaunch launch(nest, getSharing(fusion.getKind()));
   if (isGroup(fusion)) {
-    emitGroup(fusion, launch, bindBuffers(fusion, call, function));
+    emitGroup(fusion, launch, bindBuffers(call, function));
   } else {
     SmallVector<Memory> memories = info.getMemories(function);
     emitOnGpu(fusion, launch, memories);
@@ -57,6 +71,10 @@ static LaunchShape emitGpuKernel(const KernelInfo &info, const KernelCall &call,
   LaunchShape shape = launch.finish();
   // This keeps ptxas from using more registers than such a block can have.
   function->addFnAttr("nvvm.maxntid", std::to_string(shape.threads));
+  unmarkExchangedBuffers(fusion, call, function);
+  shape.hasAddressTable = parameters.size() > HLOC_ABI_MAX_KERNEL_PARAMETERS;
+  if (shape.hasAddressTable)
+    passAddressesInTable(function);
   return shape;
 }
 

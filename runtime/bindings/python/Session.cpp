@@ -35,7 +35,7 @@ Session open(const Model &model, const SessionOptions &options) {
 struct BoundSession {
   BoundSession(const Model &model, const Text &device, const Text &deviceMap,
                uint32_t threads, bool deterministic, bool autotune,
-               const Text &tuningFile, bool redzones)
+               const Text &tuningFile, bool redzones, const std::string &pythonPath)
       : session([&] {
           SessionOptions options;
           options.device = orNull(device);
@@ -45,6 +45,7 @@ struct BoundSession {
           options.no_autotune = !autotune;
           options.tuning_file = orNull(tuningFile);
           options.redzones = redzones ? HLOC_REDZONES_GUARDED : 0;
+          options.python_path = pythonPath.c_str();
           return open(model, options);
         }()) {}
 
@@ -144,10 +145,10 @@ void defineSession(nb::module_ &module) {
   using namespace nb::literals;
   nb::class_<BoundSession>(module, "Session")
       .def(nb::init<const Model &, const Text &, const Text &, uint32_t, bool,
-                    bool, const Text &, bool>(),
+                    bool, const Text &, bool, const std::string &>(),
            "artifact"_a, "device"_a.none(), "device_map"_a.none(), "threads"_a,
            "deterministic"_a, "autotune"_a, "tuning_file"_a.none(),
-           "redzones"_a)
+           "redzones"_a, "python_path"_a)
       .def("device", [](BoundSession &bound) { return bound.session.device(); })
       .def("target", [](BoundSession &bound) { return bound.session.target(); })
       .def("algorithms",

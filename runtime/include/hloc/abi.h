@@ -67,6 +67,9 @@ typedef struct hloc_abi_buffer {
   int64_t size; /* In bytes; may be 0. */
 } hloc_abi_buffer;
 
+/* CUDA promises a launch 4 KiB of parameters. */
+#define HLOC_ABI_MAX_KERNEL_PARAMETERS 512
+
 /* One launch of a kernel. Each parameter is the address of a buffer. A program
  * calls its CPU kernels itself, and those have no grid. */
 typedef struct hloc_abi_launch {
@@ -77,6 +80,10 @@ typedef struct hloc_abi_launch {
   int64_t dynamic_shared_bytes;
   int64_t num_buffers;
   const int64_t *buffers;
+  /* If nonzero, the kernel has no parameters, and reads the addresses from a
+   * table in its module. KERNEL_table_0, KERNEL_table_1, ... fill that first,
+   * each on one thread, with the next HLOC_ABI_MAX_KERNEL_PARAMETERS. */
+  int64_t has_address_table;
 } hloc_abi_launch;
 
 typedef struct hloc_abi_library_call {

@@ -25,7 +25,7 @@
 #define HLOC_API __attribute__((visibility("default")))
 
 /* Rises whenever something is added to this header. */
-#define HLOC_API_VERSION 2
+#define HLOC_API_VERSION 3
 
 #ifdef __cplusplus
 extern "C" {
@@ -187,6 +187,8 @@ typedef struct hloc_session_options {
   /* Where tuned choices are read from and added to. Default: the file that
    * HLOC_TUNING_FILE names, or none. */
   const char *tuning_file;
+  /* Folders, separated by colons, in which pip may have put NVIDIA's wheels. */
+  const char *python_path;
 } hloc_session_options;
 
 HLOC_API hloc_status *hloc_session_create(const hloc_model *model,
@@ -204,8 +206,13 @@ HLOC_API const char *hloc_session_target(const hloc_session *session);
 /* A line for each library call: what it calls, and why that was chosen. */
 HLOC_API const char *hloc_session_algorithms(const hloc_session *session);
 
-/* The bytes of tensor memory that the session holds on a physical device,
- * which only watches change. hloc_memory is not counted. */
+/* Lines that say, of each GPU, which code was loaded, how many graphs were
+ * launched so far, and why any capture failed. Valid until it is asked for
+ * again; NULL if there is no memory for it. */
+HLOC_API const char *hloc_session_launch_log(hloc_session *session);
+
+/* The bytes of tensor memory that the session holds on a physical device.
+ * hloc_memory is not counted. */
 HLOC_API size_t hloc_session_memory_size(const hloc_session *session,
                                          const char *device);
 
@@ -250,8 +257,8 @@ typedef struct hloc_run_options {
   void *step_state;
 } hloc_run_options;
 
-/* Runs the model, allocating nothing unless it fails or is watched. No output
- * may overlap another buffer, except that it may be the very input donated to
+/* Runs the model. It allocates nothing unless it fails, is watched, or is the
+ * first to give a GPU some tensor in memory that it cannot use in place. No output may overlap another buffer, except that it may be the very input donated to
  * it. */
 HLOC_API hloc_status *
 hloc_session_run(hloc_session *session, const hloc_run_options *options,

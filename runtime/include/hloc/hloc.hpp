@@ -278,6 +278,7 @@ public:
   const char *device() const { return hloc_session_device(get()); }
   const char *target() const { return hloc_session_target(get()); }
   const char *algorithms() const { return hloc_session_algorithms(get()); }
+  const char *launchLog() { return hloc_session_launch_log(get()); }
 
   Status run(Buffers inputs, Buffers outputs, const RunOptions &options = {}) {
     return Status(hloc_session_run(get(), &options, inputs.data(),

@@ -143,6 +143,19 @@ void synchronizeAll(const Context *context) {
 
 bool isExiting() { return exiting; }
 
+CUstreamCaptureMode &getThreadCaptureMode() {
+  thread_local CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  return mode;
+}
+
+bool invalidateCaptures(const Context &context) {
+  bool hasAny = false;
+  for (Stream *stream : getStreams())
+    if (stream->context == &context && stream->capture)
+      hasAny = stream->capture->isInvalidated = true;
+  return hasAny;
+}
+
 bool requireNotCapturing(const Stream &stream) {
   return require(!stream.capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
                  "not allowed on a stream that is in capture");
@@ -151,8 +164,9 @@ bool requireNotCapturing(const Stream &stream) {
 bool requireNoCaptureInProgress() {
   auto forbids = [](const Stream *stream) {
     const Capture *capture = stream->capture.get();
-    return capture && capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED &&
-           (capture->mode == CU_STREAM_CAPTURE_MODE_GLOBAL ||
+    CUstreamCaptureMode own = getThreadCaptureMode();
+    return capture && capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED && own != CU_STREAM_CAPTURE_MODE_RELAXED &&
+           ((capture->mode == CU_STREAM_CAPTURE_MODE_GLOBAL && own == CU_STREAM_CAPTURE_MODE_GLOBAL) ||
             capture->thread == std::this_thread::get_id());
   };
   return require(std::ranges::none_of(getStreams(), forbids),

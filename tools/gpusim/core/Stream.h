@@ -50,6 +50,7 @@ struct Capture {
   /// The graph that it adds to, if any, and how many nodes that had.
   Graph *target = nullptr;
   size_t numEarlierNodes = 0;
+  bool isInvalidated = false;
 };
 
 struct Graph : Object {
@@ -95,6 +96,11 @@ void synchronizeAll(const Context *context);
 /// True while work that nobody waited for runs, when the process ends. Its
 /// faults still count, but the host memory that it names may be gone.
 bool isExiting();
+
+/// What cuThreadExchangeStreamCaptureMode sets.
+CUstreamCaptureMode &getThreadCaptureMode();
+/// Spoils every capture in the context, and says whether there was any.
+bool invalidateCaptures(const Context &context);
 
 /// Both fault and return false if a capture forbids the current call.
 bool requireNotCapturing(const Stream &stream);

@@ -69,7 +69,11 @@ template <typename Body>
 CUresult onStream(const char *name, CUstream handle, Body body) {
   return inContext(name, [&](Context &context) {
     Stream *stream = lookUpStream(context, handle);
-    return stream ? getStatusOf(body, *stream) : getFault();
+    if (!stream)
+      return getFault();
+    CUresult status = getStatusOf(body, *stream);
+    bool isSpoiled = stream->capture && stream->capture->isInvalidated;
+    return isSpoiled && !status ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : status;
   });
 }
 

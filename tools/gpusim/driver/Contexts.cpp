@@ -28,16 +28,19 @@ void closeContext(Context &context) {
 template <typename Body>
 CUresult inGivenContext(const char *name, CUcontext handle, Body body) {
   return inDriver(name, [&] {
-    if (Context *context =
-            handle ? lookUp<Context>(handle) : requireCurrentContext())
-      body(*context);
+    Context *context = handle ? lookUp<Context>(handle) : requireCurrentContext();
+    return context ? getStatusOf(body, *context) : getFault();
   });
 }
 
-void synchronizeContext(Context &context) {
+/// Any part of an application may call this, and cannot know that another is in
+/// a relaxed capture. So that is no fault, but the capture fails.
+CUresult synchronizeContext(Context &context) {
   count(HostCall::Synchronization);
-  if (requireNoCaptureInProgress())
-    synchronizeAll(&context);
+  if (!requireNoCaptureInProgress() || invalidateCaptures(context))
+    return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  synchronizeAll(&context);
+  return CUDA_SUCCESS;
 }
 
 } // namespace

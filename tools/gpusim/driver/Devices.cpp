@@ -75,7 +75,8 @@ CUresult cuInit(unsigned flags) {
 
 CUresult cuDriverGetVersion(int *version) {
   ApiCall call(__func__);
-  giveResult(version, CUDA_VERSION);
+  if (!hasFaulted())
+    giveResult(version, getSettings().cuda == 12 ? 12000 : CUDA_VERSION);
   return getFault();
 }
 

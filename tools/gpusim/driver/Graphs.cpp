@@ -195,15 +195,29 @@ CUresult cuStreamEndCapture(CUstream handle, CUgraph *graphHandle) {
             isJoined(*capture, stream.captureFrontier),
             CUDA_ERROR_STREAM_CAPTURE_UNJOINED,
             "a stream that forked from the capture has not joined it again"))
-      return;
+      return getFault();
     for (Stream *lane : std::exchange(capture->lanes, {})) {
       lane->capture = nullptr;
       lane->captureFrontier.clear();
+    }
+    if (capture->isInvalidated) {
+      if (capture->target)
+        capture->target->alive = false;
+      giveResult(graphHandle, nullptr);
+      return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
     }
     Graph &graph = capture->target ? *capture->target
                                    : createObject<Graph>(stream.context);
     graph.nodes = std::move(capture->nodes);
     giveHandle(graphHandle, graph);
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
+  return inDriver(__func__, [&] {
+    if (requireValue(mode != nullptr, "the mode is null"))
+      std::swap(*mode, getThreadCaptureMode());
   });
 }
 

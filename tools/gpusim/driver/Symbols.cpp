@@ -62,7 +62,6 @@ HLOC_OLD_ABI(cuDevicePrimaryCtxRelease)
 HLOC_OLD_ABI(cuDevicePrimaryCtxReset)
 HLOC_OLD_ABI(cuDeviceTotalMem)
 HLOC_OLD_ABI(cuEventDestroy)
-HLOC_OLD_ABI(cuEventElapsedTime)
 HLOC_OLD_ABI(cuGetProcAddress)
 HLOC_OLD_ABI(cuMemAlloc)
 HLOC_OLD_ABI(cuMemAllocHost)
@@ -84,6 +83,12 @@ HLOC_OLD_ABI(cuModuleGetGlobal)
 HLOC_OLD_ABI(cuStreamBeginCapture)
 HLOC_OLD_ABI(cuStreamDestroy)
 #undef HLOC_OLD_ABI
+
+// Its two versions differ only in which earlier errors they may report.
+decltype(cuEventElapsedTime) cuEventElapsedTimeFirst __asm__("cuEventElapsedTime");
+CUresult cuEventElapsedTimeFirst(float *milliseconds, CUevent start, CUevent end) {
+  return cuEventElapsedTime(milliseconds, start, end);
+}
 
 // NVIDIA's own libraries need these, and must fail cleanly if one is loaded.
 #define HLOC_UNSUPPORTED(symbol)                                               \

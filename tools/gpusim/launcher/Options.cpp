@@ -5,12 +5,6 @@
 namespace hloc::gpusim {
 namespace {
 
-constexpr std::pair<std::string_view, std::string_view> kLibraries[] = {
-    {"cuda", "libcuda.so.1"},          {"cublas", "libcublas.so.13"},
-    {"cublasLt", "libcublasLt.so.13"}, {"cudnn", "libcudnn.so.9"},
-    {"cufft", "libcufft.so.12"},       {"cusolver", "libcusolver.so.12"},
-};
-
 struct NumberOption {
   std::string_view name;
   uint64_t Settings::*field;
@@ -23,6 +17,8 @@ constexpr NumberOption kNumberOptions[] = {
     {"--seed", &Settings::seed, 0, UINT64_MAX},
     {"--memory", &Settings::memoryBytes, 0, UINT64_MAX},
     {"--sm", &Settings::sm, 50, 999},
+    {"--cuda", &Settings::cuda, 12, 13},
+    {"--cudnn-version", &Settings::cudnnVersion, 90000, 99999},
 };
 
 /// These return what is wrong, or nothing.
@@ -39,9 +35,9 @@ std::string setNumber(const NumberOption &option, std::string_view text,
 
 std::string removeLibrary(std::string_view library, Options &options) {
   std::string choices;
-  for (auto [name, soname] : kLibraries) {
+  for (auto [name, soname, olderSoname, olderFile] : kStandIns) {
     if (library == name || library == soname) {
-      options.missingLibraries.emplace_back(soname);
+      options.missingLibraries.emplace_back(name);
       return {};
     }
     choices += concat(choices.empty() ? "" : ", ", name);
@@ -81,6 +77,8 @@ Runs COMMAND on simulated GPUs, and fails if it misuses them.
   --stats FILE       writes launches, library calls and GPUs used as JSON
   --memory BYTES     each GPU's memory (default 80 GiB)
   --sm N             the compute capability, without its dot (default 90)
+  --cuda 12          has the driver and the libraries of CUDA 12.0, not 13
+  --cudnn-version N  makes cuDNN claim that version (90100 for 9.1)
   --without LIBRARY  makes one of cuda, cublas, cublasLt, cudnn, cufft and
                      cusolver fail to load
   --no-algorithm     makes cuBLASLt and cuDNN offer no algorithm

@@ -3,6 +3,7 @@
 #include "tools/gpusim/core/Text.h"
 #include "tools/gpusim/launcher/Stats.h"
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <fcntl.h>
@@ -84,6 +85,22 @@ ControlBlock *createControlBlock(const fs::path &path) {
   return memory == MAP_FAILED ? nullptr : new (memory) ControlBlock;
 }
 
+/// The loader gives up at an empty file, where it would skip a missing one and
+/// go on to find the real library.
+void overrideLibraries(const Options &options, const fs::path &standIns, const fs::path &folder) {
+  for (auto [name, soname, olderSoname, olderFile] : kStandIns) {
+    bool isMissing = std::ranges::count(options.missingLibraries, name) != 0;
+    bool isOlder = options.settings.cuda == 12;
+    std::error_code error;
+    if (isMissing)
+      std::ofstream(folder / olderSoname).flush();
+    else if (isOlder)
+      fs::create_symlink(standIns / olderFile, folder / olderSoname, error);
+    if (isMissing || (isOlder && soname != olderSoname))
+      std::ofstream(folder / soname).flush();
+  }
+}
+
 volatile std::sig_atomic_t commandProcess = 0;
 
 void forwardSignal(int signal) { kill(commandProcess, signal); }
@@ -158,13 +175,11 @@ int simulate(const Options &options) {
   if (options.usesPtxas)
     findPtxas().copy(settings.ptxas.data(), settings.ptxas.size() - 1);
 
-  // The loader gives up at an empty file, where it would skip a missing one
-  // and go on to find the real library.
   std::string searchPath = standIns;
-  for (const std::string &soname : options.missingLibraries)
-    std::ofstream(scratch.getPath() / soname).flush();
-  if (!options.missingLibraries.empty())
+  if (!options.missingLibraries.empty() || settings.cuda == 12) {
+    overrideLibraries(options, standIns, scratch.getPath());
     searchPath = concat(scratch.getPath().native(), ":", searchPath);
+  }
   if (std::string inherited = getVariable("LD_LIBRARY_PATH");
       !inherited.empty())
     searchPath += ":" + inherited;

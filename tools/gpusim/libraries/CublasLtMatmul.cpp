@@ -21,7 +21,9 @@ struct Algorithm {
   uint64_t magic = kMagic;
   uint64_t workspaceBytes = 0;
   LtAlignments alignments = {1, 1, 1, 1};
-  std::array<uint64_t, 4> unused{};
+  /// No preference states it: it is that of the pointer in the descriptor.
+  uint64_t biasAlignment = 1;
+  std::array<uint64_t, 3> unused{};
 };
 
 struct Problem {
@@ -278,7 +280,8 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(
       Algorithm algorithm{
           .workspaceBytes =
               std::min(preference->maxWorkspaceBytes, kMaxWorkspaceBytes),
-          .alignments = preference->alignments};
+          .alignments = preference->alignments,
+ .biasAlignment = uint64_t{1} << std::countr_zero(problem->operation.biasAddress | kWorkspaceAlignment)};
       results[i] = {.state = CUBLAS_STATUS_NOT_SUPPORTED};
       if (i < *returned)
         results[i] = {std::bit_cast<cublasLtMatmulAlgo_t>(algorithm),
@@ -325,6 +328,8 @@ cublasStatus_t cublasLtMatmul(
     if (algorithm.workspaceBytes != 0)
       matmul.workspace = resolveWorkspace(context, workspace, workspaceBytes,
                                           algorithm.workspaceBytes);
+    requireValue(!problem->hasBias() || problem->operation.biasAddress % algorithm.biasAlignment == 0,
+                 "the bias is not aligned to ", algorithm.biasAlignment, " bytes, as it was for the heuristics");
     matmul.checkMemory();
     enqueueRoutine(context, stream, [matmul] { matmul.run(); });
     return CUBLAS_STATUS_SUCCESS;

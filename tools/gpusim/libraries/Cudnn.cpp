@@ -130,6 +130,8 @@ uint32_t readNotes(Descriptor configuration, DnnRecord::Name name,
 } // namespace
 
 size_t cudnnGetVersion() {
+  if (getControlBlock() && getSettings().cudnnVersion != 0)
+    return getSettings().cudnnVersion;
   return getRealLibrary() ? HLOC_REAL(cudnnGetVersion)() : CUDNN_VERSION;
 }
 

@@ -11,17 +11,11 @@ using namespace hloc::gpusim;
 
 namespace {
 
-constexpr size_t kHostWorkspaceBytes = 64;
-constexpr uint8_t kHostWorkspaceFill = 0xa5;
 /// What the batched routine leaves in the other triangle.
 constexpr double kGarbage = -7.7e17;
 
-struct Parameters : Object {
-  static constexpr std::string_view kKind = "cuSOLVER params object";
-};
-
 /// Works on the lower triangle. Returns the order of the first leading minor
-/// that is not positive definite, or 0.
+/// that is not positive definite, or 0. As in the real one, a NaN passes.
 template <typename T>
 int factorLower(Dense<T> &a) {
   for (size_t column = 0; column < a.rows; ++column) {
@@ -31,7 +25,7 @@ int factorLower(Dense<T> &a) {
         a(row, column) -= a(row, earlier) * factor;
     }
     double pivot = std::real(a(column, column));
-    if (!(pivot > 0))
+    if (pivot <= 0)
       return static_cast<int>(column) + 1;
     double root = std::sqrt(pivot);
     a(column, column) = root;
@@ -87,7 +81,7 @@ struct Cholesky {
 
 void enqueueCholesky(SolverHandle &solver, const Cholesky &problem, void *a,
                      void *workspacePointer, size_t workspaceBytes,
-                     std::span<uint8_t> hostWorkspace, int *infoPointer) {
+                     HostWorkspace hostWorkspace, int *infoPointer) {
   if (!problem.check() || !checkStream(solver))
     return;
   Context &context = *solver.context;
@@ -99,16 +93,8 @@ void enqueueCholesky(SolverHandle &solver, const Cholesky &problem, void *a,
                                         !workspace.overlaps(info),
                                     "the workspace overlaps A or info"))
     return;
-  std::ranges::fill(hostWorkspace, kHostWorkspaceFill);
   enqueueRoutine(context, solver.stream, [=] {
-    require(isExiting() || std::ranges::all_of(hostWorkspace,
-                                               [](uint8_t byte) {
-                                                 return byte ==
-                                                        kHostWorkspaceFill;
-                                               }),
-            CUDA_ERROR_LAUNCH_FAILED,
-            "the host workspace was reused or freed before the work was waited "
-            "for");
+    hostWorkspace.checkUntouched();
     workspace.scribble();
     problem.run({&matrix, 1}, info, /*isBatched=*/false);
   });
@@ -144,12 +130,6 @@ cusolverStatus_t runBatchedCholesky(const char *name, cusolverDnHandle_t handle,
       problem.run(batch.fetch(), info, /*isBatched=*/true);
     });
   });
-}
-
-bool checkGenericArguments(cusolverDnParams_t parameters, cudaDataType type,
-                           cudaDataType computeType) {
-  return (!parameters || lookUp<Parameters>(parameters)) &&
-         requireValue(type == computeType, "the compute type must be A's type");
 }
 
 } // namespace
@@ -219,7 +199,7 @@ cusolverDnXpotrf_bufferSize(cusolverDnHandle_t handle,
         !problem.check())
       return;
     giveResult(deviceBytes, problem.getWorkspaceBytes());
-    giveResult(hostBytes, kHostWorkspaceBytes);
+    giveResult(hostBytes, HostWorkspace::kBytes);
   });
 }
 
@@ -232,16 +212,8 @@ cusolverStatus_t cusolverDnXpotrf(cusolverDnHandle_t handle,
                                   size_t hostBytes, int *info) {
   return Solver::callOn<SolverHandle>(
       __func__, handle, [&](SolverHandle &solver) {
-        if (checkGenericArguments(parameters, type, computeType) &&
-            requireValue(
-                hostWorkspace && hostBytes >= kHostWorkspaceBytes &&
-                    !isDeviceAddress(std::bit_cast<uint64_t>(hostWorkspace)),
-                "the host workspace is too short or not on the host: ",
-                kHostWorkspaceBytes, " bytes are needed"))
-          enqueueCholesky(
-              solver, {fill, {type, n, n, lda}}, a, workspace, workspaceBytes,
-              {static_cast<uint8_t *>(hostWorkspace), kHostWorkspaceBytes},
-              info);
+        if (checkGenericArguments(parameters, type, computeType))
+          enqueueCholesky(solver, {fill, {type, n, n, lda}}, a, workspace, workspaceBytes, {hostWorkspace, hostBytes}, info);
       });
 }
 

@@ -22,7 +22,7 @@ struct SvdJacobiSettings : Object {
 /// A batch of m x n matrices, one after another, and the routine's workspace.
 struct Problem {
   /// In elements. Never zero, and growing with the problem like the real one.
-  int getNeededLength() const { return (32 + 4 * m + 2 * n) * batch; }
+  int64_t getNeededLength() const { return (32 + 4 * int64_t{m} + 2 * int64_t{n}) * batch; }
   cudaDataType getRealType() const {
     return type == CUDA_C_32F   ? CUDA_R_32F
            : type == CUDA_C_64F ? CUDA_R_64F
@@ -35,9 +35,10 @@ struct Problem {
   int lda = 0;
   void *workspace = nullptr;
   /// Nothing if the routine is not told.
-  std::optional<int> length;
+  std::optional<int64_t> length;
   int *info = nullptr;
   int batch = 1;
+  HostWorkspace hostWorkspace;
 };
 
 using Matrices = std::vector<DeviceMatrix>;
@@ -48,14 +49,14 @@ public:
   Operands(SolverHandle &solver, const Problem &problem)
       : solver(solver), problem(problem) {
     uint64_t bytes = getElementBytes(problem.type);
-    int needed = problem.getNeededLength();
+    int64_t needed = problem.getNeededLength();
     if (!requireValue(problem.m > 0 && problem.n > 0 && problem.batch > 0,
                       "a size is not positive") ||
         !checkStream(solver))
       return;
     workspace = resolveWorkspace(
         *solver.context, problem.workspace,
-        bytes * std::max(problem.length.value_or(needed), 0), bytes * needed);
+        bytes * std::max<int64_t>(problem.length.value_or(needed), 0), bytes * needed);
     info =
         resolveIntegers(*solver.context, "info", problem.info, problem.batch);
     claim(workspace, "the workspace");
@@ -96,7 +97,8 @@ public:
   void enqueue(Run run) {
     enqueueRoutine(
         *solver.context, solver.stream,
-        [run, workspace = workspace, info = info, a = a, type = problem.type] {
+        [run, workspace = workspace, info = info, a = a, type = problem.type, host = problem.hostWorkspace] {
+          host.checkUntouched();
           workspace.scribble();
           std::vector<int> infos;
           withArithmeticOf(type, [&](auto zero) {
@@ -128,10 +130,50 @@ cusolverStatus_t solve(const char *name, cusolverDnHandle_t handle,
 cusolverStatus_t measure(const char *name, cusolverDnHandle_t handle,
                          const Problem &problem, int *length) {
   return Solver::callOn<SolverHandle>(name, handle, [&](SolverHandle &) {
-    if (checkShape("A", {problem.type, problem.m, problem.n, problem.lda}))
+    // The real ones ask for about the size of each matrix, or a thousand elements if that is more, and their count wraps around.
+    int64_t real = std::max<int64_t>(int64_t{problem.m} * problem.n, 1024) * problem.batch;
+    if (checkShape("A", {problem.type, problem.m, problem.n, problem.lda}) &&
+        requireValue(real <= INT32_MAX, "the workspace is too large to count in 32 bits"))
       giveResult(length, problem.getNeededLength());
   });
 }
+
+/// For the routines whose names begin with X.
+struct Generic {
+  Problem describe(int64_t m, int64_t n, void *a, int64_t lda) const {
+    requireValue(std::max({m, n, lda}) <= INT32_MAX, "sizes past 32 bits are not simulated");
+    checkGenericArguments(parameters, type, computeType);
+    return {type, int(m), int(n), a, int(lda)};
+  }
+
+  cusolverStatus_t measure(int64_t m, int64_t n, int64_t lda, size_t *deviceBytes, size_t *hostBytes) const {
+    return Solver::callOn<SolverHandle>(name, handle, [&](SolverHandle &) {
+      Problem problem = describe(m, n, nullptr, lda);
+      checkShape("A", {type, m, n, lda});
+      giveResult(deviceBytes, problem.getNeededLength() * getElementBytes(type));
+      giveResult(hostBytes, HostWorkspace::kBytes);
+    });
+  }
+
+  /// `valuesType` is that of a vector of real values, if there is one.
+  Problem prepare(int64_t m, int64_t n, void *a, int64_t lda, std::optional<cudaDataType> valuesType, void *workspace, size_t bytes, void *host, size_t hostBytes, int *info) const {
+    Problem problem = {type, 0, 0};
+    Solver::call(name, [&] {
+      problem = describe(m, n, a, lda);
+      requireValue(!valuesType || valuesType == problem.getRealType(), "the values must have A's real type");
+      problem.workspace = workspace;
+      problem.length = bytes / getElementBytes(type);
+      problem.info = info;
+      problem.hostWorkspace = {host, hostBytes};
+    });
+    return problem;
+  }
+
+  const char *name;
+  cusolverDnHandle_t handle;
+  cusolverDnParams_t parameters;
+  cudaDataType type, computeType;
+};
 
 cusolverStatus_t getrf(const char *name, cusolverDnHandle_t handle,
                        const Problem &problem, int *pivotPointer) {
@@ -175,6 +217,12 @@ cusolverStatus_t orgqr(const char *name, cusolverDnHandle_t handle,
   });
 }
 
+/// The real routines may report success for a matrix that is not.
+template <typename T>
+bool isAllFinite(const Dense<T> &matrix) {
+  return std::ranges::all_of(matrix.values, [](T value) { return std::isfinite(std::abs(value)); });
+}
+
 cusolverStatus_t syevd(const char *name, cusolverDnHandle_t handle,
                        const Problem &problem, cusolverEigMode_t mode,
                        cublasFillMode_t fill, void *valuePointer,
@@ -192,13 +240,14 @@ cusolverStatus_t syevd(const char *name, cusolverDnHandle_t handle,
                             ? a.read<T>(Part::Lower)
                             : transpose(a.read<T>(Part::Upper), true);
       Dense<double> values(0, 0);
+      bool isFinite = isAllFinite(matrix);
       bool converged = diagonalize(matrix, values);
       w[i].write(values);
       if (mode == CUSOLVER_EIG_MODE_VECTOR)
         a.write(matrix);
       else
         a.getRegion().scribble();
-      return converged ? 0 : jacobi ? problem.n + 1 : 1;
+      return converged || !isFinite ? 0 : jacobi ? problem.n + 1 : 1;
     });
   });
 }
@@ -234,14 +283,15 @@ cusolverStatus_t gesvd(const char *name, cusolverDnHandle_t handle,
     Matrices s =
         operands.addVector("S", valuePointer, problem.getRealType(), k);
     operands.enqueue([=]<typename T>(const DeviceMatrix &a, size_t i, T) {
-      Svd<T> svd(a.read<T>());
+      Dense<T> matrix = a.read<T>();
+      Svd<T> svd(matrix);
       a.getRegion().scribble();
       s[i].write(svd.s);
       if (!u.empty())
         u[i].write(svd.u);
       if (!v.empty())
         v[i].write(jacobi ? svd.v : transpose(svd.v, true));
-      return svd.converged ? 0 : jacobi ? k + 1 : 1;
+      return svd.converged || !isAllFinite(matrix) ? 0 : jacobi ? k + 1 : 1;
     });
   });
 }
@@ -270,6 +320,30 @@ cusolverStatus_t cusolverDnDestroyGesvdjInfo(gesvdjInfo_t settings) {
 
 #define HLOC_ROUTINE(name, ...)                                                \
   cusolverStatus_t cusolverDn##name(cusolverDnHandle_t handle, __VA_ARGS__)
+#define HLOC_GENERIC Generic{__func__, handle, parameters, type, computeType}
+#define HLOC_SIZES cudaDataType computeType, size_t *deviceBytes, size_t *hostBytes
+#define HLOC_WORK cudaDataType computeType, void *work, size_t bytes, void *host, size_t hostBytes, int *info
+#define HLOC_PROBLEM(m, n, valuesType) HLOC_GENERIC.prepare(m, n, a, lda, valuesType, work, bytes, host, hostBytes, info)
+
+HLOC_ROUTINE(Xgeqrf_bufferSize, cusolverDnParams_t parameters, int64_t m, int64_t n, cudaDataType type, const void *, int64_t lda, cudaDataType, const void *, HLOC_SIZES) {
+  return HLOC_GENERIC.measure(m, n, lda, deviceBytes, hostBytes);
+}
+HLOC_ROUTINE(Xgeqrf, cusolverDnParams_t parameters, int64_t m, int64_t n, cudaDataType type, void *a, int64_t lda, cudaDataType, void *tau, HLOC_WORK) {
+  return geqrf(__func__, handle, HLOC_PROBLEM(m, n, std::nullopt), tau);
+}
+HLOC_ROUTINE(Xsyevd_bufferSize, cusolverDnParams_t parameters, cusolverEigMode_t, cublasFillMode_t, int64_t n, cudaDataType type, const void *, int64_t lda, cudaDataType, const void *, HLOC_SIZES) {
+  return HLOC_GENERIC.measure(n, n, lda, deviceBytes, hostBytes);
+}
+HLOC_ROUTINE(Xsyevd, cusolverDnParams_t parameters, cusolverEigMode_t mode, cublasFillMode_t fill, int64_t n, cudaDataType type, void *a, int64_t lda, cudaDataType realType, void *w, HLOC_WORK) {
+  return syevd(__func__, handle, HLOC_PROBLEM(n, n, realType), mode, fill, w);
+}
+HLOC_ROUTINE(Xgesvd_bufferSize, cusolverDnParams_t parameters, signed char, signed char, int64_t m, int64_t n, cudaDataType type, const void *, int64_t lda, cudaDataType, const void *, cudaDataType, const void *, int64_t, cudaDataType, const void *, int64_t, HLOC_SIZES) {
+  return HLOC_GENERIC.measure(m, n, lda, deviceBytes, hostBytes);
+}
+HLOC_ROUTINE(Xgesvd, cusolverDnParams_t parameters, signed char jobOfU, signed char jobOfV, int64_t m, int64_t n, cudaDataType type, void *a, int64_t lda, cudaDataType realType, void *s, cudaDataType, void *u, int64_t ldu, cudaDataType, void *vt, int64_t ldvt, HLOC_WORK) {
+  return gesvd(__func__, handle, HLOC_PROBLEM(m, n, realType), s, {u, int(ldu), char(jobOfU)}, {vt, int(ldvt), char(jobOfV)});
+}
+
 #define HLOC_MEASURE(type, m, n, lda, count)                                   \
   {                                                                            \
     return measure(__func__, handle,                                           \

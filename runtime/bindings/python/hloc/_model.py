@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hloc import _core
+from hloc._paths import get_python_path
 from hloc._specs import ELEMENT_TYPES, TensorSpec, make_specs
 from hloc._tensors import (
     DEFAULT_STREAM,
@@ -127,6 +128,7 @@ class Model:
             binding.get("autotune", True),
             os.fspath(tuning_file) if tuning_file else None,
             binding.get("redzones", False),
+            get_python_path(),
         )
         self.device = self._session.device()
         self.target = self._session.target()

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 import warnings
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -111,6 +113,13 @@ def borrow_array(array: NDArray[Any], is_written: bool = False) -> _core.Tensor:
     return tensor
 
 
+def make_current(value: Any) -> Any:
+    """PyTorch exports a tensor only while its GPU is the current one."""
+    torch = sys.modules.get("torch")
+    is_torch = torch and isinstance(value, torch.Tensor)
+    return torch.cuda.device(value.device) if torch and is_torch else nullcontext()
+
+
 def borrow_dlpack(value: Any, spec: TensorSpec, device: str, is_written: bool) -> _core.Tensor:
     kind, number = value.__dlpack_device__()
     place = f"gpu:{number}" if kind == GPU else f"DLPack's device type {int(kind)}"
@@ -125,10 +134,11 @@ def borrow_dlpack(value: Any, spec: TensorSpec, device: str, is_written: bool) -
 
     # The producer orders its work before that of the stream, on which the model then runs.
     stream = {"stream": DEFAULT_STREAM} if kind == GPU else {}
-    try:
-        capsule = value.__dlpack__(max_version=(1, 1), **stream)
-    except TypeError:
-        capsule = value.__dlpack__(**stream)
+    with make_current(value) if kind == GPU else nullcontext():
+        try:
+            capsule = value.__dlpack__(max_version=(1, 1), **stream)
+        except TypeError:
+            capsule = value.__dlpack__(**stream)
     tensor = _core.Tensor.borrow(capsule, is_written)
     if tensor is None:
         raise InvalidArgumentError(f"'{spec.name}' is read-only, or is not a DLPack tensor")
