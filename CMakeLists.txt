@@ -26,6 +26,8 @@ add_library(hloc_abi INTERFACE)
 target_include_directories(hloc_abi INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>)
 
+add_subdirectory(support)
+
 if(HLOC_BUILD_COMPILER)
   add_subdirectory(ir)
   add_subdirectory(passes)

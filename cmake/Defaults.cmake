@@ -37,6 +37,13 @@ if(HLOC_SANITIZE)
   add_link_options(-fsanitize=${HLOC_SANITIZE})
 endif()
 
+# For code that every application carries, and of which little is in a run.
+function(hloc_optimize_for_size target)
+  if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug" AND NOT HLOC_SANITIZE)
+    target_compile_options(${target} PRIVATE -Os -fno-asynchronous-unwind-tables)
+  endif()
+endfunction()
+
 find_program(HLOC_CCACHE ccache)
 if(HLOC_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # ccache refuses precompiled headers without these settings.

@@ -23,7 +23,7 @@ list(REMOVE_ITEM sources ${import_sources})
 add_library(hloc_compiler STATIC ${sources})
 target_link_libraries(hloc_compiler
                       PUBLIC hloc_abi absl::status absl::statusor
-                      PRIVATE hloc_import hloc_llvm_backends)
+                      PRIVATE hloc_import hloc_llvm_backends hloc_support)
 hloc_use_mlir(hloc_compiler)
 if(HLOC_HAVE_CUDA)
   set_source_files_properties(codegen/cuda/Toolkit.cpp PROPERTIES

@@ -353,15 +353,22 @@ std::vector<GraphTensor> Graph::getLaterInputs() const {
                            : std::vector<GraphTensor>();
 }
 
+std::vector<std::string> Graph::listFiles() const {
+  std::vector<std::string> files;
+  if (state->tensorFlow)
+    files = state->tensorFlow->listCheckpointFiles();
+  files.push_back(state->path);
+  return files;
+}
+
 void Graph::onStage(std::function<void(std::string)> listener) {
   state->beginStage = std::move(listener);
 }
 
-absl::Status Graph::compile(const CompileOptions &options,
-                            const std::string &path) {
+absl::Status Graph::compile(const CompileOptions &options, const ArtifactFiles &files) {
   DiagnosticCollector diagnostics(state->context, state->path);
   FailureOr<std::vector<Program>> programs = state->schedule(options);
-  if (failed(programs) || failed(writeArtifact(*programs, path)))
+  if (failed(programs) || failed(writeArtifact(*programs, files)))
     return diagnostics.toStatus();
   return absl::OkStatus();
 }

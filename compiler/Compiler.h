@@ -20,6 +20,8 @@
 
 namespace hloc {
 
+struct ArtifactFiles;
+
 /// An argument or a result of a saved graph.
 struct GraphTensor {
   static constexpr int64_t kUnknownSize = -1;
@@ -101,12 +103,14 @@ public:
   /// Those of a TensorFlow model's other entry points, as ENTRY:INPUT.
   std::vector<GraphTensor> getLaterInputs() const;
 
+  /// The paths of all that the model is read from.
+  std::vector<std::string> listFiles() const;
+
   /// From now on `listener` hears of each stage of compiling as it begins.
   void onStage(std::function<void(std::string)> listener);
 
-  /// Writes the artifact `path`, which ends in .so, .a or .o, and the header
-  /// beside it. Each appears whole or not at all.
-  absl::Status compile(const CompileOptions &options, const std::string &path);
+  /// Each file appears whole or not at all.
+  absl::Status compile(const CompileOptions &options, const ArtifactFiles &files);
 
   /// One stage of compilation, as text.
   absl::StatusOr<std::string> emit(const CompileOptions &options, Stage stage);

@@ -1,7 +1,6 @@
 #include "compiler/FatalErrors.h"
 
 #include "llvm/Support/ErrorHandling.h"
-#include "llvm/Support/Signals.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -11,13 +10,11 @@ namespace hloc {
 void handleFatalErrors(void (*exitOutOfMemory)()) {
   llvm::install_bad_alloc_error_handler(
       [](void *exit, const char *, bool) {
-        llvm::sys::RunInterruptHandlers();
         reinterpret_cast<void (*)()>(exit)();
       },
       reinterpret_cast<void *>(exitOutOfMemory));
   std::set_new_handler([] { llvm::report_bad_alloc_error(""); });
   llvm::install_fatal_error_handler([](void *, const char *reason, bool) {
-    llvm::sys::RunInterruptHandlers();
     std::fprintf(
         stderr,
         "hloc: internal error: %s; please report this, with the model\n",

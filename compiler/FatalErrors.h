@@ -3,9 +3,8 @@
 
 namespace hloc {
 
-/// From now on, an allocation that fails anywhere in the process removes the
-/// files that the compiler has half written, and calls `exitOutOfMemory`. Where
-/// LLVM would abort, they go too, and the exit status is 1.
+/// From now on, an allocation that fails anywhere in the process calls
+/// `exitOutOfMemory`. Where LLVM would abort, the exit status is 1.
 void handleFatalErrors(void (*exitOutOfMemory)());
 
 } // namespace hloc

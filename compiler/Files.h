@@ -1,35 +1,45 @@
+// Joins LLVM's streams and errors to the files of support/.
+
 #ifndef HLOC_COMPILER_FILES_H
 #define HLOC_COMPILER_FILES_H
 
-#include "llvm/ADT/SmallString.h"
+#include "support/ScratchFile.h"
+
 #include "llvm/Support/Error.h"
-#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/raw_ostream.h"
 
 namespace hloc {
 
-/// A private temporary folder that goes when this does.
-class ScratchFolder {
+/// Writes to an OutputFile or a ScratchFile.
+template <typename File>
+class FileStream : public llvm::raw_ostream {
 public:
-  ScratchFolder();
-  ScratchFolder(const ScratchFolder &) = delete;
-  ~ScratchFolder();
-
-  std::string getPath(const llvm::Twine &name) const {
-    return (root + "/" + name).str();
-  }
-  /// Fails, too, if the folder could not be made.
-  llvm::Error write(llvm::StringRef name, llvm::StringRef content) const;
-  llvm::Error write(llvm::StringRef name,
-                    llvm::function_ref<void(llvm::raw_ostream &)> fill) const;
+  explicit FileStream(File &file) : file(file) { SetBufferSize(1 << 16); }
+  ~FileStream() override { flush(); }
 
 private:
-  llvm::SmallString<128> root;
-  std::error_code status;
+  void write_impl(const char *bytes, size_t size) override {
+    file.write({bytes, size});
+    written += size;
+  }
+  uint64_t current_pos() const override { return written; }
+
+  File &file;
+  uint64_t written = 0;
 };
 
-/// The file appears whole or not at all.
-llvm::Error writeFile(llvm::StringRef path,
-                      llvm::function_ref<void(llvm::raw_ostream &)> fill);
+inline llvm::Error getError(const ScratchFile &file) {
+  if (file.getProblem().empty())
+    return llvm::Error::success();
+  return llvm::createStringError(file.getProblem());
+}
+
+/// What another program wrote there. Empty if that cannot be read.
+inline std::string readBack(const ScratchFile &file) {
+  auto content = llvm::MemoryBuffer::getFile(file.getPath());
+  return content ? (*content)->getBuffer().str() : "";
+}
 
 } // namespace hloc
 

@@ -36,6 +36,8 @@ public:
 
   /// Null if the size is 0.
   std::byte *getAddress() const { return memory.get(); }
+  /// Forgets the memory, and does not give it back.
+  void abandon() { std::ignore = memory.release(); }
 
 private:
   struct Release {

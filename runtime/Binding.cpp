@@ -1,5 +1,6 @@
 #include "runtime/Binding.h"
 
+#include "runtime/Forks.h"
 #include "runtime/Text.h"
 
 #include <algorithm>
@@ -60,6 +61,14 @@ static Result<std::vector<int>> mapGpus(const hloc_abi_target &target,
   return physical;
 }
 
+std::unexpected<Error> failGpuAfterFork() {
+  return fail(HLOC_ERROR_DEVICE_FAILURE,
+              "this process was forked from one that had used a GPU, and CUDA "
+              "does not work in such a process; make the first GPU session "
+              "after the fork, or start workers with exec (in Python, the "
+              "start method 'spawn')");
+}
+
 /// Null in a static link that has left out Loading.cpp.
 [[gnu::weak]] Result<std::unique_ptr<Device>> openGpu(int, const Policy &);
 
@@ -69,7 +78,14 @@ static Result<std::unique_ptr<Device>> openLinkedGpu(int ordinal,
     return fail(HLOC_ERROR_UNSUPPORTED,
                 "this program was linked without the runtime's GPU support; "
                 "include the model's header, or call hloc_link_gpu_support()");
-  return openGpu(ordinal, policy);
+  // Threads of one process can only store the same number.
+  static std::atomic<int64_t> forksAtFirstUse = -1;
+  if (forksAtFirstUse >= 0 && forksAtFirstUse != countForks())
+    return failGpuAfterFork();
+  Result<std::unique_ptr<Device>> gpu = openGpu(ordinal, policy);
+  if (gpu)
+    forksAtFirstUse = countForks();
+  return gpu;
 }
 
 static Status openDevices(Binding &binding, const hloc_abi_target &target,

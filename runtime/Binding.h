@@ -19,6 +19,8 @@ struct Binding {
 Result<Binding> bindDevices(const Model &model,
                             const hloc_session_options &options);
 
+std::unexpected<Error> failGpuAfterFork();
+
 } // namespace hloc::runtime
 
 #endif // HLOC_RUNTIME_BINDING_H

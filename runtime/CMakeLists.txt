@@ -3,7 +3,7 @@
 add_library(hloc_runtime_objects OBJECT
   Allocator.cpp Binding.cpp BufferChecker.cpp CApi.cpp CApiDebug.cpp
   CApiState.cpp DescriptorReader.cpp Devices.cpp ElfFile.cpp Entry.cpp
-  Error.cpp Json.cpp
+  Error.cpp Forks.cpp Json.cpp
   LoadedProgram.cpp Loading.cpp MappedFile.cpp Model.cpp NpyHeader.cpp
   Policy.cpp Recorder.cpp Runner.cpp Safetensors.cpp Session.cpp Storage.cpp
   Variables.cpp VariablesFile.cpp
@@ -12,11 +12,7 @@ add_library(hloc_runtime_objects OBJECT
   debug/Connection.cpp debug/Destination.cpp debug/DumpFolder.cpp
   debug/Glob.cpp debug/ProbeTable.cpp debug/RecordJson.cpp debug/Sink.cpp
   debug/StatisticsCollector.cpp debug/Watcher.cpp)
-# Every application carries this code, and only a little of it is in a run.
-if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug" AND NOT HLOC_SANITIZE)
-  target_compile_options(hloc_runtime_objects PRIVATE
-                         -Os -fno-asynchronous-unwind-tables)
-endif()
+hloc_optimize_for_size(hloc_runtime_objects)
 if(HLOC_HAVE_CUDA)
   target_sources(hloc_runtime_objects PRIVATE
     cuda/Attention.cpp cuda/Convolution.cpp cuda/CudaDevice.cpp
@@ -45,6 +41,7 @@ target_link_libraries(hloc_runtime_objects PRIVATE hloc_abi hloc_cuda_headers)
 add_library(hloc_runtime SHARED $<TARGET_OBJECTS:hloc_runtime_objects>)
 add_library(hloc_runtime_static STATIC $<TARGET_OBJECTS:hloc_runtime_objects>)
 foreach(library hloc_runtime hloc_runtime_static)
+  target_sources(${library} PRIVATE $<TARGET_OBJECTS:hloc_support>)
   target_link_libraries(${library} PUBLIC hloc_abi
                                    PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()

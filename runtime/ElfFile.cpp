@@ -1,8 +1,11 @@
 #include "runtime/ElfFile.h"
 
 #include "hloc/seal.h"
+#include "runtime/Error.h"
 #include "runtime/Text.h"
 
+#include <algorithm>
+#include <cinttypes>
 #include <cstring>
 #include <elf.h>
 
@@ -38,18 +41,23 @@ std::optional<ElfFile> ElfFile::parse(std::string_view bytes) {
       !holds(bytes, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)))
     return std::nullopt;
 
+  uint64_t size = std::max(header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr),
+                           header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr));
+  auto add = [&](uint64_t offset, uint64_t length) {
+    size = std::max(size, offset + length);
+    return holds(bytes, offset, length);
+  };
   for (unsigned i = 0; i < header.e_phnum; ++i) {
     auto segment = load<Elf64_Phdr>(bytes, header.e_phoff, i);
-    if (!holds(bytes, segment.p_offset, segment.p_filesz))
+    if (!add(segment.p_offset, segment.p_filesz))
       return std::nullopt;
   }
   for (unsigned i = 0; i < header.e_shnum; ++i) {
     auto section = load<Elf64_Shdr>(bytes, header.e_shoff, i);
-    if (section.sh_type != SHT_NOBITS &&
-        !holds(bytes, section.sh_offset, section.sh_size))
+    if (section.sh_type != SHT_NOBITS && !add(section.sh_offset, section.sh_size))
       return std::nullopt;
   }
-  return ElfFile(bytes);
+  return ElfFile(bytes.substr(0, size));
 }
 
 bool ElfFile::isSharedLibrary() const {
@@ -81,20 +89,39 @@ ElfFile::findSection(std::string_view name) const {
   return std::nullopt;
 }
 
-bool hasBrokenSeal(std::string_view bytes) {
-  if (bytes.size() < sizeof(hloc_seal))
-    return false;
-  size_t rest = bytes.size() - sizeof(hloc_seal);
-  auto seal = load<hloc_seal>(bytes, rest);
-  // The damage may have reached the magic too.
-  size_t matches = 0;
-  for (size_t i = 0; i < sizeof(seal.magic); ++i)
-    matches += seal.magic[i] == HLOC_SEAL_MAGIC[i];
-  if (matches < sizeof(seal.magic) / 2)
-    return false;
-  std::string_view start = bytes.substr(0, seal.size);
-  return seal.version != HLOC_SEAL_VERSION || seal.size > rest ||
-         seal.checksum != hloc_seal_checksum(start.data(), start.size());
+static bool hasSealAt(std::string_view bytes, size_t at) {
+  return holds(bytes, at, sizeof(hloc_seal)) &&
+         bytes.substr(at + offsetof(hloc_seal, magic)).starts_with(HLOC_SEAL_MAGIC);
+}
+
+static bool matches(const hloc_seal &seal, std::string_view sealed) {
+  if (seal.version == 1)
+    return seal.size <= sealed.size() &&
+           seal.checksum == hloc_seal_checksum(sealed.data(), seal.size);
+  uint64_t sum = 0;
+  for (size_t at = 0; at < sealed.size(); at += HLOC_SEAL_BLOCK_SIZE) {
+    std::string_view block = sealed.substr(at, HLOC_SEAL_BLOCK_SIZE);
+    sum = hloc_seal_add_block(sum, block.data(), block.size());
+  }
+  return seal.version == 2 && seal.size == sealed.size() && seal.checksum == sum;
+}
+
+std::string findSealProblem(std::string_view bytes) {
+  constexpr const char *kCorrupt = "is truncated or corrupt; copy or compile it again";
+  size_t at = bytes.size() - sizeof(hloc_seal);
+  if (!hasSealAt(bytes, at)) {
+    // Something follows the seal, or the damage has reached it, or it has none.
+    std::optional<ElfFile> elf = ElfFile::parse(bytes);
+    if (!elf || !hasSealAt(bytes, elf->getSize()))
+      return elf && elf->getSize() == at ? kCorrupt : "";
+    at = elf->getSize();
+  }
+  auto seal = load<hloc_seal>(bytes, at);
+  if (seal.version > HLOC_SEAL_VERSION)
+    return format("is corrupt, or has a checksum of version %" PRIu64
+                  ", where runtime " HLOC_VERSION_STRING " reads up to %d",
+                  seal.version, HLOC_SEAL_VERSION);
+  return matches(seal, bytes.substr(0, at)) ? "" : kCorrupt;
 }
 
 } // namespace hloc::runtime

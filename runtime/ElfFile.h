@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace hloc::runtime {
@@ -21,6 +22,8 @@ class ElfFile {
 public:
   static std::optional<ElfFile> parse(std::string_view bytes);
 
+  /// Without whatever follows the last of its parts.
+  size_t getSize() const { return bytes.size(); }
   bool isSharedLibrary() const;
   bool isForThisMachine() const;
   std::optional<std::string_view> findSection(std::string_view name) const;
@@ -31,8 +34,9 @@ private:
   std::string_view bytes;
 };
 
-/// Whether a file ends in an hloc_seal that does not match it.
-bool hasBrokenSeal(std::string_view bytes);
+/// What to say after the name of a file whose hloc_seal does not match it.
+/// Empty if it matches, or has none.
+std::string findSealProblem(std::string_view bytes);
 
 } // namespace hloc::runtime
 

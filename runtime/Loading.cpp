@@ -27,7 +27,9 @@ static Status checkLoadable(const char *path, std::string_view bytes) {
                 "the model with -o NAME.so, or link this file into a program "
                 "and pass NAME_artifact() to hloc_model_from_artifact",
                 path);
-  if ((!elf && bytes.starts_with(kElfMagic)) || hasBrokenSeal(bytes))
+  if (std::string problem = findSealProblem(bytes); !problem.empty())
+    return fail(HLOC_ERROR_BAD_ARTIFACT, "'%s' %s", path, problem.c_str());
+  if (!elf && bytes.starts_with(kElfMagic))
     return fail(HLOC_ERROR_BAD_ARTIFACT,
                 "'%s' is truncated or corrupt; copy or compile it again", path);
   if (!elf || !elf->findSection(HLOC_INFO_SECTION))
@@ -65,6 +67,7 @@ Result<std::shared_ptr<const Model>> Model::load(const char *path) {
                 std::strerror(errno));
   HLOC_TRY(checkLoadable(path, file->getBytes()));
 
+  ForkDelay delay;
   auto model = std::make_shared<Model>();
   model->library.reset(dlopen(getLoaderName(path, file->getInode()).c_str(),
                               RTLD_NOW | RTLD_LOCAL));

@@ -31,6 +31,10 @@ static const char *getDtype(int32_t type) {
   return hloc_element_type_name(type);
 }
 
+bool Safetensors::hasType(int32_t type) {
+  return std::strcmp(getDtype(type), hloc_element_type_name(type)) != 0;
+}
+
 static int32_t parseDtype(const std::string &name) {
 #define ROW(type, value, spelling, bytes) type,
   for (int32_t type : {HLOC_ELEMENT_TYPES(ROW)})
@@ -96,12 +100,13 @@ Safetensors Safetensors::parse(std::string_view file) {
 }
 
 std::string
-Safetensors::writeHeader(std::span<const hloc_tensor_info> tensors) {
-  std::string text = format(R"({"__metadata__":{"%s":"%)" PRId64 R"("})",
-                            kVersionKey, kVariablesFormatVersion);
+Safetensors::writeHeader(std::span<const hloc_tensor_info> tensors, bool areVariables) {
+  std::string text = "{";
+  if (areVariables)
+    text += format(R"("__metadata__":{"%s":"%)" PRId64 R"("})", kVersionKey, kVariablesFormatVersion);
   size_t offset = 0;
   for (const hloc_tensor_info &tensor : tensors) {
-    text += ",\"";
+    text += text.size() > 1 ? ",\"" : "\"";
     for (unsigned char letter : std::string_view(tensor.name))
       text += format(letter < ' ' || letter == '"' || letter == '\\' ? "\\u%04x"
                                                                      : "%c",

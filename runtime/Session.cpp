@@ -7,10 +7,16 @@ namespace hloc::runtime {
 Result<std::shared_ptr<Session>>
 Session::create(std::shared_ptr<const Model> model,
                 const hloc_session_options &options) {
+  ForkDelay delay;
   Result<Binding> binding = bindDevices(*model, options);
   HLOC_TRY(binding);
-  auto session =
-      std::make_shared<Session>(std::move(model), std::move(*binding), options);
+  // An orphan's destructors would call the driver.
+  std::shared_ptr<Session> session(
+      new Session(std::move(model), std::move(*binding), options),
+      [](Session *ended) {
+        if (!ended->isOrphaned())
+          delete ended;
+      });
   HLOC_TRY(session->afterRuns([&](auto &) { return session->initialize(); }));
   return session;
 }
@@ -21,6 +27,10 @@ Session::Session(std::shared_ptr<const Model> model, Binding binding,
       state(*this->model, std::move(binding), options) {}
 
 Session::~Session() { std::ignore = wait(); }
+
+Status Session::checkProcess() const {
+  return isOrphaned() ? Status(failGpuAfterFork()) : Status();
+}
 
 /// Gives back what it needs before the entry points take theirs.
 Status Session::runInitializer(const hloc_abi_program &program) {
@@ -90,7 +100,11 @@ Status Session::run(const hloc_run_options &options, Buffers inputs,
     return fail(HLOC_ERROR_INVALID_ARGUMENT,
                 "there is no entry point %zu: the model has %zu", options.entry,
                 entries.size());
-  std::lock_guard lock(mutex);
+  HLOC_TRY(checkProcess());
+  std::lock_guard lock(turn);
+  std::optional<ForkDelay> delay;
+  if (options.num_watches != 0 || state.variables.isAnyWritten(model->getSignatures()[options.entry].variableUses))
+    delay.emplace();
   DeviceScope scope(*getPrimary().device);
   if (options.on_step)
     return runProfiled(options, inputs, outputs);
@@ -132,6 +146,7 @@ Status Session::runEntry(Entry &entry, const hloc_run_options &options,
   HLOC_TRY(entry.accept(inputs, outputs));
   HLOC_TRY(devices.beginWork(options.stream));
   ++numRuns;
+  lastEntry = nullptr;
   Status queued =
       catchHeapFull([&] { return entry.queueRun(inputs, outputs, observer); });
   lastEntry = queued ? &entry : nullptr;
@@ -154,7 +169,8 @@ Status Session::wait() {
 
 Result<size_t> Session::countSolverFailures() {
   size_t count = 0;
-  if (std::lock_guard lock(mutex); hasNothingToReport) {
+  if (std::lock_guard lock(turn); hasNothingToReport) {
+    ForkDelay delay;
     failures.clear();
     return count;
   }
@@ -177,14 +193,17 @@ const hloc_solver_failure *Session::getSolverFailure(size_t index) const {
 }
 
 Result<Allocation> Session::allocate(size_t size) {
-  std::lock_guard lock(mutex);
+  HLOC_TRY(checkProcess());
+  std::lock_guard lock(turn);
   DeviceScope scope(*getPrimary().device);
   return Allocation::create(getPrimary().getUncountedAllocator(), size);
 }
 
 void Session::release(Allocation &allocation) {
+  if (isOrphaned())
+    return allocation.abandon();
   std::ignore = wait();
-  std::lock_guard lock(mutex);
+  std::lock_guard lock(turn);
   DeviceScope scope(*getPrimary().device);
   allocation = {};
 }

@@ -3,13 +3,15 @@
 #ifndef HLOC_RUNTIME_SESSION_H
 #define HLOC_RUNTIME_SESSION_H
 
+#include "runtime/Forks.h"
 #include "runtime/debug/Watcher.h"
 
 #include <mutex>
 
 namespace hloc::runtime {
 
-/// Thread-safe: calls take turns.
+/// Thread-safe: calls take turns. A fork waits for a call in progress, unless
+/// that is a run which leaves nothing in the session that a later call needs.
 class Session {
 public:
   static Result<std::shared_ptr<Session>>
@@ -35,7 +37,9 @@ public:
   /// Calls `work(state)` after all queued work, and waits for what it queues.
   template <typename Work>
   Status afterRuns(Work work) {
-    std::lock_guard lock(mutex);
+    HLOC_TRY(checkProcess());
+    std::lock_guard lock(turn);
+    ForkDelay delay;
     DeviceScope scope(*getPrimary().device);
     return state.devices.doAndWait([&] { return work(state); });
   }
@@ -49,6 +53,11 @@ public:
   void release(Allocation &allocation);
 
 private:
+  /// Whether its GPU belongs to an ancestor of this process.
+  bool isOrphaned() const {
+    return numForks != countForks() && !getPrimary().device->isHost();
+  }
+  Status checkProcess() const;
   Status initialize();
   Status runInitializer(const hloc_abi_program &program);
   Status runEntry(Entry &entry, const hloc_run_options &options, Buffers inputs,
@@ -70,7 +79,8 @@ private:
   /// The last run is done, and has no solvers.
   bool hasNothingToReport = false;
   std::vector<SolverFailure> failures;
-  std::mutex mutex;
+  uint32_t numForks = countForks();
+  Turn turn;
 };
 
 } // namespace hloc::runtime

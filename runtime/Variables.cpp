@@ -25,6 +25,10 @@ Status Variables::checkHasValue(size_t index) const {
               infos[index].name);
 }
 
+bool Variables::isAnyWritten(const int64_t *uses) const {
+  return std::any_of(uses, uses + infos.size(), [](int64_t use) { return use & HLOC_VARIABLE_WRITTEN; });
+}
+
 Status Variables::checkReads(const int64_t *uses) const {
   for (size_t i = 0; i < infos.size(); ++i)
     if (uses[i] & HLOC_VARIABLE_READ)

@@ -18,6 +18,7 @@ public:
     return const_cast<void *>(places[index].address);
   }
 
+  bool isAnyWritten(const int64_t *uses) const;
   /// These go before and after a run, given its entry's uses.
   Status checkReads(const int64_t *uses) const;
   void noteWrites(const int64_t *uses);
@@ -30,7 +31,7 @@ public:
 private:
   Result<size_t> find(const char *name, size_t size) const;
   Status checkHasValue(size_t index) const;
-  Status writeFile(int file) const;
+  Status writeFile(const char *path) const;
 
   const Devices &devices;
   const std::vector<hloc_tensor_info> &infos;

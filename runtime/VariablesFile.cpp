@@ -2,65 +2,51 @@
 
 #include "runtime/Variables.h"
 
+#include "runtime/ElfFile.h"
 #include "runtime/MappedFile.h"
 #include "runtime/Safetensors.h"
+#include "support/OutputFile.h"
 
 #include <algorithm>
 #include <cerrno>
 #include <cinttypes>
-#include <cstdio>
 #include <cstring>
-#include <fcntl.h>
-#include <unistd.h>
 
 namespace hloc::runtime {
 
-static Status checkWritten(bool isWritten) {
-  if (isWritten)
-    return {};
-  return fail(HLOC_ERROR_UNWRITABLE_FILE, "%s", std::strerror(errno));
-}
-
-static Status writeAll(int file, std::string_view bytes) {
-  while (!bytes.empty()) {
-    ssize_t count = write(file, bytes.data(), bytes.size());
-    HLOC_TRY(checkWritten(count >= 0 || errno == EINTR));
-    bytes.remove_prefix(std::max<ssize_t>(count, 0));
-  }
-  return {};
-}
-
-Status Variables::writeFile(int file) const {
+Status Variables::writeFile(const char *path) const {
   constexpr size_t kChunkSize = 1 << 20;
-  HLOC_TRY(writeAll(file, Safetensors::writeHeader(infos)));
+  if (infos.empty())
+    return fail(HLOC_ERROR_INVALID_ARGUMENT,
+                "the model has none; its weights are constants or inputs");
+  if (auto old = MappedFile::open(path);
+      old && old->getBytes().starts_with(kElfMagic))
+    return fail(HLOC_ERROR_INVALID_ARGUMENT,
+                "that is an artifact or other code; name another file");
+  for (size_t i = 0; i < infos.size(); ++i)
+    HLOC_TRY(checkHasValue(i));
+  OutputFile file(path);
+  file.write(Safetensors::writeHeader(infos, /*areVariables=*/true));
   std::string chunk;
   for (size_t i = 0; i < infos.size(); ++i) {
-    HLOC_TRY(checkHasValue(i));
-    for (size_t done = 0; done < infos[i].size; done += chunk.size()) {
+    for (size_t done = 0; done < infos[i].size && file.isGood();
+         done += chunk.size()) {
       chunk.resize(std::min(kChunkSize, infos[i].size - done));
       Place from = {places[i].on, static_cast<char *>(getAddress(i)) + done};
       HLOC_TRY(devices.copy({nullptr, chunk.data()}, from, chunk.size()));
       HLOC_TRY(devices.waitForCopies());
-      HLOC_TRY(writeAll(file, chunk));
+      file.write(chunk);
     }
   }
-  return checkWritten(fsync(file) == 0);
+  if (!file.commit())
+    return fail(HLOC_ERROR_UNWRITABLE_FILE, "%s", std::strerror(errno));
+  return {};
 }
 
 Status Variables::save(const char *path) const {
-  std::string partial = format("%s.%d.tmp", path, gettid());
-  int file =
-      open(partial.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-  Status status = checkWritten(file >= 0);
-  if (status)
-    status = catchHeapFull([&] { return writeFile(file); });
-  if (file >= 0)
-    close(file);
-  if (status)
-    status = checkWritten(std::rename(partial.c_str(), path) == 0);
+  Status status = writeFile(path);
   if (status)
     return {};
-  unlink(partial.c_str());
   return fail(status.error().getCode(), "cannot save the variables to '%s': %s",
               path, status.error().getMessage());
 }

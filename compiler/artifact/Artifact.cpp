@@ -8,6 +8,7 @@
 #include "compiler/artifact/Weights.h"
 #include "compiler/codegen/Backend.h"
 #include "compiler/codegen/LlvmTarget.h"
+#include "support/OutputFile.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
@@ -23,43 +24,47 @@ static std::string getModelName(StringRef path) {
   return name.empty() || !llvm::isAlpha(name[0]) ? "model_" + name : name;
 }
 
+static llvm::Error describeFailure(StringRef path) {
+  const char *cause = std::strerror(errno);
+  return llvm::createStringError("cannot write '" + path + "': " + cause);
+}
+
 static llvm::Error writeFiles(ArrayRef<Program> programs, StringRef name,
-                              StringRef code, StringRef path) {
-  ScratchFolder folder;
-  if (llvm::Error error = folder.write("code.o", code))
-    return error;
-  if (llvm::Error error =
-          folder.write("weights.o", [&](llvm::raw_ostream &stream) {
-            writeWeightsObject(programs, name, stream);
-          }))
-    return error;
+                              StringRef code, const ArtifactFiles &files) {
+  std::string weights;
+  llvm::raw_string_ostream weightsStream(weights);
+  writeWeightsObject(programs, name, weightsStream);
   llvm::Expected<std::string> image =
-      link({folder.getPath("code.o"), folder.getPath("weights.o")}, folder,
-           path, getWeightsOffsets(programs).back(),
+      link({code, weights}, files.name, getWeightsOffsets(programs).back(),
            getElfMachine(programs[0].target.cpu));
   if (!image)
     return image.takeError();
-  if (llvm::Error error = writeFile(path, [&](llvm::raw_ostream &file) {
-        SealingStream stream(file, image->size());
-        stream << *image;
-        writeWeights(programs, stream);
-        if (path.ends_with(".so"))
-          stream.writeSeal();
-      }))
-    return error;
-  SmallString<128> header(path);
-  llvm::sys::path::replace_extension(header, "h");
-  return writeFile(header, [&](llvm::raw_ostream &stream) {
+
+  // Both are written before either appears.
+  std::optional<OutputFile> header;
+  if (!files.header.empty()) {
+    FileStream stream(header.emplace(files.header));
     writeHeader(programs, name, stream);
-  });
+    stream.flush();
+    if (!header->isGood())
+      return describeFailure(files.header);
+  }
+  OutputFile artifact(files.artifact);
+  FileStream file(artifact);
+  SealingStream stream(file);
+  stream << *image;
+  writeWeights(programs, stream);
+  if (files.name.ends_with(".so"))
+    stream.writeSeal();
+  file.flush();
+  if (!artifact.commit())
+    return describeFailure(files.artifact);
+  if (header && !header->commit())
+    return describeFailure(files.header);
+  return llvm::Error::success();
 }
 
-LogicalResult writeArtifact(MutableArrayRef<Program> programs, StringRef path) {
-  StringRef extension = llvm::sys::path::extension(path);
-  if (!llvm::is_contained({".so", ".a", ".o"}, extension))
-    return programs[0].emitError()
-           << "the output '" << path << "' must end in .so, .a or .o";
-
+LogicalResult writeArtifact(MutableArrayRef<Program> programs, const ArtifactFiles &files) {
   for (const Program &program : programs)
     if (program.target.cpu.isArm() != programs[0].target.cpu.isArm())
       return programs[0].emitError() << "cpu:aarch64 cannot share an artifact "
@@ -73,13 +78,13 @@ LogicalResult writeArtifact(MutableArrayRef<Program> programs, StringRef path) {
   for (MutableArrayRef<Program> group : groupByTarget(programs))
     if (failed(emitTarget(group, *module)))
       return failure();
-  std::string name = getModelName(path);
-  emitDescriptor(programs, name, /*isShared=*/extension == ".so", *module);
+  std::string name = getModelName(files.name);
+  emitDescriptor(programs, name, /*isShared=*/files.name.ends_with(".so"), *module);
   emitInfo(programs, name, *module);
   host.optimize(*module);
   std::string code = host.emit(*module, llvm::CodeGenFileType::ObjectFile);
 
-  if (llvm::Error error = writeFiles(programs, name, code, path))
+  if (llvm::Error error = writeFiles(programs, name, code, files))
     return programs[0].emitError() << llvm::toString(std::move(error));
   return success();
 }

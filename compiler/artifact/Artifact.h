@@ -2,12 +2,12 @@
 #define HLOC_COMPILER_ARTIFACT_ARTIFACT_H
 
 #include "compiler/codegen/Program.h"
+#include "support/ArtifactFiles.h"
 
 namespace hloc {
 
-/// Compiles one function, scheduled for each target, into the .so, .a or .o at
-/// `path`, and writes its header.
-LogicalResult writeArtifact(MutableArrayRef<Program> programs, StringRef path);
+/// Compiles one function, scheduled for each target, into an artifact and its header.
+LogicalResult writeArtifact(MutableArrayRef<Program> programs, const ArtifactFiles &files);
 
 } // namespace hloc
 

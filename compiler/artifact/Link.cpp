@@ -1,4 +1,5 @@
 #include "compiler/artifact/Link.h"
+#include "compiler/Files.h"
 #include "compiler/artifact/Weights.h"
 
 #include "lld/Common/Driver.h"
@@ -9,6 +10,7 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
+#include <list>
 #include <mutex>
 
 LLD_HAS_DRIVER(elf)
@@ -68,24 +70,22 @@ static llvm::Error runLinker(std::vector<std::string> arguments,
 }
 
 static llvm::Error addSharedOptions(std::vector<std::string> &arguments,
-                                    const ScratchFolder &folder, StringRef path,
-                                    uint16_t machine) {
+                                    std::list<ScratchFile> &inputs,
+                                    StringRef path, uint16_t machine) {
   // Coming last, the weights get a segment of their own. Only x86-64 has an
   // option for that.
-  if (machine != llvm::ELF::EM_X86_64) {
-    arguments.push_back("--script=" + folder.getPath("weights.ld"));
-    if (llvm::Error error = folder.write(
-            "weights.ld",
-            "SECTIONS { .lrodata : { *(.lrodata) } } INSERT AFTER .bss;"))
-      return error;
-  }
+  if (machine != llvm::ELF::EM_X86_64)
+    inputs.emplace_back().write(
+        "SECTIONS { .lrodata : { *(.lrodata) } } INSERT AFTER .bss;");
   arguments.insert(arguments.end(),
                    {"-shared", "-Bsymbolic", "--no-undefined", "--eh-frame-hdr",
                     "-z", "now", "-z", "lrodata-after-bss", "--as-needed",
                     "-soname=" + llvm::sys::path::filename(path).str()});
   for (const SystemLibrary &library : kSystemLibraries) {
-    arguments.push_back(folder.getPath(library.soname));
-    if (llvm::Error error = writeStub(library, arguments.back(), machine))
+    ScratchFile &stub = inputs.emplace_back();
+    if (llvm::Error error = getError(stub))
+      return error;
+    if (llvm::Error error = writeStub(library, stub.getPath(), machine))
       return error;
   }
   return llvm::Error::success();
@@ -113,22 +113,29 @@ static llvm::Expected<std::string> beginArchive(StringRef image, StringRef name,
   return archive;
 }
 
-llvm::Expected<std::string> link(llvm::ArrayRef<std::string> objects,
-                                 const ScratchFolder &folder, StringRef path,
-                                 uint64_t weightsSize, uint16_t machine) {
-  std::vector<std::string> arguments = objects;
+llvm::Expected<std::string> link(llvm::ArrayRef<StringRef> objects,
+                                 StringRef path, uint64_t weightsSize,
+                                 uint16_t machine) {
+  std::list<ScratchFile> inputs;
+  for (StringRef object : objects)
+    inputs.emplace_back().write(object);
+  std::vector<std::string> arguments;
   if (!path.ends_with(".so"))
     arguments.emplace_back("--relocatable");
   else if (llvm::Error error =
-               addSharedOptions(arguments, folder, path, machine))
+               addSharedOptions(arguments, inputs, path, machine))
     return error;
-  std::string linked = folder.getPath("linked");
-  if (llvm::Error error = runLinker(arguments, linked))
+  for (const ScratchFile &input : inputs) {
+    if (llvm::Error error = getError(input))
+      return error;
+    arguments.push_back(input.getPath());
+  }
+  ScratchFile linked;
+  if (llvm::Error error = getError(linked))
     return error;
-  auto file = llvm::MemoryBuffer::getFile(linked);
-  if (!file)
-    return llvm::createFileError(linked, file.getError());
-  std::string image = (*file)->getBuffer().str();
+  if (llvm::Error error = runLinker(arguments, linked.getPath()))
+    return error;
+  std::string image = readBack(linked);
   placeWeightsAtEnd(image);
   if (!path.ends_with(".a"))
     return image;

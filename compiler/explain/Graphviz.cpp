@@ -2,7 +2,6 @@
 #include "compiler/Files.h"
 
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Program.h"
 
 namespace hloc {
@@ -75,26 +74,22 @@ llvm::Error layOut(MutableArrayRef<ScopeView> views) {
     return llvm::createStringError(
         "the page is laid out by Graphviz, but its `dot` is not on PATH; "
         "install it, on Debian with `apt install graphviz`");
-  ScratchFolder folder;
-  if (llvm::Error error =
-          folder.write("views.dot", [&](llvm::raw_ostream &stream) {
-            for (const ScopeView &view : views)
-              writeGraph(view, stream);
-          }))
+  ScratchFile input, output, log;
+  for (const ScopeView &view : views) {
+    FileStream stream(input);
+    writeGraph(view, stream);
+  }
+  if (llvm::Error error = getError(input))
     return error;
-  std::string input = folder.getPath("views.dot"),
-              output = folder.getPath("views.txt"),
-              log = folder.getPath("dot.log");
-  llvm::sys::ExecuteAndWait(*dot, {*dot, "-Tplain", input}, std::nullopt,
-                            {StringRef(), StringRef(output), StringRef(log)});
-  auto laidOut = llvm::MemoryBuffer::getFile(output);
-  StringRef text = laidOut ? (*laidOut)->getBuffer() : "";
+  llvm::sys::ExecuteAndWait(*dot, {*dot, "-Tplain", input.getPath()}, std::nullopt,
+                            {StringRef(), StringRef(output.getPath()), StringRef(log.getPath())});
+  std::string laidOut = readBack(output);
+  StringRef text = laidOut;
   if (llvm::all_of(views,
                    [&](ScopeView &view) { return readGraph(text, view); }))
     return llvm::Error::success();
-  auto said = llvm::MemoryBuffer::getFile(log);
   return llvm::createStringError(*dot + " could not lay out the graph: " +
-                                 (said ? (*said)->getBuffer().trim() : ""));
+                                 StringRef(readBack(log)).trim());
 }
 
 } // namespace hloc

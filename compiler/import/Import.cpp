@@ -111,7 +111,7 @@ static OwningOpRef<ModuleOp> parse(const llvm::MemoryBuffer &file,
     return nullptr;
   }
   bytes = skipByteOrderMark(bytes);
-  if (failed(checkTextLimits(bytes, path)))
+  if (failed(checkTextLimits(bytes, path, isHloText(bytes) ? TextSyntax::Hlo : TextSyntax::Mlir)))
     return nullptr;
   if (isHloText(bytes))
     return readHloText(bytes, path);

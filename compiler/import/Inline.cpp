@@ -35,10 +35,12 @@ public:
       return emitError(call)
              << "function @" << function.getName()
              << " needs a body of one block that ends in return";
-    if (!active.insert(function).second || active.size() > kMaxCallDepth)
-      return emitError(call)
-             << "function @" << function.getName()
-             << " is recursive, or called too deeply; write it as a loop";
+    if (!active.insert(function).second)
+      return emitError(call) << "function @" << function.getName()
+             << " is recursive; write it as a loop";
+    if (active.size() > kMaxCallDepth)
+      return emitError(call) << "function @" << function.getName()
+             << " is called more than " << kMaxCallDepth << " deep";
 
     int64_t count = 0;
     WalkResult walk = function.walk([&](Operation *op) {

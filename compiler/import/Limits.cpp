@@ -5,17 +5,32 @@
 
 namespace hloc {
 
-constexpr int64_t kMaxBrackets = 256;
+constexpr size_t kMaxBrackets = 256;
 
 static bool isNameLetter(char letter) {
-  return llvm::isAlnum(letter) || StringRef("_$.-").contains(letter);
+  return llvm::isAlnum(letter) || letter == '_' || letter == '$' ||
+         letter == '.' || letter == '-';
+}
+
+std::string describeOpLimit() {
+  return "the graph has more than " + std::to_string(kMaxGraphOps) +
+         " ops; write what repeats as a loop";
+}
+
+void skipString(StringRef &rest, char quote) {
+  // Weights are long strings, and memchr is fast.
+  for (bool isEscaped = true; isEscaped && !rest.empty();) {
+    StringRef content = rest.take_front(rest.find(quote));
+    isEscaped = (content.size() - content.rtrim('\\').size()) % 2 != 0;
+    rest = rest.substr(content.size() + 1);
+  }
 }
 
 namespace {
 class LimitScanner {
 public:
-  LimitScanner(StringRef text, StringAttr path)
-      : text(text), rest(text), path(path) {}
+  LimitScanner(StringRef text, StringAttr path, TextSyntax syntax)
+      : text(text), rest(text), path(path), syntax(syntax) {}
 
   LogicalResult scan() {
     while (!rest.empty())
@@ -30,8 +45,8 @@ private:
     rest = rest.drop_front();
     switch (letter) {
     case '"':
-      skipString();
-      return success();
+      skipString(rest);
+      return holdsOps() && rest.starts_with("(") ? countOp() : success();
     case '/':
       if (rest.starts_with("/"))
         rest = rest.substr(rest.find('\n'));
@@ -50,36 +65,49 @@ private:
     case ')':
     case ']':
     case '}':
-      depth = std::max<int64_t>(depth - 1, 0);
+      if (!brackets.empty())
+        brackets.pop_back();
       return success();
     case '\n':
-      hasOp = false;
-      defined = depth == 0 ? nullptr : defined;
+      defined = brackets.empty() ? nullptr : defined;
       return success();
-    case '=':
-      if (depth == 0 || std::exchange(hasOp, true) || ++numOps <= kMaxGraphOps)
-        return success();
-      return refuse() << "the graph has more than " << kMaxGraphOps
-                      << " ops; write what repeats as a loop";
     case '#':
     case '!':
       return readAlias();
-    default:
+    case '%':
+    case '@':
+    case '^':
+      rest = rest.drop_while(isNameLetter);
       return success();
+    default:
+      return llvm::isAlpha(letter) && holdsOps() ? readWord() : success();
     }
   }
 
-  void skipString() {
-    // Weights are long strings, and memchr is fast.
-    for (bool isEscaped = true; isEscaped && !rest.empty();) {
-      StringRef content = rest.take_front(rest.find('"'));
-      isEscaped = (content.size() - content.rtrim('\\').size()) % 2 != 0;
-      rest = rest.substr(content.size() + 1);
-    }
+  /// Whether an op could begin here.
+  bool holdsOps() const {
+    if (syntax == TextSyntax::Hlo)
+      return brackets.size() == 1;
+    return brackets.empty() || brackets.back() == '{';
+  }
+
+  /// Ops are counted by their names, since they need no line and no result.
+  LogicalResult readWord() {
+    StringRef word(rest.data() - 1, rest.take_while(isNameLetter).size() + 1);
+    rest = rest.drop_front(word.size() - 1);
+    if (syntax == TextSyntax::Hlo)
+      return rest.starts_with("(") ? countOp() : success();
+    bool isOp = word.contains('.') || word == "call" || word == "return";
+    return isOp && !rest.ltrim().starts_with("=") ? countOp() : success();
+  }
+
+  LogicalResult countOp() {
+    return ++numOps <= kMaxGraphOps ? success() : refuse() << describeOpLimit();
   }
 
   LogicalResult open() {
-    if (++depth > kMaxBrackets)
+    brackets.push_back(rest.data()[-1]);
+    if (brackets.size() > kMaxBrackets)
       return refuse() << "brackets are nested more than " << kMaxBrackets
                       << " deep";
     StringRef before = text.drop_back(rest.size()).drop_back().rtrim();
@@ -100,17 +128,17 @@ private:
   LogicalResult readAlias() {
     StringRef name(rest.data() - 1, rest.take_while(isNameLetter).size() + 1);
     rest = rest.drop_front(name.size() - 1);
-    if (depth == 0 && rest.ltrim().starts_with("=")) {
+    if (brackets.empty() && rest.ltrim().starts_with("=")) {
       defined = &aliases[name];
       return success();
     }
     // The parser makes room for every result up to %name#N.
     if (uint64_t number = 0; llvm::to_integer(name.drop_front(), number, 10) &&
                              number > kMaxGraphOps)
-      return refuse() << "no op has that many results";
+      return refuse() << "no op has that many results: the limit is " << kMaxGraphOps;
     if (!defined)
       return success();
-    if (defined->add(aliases.lookup(name), depth))
+    if (defined->add(aliases.lookup(name), std::ssize(brackets)))
       return success();
     return refuse() << "this alias expands to more than "
                     << NestedSize::kMaxParts
@@ -128,9 +156,10 @@ private:
 
   StringRef text, rest;
   StringAttr path;
-  int64_t depth = 0, numOps = 0;
-  /// Whether this line has been counted.
-  bool hasOp = false;
+  TextSyntax syntax;
+  /// Those that are open.
+  SmallVector<char> brackets;
+  int64_t numOps = 0;
   /// What each `#name` and `!name` stands for.
   llvm::StringMap<NestedSize> aliases;
   /// The alias whose definition this is, if any.
@@ -138,8 +167,8 @@ private:
 };
 } // namespace
 
-LogicalResult checkTextLimits(StringRef text, StringAttr path) {
-  return LimitScanner(text, path).scan();
+LogicalResult checkTextLimits(StringRef text, StringAttr path, TextSyntax syntax) {
+  return LimitScanner(text, path, syntax).scan();
 }
 
 } // namespace hloc

@@ -8,7 +8,7 @@
 
 namespace hloc {
 
-/// Once every call is inlined.
+/// In the file, and again once every call is inlined.
 constexpr int64_t kMaxGraphOps = 1'000'000;
 constexpr int64_t kMaxTensorRank = 64;
 /// Of calls between TensorFlow's functions.
@@ -31,9 +31,17 @@ struct NestedSize {
   int64_t depth = 0, parts = 0;
 };
 
+/// What to say of a file that is past kMaxGraphOps.
+std::string describeOpLimit();
+
+/// Drops what is left of a string, with its closing quote.
+void skipString(StringRef &rest, char quote = '"');
+
+enum class TextSyntax : uint8_t { Mlir, Hlo };
+
 /// Refuses MLIR or HLO text that would overflow the parser's stack, or that is
 /// too large to be worth parsing. Reads it once, and builds nothing.
-LogicalResult checkTextLimits(StringRef text, StringAttr path);
+LogicalResult checkTextLimits(StringRef text, StringAttr path, TextSyntax syntax);
 
 } // namespace hloc
 

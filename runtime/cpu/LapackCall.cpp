@@ -1,6 +1,7 @@
 #include "runtime/cpu/LapackCall.h"
 
 #include "runtime/Device.h"
+#include "runtime/Forks.h"
 #include "runtime/cpu/ThreadPool.h"
 
 #include <algorithm>
@@ -65,6 +66,8 @@ private:
                   "install it with `apt install libopenblas0-pthread`, or name "
                   "a library with 32-bit integers in HLOC_LAPACK_LIBRARY",
                   dlerror());
+    // OpenBLAS stops its threads for a fork, and a call's end would start them.
+    delayForksFirst();
     using Getter = int (*)();
     auto getParallel = reinterpret_cast<Getter>(find("openblas_get_parallel"));
     hasLocks = !getParallel || getParallel() != 0;
@@ -170,6 +173,7 @@ void LapackCall::runShare(int64_t share, void *const *buffers) const {
 }
 
 void LapackCall::run(ThreadPool &pool, void *const *buffers) {
+  ForkDelay delay;
   std::lock_guard lock(*library);
   if (numShares == 1)
     return runShare(0, buffers);

@@ -1,15 +1,14 @@
 #include "runtime/cpu/ThreadPool.h"
 
+#include "runtime/Forks.h"
 #include "runtime/cpu/FloatMode.h"
+#include "support/BlockedSignals.h"
 
 #include <algorithm>
 #include <chrono>
 #include <climits>
-#include <csignal>
 #include <linux/futex.h>
 #include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 namespace hloc::runtime {
 namespace {
@@ -47,10 +46,6 @@ bool spinUntil(Predicate isDone, std::chrono::nanoseconds patience) {
   }
 }
 
-void futex(std::atomic<uint32_t> &word, int operation, uint32_t value) {
-  syscall(SYS_futex, &word, operation, value, nullptr, nullptr, 0);
-}
-
 } // namespace
 
 unsigned countUsableProcessors() {
@@ -62,24 +57,30 @@ unsigned countUsableProcessors() {
 
 ThreadPool::ThreadPool(unsigned numThreads)
     : threads(new Thread[numThreads]), capacity(numThreads) {
+  startWorkers();
+}
+
+void ThreadPool::startWorkers() {
+  numForks = countForks();
+  for (unsigned i = 0; i < capacity; ++i)
+    threads[i].share = Units{0, 0};
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, kStackSize);
-  // Workers inherit this mask, which leaves signals to the application.
-  sigset_t all, previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
-  for (; numStarted < capacity; ++numStarted) {
+  // Workers leave signals to the application.
+  BlockedSignals blocked;
+  for (numStarted = 1; numStarted < capacity; ++numStarted) {
     Thread &thread = threads[numStarted];
     thread.pool = this;
     if (pthread_create(&thread.handle, &attributes, runWorker, &thread) != 0)
       break;
   }
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   pthread_attr_destroy(&attributes);
 }
 
 ThreadPool::~ThreadPool() {
+  if (numForks != countForks())
+    return;
   isStopping = true;
   announce();
   for (unsigned i = 1; i < numStarted; ++i)
@@ -147,6 +148,8 @@ void ThreadPool::work(unsigned self) {
 
 void ThreadPool::parallelFor(hloc_abi_task_fn task, void *const *arguments,
                              int64_t count) {
+  if (count > 1 && numForks != countForks())
+    startWorkers();
   if (count <= 1 || numStarted == 1) {
     if (count > 0)
       task(arguments, 0, count);

@@ -29,7 +29,8 @@ public:
   ThreadPool &operator=(const ThreadPool &) = delete;
   ~ThreadPool();
 
-  /// Does the tasks [0, count). One caller at a time; allocates nothing.
+  /// Does the tasks [0, count). One caller at a time. Allocates nothing, but
+  /// for new workers the first time after a fork.
   void parallelFor(hloc_abi_task_fn task, void *const *arguments,
                    int64_t count);
 
@@ -48,6 +49,7 @@ private:
     pthread_t handle = {};
   };
 
+  void startWorkers();
   static void *runWorker(void *thread);
   uint32_t awaitLoop(uint32_t seen);
   void announce();
@@ -57,6 +59,8 @@ private:
   std::unique_ptr<Thread[]> threads;
   unsigned capacity;
   unsigned numStarted = 1;
+  /// Tells which process has the workers.
+  uint32_t numForks = 0;
 
   /// A thread reads these only while it holds units of the loop, so the caller
   /// may rewrite them as soon as no units are left.

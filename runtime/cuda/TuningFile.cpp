@@ -2,13 +2,12 @@
 
 #include "runtime/Json.h"
 #include "runtime/MappedFile.h"
+#include "support/OutputFile.h"
 
 #include <algorithm>
 #include <cerrno>
 #include <cinttypes>
-#include <cstdio>
 #include <cstring>
-#include <unistd.h>
 
 namespace hloc::runtime {
 
@@ -65,17 +64,13 @@ Status TuningFile::write() const {
         quote(row.choice).c_str());
   text += "\n]}\n";
 
-  std::string partial = format("%s.%d.tmp", path.c_str(), gettid());
-  std::FILE *file = std::fopen(partial.c_str(), "we");
-  bool isWritten = file && std::fputs(text.c_str(), file) >= 0;
-  isWritten &= file && std::fclose(file) == 0;
-  if (isWritten && std::rename(partial.c_str(), path.c_str()) == 0)
+  OutputFile file(path);
+  file.write(text);
+  if (file.commit())
     return {};
-  int cause = errno;
-  unlink(partial.c_str());
   return fail(HLOC_ERROR_UNWRITABLE_FILE,
               "cannot write the tuning file '%s': %s", path.c_str(),
-              std::strerror(cause));
+              std::strerror(errno));
 }
 
 Result<std::string> TuningFile::find(const TuningKey &key) {

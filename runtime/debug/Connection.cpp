@@ -2,6 +2,7 @@
 // timeout.
 
 #include "runtime/Error.h"
+#include "runtime/Forks.h"
 #include "runtime/Text.h"
 #include "runtime/debug/Destination.h"
 
@@ -100,6 +101,11 @@ private:
 
   bool write(std::string_view json, std::string_view header,
              std::string_view elements) override {
+    if (numForks != countForks()) {
+      problem = "the connection belongs to the process that this one was "
+                "forked from; make a sink after the fork";
+      return false;
+    }
     std::string frame =
         format("%zu %zu\n", json.size(), header.size() + elements.size());
     return (sendAll(frame.append(json).append(header)) && sendAll(elements)) ||
@@ -108,6 +114,7 @@ private:
 
   int timeoutMs;
   int socket = -1;
+  uint32_t numForks = countForks();
 };
 
 } // namespace

@@ -3,6 +3,7 @@
 
 #include "runtime/Error.h"
 #include "runtime/debug/Destination.h"
+#include "support/OutputFile.h"
 
 #include <cerrno>
 #include <cinttypes>
@@ -12,19 +13,6 @@
 
 namespace hloc::runtime {
 namespace {
-
-/// Never opens what is there already, so it follows no link.
-constexpr int kCreateNew = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
-
-bool writeAll(int file, std::string_view bytes) {
-  while (!bytes.empty()) {
-    ssize_t count = ::write(file, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR)
-      return false;
-    bytes.remove_prefix(count < 0 ? 0 : count);
-  }
-  return true;
-}
 
 class DumpFolder final : public Destination {
 public:
@@ -46,8 +34,9 @@ public:
     if (folder < 0 && !problem.empty())
       return true;
     problem.clear();
+    // Never opens what is there already, so it follows no link.
     if (folder >= 0)
-      index = openat(folder, kDumpIndexName, kCreateNew, 0666);
+      index = openat(folder, kDumpIndexName, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
     if (index < 0 && errno == EEXIST)
       return false;
     if (index < 0)
@@ -60,26 +49,15 @@ private:
              std::string_view elements) override {
     std::string line(json), name;
     if (!header.empty() || !elements.empty()) {
-      int file = -1;
-      do {
-        name = format("%06" PRId64 ".npy", numFiles++);
-        file = openat(folder, name.c_str(), kCreateNew, 0666);
-      } while (file < 0 && errno == EEXIST);
-      if (file < 0)
-        return failWithErrno("cannot make a file");
-      bool isWritten = writeAll(file, header) && writeAll(file, elements);
-      if (close(file) != 0 || !isWritten)
-        return abandon(name);
+      while (!addFile(name = format("%06" PRId64 ".npy", numFiles++), header, elements))
+        if (errno != EEXIST)
+          return failWithErrno("cannot write");
       line.insert(line.size() - 1, format(", \"file\": \"%s\"", name.c_str()));
     }
     line += '\n';
-    if (!writeAll(index, line))
-      return abandon(name);
-    indexSize += std::ssize(line);
-    return true;
-  }
-
-  bool abandon(const std::string &name) {
+    off_t indexSize = lseek(index, 0, SEEK_END);
+    if (writeAll(index, line))
+      return true;
     failWithErrno("cannot write");
     if (!name.empty())
       unlinkat(folder, name.c_str(), 0);
@@ -87,8 +65,15 @@ private:
     return false;
   }
 
+  bool addFile(const std::string &name, std::string_view header, std::string_view elements) const {
+    OutputFile file(folder, name);
+    file.write(header);
+    file.write(elements);
+    return file.commit();
+  }
+
   int folder = -1, index = -1;
-  int64_t numFiles = 0, indexSize = 0;
+  int64_t numFiles = 0;
 };
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "runtime/debug/Sink.h"
 
+#include "runtime/Forks.h"
 #include "runtime/NpyHeader.h"
 #include "runtime/debug/Destination.h"
 #include "runtime/debug/RecordJson.h"
@@ -50,6 +51,7 @@ public:
   }
 
   Status check() override {
+    ForkDelay delay;
     std::lock_guard lock(mutex);
     if (destination->confirm())
       return {};

@@ -9,9 +9,9 @@ target_link_libraries(hloc_arrays
   PRIVATE ZLIB::ZLIB)
 
 add_library(hloc_cli STATIC
-  Driver.cpp Inspect.cpp Options.cpp Run.cpp Tables.cpp debug/Diff.cpp
-  debug/Dump.cpp debug/Listener.cpp debug/Profile.cpp debug/Record.cpp
-  debug/Watches.cpp)
+  Driver.cpp Inspect.cpp Options.cpp Outputs.cpp Overwrites.cpp Run.cpp
+  Tables.cpp debug/Diff.cpp debug/Dump.cpp debug/Listener.cpp
+  debug/Profile.cpp debug/Record.cpp debug/Watches.cpp)
 target_link_libraries(hloc_cli PUBLIC hloc_arrays)
 
 add_executable(hloc-run HlocRunMain.cpp)
@@ -19,5 +19,5 @@ target_link_libraries(hloc-run PRIVATE hloc_cli)
 
 if(HLOC_BUILD_COMPILER)
   add_executable(hloc Compile.cpp HlocMain.cpp Progress.cpp)
-  target_link_libraries(hloc PRIVATE hloc_cli hloc_compiler absl::cleanup)
+  target_link_libraries(hloc PRIVATE hloc_cli hloc_compiler)
 endif()

@@ -1,15 +1,15 @@
 #include "tools/cli/Compile.h"
 
 #include "compiler/Compiler.h"
+#include "support/ArtifactFiles.h"
+#include "support/ScratchFile.h"
+#include "tools/cli/Overwrites.h"
 #include "tools/cli/Progress.h"
 #include "tools/cli/debug/Dump.h"
 #include "tools/cli/debug/Profile.h"
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/strip.h"
 
-#include <cerrno>
-#include <cstdlib>
 #include <filesystem>
 
 namespace hloc::cli {
@@ -103,6 +103,7 @@ absl::StatusOr<Compilation> prepare(const Options &options,
                      return isGiven(options, name);
                    }});
   HLOC_RETURN_IF_ERROR(diagnosed(graph.status()));
+  HLOC_RETURN_IF_ERROR(refuseOverwrites(options, graph->listFiles()));
 
   Compilation compilation = {std::move(*graph)};
   for (const GraphTensor &input : compilation.graph.getInputs())
@@ -161,20 +162,12 @@ absl::Status writeOutput(const Options &options, std::string_view text) {
 }
 
 absl::StatusOr<Model> compileAndLoad(Compilation &compilation) {
-  const char *parent = std::getenv("TMPDIR");
-  std::string folder =
-      concat(parent && *parent ? parent : "/tmp", "/hloc-XXXXXX");
-  if (!mkdtemp(folder.data()))
-    return fault("cannot create '", folder, "': ", std::strerror(errno),
-                 "; set TMPDIR to a folder that can be written");
-  absl::Cleanup removeFolder = [&] {
-    std::error_code ignored;
-    std::filesystem::remove_all(folder, ignored);
-  };
-  std::string path = folder + "/model.so";
-  HLOC_RETURN_IF_ERROR(
-      diagnosed(compilation.graph.compile(compilation.options, path)));
-  return loadModel(path);
+  ScratchFile file;
+  if (!file.getProblem().empty())
+    return fault(file.getProblem());
+  HLOC_RETURN_IF_ERROR(diagnosed(compilation.graph.compile(
+      compilation.options, {"model.so", file.getPath()})));
+  return loadModel(file.getPath());
 }
 
 } // namespace
@@ -186,7 +179,7 @@ absl::StatusOr<std::string> compile(const Options &options,
   Graph &graph = compilation->graph;
   if (options.emit.empty()) {
     HLOC_RETURN_IF_ERROR(
-        diagnosed(graph.compile(compilation->options, options.output)));
+        diagnosed(graph.compile(compilation->options, *ArtifactFiles::of(options.output))));
     return "";
   }
 

@@ -1,9 +1,12 @@
 #include "tools/cli/Driver.h"
 
 #include "tools/cli/Inspect.h"
+#include "tools/cli/Overwrites.h"
 #include "tools/cli/debug/Diff.h"
 #include "tools/cli/debug/Dump.h"
 #include "tools/cli/debug/Listener.h"
+
+#include <csignal>
 
 namespace hloc::cli {
 
@@ -42,6 +45,7 @@ execute(Tool tool, std::span<const std::string> arguments,
     return inspect(options->subject, options->json);
   if (options->command == Command::Debug)
     return debug(*options, out, notes);
+  HLOC_RETURN_IF_ERROR(refuseOverwrites(*options, {options->subject}));
   if (options->command == Command::Explain) {
     if (isNativeFile(options->subject))
       return fault(
@@ -64,6 +68,8 @@ execute(Tool tool, std::span<const std::string> arguments,
 int runTool(std::span<const std::string> arguments,
             const CompilerHooks *compiler, std::ostream &out,
             std::ostream &errors) {
+  // A limit on the size of files is then reported like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
   Tool tool = compiler ? Tool::Hloc : Tool::HlocRun;
   if (arguments.empty()) {
     errors << getHelp(tool, Command::None);

@@ -2,12 +2,11 @@
 
 #include "runtime/ElfFile.h"
 #include "runtime/MappedFile.h"
+#include "support/OutputFile.h"
 
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
-#include <sys/stat.h>
-#include <unistd.h>
 
 namespace hloc::cli {
 
@@ -45,47 +44,14 @@ absl::StatusOr<Bytes> readFile(const std::string &path) {
   return fault("cannot read '", path, "': ", std::strerror(errno));
 }
 
-static bool writeAndClose(FILE *file,
-                          std::span<const std::string_view> pieces) {
-  if (!file)
-    return false;
-  bool succeeded = true;
-  for (std::string_view piece : pieces)
-    if (succeeded && !piece.empty())
-      succeeded = std::fwrite(piece.data(), piece.size(), 1, file) == 1;
-  return std::fclose(file) == 0 && succeeded;
-}
-
 absl::Status writeFile(const std::string &path,
                        std::span<const std::string_view> pieces) {
-  auto failure = [&] {
-    return fault("cannot write '", path, "': ", std::strerror(errno));
-  };
-  // A device or a pipe must not be replaced.
-  struct stat existing;
-  bool exists = stat(path.c_str(), &existing) == 0;
-  if (exists && !S_ISREG(existing.st_mode))
-    return writeAndClose(std::fopen(path.c_str(), "wb"), pieces)
-               ? absl::OkStatus()
-               : failure();
-
-  std::error_code unresolved;
-  std::string target = std::filesystem::canonical(path, unresolved);
-  if (unresolved)
-    target = path;
-  std::string partial = target + ".XXXXXX";
-  int descriptor = mkstemp(partial.data());
-  if (descriptor < 0)
-    return failure();
-  mode_t mask = umask(0);
-  umask(mask);
-  fchmod(descriptor, exists ? existing.st_mode & 0777 : 0666 & ~mask);
-  if (writeAndClose(fdopen(descriptor, "wb"), pieces) &&
-      std::rename(partial.c_str(), target.c_str()) == 0)
+  OutputFile file(path);
+  for (std::string_view piece : pieces)
+    file.write(piece);
+  if (file.commit())
     return absl::OkStatus();
-  absl::Status status = failure();
-  unlink(partial.c_str());
-  return status;
+  return fault("cannot write '", path, "': ", std::strerror(errno));
 }
 
 } // namespace hloc::cli

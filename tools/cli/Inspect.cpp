@@ -146,8 +146,8 @@ bool isNativeFile(const std::string &path) {
 absl::StatusOr<std::string> inspect(const std::string &path, bool asJson) {
   absl::StatusOr<Bytes> file = readFile(path);
   HLOC_RETURN_IF_ERROR(file);
-  if (runtime::hasBrokenSeal(file->view))
-    return fault("'", path, "' is corrupt; copy or compile it again");
+  if (auto problem = runtime::findSealProblem(file->view); !problem.empty())
+    return fault("'", path, "' ", problem);
   std::optional<std::string_view> text = findDescription(file->view);
   if (!text)
     return fault("'", path,

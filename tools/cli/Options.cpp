@@ -3,6 +3,7 @@
 #include "hloc/debug.h"
 #include "runtime/Scanner.h"
 #include "runtime/Text.h"
+#include "support/ArtifactFiles.h"
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
@@ -52,7 +53,7 @@ constexpr Flag kFlags[] = {
     {"--inputs", "FILE", kRunning, &Options::inputs,
      "named arrays, as .npz, .npy or .safetensors; may be repeated"},
     {"--outputs", "FILE", bit(Command::Run), &Options::outputs,
-     "the .npz to write; without it, the first few values are printed"},
+     "the .npz, .npy or .safetensors to write; else a few values are printed"},
     {"--device", "DEVICE", kRunning, &Options::device,
      "cpu or gpu:N; the default is cpu, if the artifact has code for it"},
     {"--device-map", "gpu:0=2,...", kRunning, &Options::deviceMap,
@@ -402,11 +403,8 @@ absl::Status checkCombination(Tool tool, std::span<const Flag *const> given,
     return misuse("--device takes cpu or gpu:N, not '", options.device, "'");
   if (!options.device.empty() && !options.deviceMap.empty())
     return misuse("give --device or --device-map, not both");
-  if (options.command == Command::Compile && options.emit.empty()) {
-    std::string extension = std::filesystem::path(options.output).extension();
-    if (extension != ".so" && extension != ".a" && extension != ".o")
-      return misuse("name the artifact with -o NAME.so, NAME.a or NAME.o");
-  }
+  if (options.command == Command::Compile && options.emit.empty() && !ArtifactFiles::of(options.output))
+    return misuse("name the artifact with -o NAME.so, NAME.a or NAME.o");
   return checkDebugFlags(options);
 }
 

@@ -1,5 +1,7 @@
 #include "tools/cli/Progress.h"
 
+#include "support/BlockedSignals.h"
+
 #include <cstdio>
 #include <cstdlib>
 #include <unistd.h>
@@ -8,8 +10,11 @@ namespace hloc::cli {
 
 Progress::Progress(std::string firstStage) : stage(std::move(firstStage)) {
   const char *terminal = std::getenv("TERM");
-  if (isatty(STDERR_FILENO) && (!terminal || std::string(terminal) != "dumb"))
+  if (isatty(STDERR_FILENO) && (!terminal || std::string(terminal) != "dumb")) {
+    // Signals are left to the thread that knows when a file is half named.
+    BlockedSignals blocked;
     thread = std::thread(&Progress::show, this);
+  }
 }
 
 Progress::~Progress() {

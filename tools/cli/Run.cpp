@@ -1,6 +1,7 @@
 #include "tools/cli/Run.h"
 
 #include "tools/cli/Elements.h"
+#include "tools/cli/Outputs.h"
 #include "tools/cli/Tables.h"
 #include "tools/cli/debug/Profile.h"
 #include "tools/cli/debug/Watches.h"
@@ -9,7 +10,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <set>
 
 namespace hloc::cli {
 namespace {
@@ -88,23 +88,6 @@ absl::Status reportSolvers(Session &session, const Options &options,
     return fault(text);
   notes << "warning: " << text << "\n";
   return absl::OkStatus();
-}
-
-absl::StatusOr<std::vector<Array>> allocateOutputs(const Job &job) {
-  std::vector<Array> arrays;
-  std::set<std::string> names;
-  for (const hloc_tensor_info &output : job.model.outputs(job.entry)) {
-    // A graph may give two results one name; a file cannot.
-    std::string name = output.name;
-    while (!names.insert(name).second)
-      name += concat("_", output.position);
-    absl::StatusOr<Bytes> bytes = allocateBytes(output.size);
-    HLOC_RETURN_IF_ERROR(bytes);
-    arrays.push_back({name, output.element_type,
-                      hloc_element_type_size(output.element_type),
-                      getShape(output), *bytes});
-  }
-  return arrays;
 }
 
 hloc_buffer getBuffer(const Array &array) {
@@ -212,13 +195,16 @@ absl::StatusOr<std::string> runJob(const Job &job, const Options &options,
                                    std::ostream &out, std::ostream &notes) {
   absl::StatusOr<Session> session = openSession(job, options);
   HLOC_RETURN_IF_ERROR(session);
+  // That fails, and had better do so before the runs.
+  if (!options.saveVariables.empty() && hloc_model_num_variables(job.model.get()) == 0)
+    HLOC_RETURN_IF_ERROR(check(session->saveVariables(options.saveVariables)));
   if (options.logPlacement && !options.deviceMap.empty())
     notes << "these GPUs are bound to others: " << options.deviceMap << "\n";
   else if (options.logPlacement && options.device.starts_with("gpu"))
     notes << "every GPU above is bound to " << session->device() << "\n";
   if (options.logAlgorithms)
     notes << session->algorithms();
-  absl::StatusOr<std::vector<Array>> results = allocateOutputs(job);
+  absl::StatusOr<std::vector<Array>> results = allocateOutputs(job.model.outputs(job.entry), options.outputs, notes);
   HLOC_RETURN_IF_ERROR(results);
 
   std::vector<hloc_buffer> inputs, outputs;
@@ -247,7 +233,7 @@ absl::StatusOr<std::string> runJob(const Job &job, const Options &options,
 
   std::string report;
   if (!options.outputs.empty())
-    HLOC_RETURN_IF_ERROR(writeNpz(options.outputs, *results));
+    HLOC_RETURN_IF_ERROR(writeOutputs(options.outputs, *results));
   else if (!options.json)
     for (const Array &result : *results)
       report += concat(sanitize(result.name), ": ", spellType(result), " = ",

@@ -21,4 +21,20 @@ absl::StatusOr<std::vector<Array>> parseSafetensors(const Bytes &file) {
   return arrays;
 }
 
+absl::Status writeSafetensors(const std::string &path, std::span<const Array> arrays) {
+  std::vector<hloc_tensor_info> tensors;
+  std::vector<std::string_view> pieces(1);
+  for (const Array &array : arrays) {
+    hloc_tensor_info &tensor = tensors.emplace_back();
+    tensor.name = array.name.c_str();
+    tensor.element_type = array.type;
+    tensor.rank = array.shape.size();
+    tensor.dims = array.shape.data();
+    tensor.size = pieces.emplace_back(array.bytes.view).size();
+  }
+  std::string header = runtime::Safetensors::writeHeader(tensors, /*areVariables=*/false);
+  pieces[0] = header;
+  return writeFile(path, pieces);
+}
+
 } // namespace hloc::cli

@@ -2,6 +2,7 @@
 
 add_executable(hloc-gpusim launcher/Main.cpp launcher/Options.cpp
                            launcher/Simulation.cpp launcher/Stats.cpp)
+target_link_libraries(hloc-gpusim PRIVATE hloc_support)
 # The last place to look for ptxas.
 target_compile_definitions(hloc-gpusim PRIVATE
                            HLOC_BUILD_CUDA_ROOT="${HLOC_CUDA_ROOT}")

@@ -98,21 +98,22 @@ LogicalResult assembleCubins(Program &program, StringRef ptx) {
   std::optional<std::string> ptxas = findInToolkit("bin/ptxas");
   if (!ptxas)
     return success();
-  ScratchFolder folder;
-  std::string input = folder.getPath("kernels.ptx");
-  if (llvm::Error error = folder.write("kernels.ptx", ptx))
-    return program.emitError() << llvm::toString(std::move(error));
+  ScratchFile input;
+  input.write(ptx);
+  size_t count = program.target.gpuArchitectures.size();
+  std::vector<ScratchFile> logs(count), cubins(count);
+  if (!input.getProblem().empty())
+    return program.emitError() << input.getProblem();
 
   // All at once, since ptxas takes longer than the rest of compilation.
   SmallVector<llvm::sys::ProcessInfo> processes;
   auto getName = [](int64_t number) { return "sm_" + std::to_string(number); };
-  for (int64_t architecture : program.target.gpuArchitectures) {
-    std::string name = getName(architecture),
-                log = folder.getPath(name + ".log");
+  for (auto [architecture, log, cubin] : llvm::zip(program.target.gpuArchitectures, logs, cubins)) {
+    std::string said = log.getPath();
     processes.push_back(llvm::sys::ExecuteNoWait(
         *ptxas,
-        {*ptxas, "-v", "-arch", name, input, "-o", folder.getPath(name)},
-        std::nullopt, {StringRef(), StringRef(log), StringRef(log)}));
+        {*ptxas, "-v", "-arch", getName(architecture), input.getPath(), "-o", cubin.getPath()},
+        std::nullopt, {StringRef(), StringRef(said), StringRef(said)}));
   }
   auto succeeded =
       llvm::map_to_vector(processes, [](llvm::sys::ProcessInfo process) {
@@ -120,17 +121,13 @@ LogicalResult assembleCubins(Program &program, StringRef ptx) {
                llvm::sys::Wait(process, std::nullopt).ReturnCode == 0;
       });
 
-  for (auto [architecture, isAssembled] :
-       llvm::zip(program.target.gpuArchitectures, succeeded)) {
-    std::string name = getName(architecture);
-    auto log = llvm::MemoryBuffer::getFile(folder.getPath(name + ".log"));
-    auto cubin = llvm::MemoryBuffer::getFile(folder.getPath(name));
-    StringRef report = log ? (*log)->getBuffer().trim() : "";
-    if (!isAssembled || !cubin)
+  for (auto [architecture, isAssembled, log, cubin] :
+       llvm::zip(program.target.gpuArchitectures, succeeded, logs, cubins)) {
+    std::string report = readBack(log), image = readBack(cubin);
+    if (!isAssembled || image.empty())
       return program.emitError()
-             << *ptxas << " failed for " << name << ": " << report;
-    program.gpuImages.push_back({false, architecture,
-                                 (*cubin)->getBuffer().str(),
+             << *ptxas << " failed for " << getName(architecture) << ": " << StringRef(report).trim();
+    program.gpuImages.push_back({false, architecture, image,
                                  readRegisterUse(report)});
   }
   return success();

@@ -219,7 +219,7 @@ Shape Scanner::readOrder(int64_t rank) {
 HloShape Scanner::readShape(unsigned depth) {
   HloShape shape;
   if (depth > kMaxTupleDepth)
-    fail("tuples nest too deeply");
+    fail("tuples are nested more than " + Twine(kMaxTupleDepth) + " deep");
   if (accept("(")) {
     readItems(")", [&] { shape.elements.push_back(readShape(depth + 1)); });
     return shape;
@@ -238,7 +238,7 @@ HloShape Scanner::readShape(unsigned depth) {
     int64_t size = readInteger();
     count *= double(std::max<int64_t>(size, 1));
     if (size < 0 || count > kMaxElements || sizes.size() >= kMaxRank)
-      fail("the shape is negative or too large");
+      fail("the shape is negative or too large: a tensor may have 64 TiB and " + Twine(kMaxRank) + " dimensions");
     sizes.push_back(isBound ? ShapedType::kDynamic : size);
   });
   shape.order = readOrder(sizes.size());

@@ -104,7 +104,7 @@ void Call::checkInput(size_t i) {
   } else if (letter == 'k') {
     expect(known->size() == 1, "one integer");
   } else if (letter == 'h' && !isSound(*known)) {
-    fail("no tensor can have the shape {0}", toString(*known));
+    fail("no tensor can have the shape {0}: {1}", toString(*known), kShapeLimits);
   }
 }
 
@@ -115,7 +115,7 @@ void Call::verifyOps(Operation *last) {
                         block->end())) {
     for (Value result : op.getResults())
       if (!isSound(shapeOf(result)))
-        fail("no tensor can have the shape {0}", toString(shapeOf(result)));
+        fail("no tensor can have the shape {0}: {1}", toString(shapeOf(result)), kShapeLimits);
     if (hasFailed() || failed(op.getName().verifyInvariants(&op)) ||
         failed(op.getName().verifyRegionInvariants(&op)))
       return;
@@ -303,7 +303,7 @@ Shape Call::getCommonShape(ArrayRef<int64_t> a, ArrayRef<int64_t> b) {
 Expr Call::expand(Value value, ArrayRef<int64_t> shape) {
   auto rank = int64_t(shape.size());
   if (!isSound(shape))
-    fail("no tensor can have the shape {0}", toString(shape));
+    fail("no tensor can have the shape {0}: {1}", toString(shape), kShapeLimits);
   else if (ArrayRef(getCommonShape(shapeOf(value), shape)) != shape)
     fail("the shape {0} does not broadcast to {1}", toString(shapeOf(value)),
          toString(shape));

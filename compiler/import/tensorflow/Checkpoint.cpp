@@ -47,10 +47,21 @@ llvm::Expected<Checkpoint> Checkpoint::open(const std::string &prefix) {
   return checkpoint;
 }
 
+std::string Checkpoint::getShardPath(int shard) const {
+  return llvm::formatv("{0}.data-{1:d5}-of-{2:d5}", prefix, shard, numShards);
+}
+
+std::vector<std::string> Checkpoint::listFiles() const {
+  std::vector<std::string> files = {prefix + ".index"};
+  // Each shard has an entry, so a damaged count costs no time.
+  for (int shard = 0; shard < std::min<int64_t>(numShards, std::ssize(index)); ++shard)
+    files.push_back(getShardPath(shard));
+  return files;
+}
+
 llvm::Expected<StringRef>
 Checkpoint::readData(const wire::CheckpointEntry &entry, int64_t size) {
-  std::string path = llvm::formatv("{0}.data-{1:d5}-of-{2:d5}", prefix,
-                                   entry.shard_id(), numShards);
+  std::string path = getShardPath(entry.shard_id());
   std::unique_ptr<llvm::MemoryBuffer> &shard = shards[entry.shard_id()];
   if (!shard) {
     auto file = readFile(path);

@@ -19,12 +19,15 @@ class Checkpoint {
 public:
   static llvm::Expected<Checkpoint> open(const std::string &prefix);
 
+  std::vector<std::string> listFiles() const;
+
   /// `slice` is empty, or as RestoreV2 spells it: "4 6 0,2:-". A large value
   /// points into memory that the checkpoint owns.
   llvm::Expected<ElementsAttr> read(MLIRContext *context, StringRef key,
                                     StringRef slice);
 
 private:
+  std::string getShardPath(int shard) const;
   llvm::Expected<StringRef> readData(const wire::CheckpointEntry &entry,
                                      int64_t size);
 

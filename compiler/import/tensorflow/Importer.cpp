@@ -106,7 +106,7 @@ Importer::getInputTypes(size_t entry, const CompileOptions &options) {
     }
     if (!isSound(shape))
       return emitError(loc) << "input '" << name << "' cannot have the shape "
-                            << toString(shape);
+                            << toString(shape) << ": " << kShapeLimits;
     types.push_back(RankedTensorType::get(
         shape, getElementType(loc.getContext(), port.type)));
   }

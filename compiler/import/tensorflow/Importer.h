@@ -25,6 +25,10 @@ public:
   /// Those of the others, as ENTRY:INPUT.
   std::vector<GraphTensor> getLaterInputs() const;
 
+  std::vector<std::string> listCheckpointFiles() const {
+    return checkpoint ? checkpoint->listFiles() : std::vector<std::string>();
+  }
+
   /// Null after an error. Large constants point into the importer.
   OwningOpRef<ModuleOp> import(const CompileOptions &options);
 

@@ -7,6 +7,7 @@
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/io/zero_copy_stream_impl_lite.h"
 #include "google/protobuf/text_format.h"
+#include "google/protobuf/wire_format_lite.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -300,6 +301,45 @@ static Encoding findEncoding(StringRef bytes) {
 
 bool isModel(StringRef bytes) { return findEncoding(bytes) != Encoding::None; }
 
+/// Counts the `op` fields that hold a string, and builds nothing.
+static int64_t countNodesInText(StringRef rest) {
+  auto isLetter = [](char c) { return llvm::isAlnum(c) || c == '_'; };
+  int64_t count = 0;
+  while (!rest.empty() && count <= kMaxGraphOps) {
+    char first = rest.front();
+    StringRef token = rest.take_front(std::max<size_t>(rest.take_while(isLetter).size(), 1));
+    rest = rest.drop_front(token.size());
+    if (first == '"' || first == '\'')
+      skipString(rest, first);
+    else if (first == '#')
+      rest = rest.substr(rest.find('\n'));
+    else if (token == "op")
+      count += rest.ltrim(": \t\r\n").take_front().find_first_of("\"'") == 0;
+  }
+  return count;
+}
+
+/// The same for a binary message, in which it visits only what holds nodes.
+static int64_t countNodes(protobuf::io::CodedInputStream &stream,
+                          const protobuf::Descriptor &message) {
+  using protobuf::internal::WireFormatLite;
+  int64_t count = 0;
+  while (uint32_t tag = count <= kMaxGraphOps ? stream.ReadTag() : 0) {
+    const auto *field = message.FindFieldByNumber(WireFormatLite::GetTagFieldNumber(tag));
+    const protobuf::Descriptor *type = field ? field->message_type() : nullptr;
+    count += type == wire::Node::descriptor();
+    if (llvm::is_contained({wire::MetaGraph::descriptor(), wire::Graph::descriptor(),
+                            wire::Graph::Library::descriptor(), wire::Function::descriptor()}, type)) {
+      auto outer = stream.ReadLengthAndPushLimit();
+      count += countNodes(stream, *type);
+      stream.PopLimit(outer);
+    } else if (!WireFormatLite::SkipField(&stream, tag)) {
+      break;
+    }
+  }
+  return count;
+}
+
 static LogicalResult parse(StringRef bytes, bool isText, StringAttr path,
                            protobuf::Message &message) {
   constexpr int kMaxDepth = 100;
@@ -309,6 +349,9 @@ static LogicalResult parse(StringRef bytes, bool isText, StringAttr path,
     return emitError(loc) << "a TensorFlow graph cannot be larger than 2 GB";
   if (isText)
     bytes = skipByteOrderMark(bytes);
+  protobuf::io::CodedInputStream coded(bytes.bytes_begin(), int(bytes.size()));
+  if ((isText ? countNodesInText(bytes) : countNodes(coded, *message.GetDescriptor())) > kMaxGraphOps)
+    return emitError(loc) << describeOpLimit();
   protobuf::io::ArrayInputStream stream(bytes.data(), int(bytes.size()));
   if (!isText) {
     if (message.ParseFromZeroCopyStream(&stream))

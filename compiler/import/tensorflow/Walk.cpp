@@ -370,9 +370,10 @@ Items importCall(Emitter &emitter, StringRef name, const Items &arguments,
   if (function.numArguments != arguments.size())
     return refuse("takes " + Twine(function.numArguments) + " arguments, not " +
                   Twine(arguments.size()));
-  if (llvm::is_contained(emitter.callers, &function) ||
-      emitter.callers.size() > kMaxFunctionDepth)
-    return refuse("is recursive, or called too deeply; write it as a loop");
+  if (llvm::is_contained(emitter.callers, &function))
+    return refuse("is recursive; write it as a loop");
+  if (emitter.callers.size() > kMaxFunctionDepth)
+    return refuse("is called more than " + Twine(kMaxFunctionDepth) + " deep");
   if (emitter.numImported + function.numInlinedNodes > kMaxGraphOps)
     return refuse("gives the graph more than " + Twine(kMaxGraphOps) +
                   " nodes once its calls are inlined");

@@ -2,6 +2,8 @@
 
 #include "runtime/bindings/python/Binding.h"
 
+#include "runtime/Forks.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -64,7 +66,7 @@ struct BoundSession {
                              taken = getBuffers(outputs);
     std::vector<SolverFailure> failures;
     check(withoutGil([&] {
-      std::lock_guard turn(mutex);
+      std::lock_guard lock(turn);
       Status status = session.run(given, taken, options);
       return status.ok() && checksSolvers ? copyFailures(failures)
                                           : std::move(status);
@@ -75,7 +77,7 @@ struct BoundSession {
   nb::list listSolverFailures() {
     std::vector<SolverFailure> failures;
     check(withoutGil([&] {
-      std::lock_guard turn(mutex);
+      std::lock_guard lock(turn);
       return copyFailures(failures);
     }));
     return describe(failures);
@@ -103,7 +105,7 @@ struct BoundSession {
 
   Session session;
   /// Keeps a run and its solvers' status together.
-  std::mutex mutex;
+  runtime::Turn turn;
 };
 
 template <auto Copy>

@@ -7,7 +7,6 @@
 #include "absl/strings/strip.h"
 
 #include <cerrno>
-#include <csignal>
 #include <list>
 #include <netdb.h>
 #include <poll.h>
@@ -221,7 +220,6 @@ private:
 
 absl::Status listenForRecords(const Options &options, std::ostream &out,
                               std::ostream &notes) {
-  std::signal(SIGXFSZ, SIG_IGN);
   Listener listener(options, out, notes);
   HLOC_RETURN_IF_ERROR(listener.open());
   return listener.serve();

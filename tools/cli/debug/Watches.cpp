@@ -4,8 +4,6 @@
 
 #include "absl/strings/str_join.h"
 
-#include <csignal>
-
 namespace hloc::cli {
 
 absl::Status Watches::addSink(const SinkOptions &settings) {
@@ -22,8 +20,6 @@ absl::Status Watches::attach(const Session &session, RunOptions &run,
                              std::ostream &notes) {
   if (options.watches.empty() && !options.findNan)
     return absl::OkStatus();
-  // A limit on the size of files is then reported like a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
   for (const std::string &url : options.debugUrls) {
     SinkOptions settings;
     settings.url = url.c_str();

@@ -1,5 +1,6 @@
 #include "tools/gpusim/launcher/Simulation.h"
 
+#include "support/OutputFile.h"
 #include "tools/gpusim/core/Text.h"
 #include "tools/gpusim/launcher/Stats.h"
 
@@ -101,9 +102,14 @@ void overrideLibraries(const Options &options, const fs::path &standIns, const f
   }
 }
 
-volatile std::sig_atomic_t commandProcess = 0;
+volatile std::sig_atomic_t commandProcess = 0, earlySignal = 0;
 
-void forwardSignal(int signal) { kill(commandProcess, signal); }
+void forwardSignal(int signal) {
+  if (commandProcess != 0)
+    kill(commandProcess, signal);
+  else
+    earlySignal = signal;
+}
 
 int runCommand(const std::vector<char *> &command) {
   pid_t child = fork();
@@ -118,8 +124,8 @@ int runCommand(const std::vector<char *> &command) {
     _exit(error == ENOENT ? 127 : 126);
   }
   commandProcess = child;
-  for (int signal : {SIGINT, SIGTERM, SIGHUP})
-    std::signal(signal, forwardSignal);
+  if (earlySignal != 0)
+    kill(child, earlySignal);
   int status = 0;
   while (waitpid(child, &status, 0) < 0)
     if (errno != EINTR)
@@ -129,24 +135,6 @@ int runCommand(const std::vector<char *> &command) {
   fail("'", command[0],
        "' was ended by a signal: ", strsignal(WTERMSIG(status)));
   return 128 + WTERMSIG(status);
-}
-
-/// A regular file appears whole or not at all; /dev/stdout and its like cannot
-/// be renamed over.
-bool writeWhole(const std::string &path, const std::string &text) {
-  std::error_code error;
-  fs::file_status status = fs::symlink_status(path, error);
-  if (fs::exists(status) && !fs::is_regular_file(status))
-    return static_cast<bool>(std::ofstream(path, std::ios::app)
-                             << text << std::flush);
-  std::string partial = concat(path, ".partial-", getpid());
-  if (std::ofstream(partial) << text << std::flush &&
-      std::rename(partial.c_str(), path.c_str()) == 0)
-    return true;
-  int cause = errno;
-  fs::remove(partial, error);
-  errno = cause;
-  return false;
 }
 
 } // namespace
@@ -160,6 +148,10 @@ int simulate(const Options &options) {
   if (standIns.native().find_first_of(":;") != std::string::npos)
     return fail("cannot load libraries from ", standIns.native(),
                 "; move hloc to a path without ':' or ';'");
+  // A signal that ended this process would leave the folder behind.
+  for (int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXFSZ})
+    if (std::signal(signal, forwardSignal) == SIG_IGN)
+      std::signal(signal, SIG_IGN);
   ScratchFolder scratch;
   fs::path controlPath = scratch.getPath() / "control";
   ControlBlock *block =
@@ -188,10 +180,13 @@ int simulate(const Options &options) {
 
   int status = runCommand(options.command);
   bool hasFailed = block->faults > 0;
-  if (!options.statsPath.empty() &&
-      !writeWhole(options.statsPath, formatStats(*block)))
-    hasFailed = fail("cannot write ", options.statsPath, ": ",
-                     std::strerror(errno)) != 0;
+  if (!options.statsPath.empty()) {
+    OutputFile stats(options.statsPath);
+    stats.write(formatStats(*block));
+    if (!stats.commit())
+      hasFailed = fail("cannot write ", options.statsPath, ": ",
+                       std::strerror(errno)) != 0;
+  }
   return status == 0 && hasFailed ? 1 : status;
 }
 

@@ -10,7 +10,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, cast
+from typing import IO, TYPE_CHECKING, Any, Literal, TypedDict, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,18 +57,24 @@ def get_environment() -> dict[str, str]:
     return {**(found[0] if found else {}), **os.environ}
 
 
-def save_arrays(arrays: Mapping[str, ArrayLike], path: Path) -> Path:
+def get_path(scratch: IO[bytes]) -> str:
+    """A scratch file has no name, so that nothing is left behind if the process is killed."""
+    return f"/dev/fd/{scratch.fileno()}"
+
+
+def save_arrays(arrays: Mapping[str, ArrayLike], scratch: IO[bytes]) -> str:
     # Not np.savez, whose own parameters would clash with some names.
-    with zipfile.ZipFile(path, "w") as archive:
+    with zipfile.ZipFile(scratch, "w") as archive:
         for name, value in arrays.items():
             array = np.asarray(value)
             plain = array.view(f"V{array.itemsize}") if array.dtype.isbuiltin == 2 else array
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, plain)
-    return path
+    scratch.flush()
+    return get_path(scratch)
 
 
-def spell_flags(options: Mapping[str, Any], scratch: Path) -> Iterator[str]:
+def spell_flags(options: Mapping[str, Any], scratch: IO[bytes]) -> Iterator[str]:
     for name, value in options.items():
         flag = "--" + name.replace("_", "-")
         if name not in Options.__annotations__:
@@ -79,7 +85,7 @@ def spell_flags(options: Mapping[str, Any], scratch: Path) -> Iterator[str]:
             for key, shape in value.items():
                 yield f"--input-shape={key}={'x'.join(map(str, shape))}"
         elif name == "freeze" and isinstance(value, Mapping):
-            yield f"{flag}={save_arrays(value, scratch / 'frozen.npz')}"
+            yield f"{flag}={save_arrays(value, scratch)}"
         elif isinstance(value, Mapping):
             yield from (f"{flag}={key}={item}" for key, item in value.items())
         elif isinstance(value, (str, os.PathLike)):
@@ -111,13 +117,17 @@ def build(source: Any, output: PathLike, **options: Unpack[Options]) -> None:
 
     `source` is a jax.export.Exported, the path of a model, or its text or bytes.
     """
+    run_compiler(source, output, options)
+
+
+def run_compiler(source: Any, output: PathLike, options: Mapping[str, Any], *files: int) -> None:
     content = get_content(source)
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryFile() as scratch:
         words = [str(COMPILER), "compile", f"-o={os.fspath(output)}"]
-        words += [*spell_flags(options, Path(scratch)), "--"]
+        words += [*spell_flags(options, scratch), "--"]
         words.append(os.fspath(source) if content is None else "-")
         done = subprocess.run(
-            words, input=content or b"", capture_output=True, env=get_environment()
+            words, input=content or b"", capture_output=True, env=get_environment(), pass_fds=[scratch.fileno(), *files]
         )
     messages = done.stderr.decode(errors="replace").strip()
     if done.returncode == 2:
@@ -125,7 +135,7 @@ def build(source: Any, output: PathLike, **options: Unpack[Options]) -> None:
     if done.returncode != 0:
         raise CompileError(messages or f"the compiler ended with status {done.returncode}")
     if messages:
-        warnings.warn(messages, CompileWarning, stacklevel=2)
+        warnings.warn(messages, CompileWarning, stacklevel=3)
 
 
 def compile(
@@ -140,9 +150,9 @@ def compile(
     flags["deterministic"] = options.get("deterministic", False)
     if (options.get("device") or "").startswith("gpu") or options.get("device_map"):
         flags.setdefault("target", "cuda")
-    with tempfile.TemporaryDirectory() as scratch:
-        path = output or Path(scratch, "model.so")
-        build(source, path, **cast(Options, flags))
+    with tempfile.TemporaryFile() as scratch:
+        path = output or get_path(scratch)
+        run_compiler(source, path, flags, scratch.fileno())
         artifact = _core.Artifact.load(os.fsencode(path))
     # Freezing takes leaves out of the pytrees.
     has_trees = _jax.is_exported(source) and "freeze" not in options

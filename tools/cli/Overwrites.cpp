@@ -1,0 +1,95 @@
+#include "tools/cli/Overwrites.h"
+
+#include "runtime/MappedFile.h"
+#include "runtime/debug/Outlet.h"
+#include "support/ArtifactFiles.h"
+#include "support/OutputFile.h"
+
+#include <filesystem>
+
+namespace hloc::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct NamedFile {
+  std::string_view role;
+  std::string path;
+};
+
+constexpr std::string_view kLoaded = "--load-variables", kSaved = "--save-variables";
+
+/// Devices and pipes lose nothing by being shared.
+bool isSameFile(const std::string &first, const std::string &second) {
+  std::error_code error;
+  if (fs::exists(first, error))
+    return fs::is_regular_file(first, error) && fs::equivalent(first, second, error);
+  auto resolve = [&](const std::string &path) {
+    return fs::weakly_canonical(fs::absolute(followLinks(path), error), error);
+  };
+  return !resolve(first).empty() && resolve(first) == resolve(second);
+}
+
+std::vector<NamedFile> listInputs(const Options &options,
+                                  const std::vector<std::string> &model) {
+  std::vector<NamedFile> inputs = {{kLoaded, options.loadVariables}};
+  for (const std::string &path : model)
+    inputs.push_back({"the model", path == "-" ? "/dev/stdin" : path});
+  for (const std::string &path : options.inputs)
+    inputs.push_back({"--inputs", path});
+  for (const std::string &path : options.freeze)
+    inputs.push_back({"--freeze", path});
+  if (options.command == Command::Explain)
+    inputs.push_back({"--trace", options.trace});
+  std::error_code error;
+  for (const fs::path &path : fs::directory_iterator(options.dump, error))
+    if (path.extension() == ".npy" || path.filename() == runtime::kDumpIndexName)
+      inputs.push_back({"--dump", path});
+  return inputs;
+}
+
+std::vector<NamedFile> listOutputs(const Options &options, const std::string &header) {
+  constexpr std::string_view kFolder = "file://";
+  const char *tuning = std::getenv("HLOC_TUNING_FILE");
+  std::vector<NamedFile> outputs = {
+      {"the tuning file", options.tuningFile.empty() && tuning ? tuning : options.tuningFile},
+      {"-o", options.output == "-" ? "" : options.output},
+      {"the header of -o", header},
+      {"--outputs", options.outputs},
+      {kSaved, options.saveVariables},
+      {"--trace", options.command == Command::Explain ? "" : options.trace}};
+  for (const std::string &url : options.debugUrls)
+    if (url.starts_with(kFolder))
+      outputs.push_back({"--debug-url", fs::path(url.substr(kFolder.size())) / runtime::kDumpIndexName});
+  return outputs;
+}
+
+absl::Status refuseHandWritten(const std::string &header) {
+  auto old = runtime::MappedFile::open(header.c_str());
+  if (old ? old->getBytes().empty() || old->getBytes().starts_with(kHeaderMark) : errno != EACCES)
+    return absl::OkStatus();
+  return fault("the artifact's header would replace '", header,
+               "', which hloc did not write; give -o another name or folder");
+}
+
+} // namespace
+
+absl::Status refuseOverwrites(const Options &options,
+                              const std::vector<std::string> &model) {
+  std::string header;
+  if (options.command == Command::Compile && options.emit.empty())
+    header = ArtifactFiles::of(options.output)->header;
+  std::vector<NamedFile> taken = listInputs(options, model);
+  for (const NamedFile &output : listOutputs(options, header)) {
+    if (output.path.empty())
+      continue;
+    for (const NamedFile &other : taken)
+      // Training goes on from where it was.
+      if (!other.path.empty() && (other.role != kLoaded || output.role != kSaved) && isSameFile(output.path, other.path))
+        return fault(output.role, " '", output.path, "' would overwrite ", other.role, " '", other.path, "'; name another file");
+    taken.push_back(output);
+  }
+  return refuseHandWritten(header);
+}
+
+} // namespace hloc::cli
