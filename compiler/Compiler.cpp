@@ -78,9 +78,10 @@ LogicalResult Graph::State::read(const ReadOptions &options) {
     return failure();
   if (!options.fetches.empty() || !options.feeds.empty() ||
       !options.signatures.empty() || !options.initializers.empty() ||
-      options.freezeVariables)
-    return emitError(loc) << "--fetch, --feed, --signature, --init and "
-                             "--freeze-variables need a TensorFlow model";
+      !options.checkpoint.empty() || options.freezeVariables)
+    return emitError(loc)
+           << "--fetch, --feed, --signature, --init, --checkpoint and "
+              "--freeze-variables need a TensorFlow model";
   inputs = hloc::getInputs(getEntry(*module));
   return success();
 }
@@ -365,7 +366,8 @@ void Graph::onStage(std::function<void(std::string)> listener) {
   state->beginStage = std::move(listener);
 }
 
-absl::Status Graph::compile(const CompileOptions &options, const ArtifactFiles &files) {
+absl::Status Graph::compile(const CompileOptions &options,
+                            const ArtifactFiles &files) {
   DiagnosticCollector diagnostics(state->context, state->path);
   FailureOr<std::vector<Program>> programs = state->schedule(options);
   if (failed(programs) || failed(writeArtifact(*programs, files)))

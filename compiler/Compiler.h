@@ -38,7 +38,10 @@ struct GraphTensor {
 struct ReadOptions {
   /// As --fetch, --feed, --signature and --init spell them.
   std::vector<std::string> fetches, feeds, signatures, initializers;
+  std::string checkpoint;
   bool freezeVariables = false;
+  /// Whether the variables will be given values before the first run.
+  bool loadsVariables = false;
   /// Whether the user has a value for a placeholder that has a default, which
   /// then becomes an input. May be empty.
   std::function<bool(const std::string &name)> isGiven;
@@ -110,7 +113,8 @@ public:
   void onStage(std::function<void(std::string)> listener);
 
   /// Each file appears whole or not at all.
-  absl::Status compile(const CompileOptions &options, const ArtifactFiles &files);
+  absl::Status compile(const CompileOptions &options,
+                       const ArtifactFiles &files);
 
   /// One stage of compilation, as text.
   absl::StatusOr<std::string> emit(const CompileOptions &options, Stage stage);

@@ -59,6 +59,7 @@ void addOptimizationPasses(OpPassManager &passes, const Target &target,
   passes.addPass(createAssignBuffersPass());
   passes.addPass(createGroupKernelsPass());
   passes.addPass(createPackBuffersPass());
+  passes.addPass(createVerifySchedulePass());
 }
 
 } // namespace hloc

@@ -20,14 +20,16 @@ Attribute findStatistics(ProbeOp site, StatisticsKind kind) {
   int64_t served = kind == StatisticsKind::NanCount
                        ? HLOC_DEBUG_NAN_COUNT
                        : HLOC_DEBUG_SUMMARY | HLOC_DEBUG_FIND_NAN;
-  return offered & served ? getStatisticsKey(kind, site.getOperand()) : Attribute();
+  return offered & served ? getStatisticsKey(kind, site.getOperand())
+                          : Attribute();
 }
 
 SetVector<Attribute> listStatistics(ArrayRef<Program> probed) {
   SetVector<Attribute> keys;
   for (const Program &program : probed)
     for (ProbeOp site : listProbeSites(program.function.get()))
-      for (StatisticsKind kind : {StatisticsKind::NanCount, StatisticsKind::Summary})
+      for (StatisticsKind kind :
+           {StatisticsKind::NanCount, StatisticsKind::Summary})
         if (Attribute key = findStatistics(site, kind))
           keys.insert(key);
   return keys;

@@ -1,12 +1,13 @@
 // What --probe adds to an artifact. After a target's plain programs come its
-// entry points once more, with probes, and then the statistics programs that those need.
+// entry points once more, with probes, and then the statistics programs that
+// those need.
 
 #ifndef HLOC_COMPILER_PROBING_H
 #define HLOC_COMPILER_PROBING_H
 
 #include "compiler/codegen/Program.h"
-#include "passes/probes/Statistics.h"
 #include "passes/probes/ProbeTable.h"
+#include "passes/probes/Statistics.h"
 
 namespace hloc {
 
@@ -22,7 +23,8 @@ struct ProgramRoles {
   ArrayRef<Program> probed, statistics;
 };
 
-/// The key of the program that a site needs; null if it needs none of that kind.
+/// The key of the program that a site needs; null if it needs none of that
+/// kind.
 Attribute findStatistics(ProbeOp site, StatisticsKind kind);
 
 /// The keys of all the statistics programs that `probed` need.

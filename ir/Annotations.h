@@ -22,6 +22,8 @@ constexpr StringLiteral kInitializerAttr = "hloc.initializer";
 /// On an argument: the variable whose value it is. On a result: the variable
 /// whose next value it is. These follow the inputs and the outputs.
 constexpr StringLiteral kVariableAttr = "hloc.variable";
+/// On a function's last argument: that it is the value of hloc.seed.
+constexpr StringLiteral kSeedAttr = "hloc.seed";
 /// On a function's last results: what a solver's nonzero status means.
 constexpr StringLiteral kStatusAttr = "hloc.status";
 /// On a function: its sessions are deterministic, whatever their options say.

@@ -138,11 +138,11 @@ def Chlo_ConstantLikeOp
 def Chlo_TopKOp : ChloOp<"top_k",
     [Pure, Inferred, AllElementTypesMatch<["operand", "values"]>]> {
   let arguments = (ins HloTensor<"bsuf", "a tensor of real numbers">:$operand,
-                       I64Attr:$k);
+                       I64Attr:$k, OptionalAttr<BoolAttr>:$is_stable);
   let results = (outs Tensor:$values, RankedTensorOf<[I32]>:$indices);
   let assemblyFormat = [{
-    `(` $operand `,` `k` `=` $k `)` attr-dict `:` type($operand) `->`
-    `(` type($values) `,` type($indices) `)`
+    `(` $operand `,` `k` `=` $k (`,` `is_stable` `=` $is_stable^)? `)` attr-dict
+    `:` type($operand) `->` `(` type($values) `,` type($indices) `)`
   }];
 }
 

@@ -80,7 +80,8 @@ def BufferKind : HlocEnum<"BufferKind", [
   I32EnumCase<"Constant", 3, "constant">,
   I32EnumCase<"Temporary", 4, "temporary">,
   I32EnumCase<"Scratch", 5, "scratch">,
-  I32EnumCase<"Variable", 6, "variable">
+  I32EnumCase<"Variable", 6, "variable">,
+  I32EnumCase<"Seed", 7, "seed">
 ]>;
 
 def BufferAttr : AttrDef<HlocDialect, "Buffer"> {

@@ -99,6 +99,16 @@ def CheckOp : Op<HlocDialect, "check", [MemoryEffects<[MemWrite]>]> {
   let assemblyFormat = "$condition `,` $message attr-dict `:` type($condition)";
 }
 
+def SeedOp : HlocOp<"seed"> {
+  let summary = "What random numbers without a seed of their own start from";
+  let description = [{
+    The session's seed, and the number of its earlier runs. Import ends by making
+    it the function's last argument.
+  }];
+  let results = (outs RankedTensorOf<[UI64]>:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
 def FusionOp : HlocOp<"fusion", [IsolatedFromAbove]> {
   let summary = "Ops that run as one kernel";
   let description = [{

@@ -183,6 +183,8 @@ def SetDimensionSizeOp : DynamicOp<"set_dimension_size", [KeepsElement]> {
 defvar Groups = (ins AnyAttr:$replica_groups);
 defvar Channel = (ins OptionalAttr<AnyAttr>:$channel_handle);
 defvar GlobalIds = (ins UnitAttr:$use_global_device_ids);
+// With it, the last operand says which participant is the root.
+defvar DynamicRoot = (ins UnitAttr:$has_dynamic_root);
 
 class CollectiveOp<string mnemonic> : HloOp<mnemonic, [InferShapes]> {
   let results = (outs Variadic<Tensor>);
@@ -217,7 +219,14 @@ def ReduceScatterOp : CollectiveOp<"reduce_scatter"> {
 }
 
 def CollectiveBroadcastOp : CollectiveOp<"collective_broadcast"> {
-  let arguments = !con((ins Tensor:$operand), Groups, Channel);
+  let arguments =
+      !con((ins Variadic<Tensor>:$inputs), Groups, Channel, DynamicRoot);
+}
+
+def CollectiveReduceOp : CollectiveOp<"collective_reduce"> {
+  let arguments = !con((ins Variadic<Tensor>:$inputs), Groups, Channel,
+                       GlobalIds, DynamicRoot);
+  let regions = (region SizedRegion<1>:$computation);
 }
 
 def CollectivePermuteOp : CollectiveOp<"collective_permute"> {

@@ -130,7 +130,9 @@ LogicalResult GetDimensionSizeOp::inferShapes(SmallVectorImpl<Shape> &shapes) {
 
 LogicalResult inferCollectiveShapes(Operation *op,
                                     SmallVectorImpl<Shape> &shapes) {
-  if (op->getNumOperands() == 0 || op->getNumOperands() != op->getNumResults())
+  bool hasRoot = bool(op->getAttr("has_dynamic_root"));
+  if (op->getNumResults() == 0 ||
+      op->getNumOperands() != op->getNumResults() + hasRoot)
     return op->emitOpError("needs one result for each of its operands");
   // How these dimensions change depends on the number of participants.
   Shape resized;

@@ -37,8 +37,13 @@ Attribute StablehloDialect::parseAttribute(DialectAsmParser &parser,
   Attribute attribute;
   if (generatedAttributeParser(parser, &mnemonic, type, attribute).has_value())
     return attribute;
-  if (mnemonic == "dot_algorithm")
-    return failed(parseDotAlgorithm(parser, attribute)) ? nullptr : attribute;
+  if (mnemonic == "dot_algorithm" || mnemonic == "result_accuracy")
+    return failed(parseFields(parser, attribute)) ? nullptr : attribute;
+  if (StringRef mode; mnemonic == "result_accuracy_mode")
+    return parser.parseLess() || parser.parseKeyword(&mode) ||
+                   parser.parseGreater()
+               ? nullptr
+               : StringAttr::get(getContext(), mode);
   // The others are hints that change no result, such as aliasing.
   return OpaqueAttr::get(StringAttr::get(getContext(), getNamespace()),
                          parser.getFullSymbolSpec(),

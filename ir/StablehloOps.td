@@ -18,7 +18,7 @@ class MathFunction<string mnemonic>
     : PointwiseOp<mnemonic, [SameOperandsAndResultElementType, Expensive],
                   InexactTensor> {
   let arguments = (ins InexactTensor:$operand,
-                       OptionalAttr<AnyAttr>:$result_accuracy);
+                       OptionalAttr<DictionaryAttr>:$result_accuracy);
 }
 class Binary<string mnemonic, Type type, list<Trait> traits = []>
     : PointwiseOp<mnemonic, traits # [SameOperandsAndResultElementType], type> {
@@ -42,9 +42,11 @@ def SignOp : Unary<"sign", SignedTensor>;
 def CbrtOp : MathFunction<"cbrt">;
 def CosOp : MathFunction<"cosine">;
 def ExpOp : MathFunction<"exponential">;
+def Exp2Op : MathFunction<"exp2">;
 def Expm1Op : MathFunction<"exponential_minus_one">;
 def LogOp : MathFunction<"log">;
 def Log1pOp : MathFunction<"log_plus_one">;
+def Log2Op : MathFunction<"log2">;
 def LogisticOp : MathFunction<"logistic">;
 def RsqrtOp : MathFunction<"rsqrt">;
 def SinOp : MathFunction<"sine">;
@@ -80,6 +82,10 @@ def ComplexOp : PointwiseOp<"complex", [], ComplexTensor> {
 
 def ClampOp : PointwiseOp<"clamp", [SameOperandsAndResultElementType], Tensor> {
   let arguments = (ins Tensor:$min, Tensor:$operand, Tensor:$max);
+}
+
+def FmaOp : PointwiseOp<"fma", [SameOperandsAndResultElementType], FloatTensor> {
+  let arguments = (ins FloatTensor:$a, FloatTensor:$b, FloatTensor:$c);
 }
 
 def SelectOp : PointwiseOp<"select",
@@ -353,7 +359,8 @@ def CustomCallOp : HloOp<"custom_call"> {
                        OptionalAttr<ArrayAttr>:$called_computations,
                        OptionalAttr<ArrayAttr>:$operand_layouts,
                        OptionalAttr<ArrayAttr>:$result_layouts,
-                       OptionalAttr<ArrayAttr>:$output_operand_aliases);
+                       OptionalAttr<ArrayAttr>:$output_operand_aliases,
+                       OptionalAttr<ArrayAttr>:$result_tilings);
   let results = (outs Variadic<AnyType>);
   let assemblyFormat =
       Typed<"custom<CallTarget>($call_target_name) `(` $inputs `)`">.format;

@@ -96,6 +96,14 @@ LogicalResult inferThroughStaticForm(Operation *op,
     if (failed(checkDims(op, "dim", int64_t(set.getDimension()),
                          rankOf(set.getOperand()))))
       return failure();
+  if (!isa<SetDimensionSizeOp, DynamicConvOp>(op)) {
+    int64_t rank =
+        rankOf(isa<DynamicGatherOp>(op) ? op->getOperand(0) : result);
+    for (Value list : op->getOperands().drop_front(countDataOperands(op)))
+      if (typeOf(list).hasStaticShape() && sizeOf(list) != rank)
+        return op->emitOpError("needs a number for each of its ")
+               << rank << " dimensions, but is given " << sizeOf(list);
+  }
   OpBuilder detached(op->getContext());
   OwningOpRef<Operation *> form = createStaticForm(detached, op);
   if (!form) {

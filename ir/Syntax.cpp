@@ -138,7 +138,7 @@ static ParseResult parseDimPairs(AsmParser &parser, Shape &lhs, Shape &rhs) {
                  parser.parseKeyword("x") || parseDimsInto(parser, rhs));
 }
 
-ParseResult parseDotAlgorithm(AsmParser &parser, Attribute &algorithm) {
+ParseResult parseFields(AsmParser &parser, Attribute &dictionary) {
   NamedAttrList fields;
   if (parser.parseCommaSeparatedList(
           Delimiter::LessGreater, [&]() -> ParseResult {
@@ -151,7 +151,7 @@ ParseResult parseDotAlgorithm(AsmParser &parser, Attribute &algorithm) {
             return success();
           }))
     return failure();
-  algorithm = fields.getDictionary(parser.getContext());
+  dictionary = fields.getDictionary(parser.getContext());
   return success();
 }
 
@@ -186,6 +186,10 @@ void printPrecision(OpAsmPrinter &printer, Operation *, ArrayAttr precision) {
 ParseResult parseDotOptions(OpAsmParser &parser, DotDimensionsAttr &dims,
                             ArrayAttr &precision, Attribute &algorithm) {
   Shape lhsBatch, rhsBatch, lhsContracting, rhsContracting;
+  if (succeeded(parser.parseOptionalLSquare()))
+    return parser.emitError(parser.getNameLoc())
+           << "is not supported with 'block_scaling_config' or "
+              "'sparsity_config'; apply them to the operands first";
   if (succeeded(parser.parseOptionalKeyword("batching_dims")) &&
       (parseDimPairs(parser, lhsBatch, rhsBatch) || parser.parseComma()))
     return failure();
@@ -200,7 +204,7 @@ ParseResult parseDotOptions(OpAsmParser &parser, DotDimensionsAttr &dims,
       if (parser.parseEqual())
         return failure();
       OptionalParseResult parsed = parser.parseOptionalAttribute(algorithm);
-      if (parsed.has_value() ? *parsed : parseDotAlgorithm(parser, algorithm))
+      if (parsed.has_value() ? *parsed : parseFields(parser, algorithm))
         return failure();
       continue;
     }

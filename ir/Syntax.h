@@ -35,7 +35,7 @@ void printRanges(OpAsmPrinter &printer, Operation *, ArrayRef<int64_t> starts,
                  ArrayRef<int64_t> limits, ArrayRef<int64_t> strides);
 
 /// `<name = value, ...>`, kept as a dictionary.
-ParseResult parseDotAlgorithm(AsmParser &parser, Attribute &algorithm);
+ParseResult parseFields(AsmParser &parser, Attribute &dictionary);
 
 /// `, precision = [DEFAULT, HIGH]`, or nothing.
 ParseResult parsePrecision(OpAsmParser &parser, ArrayAttr &precision);

@@ -173,4 +173,8 @@ def PackBuffersPass : HlocPass<"hloc-pack-buffers"> {
   let summary = "Give every temporary and every constant an offset";
 }
 
+def VerifySchedulePass : HlocPass<"hloc-verify-schedule"> {
+  let summary = "Check that every step has a device, and its buffers are there";
+}
+
 #endif // HLOC_PASSES_TD

@@ -56,10 +56,10 @@ Result<Options> readOptions(const Options *given, const char *name) {
     return fail(HLOC_ERROR_INVALID_ARGUMENT, "set struct_size to sizeof(%s)",
                 name);
   if (!copyRecord(&options, sizeof(Options), given, size))
-      return fail(HLOC_ERROR_RUNTIME_TOO_OLD,
-                  "%s sets a field that runtime " HLOC_VERSION_STRING
-                  " (API version %d) does not know; upgrade the runtime",
-                  name, HLOC_API_VERSION);
+    return fail(HLOC_ERROR_RUNTIME_TOO_OLD,
+                "%s sets a field that runtime " HLOC_VERSION_STRING
+                " (API version %d) does not know; upgrade the runtime",
+                name, HLOC_API_VERSION);
   if constexpr (requires { options.reserved; })
     if (options.reserved != 0)
       return fail(HLOC_ERROR_INVALID_ARGUMENT, "%s.reserved must be 0", name);

@@ -1,5 +1,5 @@
-// Copies an artifact's descriptor into records of this runtime's layout, so that
-// nothing else has to know which version wrote it.
+// Copies an artifact's descriptor into records of this runtime's layout, so
+// that nothing else has to know which version wrote it.
 
 #ifndef HLOC_RUNTIME_DESCRIPTORREADER_H
 #define HLOC_RUNTIME_DESCRIPTORREADER_H
@@ -23,7 +23,8 @@ public:
 
 private:
   /// A record may begin with another, which grows by itself.
-  const void *copy(const void *records, int64_t count, int64_t hloc_abi_sizes::*kind,
+  const void *copy(const void *records, int64_t count,
+                   int64_t hloc_abi_sizes::*kind,
                    int64_t hloc_abi_sizes::*head);
   /// Points `records` at copies, and gives those.
   template <typename Record>

@@ -132,7 +132,8 @@ std::unexpected<Error> failUnknownCall(const hloc_abi_library_call &call);
 
 /// Fills the struct that abi_routines.h gives the call's routine, which is 0.
 template <typename Parameters>
-Status readParameters(const hloc_abi_library_call &call, Parameters &parameters) {
+Status readParameters(const hloc_abi_library_call &call,
+                      Parameters &parameters) {
   if (!copyRecord(&parameters, sizeof(parameters), call.parameters,
                   call.num_parameters * sizeof(int64_t)))
     return failUnknownCall(call);

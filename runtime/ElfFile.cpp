@@ -41,8 +41,9 @@ std::optional<ElfFile> ElfFile::parse(std::string_view bytes) {
       !holds(bytes, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)))
     return std::nullopt;
 
-  uint64_t size = std::max(header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr),
-                           header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr));
+  uint64_t size =
+      std::max(header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr),
+               header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr));
   auto add = [&](uint64_t offset, uint64_t length) {
     size = std::max(size, offset + length);
     return holds(bytes, offset, length);
@@ -54,7 +55,8 @@ std::optional<ElfFile> ElfFile::parse(std::string_view bytes) {
   }
   for (unsigned i = 0; i < header.e_shnum; ++i) {
     auto section = load<Elf64_Shdr>(bytes, header.e_shoff, i);
-    if (section.sh_type != SHT_NOBITS && !add(section.sh_offset, section.sh_size))
+    if (section.sh_type != SHT_NOBITS &&
+        !add(section.sh_offset, section.sh_size))
       return std::nullopt;
   }
   return ElfFile(bytes.substr(0, size));
@@ -91,7 +93,8 @@ ElfFile::findSection(std::string_view name) const {
 
 static bool hasSealAt(std::string_view bytes, size_t at) {
   return holds(bytes, at, sizeof(hloc_seal)) &&
-         bytes.substr(at + offsetof(hloc_seal, magic)).starts_with(HLOC_SEAL_MAGIC);
+         bytes.substr(at + offsetof(hloc_seal, magic))
+             .starts_with(HLOC_SEAL_MAGIC);
 }
 
 static bool matches(const hloc_seal &seal, std::string_view sealed) {
@@ -103,11 +106,13 @@ static bool matches(const hloc_seal &seal, std::string_view sealed) {
     std::string_view block = sealed.substr(at, HLOC_SEAL_BLOCK_SIZE);
     sum = hloc_seal_add_block(sum, block.data(), block.size());
   }
-  return seal.version == 2 && seal.size == sealed.size() && seal.checksum == sum;
+  return seal.version == 2 && seal.size == sealed.size() &&
+         seal.checksum == sum;
 }
 
 std::string findSealProblem(std::string_view bytes) {
-  constexpr const char *kCorrupt = "is truncated or corrupt; copy or compile it again";
+  constexpr const char *kCorrupt =
+      "is truncated or corrupt; copy or compile it again";
   size_t at = bytes.size() - sizeof(hloc_seal);
   if (!hasSealAt(bytes, at)) {
     // Something follows the seal, or the damage has reached it, or it has none.

@@ -54,13 +54,14 @@ Status Entry::choosePortAddresses(std::vector<Port> &ports,
     bool isAligned =
         reinterpret_cast<uintptr_t>(buffer.data) % HLOC_ABI_GPU_IO_ALIGNMENT ==
         0;
-    bool isDirect =
-        !port.on || buffer.size == 0 || (!state.redzones &&
-                          (place.isHost() ? port.on->device->isHost()
-                                          : place.on == port.on && isAligned));
+    bool isDirect = !port.on || buffer.size == 0 ||
+                    (!state.redzones &&
+                     (place.isHost() ? port.on->device->isHost()
+                                     : place.on == port.on && isAligned));
     // A caller who keeps its tensors on the device never pays for this.
     if (!isDirect && !port.staging) {
-      Result<std::byte *> staging = devices.reserve(*port.on, buffer.size, format("%s '%s'", role, tensors[i].name));
+      Result<std::byte *> staging = devices.reserve(
+          *port.on, buffer.size, format("%s '%s'", role, tensors[i].name));
       HLOC_TRY(staging);
       port.staging = *staging;
     }
@@ -80,8 +81,10 @@ Status Entry::accept(Buffers inputs, Buffers outputs) {
       !std::ranges::equal(outputs, acceptedOutputs, isSameAndShapeless)) {
     hasAccepted = false;
     HLOC_TRY(checker.check(inputs, outputs));
-    HLOC_TRY(choosePortAddresses(inputPorts, signature.inputs, inputs, "input"));
-    HLOC_TRY(choosePortAddresses(outputPorts, signature.outputs, outputs, "output"));
+    HLOC_TRY(
+        choosePortAddresses(inputPorts, signature.inputs, inputs, "input"));
+    HLOC_TRY(
+        choosePortAddresses(outputPorts, signature.outputs, outputs, "output"));
     std::ranges::copy(inputs, acceptedInputs.begin());
     std::ranges::copy(outputs, acceptedOutputs.begin());
     hasAccepted = true;

@@ -25,7 +25,8 @@ private:
   struct Port {
     /// Null if the program does not use it.
     BoundDevice *on = nullptr;
-    /// Stands in for a caller's buffer that the program cannot use directly. Null until there is one.
+    /// Stands in for a caller's buffer that the program cannot use directly.
+    /// Null until there is one.
     void *staging = nullptr;
     /// What the program uses in this run.
     void *address = nullptr;

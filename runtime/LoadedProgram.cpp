@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cinttypes>
+#include <unistd.h>
 
 namespace hloc::runtime {
 
@@ -48,6 +49,10 @@ Status LoadedProgram::placeBuffers(const Arenas &arenas) {
       break;
     case HLOC_BUFFER_VARIABLE:
       address = state.variables.getAddress(buffer.place);
+      break;
+    case HLOC_BUFFER_SEED:
+      seedBuffer = i;
+      address = devices.reserve(bound, sizeof(seedWords), "the seed");
       break;
     case HLOC_BUFFER_INPUT:
     case HLOC_BUFFER_OUTPUT:
@@ -119,6 +124,17 @@ Status LoadedProgram::placeScratch() {
       table[j] = *address;
   }
   return {};
+}
+
+/// The system is asked for each run, so that forked processes differ too.
+Status LoadedProgram::sendSeed() {
+  seedWords[0] = state.seed.value_or(0);
+  seedWords[1] = state.numSeededRuns++;
+  if (!state.seed && getentropy(seedWords, sizeof(uint64_t)) != 0)
+    return fail(HLOC_ERROR_INVALID_ARGUMENT,
+                "the system gives no random seed; give the session one");
+  return devices.copy(getPlace(seedBuffer), {nullptr, seedWords},
+                      sizeof(seedWords));
 }
 
 Result<std::vector<SolverFailure>> LoadedProgram::findSolverFailures() const {

@@ -18,7 +18,8 @@ struct SessionState {
                const hloc_session_options &options)
       : target(*binding.target), redzones(options.redzones),
         devices(std::move(binding), options),
-        variables(devices, model.getVariables()) {}
+        variables(devices, model.getVariables()),
+        seed(Policy(model.getArtifact(), options).seed) {}
 
   /// For programs that never run together.
   Result<Arenas> reserveArenas(std::span<const hloc_abi_program> programs);
@@ -27,6 +28,8 @@ struct SessionState {
   uint32_t redzones;
   Devices devices;
   Variables variables;
+  std::optional<uint64_t> seed;
+  uint64_t numSeededRuns = 0;
 };
 
 struct SolverFailure {
@@ -47,7 +50,11 @@ public:
   }
   /// Of an input or an output.
   void setAddress(size_t buffer, void *address) { table[buffer] = address; }
-  Status run(Observer *observer) { return runner.run(table.data(), observer); }
+  Status run(Observer *observer) {
+    if (seedBuffer >= 0)
+      HLOC_TRY(sendSeed());
+    return runner.run(table.data(), observer);
+  }
 
   /// Of the last run, which it waits for.
   Result<std::vector<SolverFailure>> findSolverFailures() const;
@@ -56,6 +63,7 @@ private:
   Status placeBuffers(const Arenas &arenas);
   Status placeConstants(BoundDevice &bound);
   Status placeScratch();
+  Status sendSeed();
 
   SessionState &state;
   const Devices &devices;
@@ -63,6 +71,8 @@ private:
   std::span<const hloc_abi_buffer> buffers;
   Runner runner;
   std::vector<void *> table;
+  int64_t seedBuffer = -1;
+  uint64_t seedWords[2] = {};
 };
 
 } // namespace hloc::runtime

@@ -28,6 +28,8 @@ Policy::Policy(const hloc_artifact &artifact,
   usesGraphs = !kForbidsGraphs;
   isDeterministic =
       artifact.deterministic || options.deterministic || kAsksDeterminism;
+  if (options.has_seed || isDeterministic)
+    seed = options.has_seed ? options.seed : 0;
   autotunes = !isDeterministic && !options.no_autotune && !kForbidsTuning;
   if (autotunes)
     tuningFile = options.tuning_file ? options.tuning_file : kDefaultFile;

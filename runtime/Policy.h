@@ -1,4 +1,5 @@
-// How a session chooses among a library's algorithms, and queues its work.
+// How a session chooses among a library's algorithms, queues its work, and
+// seeds its random numbers.
 
 #ifndef HLOC_RUNTIME_POLICY_H
 #define HLOC_RUNTIME_POLICY_H
@@ -6,6 +7,7 @@
 #include "hloc/abi.h"
 #include "hloc/hloc.h"
 
+#include <optional>
 #include <string>
 
 namespace hloc::runtime {
@@ -18,6 +20,8 @@ struct Policy {
   /// False if `isDeterministic`: timings differ from run to run.
   bool autotunes;
   bool usesGraphs;
+  /// Nothing if the system is to give one.
+  std::optional<uint64_t> seed;
   /// Empty if there is none, or if it does not autotune.
   std::string tuningFile;
   /// As in hloc_session_options.

@@ -99,11 +99,12 @@ Safetensors Safetensors::parse(std::string_view file) {
   return parsed;
 }
 
-std::string
-Safetensors::writeHeader(std::span<const hloc_tensor_info> tensors, bool areVariables) {
+std::string Safetensors::writeHeader(std::span<const hloc_tensor_info> tensors,
+                                     bool areVariables) {
   std::string text = "{";
   if (areVariables)
-    text += format(R"("__metadata__":{"%s":"%)" PRId64 R"("})", kVersionKey, kVariablesFormatVersion);
+    text += format(R"("__metadata__":{"%s":"%)" PRId64 R"("})", kVersionKey,
+                   kVariablesFormatVersion);
   size_t offset = 0;
   for (const hloc_tensor_info &tensor : tensors) {
     text += text.size() > 1 ? ",\"" : "\"";

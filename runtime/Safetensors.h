@@ -23,7 +23,8 @@ struct Safetensors {
   static bool recognize(std::string_view file);
   static Safetensors parse(std::string_view file);
   /// What precedes the tensors' bytes, which follow in order.
-  static std::string writeHeader(std::span<const hloc_tensor_info> tensors, bool areVariables);
+  static std::string writeHeader(std::span<const hloc_tensor_info> tensors,
+                                 bool areVariables);
   /// Whether the format has that type. Saved variables may have others too.
   static bool hasType(int32_t type);
 

@@ -80,11 +80,12 @@ const ProbeTable *Session::getProbes(size_t entry) const {
 const char *Session::describeLaunches() {
   std::lock_guard lock(mutex);
   return catchHeapFull([&]() -> Result<const char *> {
-    launchLog.clear();
-    for (const auto &bound : state.devices.getAll())
-      launchLog += bound->device->describeLaunches();
-    return launchLog.c_str();
-  }).value_or(nullptr);
+           launchLog.clear();
+           for (const auto &bound : state.devices.getAll())
+             launchLog += bound->device->describeLaunches();
+           return launchLog.c_str();
+         })
+      .value_or(nullptr);
 }
 
 size_t Session::getMemorySize(std::string_view device) const {
@@ -103,7 +104,9 @@ Status Session::run(const hloc_run_options &options, Buffers inputs,
   HLOC_TRY(checkProcess());
   std::lock_guard lock(turn);
   std::optional<ForkDelay> delay;
-  if (options.num_watches != 0 || state.variables.isAnyWritten(model->getSignatures()[options.entry].variableUses))
+  if (options.num_watches != 0 ||
+      state.variables.isAnyWritten(
+          model->getSignatures()[options.entry].variableUses))
     delay.emplace();
   DeviceScope scope(*getPrimary().device);
   if (options.on_step)
@@ -120,8 +123,9 @@ Status Session::runProfiled(const hloc_run_options &options, Buffers inputs,
     return fail(HLOC_ERROR_INVALID_ARGUMENT,
                 "a run can be watched or profiled, but not both");
   if (!debugging)
-    return fail(HLOC_ERROR_INVALID_ARGUMENT,
-                "the artifact has no names for its steps, so it cannot be profiled");
+    return fail(
+        HLOC_ERROR_INVALID_ARGUMENT,
+        "the artifact has no names for its steps, so it cannot be profiled");
   Profiler profiler(state.devices, state.target.programs[options.entry],
                     debugging->entries[options.entry], options);
   return runEntry(*entries[options.entry], options, inputs, outputs, &profiler);

@@ -21,12 +21,13 @@ Status Variables::checkHasValue(size_t index) const {
     return {};
   return fail(HLOC_ERROR_NO_VALUE,
               "variable '%s' is read but has no value; load or set it first, "
-              "or name its initializer with --init",
+              "or compile with --checkpoint or --init",
               infos[index].name);
 }
 
 bool Variables::isAnyWritten(const int64_t *uses) const {
-  return std::any_of(uses, uses + infos.size(), [](int64_t use) { return use & HLOC_VARIABLE_WRITTEN; });
+  return std::any_of(uses, uses + infos.size(),
+                     [](int64_t use) { return use & HLOC_VARIABLE_WRITTEN; });
 }
 
 Status Variables::checkReads(const int64_t *uses) const {

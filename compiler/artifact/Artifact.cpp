@@ -64,7 +64,8 @@ static llvm::Error writeFiles(ArrayRef<Program> programs, StringRef name,
   return llvm::Error::success();
 }
 
-LogicalResult writeArtifact(MutableArrayRef<Program> programs, const ArtifactFiles &files) {
+LogicalResult writeArtifact(MutableArrayRef<Program> programs,
+                            const ArtifactFiles &files) {
   for (const Program &program : programs)
     if (program.target.cpu.isArm() != programs[0].target.cpu.isArm())
       return programs[0].emitError() << "cpu:aarch64 cannot share an artifact "
@@ -79,7 +80,8 @@ LogicalResult writeArtifact(MutableArrayRef<Program> programs, const ArtifactFil
     if (failed(emitTarget(group, *module)))
       return failure();
   std::string name = getModelName(files.name);
-  emitDescriptor(programs, name, /*isShared=*/files.name.ends_with(".so"), *module);
+  emitDescriptor(programs, name, /*isShared=*/files.name.ends_with(".so"),
+                 *module);
   emitInfo(programs, name, *module);
   host.optimize(*module);
   std::string code = host.emit(*module, llvm::CodeGenFileType::ObjectFile);

@@ -6,8 +6,10 @@
 
 namespace hloc {
 
-/// Compiles one function, scheduled for each target, into an artifact and its header.
-LogicalResult writeArtifact(MutableArrayRef<Program> programs, const ArtifactFiles &files);
+/// Compiles one function, scheduled for each target, into an artifact and its
+/// header.
+LogicalResult writeArtifact(MutableArrayRef<Program> programs,
+                            const ArtifactFiles &files);
 
 } // namespace hloc
 

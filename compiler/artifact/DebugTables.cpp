@@ -47,8 +47,10 @@ static Constant *describeEntry(RecordWriter &writer, const ProgramRoles &roles,
     for (ProbeOp site : listProbeSites(function))
       sites.push_back(writer.record<hloc_abi_probe_site>(
           site.getNumber(), getBuffer(site.getOperand()),
-          statistics.lookup_or(findStatistics(site, StatisticsKind::NanCount), -1),
-          statistics.lookup_or(findStatistics(site, StatisticsKind::Summary), -1)));
+          statistics.lookup_or(findStatistics(site, StatisticsKind::NanCount),
+                               -1),
+          statistics.lookup_or(findStatistics(site, StatisticsKind::Summary),
+                               -1)));
   }
   return writer.record<hloc_abi_debug_entry>(
       writer.array(names), writer.array(locations), program, isComplete,

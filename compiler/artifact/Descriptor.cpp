@@ -16,10 +16,37 @@ namespace hloc {
 #define HLOC_SAME(Enum, prefix, ours, theirs) int(Enum::ours) == prefix##theirs
 #define HLOC_KIND(...) HLOC_SAME(BufferKind, HLOC_BUFFER_, __VA_ARGS__)
 #define HLOC_CALL(...) HLOC_SAME(Routine, HLOC_ROUTINE_, __VA_ARGS__)
-constexpr std::array kSameKinds = {HLOC_KIND(Input, INPUT), HLOC_KIND(Output, OUTPUT), HLOC_KIND(Constant, CONSTANT), HLOC_KIND(Temporary, TEMPORARY), HLOC_KIND(Scratch, SCRATCH), HLOC_KIND(Variable, VARIABLE)};
-constexpr std::array kSameRoutines = {HLOC_CALL(Gemm, GEMM), HLOC_CALL(Potrf, POTRF), HLOC_CALL(Trsm, TRSM), HLOC_CALL(Getrf, GETRF), HLOC_CALL(Geqrf, GEQRF), HLOC_CALL(Orgqr, ORGQR), HLOC_CALL(Syevd, SYEVD), HLOC_CALL(Gesvd, GESVD), HLOC_CALL(Gesvdj, GESVDJ), HLOC_CALL(Geev, GEEV), HLOC_CALL(Gees, GEES), HLOC_CALL(Gehrd, GEHRD), HLOC_CALL(Sytrd, SYTRD), HLOC_CALL(Gtsv, GTSV), HLOC_CALL(Geqp3, GEQP3), HLOC_CALL(Fft, FFT), HLOC_CALL(ConvForward, CONV_FORWARD), HLOC_CALL(ConvBias, CONV_BIAS), HLOC_CALL(ConvBackwardData, CONV_BACKWARD_DATA), HLOC_CALL(ConvBackwardFilter, CONV_BACKWARD_FILTER), HLOC_CALL(GemmBias, GEMM_BIAS), HLOC_CALL(Attention, ATTENTION)};
-static_assert(std::ranges::count(kSameKinds, true) == getMaxEnumValForBufferKind());
-static_assert(std::ranges::count(kSameRoutines, true) == getMaxEnumValForRoutine());
+constexpr std::array kSameKinds = {
+    HLOC_KIND(Input, INPUT),       HLOC_KIND(Output, OUTPUT),
+    HLOC_KIND(Constant, CONSTANT), HLOC_KIND(Temporary, TEMPORARY),
+    HLOC_KIND(Scratch, SCRATCH),   HLOC_KIND(Variable, VARIABLE)};
+constexpr std::array kSameRoutines = {
+    HLOC_CALL(Gemm, GEMM),
+    HLOC_CALL(Potrf, POTRF),
+    HLOC_CALL(Trsm, TRSM),
+    HLOC_CALL(Getrf, GETRF),
+    HLOC_CALL(Geqrf, GEQRF),
+    HLOC_CALL(Orgqr, ORGQR),
+    HLOC_CALL(Syevd, SYEVD),
+    HLOC_CALL(Gesvd, GESVD),
+    HLOC_CALL(Gesvdj, GESVDJ),
+    HLOC_CALL(Geev, GEEV),
+    HLOC_CALL(Gees, GEES),
+    HLOC_CALL(Gehrd, GEHRD),
+    HLOC_CALL(Sytrd, SYTRD),
+    HLOC_CALL(Gtsv, GTSV),
+    HLOC_CALL(Geqp3, GEQP3),
+    HLOC_CALL(Fft, FFT),
+    HLOC_CALL(ConvForward, CONV_FORWARD),
+    HLOC_CALL(ConvBias, CONV_BIAS),
+    HLOC_CALL(ConvBackwardData, CONV_BACKWARD_DATA),
+    HLOC_CALL(ConvBackwardFilter, CONV_BACKWARD_FILTER),
+    HLOC_CALL(GemmBias, GEMM_BIAS),
+    HLOC_CALL(Attention, ATTENTION)};
+static_assert(std::ranges::count(kSameKinds, true) ==
+              getMaxEnumValForBufferKind());
+static_assert(std::ranges::count(kSameRoutines, true) ==
+              getMaxEnumValForRoutine());
 
 namespace {
 class DescriptorEmitter : RecordWriter {
@@ -53,7 +80,9 @@ public:
         entries.size(), array(entries), targets.size(), array(targets),
         described.size(), array(described), initializer,
         programs[0].function.get()->hasAttr(kDeterministicAttr),
-        array(debugTargets), numbers(llvm::bit_cast<std::array<int64_t, sizeof(hloc_abi_sizes) / 8>>(hloc_abi_sizes HLOC_ABI_SIZES))));
+        array(debugTargets),
+        numbers(llvm::bit_cast<std::array<int64_t, sizeof(hloc_abi_sizes) / 8>>(
+            hloc_abi_sizes HLOC_ABI_SIZES))));
   }
 
 private:
@@ -67,6 +96,8 @@ private:
     for (BlockArgument argument :
          entry.getArguments().drop_front(inputs.size())) {
       unsigned number = argument.getArgNumber();
+      if (entry.getArgAttr(number, kSeedAttr))
+        continue;
       uses[findVariable(entry, number)] =
           (argument.use_empty() ? 0 : HLOC_VARIABLE_READ) |
           (entry.getArgAttr(number, kDonatedAttr) ? HLOC_VARIABLE_WRITTEN : 0);

@@ -81,8 +81,9 @@ llvm::Error layOut(MutableArrayRef<ScopeView> views) {
   }
   if (llvm::Error error = getError(input))
     return error;
-  llvm::sys::ExecuteAndWait(*dot, {*dot, "-Tplain", input.getPath()}, std::nullopt,
-                            {StringRef(), StringRef(output.getPath()), StringRef(log.getPath())});
+  llvm::sys::ExecuteAndWait(
+      *dot, {*dot, "-Tplain", input.getPath()}, std::nullopt,
+      {StringRef(), StringRef(output.getPath()), StringRef(log.getPath())});
   std::string laidOut = readBack(output);
   StringRef text = laidOut;
   if (llvm::all_of(views,

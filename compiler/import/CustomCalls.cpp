@@ -41,7 +41,14 @@ static FailureOr<Replacement> raiseThreefry(HloBuilder &b, CustomCallOp op) {
 static FailureOr<Replacement> raiseTopK(HloBuilder &b, CustomCallOp op) {
   ArrayRef<int64_t> shape = shapeOf(op.getResult(0));
   return getVerifiedResults(b.create<chlo::TopKOp>(
-      op.getResultTypes(), op.getOperand(0), shape.empty() ? 0 : shape.back()));
+      op.getResultTypes(), op.getOperand(0), shape.empty() ? 0 : shape.back(),
+      /*is_stable=*/nullptr));
+}
+
+template <typename Op>
+static FailureOr<Replacement> raiseUnary(HloBuilder &b, CustomCallOp op) {
+  return getVerifiedResults(b.create<Op>(op.getResultTypes(), op.getInputs(),
+                                         ArrayRef<NamedAttribute>()));
 }
 
 /// The exact answer meets any recall that was asked for.
@@ -93,6 +100,12 @@ constexpr KnownCall kKnownCalls[] = {
     {"MoveToHost", kHint, 1, kMany, {}, raiseHint},
     {"TopK", "`chlo.top_k`", 1, 1, 2, raiseTopK},
     {"annotate_device_placement", kHint, 1, kMany, {}, raiseHint},
+    {"cpu_digamma_ffi", "`chlo.digamma`", 1, 1, 1, raiseUnary<chlo::DigammaOp>},
+    {"cu_digamma_ffi", "`chlo.digamma`", 1, 1, 1, raiseUnary<chlo::DigammaOp>},
+    {"hip_digamma_ffi", "`chlo.digamma`", 1, 1, 1, raiseUnary<chlo::DigammaOp>},
+    {"cpu_lgamma_ffi", "`chlo.lgamma`", 1, 1, 1, raiseUnary<chlo::LgammaOp>},
+    {"cu_lgamma_ffi", "`chlo.lgamma`", 1, 1, 1, raiseUnary<chlo::LgammaOp>},
+    {"hip_lgamma_ffi", "`chlo.lgamma`", 1, 1, 1, raiseUnary<chlo::LgammaOp>},
     // With symbolic shapes, the length is a fifth operand.
     {"cu_threefry2x32", "Threefry-2x32", 4, 5, 2, raiseThreefry},
     {"cu_threefry2x32_ffi", "Threefry-2x32", 4, 5, 2, raiseThreefry},

@@ -81,7 +81,7 @@ static OwningOpRef<ModuleOp> parseText(StringRef text, StringAttr path) {
   if (!module)
     return nullptr;
   castIndexOperands(*module);
-  if (failed(refuseQuantizedTypes(*module)) || failed(verify(*module)) ||
+  if (failed(refuseUnverifiable(*module)) || failed(verify(*module)) ||
       failed(removeSharding(*module)))
     return nullptr;
   return module;
@@ -111,7 +111,8 @@ static OwningOpRef<ModuleOp> parse(const llvm::MemoryBuffer &file,
     return nullptr;
   }
   bytes = skipByteOrderMark(bytes);
-  if (failed(checkTextLimits(bytes, path, isHloText(bytes) ? TextSyntax::Hlo : TextSyntax::Mlir)))
+  if (failed(checkTextLimits(
+          bytes, path, isHloText(bytes) ? TextSyntax::Hlo : TextSyntax::Mlir)))
     return nullptr;
   if (isHloText(bytes))
     return readHloText(bytes, path);

@@ -35,7 +35,7 @@ def RaisePass : Pass<"hloc-raise", "mlir::func::FuncOp"> {
 
 def ExpandOpsPass : Pass<"hloc-expand-ops", "mlir::func::FuncOp"> {
   let summary = "Expand the ops that the optimizer does not know";
-  let dependentDialects = ["hloc::chlo::ChloDialect"];
+  let dependentDialects = ["hloc::HlocDialect", "hloc::chlo::ChloDialect"];
 }
 
 def ExpandFftPass : Pass<"hloc-expand-fft", "mlir::func::FuncOp"> {

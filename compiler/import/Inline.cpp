@@ -37,10 +37,11 @@ public:
              << " needs a body of one block that ends in return";
     if (!active.insert(function).second)
       return emitError(call) << "function @" << function.getName()
-             << " is recursive; write it as a loop";
+                             << " is recursive; write it as a loop";
     if (active.size() > kMaxCallDepth)
-      return emitError(call) << "function @" << function.getName()
-             << " is called more than " << kMaxCallDepth << " deep";
+      return emitError(call)
+             << "function @" << function.getName() << " is called more than "
+             << kMaxCallDepth << " deep";
 
     int64_t count = 0;
     WalkResult walk = function.walk([&](Operation *op) {

@@ -135,7 +135,8 @@ private:
     // The parser makes room for every result up to %name#N.
     if (uint64_t number = 0; llvm::to_integer(name.drop_front(), number, 10) &&
                              number > kMaxGraphOps)
-      return refuse() << "no op has that many results: the limit is " << kMaxGraphOps;
+      return refuse() << "no op has that many results: the limit is "
+                      << kMaxGraphOps;
     if (!defined)
       return success();
     if (defined->add(aliases.lookup(name), std::ssize(brackets)))
@@ -167,7 +168,8 @@ private:
 };
 } // namespace
 
-LogicalResult checkTextLimits(StringRef text, StringAttr path, TextSyntax syntax) {
+LogicalResult checkTextLimits(StringRef text, StringAttr path,
+                              TextSyntax syntax) {
   return LimitScanner(text, path, syntax).scan();
 }
 

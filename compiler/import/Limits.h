@@ -41,7 +41,8 @@ enum class TextSyntax : uint8_t { Mlir, Hlo };
 
 /// Refuses MLIR or HLO text that would overflow the parser's stack, or that is
 /// too large to be worth parsing. Reads it once, and builds nothing.
-LogicalResult checkTextLimits(StringRef text, StringAttr path, TextSyntax syntax);
+LogicalResult checkTextLimits(StringRef text, StringAttr path,
+                              TextSyntax syntax);
 
 } // namespace hloc
 

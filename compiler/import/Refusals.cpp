@@ -31,6 +31,7 @@ constexpr Limit kLimits[] = {
     {"stablehlo.cholesky", "on floats narrower than f32", kWiden},
     {"stablehlo.collective_broadcast", kSeveral, kOneDevice},
     {"stablehlo.collective_permute", kSeveral, kOneDevice},
+    {"stablehlo.collective_reduce", kSeveral, kOneDevice},
     {"stablehlo.cross-replica-sum", kSeveral, kOneDevice},
     {"stablehlo.dynamic_conv", kRunTimeSizes, kStaticSizes},
     {"stablehlo.dynamic_pad", kRunTimeSizes, kStaticSizes},
@@ -56,11 +57,22 @@ const Limit *findLimit(StringRef opName) {
   return limit == std::end(kLimits) ? nullptr : limit;
 }
 
+std::string describeUnknown(const Twine &what) {
+  return llvm::formatv(
+      "{0} is not supported: hloc knows StableHLO up to {1}. If the file is "
+      "newer, save it with jaxlib.mlir.dialects.stablehlo."
+      "serialize_portable_artifact_str(text, \"{1}\")",
+      what, kNewestStablehlo);
+}
+
 std::string describeRefusal(Operation *op) {
   if (auto call = dyn_cast<CustomCallOp>(op))
     return llvm::formatv("custom call @{0} is not supported",
                          call.getCallTargetName());
   const Limit *limit = findLimit(op->getName().getStringRef());
+  if (!limit && op->getName().getDialectNamespace() == "stablehlo" &&
+      !op->isRegistered())
+    return describeUnknown("op '" + op->getName().getStringRef() + "'");
   if (!limit)
     return llvm::formatv("op '{0}' is not supported", op->getName());
   return llvm::formatv("op '{0}' is not supported{1}{2}; {3}", op->getName(),
@@ -151,20 +163,39 @@ static bool isRefusedByName(Operation *op) {
                    (limit->forms == kSeveral && hasOtherParticipants(op)));
 }
 
-LogicalResult refuseQuantizedTypes(Operation *module) {
+/// An attribute with no dialect in its name is part of its op's meaning.
+static std::string findUnknownAttribute(Operation *op) {
+  // XLA's notes on layouts.
+  constexpr StringLiteral kHarmless[] = {"result_layout", "source_layout",
+                                         "xla_shape"};
+  StringRef dialect = op->getName().getDialectNamespace();
+  if (!op->isRegistered() || (dialect != "stablehlo" && dialect != "chlo") ||
+      isa<CustomCallOp, CompositeOp>(op))
+    return "";
+  for (NamedAttribute attribute : op->getDiscardableAttrs())
+    if (StringRef name = attribute.getName();
+        !name.contains('.') && !name.starts_with("_") &&
+        !llvm::is_contained(kHarmless, name))
+      return describeUnknown("the attribute '" + name + "' of '" +
+                             op->getName().getStringRef() + "'");
+  return "";
+}
+
+LogicalResult refuseUnverifiable(Operation *module) {
   ProblemList problems;
-  bool hasQuantized = false;
+  bool isUnverifiable = false;
   module->walk([&](Operation *op) {
     if (isRefusedByName(op))
       problems.add(describeRefusal(op), op->getLoc());
+    std::string problem = findUnknownAttribute(op);
     for (Type type :
          llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()))
-      if (isQuantized(type)) {
-        hasQuantized = true;
-        return problems.add(findTypeProblem(type), op->getLoc());
-      }
+      if (isQuantized(type))
+        problem = findTypeProblem(type);
+    isUnverifiable |= !problem.empty();
+    problems.add(problem, op->getLoc());
   });
-  return hasQuantized ? problems.report() : success();
+  return isUnverifiable ? problems.report() : success();
 }
 
 } // namespace hloc

@@ -19,6 +19,9 @@ struct Limit {
 };
 /// Null if the op has none.
 const Limit *findLimit(StringRef opName);
+constexpr StringLiteral kNewestStablehlo = "1.27.4";
+/// For an op, a type or an attribute that a later StableHLO may have.
+std::string describeUnknown(const Twine &what);
 /// For an op that no pass has expanded and that has no code.
 std::string describeRefusal(Operation *op);
 
@@ -41,9 +44,10 @@ private:
   llvm::MapVector<StringAttr, std::pair<Location, int64_t>> problems;
 };
 
-/// Ops do not verify with quantized types, so this takes a module that has not
-/// been verified. If it has any, fails, and lists the other refusals too.
-LogicalResult refuseQuantizedTypes(Operation *module);
+/// Ops do not verify with quantized types or unknown attributes, so this takes
+/// a module that has not been verified. If it has any, fails, and lists the
+/// other refusals too.
+LogicalResult refuseUnverifiable(Operation *module);
 
 } // namespace hloc
 

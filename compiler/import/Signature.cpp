@@ -177,7 +177,7 @@ GraphTensor describeTensor(StringAttr name, Type type) {
 std::vector<GraphTensor> getInputs(func::FuncOp entry) {
   std::vector<GraphTensor> inputs;
   for (auto [i, type] : llvm::enumerate(entry.getArgumentTypes()))
-    if (!entry.getArgAttr(i, kVariableAttr))
+    if (!entry.getArgAttr(i, kVariableAttr) && !entry.getArgAttr(i, kSeedAttr))
       inputs.push_back(describeTensor(
           entry.getArgAttrOfType<StringAttr>(i, kNameAttr), type));
   return inputs;

@@ -71,10 +71,12 @@ constexpr Formula<double(double, double)> kFloatFormulas[] = {
     {"ceil", OF(std::ceil(x))},
     {"cosine", OF(std::cos(x))},
     {"divide", OF(x / y)},
+    {"exp2", OF(std::exp2(x))},
     {"exponential", OF(std::exp(x))},
     {"exponential_minus_one", OF(std::expm1(x))},
     {"floor", OF(std::floor(x))},
     {"log", OF(std::log(x))},
+    {"log2", OF(std::log2(x))},
     {"log_plus_one", OF(std::log1p(x))},
     {"logistic",
      OF(x < 0 ? std::exp(x) / (1 + std::exp(x)) : 1 / (1 + std::exp(-x)))},
@@ -225,6 +227,12 @@ FailureOr<Scalar> evaluatePointwise(Operation *op, ArrayRef<Scalar> operands) {
     return Scalar{type, compare(comparison, x, y)};
   if (auto reduce = dyn_cast<ReducePrecisionOp>(op))
     return Scalar::ofNumber(type, reducePrecision(reduce, x.toDouble()));
+  if (isa<FmaOp>(op) && (type.isF32() || type.isF64())) {
+    double a = x.toDouble(), b = operands[1].toDouble(), c = y.toDouble();
+    return Scalar::ofNumber(type, type.isF32()
+                                      ? std::fma(float(a), float(b), float(c))
+                                      : std::fma(a, b, c));
+  }
   if (isa<ClampOp>(op))
     return apply("minimum", *apply("maximum", operands[1], x, type), y, type);
   return apply(op->getName().stripDialect(), x, y, type);

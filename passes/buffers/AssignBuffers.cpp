@@ -78,9 +78,10 @@ private:
         buffer.kind = BufferKind::Constant;
     }
     for (auto [place, input] : llvm::enumerate(function.getArguments())) {
-      bool isVariable = bool(function.getArgAttr(place, kVariableAttr));
       getBufferOf(input).kind =
-          isVariable ? BufferKind::Variable : BufferKind::Input;
+          function.getArgAttr(place, kVariableAttr) ? BufferKind::Variable
+          : function.getArgAttr(place, kSeedAttr)   ? BufferKind::Seed
+                                                    : BufferKind::Input;
       getBufferOf(input).place = place;
     }
     for (auto [place, output] :

@@ -41,7 +41,8 @@ static bool isMaskValue(Value value) {
 
 /// From here down, neighbouring values are 32 apart: rounding swallows a score.
 static double getSwallowingBias(Type type) {
-  return -std::ldexp(16, int(llvm::APFloat::semanticsPrecision(cast<FloatType>(type).getFloatSemantics())));
+  return -std::ldexp(16, int(llvm::APFloat::semanticsPrecision(
+                             cast<FloatType>(type).getFloatSemantics())));
 }
 
 static int64_t getExtent(ArrayRef<IndexExpr> variables) {
@@ -115,19 +116,31 @@ public:
     Index allHeads = head;
     allHeads.append(group);
     SmallVector<Value> inputs;
-    auto addInput = [&](const Site &site, ArrayRef<Index> dims) -> hloc_abi_heads_layout {
+    auto addInput = [&](const Site &site,
+                        ArrayRef<Index> dims) -> hloc_abi_heads_layout {
       auto [source, strides] = getView(b, site, dims);
       inputs.push_back(source);
-      return {strides.offset, strides.steps[0], strides.steps[1], strides.steps[2]};
+      return {strides.offset, strides.steps[0], strides.steps[1],
+              strides.steps[2]};
     };
-    hloc_abi_attention parameters = {.type = getTypeParameter(op), .batch = getExtent(batch), .heads = getExtent(allHeads),
-      .key_heads = getExtent(head), .queries = getExtent(query), .keys = getExtent(key), .depth = getExtent(depth),
-      .features = getExtent(features), .is_causal = isCausal, .scale_bits = llvm::bit_cast<uint32_t>(float(scale)),
-      .q = addInput(queries, {batch, allHeads, query, depth}),
-      .k = addInput(keys, {batch, head, {key}, depth}),
-      .v = addInput(values.at(outer, features, key), {batch, head, {key}, features})};
+    hloc_abi_attention parameters = {
+        .type = getTypeParameter(op),
+        .batch = getExtent(batch),
+        .heads = getExtent(allHeads),
+        .key_heads = getExtent(head),
+        .queries = getExtent(query),
+        .keys = getExtent(key),
+        .depth = getExtent(depth),
+        .features = getExtent(features),
+        .is_causal = isCausal,
+        .scale_bits = llvm::bit_cast<uint32_t>(float(scale)),
+        .q = addInput(queries, {batch, allHeads, query, depth}),
+        .k = addInput(keys, {batch, head, {key}, depth}),
+        .v = addInput(values.at(outer, features, key),
+                      {batch, head, {key}, features})};
     if (bias) {
-      Value added = inputs.emplace_back(getBias(b, {batch, allHeads, query, {key}}));
+      Value added =
+          inputs.emplace_back(getBias(b, {batch, allHeads, query, {key}}));
       // Where a whole row is padding, it attends to the later keys too.
       parameters.is_causal = isCausal && getNumber(masked) == -HUGE_VAL;
       parameters.bias_type = getTypeParameter(added);
@@ -415,21 +428,31 @@ private:
     shape[2] = getExtent(query);
     added = b.broadcast(added, shape, {0, 1, 2, 3});
     Type index = b.builder.getI32Type();
-    Value isSeen = b.compare(ComparisonDirection::GE, b.iota(shape, index, 2), b.iota(shape, index, 3));
+    Value isSeen = b.compare(ComparisonDirection::GE, b.iota(shape, index, 2),
+                             b.iota(shape, index, 3));
     return b.select(isSeen, added, b.splatLike(added, *getNumber(masked)));
   }
 
   /// In a row whose largest bias swallows the scores, the keys that have it
   /// share the weight equally. That must outlast the raising.
-  static Value raiseToLowestBias(HloBuilder &b, Value added, double swallowing) {
-    auto compare = [&](ComparisonDirection direction, Value value, double limit) {
+  static Value raiseToLowestBias(HloBuilder &b, Value added,
+                                 double swallowing) {
+    auto compare = [&](ComparisonDirection direction, Value value,
+                       double limit) {
       return b.compare(direction, value, b.splatLike(value, limit));
     };
-    Value largest = b.broadcast(b.reduce(MaxOp::getOperationName(), added, b.splat({}, elementOf(added), -HUGE_VAL), 3), shapeOf(added), {0, 1, 2});
+    Value largest =
+        b.broadcast(b.reduce(MaxOp::getOperationName(), added,
+                             b.splat({}, elementOf(added), -HUGE_VAL), 3),
+                    shapeOf(added), {0, 1, 2});
     Value lowest = b.splatLike(added, kLowestBias);
-    Value tied = b.select(b.compare(ComparisonDirection::EQ, added, largest), lowest, b.splatLike(added, 2 * kLowestBias));
-    Value raised = b.select(compare(ComparisonDirection::LE, largest, swallowing), tied, b.apply<MaxOp>({added, lowest}));
-    return b.select(compare(ComparisonDirection::EQ, added, -HUGE_VAL), added, raised);
+    Value tied = b.select(b.compare(ComparisonDirection::EQ, added, largest),
+                          lowest, b.splatLike(added, 2 * kLowestBias));
+    Value raised =
+        b.select(compare(ComparisonDirection::LE, largest, swallowing), tied,
+                 b.apply<MaxOp>({added, lowest}));
+    return b.select(compare(ComparisonDirection::EQ, added, -HUGE_VAL), added,
+                    raised);
   }
 
   DotGeneralOp op;

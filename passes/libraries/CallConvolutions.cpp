@@ -23,7 +23,9 @@ namespace hloc {
 namespace {
 /// One spatial dimension of y = correlate(x, w).
 struct Axis : hloc_abi_convolution_axis {
-  Axis(int64_t x = 1, int64_t w = 1, int64_t y = 1, int64_t stride = 1, int64_t dilation = 1) : hloc_abi_convolution_axis{x, w, y, stride, dilation, 0, 0} {}
+  Axis(int64_t x = 1, int64_t w = 1, int64_t y = 1, int64_t stride = 1,
+       int64_t dilation = 1)
+      : hloc_abi_convolution_axis{x, w, y, stride, dilation, 0, 0} {}
 
   /// Chooses the padding that cuDNN gets, given all that precedes x.
   void fit(int64_t padding) {
@@ -189,8 +191,14 @@ private:
     Shape shape = pick(shapeOf(op), getOrder(dims.getOutput(), major));
     for (auto [d, axis] : llvm::enumerate(axes))
       shape[d + 1] = axis.*field;
-    hloc_abi_convolution parameters = {.type = getTypeParameter(op), .allow_tf32 = allowTf32, .has_relu = hasRelu,
-      .n = sizes[0], .c = sizes[1], .k = sizes[2], .groups = groups, .rank = std::max<int64_t>(rank, 2)};
+    hloc_abi_convolution parameters = {.type = getTypeParameter(op),
+                                       .allow_tf32 = allowTf32,
+                                       .has_relu = hasRelu,
+                                       .n = sizes[0],
+                                       .c = sizes[1],
+                                       .k = sizes[2],
+                                       .groups = groups,
+                                       .rank = std::max<int64_t>(rank, 2)};
     // cuDNN has no 1-D convolution; a height of 1 moves no data.
     SmallVector<Axis> all(rank == 1);
     all.append(axes);

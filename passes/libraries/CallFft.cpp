@@ -61,8 +61,13 @@ static Value callFft(HloBuilder &b, FftOp op) {
                                                    : HLOC_FFT_TO_REAL;
   Value input = op.getOperand();
   Shape lengths = withoutOnes(op.getFftLength());
-  hloc_abi_fft parameters = {.complex_type = getTypeParameter(kind == HLOC_FFT_TO_REAL ? input : op.getResult()),
-   .kind = kind, .batch = product(shapeOf(op).drop_back(op.getFftLength().size())), .rank = int64_t(lengths.size()), .lengths = {1, 1, 1}};
+  hloc_abi_fft parameters = {
+      .complex_type =
+          getTypeParameter(kind == HLOC_FFT_TO_REAL ? input : op.getResult()),
+      .kind = kind,
+      .batch = product(shapeOf(op).drop_back(op.getFftLength().size())),
+      .rank = int64_t(lengths.size()),
+      .lengths = {1, 1, 1}};
   llvm::copy(lengths, parameters.lengths);
   Value result =
       kind == HLOC_FFT_TO_REAL

@@ -124,9 +124,18 @@ void callGemm(DotGeneralOp op, bool allowTf32) {
     std::swap(first, second);
     std::swap(sizes.m, sizes.n);
   }
-  hloc_abi_gemm parameters = {.input_type = getTypeParameter(first.buffer), .output_type = getTypeParameter(op),
-    .batch = sizes.batch, .m = sizes.n, .n = sizes.m, .k = sizes.k, .transpose_a = first.isContractingMinor,
-    .transpose_b = !second.isContractingMinor, .allow_tf32 = allowTf32, .a = first.layout, .b = second.layout, .c = to.layout};
+  hloc_abi_gemm parameters = {.input_type = getTypeParameter(first.buffer),
+                              .output_type = getTypeParameter(op),
+                              .batch = sizes.batch,
+                              .m = sizes.n,
+                              .n = sizes.m,
+                              .k = sizes.k,
+                              .transpose_a = first.isContractingMinor,
+                              .transpose_b = !second.isContractingMinor,
+                              .allow_tf32 = allowTf32,
+                              .a = first.layout,
+                              .b = second.layout,
+                              .c = to.layout};
   SmallVector<Value> inputs = {first.buffer, second.buffer};
   if (to.bias)
     inputs.push_back(to.bias);

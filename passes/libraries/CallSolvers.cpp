@@ -36,8 +36,12 @@ static Replacement callSolver(HloBuilder &b, Routine routine, ValueRange inputs,
     results.push_back(cast<RankedTensorType>(type).clone(shape));
   }
   results.insert(results.end() - 1, getScratchType(b));
-  hloc_abi_decomposition parameters = {.type = getTypeParameter(a), .batch = product(shapeOf(a).drop_back(2)),
-   .m = shapeOf(a)[rank - 2], .n = shapeOf(a).back(), .options = {options[0], options[1]}};
+  hloc_abi_decomposition parameters = {.type = getTypeParameter(a),
+                                       .batch =
+                                           product(shapeOf(a).drop_back(2)),
+                                       .m = shapeOf(a)[rank - 2],
+                                       .n = shapeOf(a).back(),
+                                       .options = {options[0], options[1]}};
 
   Replacement values;
   for (Value result :
@@ -102,24 +106,32 @@ static Value findNonfinite(HloBuilder &b, SolverOp op) {
     Value difference = b.apply<SubOp>({part, part});
     return b.compare(ComparisonDirection::NE, difference, difference);
   };
-  Value found = isComplex(elementOf(a)) ? b.apply<OrOp>({isNonfinite(b.real(a)), isNonfinite(b.imag(a))}) : isNonfinite(a);
+  Value found =
+      isComplex(elementOf(a))
+          ? b.apply<OrOp>({isNonfinite(b.real(a)), isNonfinite(b.imag(a))})
+          : isNonfinite(a);
   if (op.getRoutine() != Routine::Syevd)
     return found;
   Type index = b.builder.getI32Type();
-  Value isRead = b.compare(op.getOptions()[0] ? ComparisonDirection::GE : ComparisonDirection::LE,
-      b.iota(shapeOf(a), index, rankOf(a) - 2), b.iota(shapeOf(a), index, rankOf(a) - 1));
+  Value isRead = b.compare(op.getOptions()[0] ? ComparisonDirection::GE
+                                              : ComparisonDirection::LE,
+                           b.iota(shapeOf(a), index, rankOf(a) - 2),
+                           b.iota(shapeOf(a), index, rankOf(a) - 1));
   return b.apply<AndOp>({found, isRead});
 }
 
 /// Given a matrix that is not finite, cuSOLVER's iterative routines may report
 /// success, or fail the whole call. They get none, and the status is the CPU's.
 static Replacement rewrite(HloBuilder &b, SolverOp op) {
-  if (!isOnGpu(op) || (op.getRoutine() != Routine::Syevd && op.getRoutine() != Routine::Gesvd))
+  if (!isOnGpu(op) ||
+      (op.getRoutine() != Routine::Syevd && op.getRoutine() != Routine::Gesvd))
     return chooseRoutine(b, op);
   Value a = op.getOperand(0), isBad = findNonfinite(b, op);
   op->setOperand(0, b.select(isBad, b.splatLike(a, 0), a));
   Replacement values = chooseRoutine(b, op);
-  Value hasAny = b.reduce(OrOp::getOperationName(), isBad, b.splat({}, elementOf(isBad), 0), {rankOf(a) - 2, rankOf(a) - 1});
+  Value hasAny = b.reduce(OrOp::getOperationName(), isBad,
+                          b.splat({}, elementOf(isBad), 0),
+                          {rankOf(a) - 2, rankOf(a) - 1});
   Value &info = values.back();
   info = b.select(hasAny, b.splatLike(info, HLOC_ABI_INFO_NOT_FINITE), info);
   return values;

@@ -31,11 +31,11 @@ inline Type getScratchType(HloBuilder &b) {
 
 /// `parameters` is the struct that abi_routines.h gives the routine.
 template <typename Parameters>
-LibraryCallOp callLibrary(HloBuilder &b, Routine routine,
-                                 ValueRange inputs, TypeRange results,
-                                 const Parameters &parameters,
-                                 std::optional<int64_t> overwrites = {}) {
-  auto fields = llvm::bit_cast<std::array<int64_t, sizeof(Parameters) / 8>>(parameters);
+LibraryCallOp callLibrary(HloBuilder &b, Routine routine, ValueRange inputs,
+                          TypeRange results, const Parameters &parameters,
+                          std::optional<int64_t> overwrites = {}) {
+  auto fields =
+      llvm::bit_cast<std::array<int64_t, sizeof(Parameters) / 8>>(parameters);
   return b.create<LibraryCallOp>(
       results, inputs, routine, ArrayRef(fields),
       overwrites ? b.builder.getI64IntegerAttr(*overwrites) : IntegerAttr());

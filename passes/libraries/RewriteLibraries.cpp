@@ -33,16 +33,24 @@ static bool hasGemm(Type operand, Type result) {
 /// cuSOLVER lets a pivot that is NaN pass, with an `info` of 0.
 static Value findFailedMinor(HloBuilder &b, Value factor, Value info) {
   int64_t order = shapeOf(factor).back(), batch = sizeOf(info);
-  Value diagonal = b.slice(b.reshape(factor, {batch, order * order}), {0, 0}, {batch, order * order}, {1, order + 1});
+  Value diagonal = b.slice(b.reshape(factor, {batch, order * order}), {0, 0},
+                           {batch, order * order}, {1, order + 1});
   if (isComplex(elementOf(diagonal)))
     diagonal = b.real(diagonal);
   Value index = b.iota({batch, order}, elementOf(info), 1);
   Value minor = b.apply<AddOp>({index, b.splatLike(index, 1)});
   Value reported = b.broadcast(b.reshape(info, batch), {batch, order}, 0);
-  Value hasFailed = b.apply<OrOp>({b.compare(ComparisonDirection::NE, diagonal, diagonal), b.compare(ComparisonDirection::EQ, minor, reported)});
-  Value first = b.reduce(MinOp::getOperationName(), b.select(hasFailed, minor, b.splatLike(minor, INT32_MAX)), b.splat({}, elementOf(info), INT32_MAX), 1);
+  Value hasFailed =
+      b.apply<OrOp>({b.compare(ComparisonDirection::NE, diagonal, diagonal),
+                     b.compare(ComparisonDirection::EQ, minor, reported)});
+  Value first =
+      b.reduce(MinOp::getOperationName(),
+               b.select(hasFailed, minor, b.splatLike(minor, INT32_MAX)),
+               b.splat({}, elementOf(info), INT32_MAX), 1);
   first = b.reshape(first, shapeOf(info));
-  return b.select(b.compare(ComparisonDirection::EQ, first, b.splatLike(first, INT32_MAX)), info, first);
+  return b.select(
+      b.compare(ComparisonDirection::EQ, first, b.splatLike(first, INT32_MAX)),
+      info, first);
 }
 
 namespace {
@@ -66,8 +74,13 @@ struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
     LibraryCallOp potrf = callLibrary(
         b, Routine::Potrf, op.getA(),
         {op.getA().getType(), getScratchType(b), op.getInfo().getType()},
-        hloc_abi_potrf{.type = getTypeParameter(op.getA()), .batch = batch, .n = order, .is_lower = !op.getLower()}, 0);
-    return {potrf.getResult(0), findFailedMinor(b, potrf.getResult(0), potrf.getResult(2))};
+        hloc_abi_potrf{.type = getTypeParameter(op.getA()),
+                       .batch = batch,
+                       .n = order,
+                       .is_lower = !op.getLower()},
+        0);
+    return {potrf.getResult(0),
+            findFailedMinor(b, potrf.getResult(0), potrf.getResult(2))};
   }
 
   Replacement rewrite(HloBuilder &b, TriangularSolveOp op) {
@@ -77,11 +90,22 @@ struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
     if ((shapeOf(op.getA()).back() <= kMaxOwnSolverOrder && !always) ||
         isNarrowFloat(elementOf(op)) || !fitInt32({batch, rows, columns}))
       return {};
-    hloc_abi_trsm parameters = {.type = getTypeParameter(op), .batch = batch, .m = columns, .n = rows,
-      .is_left = !op.getLeftSide(), .is_lower = !op.getLower(),
-      .transpose = op.getTransposeA() == Transpose::NO_TRANSPOSE ? HLOC_TRANSPOSE_NONE : op.getTransposeA() == Transpose::TRANSPOSE ? HLOC_TRANSPOSE_PLAIN : HLOC_TRANSPOSE_ADJOINT,
-      .has_unit_diagonal = op.getUnitDiagonal()};
-    LibraryCallOp trsm = callLibrary(b, Routine::Trsm, op.getOperands(), {op.getType(), getScratchType(b)}, parameters, 1);
+    hloc_abi_trsm parameters = {
+        .type = getTypeParameter(op),
+        .batch = batch,
+        .m = columns,
+        .n = rows,
+        .is_left = !op.getLeftSide(),
+        .is_lower = !op.getLower(),
+        .transpose = op.getTransposeA() == Transpose::NO_TRANSPOSE
+                         ? HLOC_TRANSPOSE_NONE
+                     : op.getTransposeA() == Transpose::TRANSPOSE
+                         ? HLOC_TRANSPOSE_PLAIN
+                         : HLOC_TRANSPOSE_ADJOINT,
+        .has_unit_diagonal = op.getUnitDiagonal()};
+    LibraryCallOp trsm =
+        callLibrary(b, Routine::Trsm, op.getOperands(),
+                    {op.getType(), getScratchType(b)}, parameters, 1);
     return {trsm.getResult(0)};
   }
 

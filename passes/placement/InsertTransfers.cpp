@@ -92,16 +92,23 @@ static void distribute(Value value) {
     constant.erase();
 }
 
+/// An initializer may have nothing to place but its variables.
+static bool usesSeveralDevices(func::FuncOp function) {
+  auto find = [](Operation *op) {
+    return op->hasAttr(kDeviceAttr) ? WalkResult::interrupt()
+                                    : WalkResult::advance();
+  };
+  return function.getBody().walk(find).wasInterrupted() ||
+         llvm::any_of(llvm::seq(function.getNumArguments()), [&](unsigned i) {
+           return function.getArgAttr(i, kDeviceAttr);
+         });
+}
+
 namespace {
 struct InsertTransfers : impl::InsertTransfersPassBase<InsertTransfers> {
   void runOnOperation() override {
     func::FuncOp function = getOperation();
-    if (!function.getBody()
-             .walk([](Operation *op) {
-               return op->hasAttr(kDeviceAttr) ? WalkResult::interrupt()
-                                               : WalkResult::advance();
-             })
-             .wasInterrupted())
+    if (!usesSeveralDevices(function))
       return;
     function.walk([](Operation *op) {
       if (auto copy = dyn_cast<CopyOp>(op)) {

@@ -137,12 +137,15 @@ Attribute getStatisticsKey(StatisticsKind kind, Value tensor) {
     return {};
   Builder b(tensor.getContext());
   return b.getArrayAttr(
-      {b.getStringAttr(kind == StatisticsKind::NanCount ? "nan_count" : "summary"),
+      {b.getStringAttr(kind == StatisticsKind::NanCount ? "nan_count"
+                                                        : "summary"),
        TypeAttr::get(RankedTensorType::get({sizeOf(tensor)}, element)),
        b.getStringAttr(getDevice(tensor))});
 }
 
-Attribute getStatisticsKey(func::FuncOp program) { return program->getAttr(kStatisticsAttr); }
+Attribute getStatisticsKey(func::FuncOp program) {
+  return program->getAttr(kStatisticsAttr);
+}
 
 OwningOpRef<func::FuncOp> buildStatistics(Attribute key) {
   auto fields = cast<ArrayAttr>(key);

@@ -1,6 +1,6 @@
-// A statistics program is a small function that counts or sums up the elements of a tensor.
-// It is compiled like any other, so both targets get it from the one emitter,
-// and all the probes of one type, size and device share it.
+// A statistics program is a small function that counts or sums up the elements
+// of a tensor. It is compiled like any other, so both targets get it from the
+// one emitter, and all the probes of one type, size and device share it.
 
 #ifndef HLOC_PASSES_PROBES_STATISTICS_H
 #define HLOC_PASSES_PROBES_STATISTICS_H
@@ -13,8 +13,8 @@ namespace hloc {
 
 enum class StatisticsKind { NanCount, Summary };
 
-/// Which program measures `tensor`, where it lies. Null if none is needed: there
-/// are no elements, or none of them can be NaN.
+/// Which program measures `tensor`, where it lies. Null if none is needed:
+/// there are no elements, or none of them can be NaN.
 Attribute getStatisticsKey(StatisticsKind kind, Value tensor);
 
 /// Its results are f64 scalars, in the order of hloc_abi_reading.

@@ -1,15 +1,17 @@
 // Orders the ops of each block. The saved graph's order is kept, except that:
 //
 // - an op that needs nothing computed, such as a fill, waits for its first
-// user,
-//   so that its result takes memory for less time;
+//   user, so that its result takes memory for less time;
 // - an op that will write over a value waits for the value's other readers,
-//   which saves a copy.
+//   which saves a copy;
+// - a check on a GPU, which the host must wait for, goes after the kernels that
+//   can do no harm if it fails.
 //
 // Checks and probes keep their order among themselves.
 //
 // Runs after fusion.
 
+#include "ir/Annotations.h"
 #include "passes/Passes.h"
 #include "passes/buffers/Aliasing.h"
 
@@ -42,6 +44,7 @@ public:
     for (Node &node : nodes)
       if (node.missing == 0)
         delayUntilUsed(node);
+    delayGpuChecks();
   }
 
   void run() {
@@ -121,6 +124,25 @@ private:
   void delayUntilUsed(Node &node) {
     if (!node.users.empty() && node.preferredAfter.empty())
       node.priority = 2 * *llvm::min_element(node.users);
+  }
+
+  /// No further than control flow, which may not end on bad values. If anything
+  /// is updated in place, a failed check must leave it as it was.
+  void delayGpuChecks() {
+    auto function = dyn_cast<func::FuncOp>(block.getParentOp());
+    if (!function ||
+        llvm::any_of(llvm::seq(function.getNumArguments()), [&](unsigned i) {
+          return function.getArgAttr(i, kDonatedAttr);
+        }))
+      return;
+    size_t limit = 2 * nodes.size();
+    for (Node &node : llvm::reverse(nodes)) {
+      auto check = dyn_cast<CheckOp>(node.op);
+      if (check && getDevice(check.getCondition()).starts_with("gpu"))
+        node.priority = limit;
+      else if (isa<WhileOp, CaseOp>(node.op) || !isMemoryEffectFree(node.op))
+        limit = node.priority - 1;
+    }
   }
 
   Block &block;

@@ -7,6 +7,8 @@
 #include "passes/Rewriting.h"
 #include "passes/simplify/Patterns.h"
 
+#include "llvm/Support/CheckedArithmetic.h"
+
 namespace hloc {
 
 static Operation *getReturn(Region &region) {
@@ -172,6 +174,45 @@ static LogicalResult countTrips(WhileOp loop, PatternRewriter &rewriter) {
   return success();
 }
 
+/// The least and the greatest value of a counter in a counted loop's body.
+static std::optional<std::pair<int64_t, int64_t>>
+findCounterRange(Value value) {
+  auto counter = dyn_cast<BlockArgument>(value);
+  auto loop =
+      counter ? dyn_cast<WhileOp>(counter.getOwner()->getParentOp()) : nullptr;
+  auto trips =
+      loop ? loop->getAttrOfType<IntegerAttr>(kTripCountAttr) : nullptr;
+  if (!trips || counter.getParentRegion() != &loop.getBody())
+    return std::nullopt;
+  unsigned slot = counter.getArgNumber();
+  auto add = getReturn(loop.getBody())->getOperand(slot).getDefiningOp<AddOp>();
+  if (!add || add.getLhs() != counter)
+    return std::nullopt;
+  std::optional<int64_t> first = getSplatInteger(loop.getOperand(slot));
+  std::optional<int64_t> step = getSplatInteger(add.getRhs());
+  std::optional<int64_t> last =
+      first && step ? llvm::checkedMulAdd(trips.getInt() - 1, *step, *first)
+                    : std::nullopt;
+  if (!last || *last < 0 || !llvm::isIntN(getBitWidth(elementOf(value)), *last))
+    return std::nullopt;
+  return std::pair(std::min(*first, *last), std::max(*first, *last));
+}
+
+/// Takes the range check off an index that counts a loop's trips.
+static LogicalResult compareCounter(CompareOp op, PatternRewriter &rewriter) {
+  std::optional<int64_t> bound = getSplatInteger(op.getRhs());
+  auto range = bound ? findCounterRange(op.getLhs()) : std::nullopt;
+  bool isLess = op.getComparisonDirection() == ComparisonDirection::LT;
+  if (!range ||
+      !(isLess || op.getComparisonDirection() == ComparisonDirection::GE) ||
+      (range->first < *bound && *bound <= range->second))
+    return rewriter.notifyMatchFailure(op, "the answer may vary");
+  rewriter.replaceOpWithNewOp<ConstantOp>(
+      op,
+      DenseElementsAttr::get(op.getType(), isLess == (range->second < *bound)));
+  return success();
+}
+
 static LogicalResult takeKnownBranch(CaseOp op, PatternRewriter &rewriter) {
   uint64_t last = op.getNumRegions() - 1;
   std::optional<int64_t> index = last == 0 ? 0 : getSplatInteger(op.getIndex());
@@ -207,6 +248,7 @@ static LogicalResult dropSureCheck(CheckOp op, PatternRewriter &rewriter) {
 void populateControlFlowPatterns(RewritePatternSet &patterns) {
   patterns.add(pruneCarriedValues)
       .add(countTrips)
+      .add(compareCounter)
       .add(takeKnownBranch)
       .add(pruneResults)
       .add(dropSureCheck);

@@ -87,7 +87,9 @@ private:
 };
 
 static std::unexpected<Error> failTooLarge(const hloc_abi_library_call &call) {
-  return fail(HLOC_ERROR_UNSUPPORTED, "'%s' is too large for LAPACK, which counts in 32 bits", call.name);
+  return fail(HLOC_ERROR_UNSUPPORTED,
+              "'%s' is too large for LAPACK, which counts in 32 bits",
+              call.name);
 }
 
 Result<std::unique_ptr<LapackCall>>

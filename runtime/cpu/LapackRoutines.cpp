@@ -40,9 +40,11 @@ public:
     (solver.*Routine)();
     // The length comes as a float, which may have been rounded down.
     if (problem.isQuery)
-      problem.lengths.work = std::max(solver.leastWork, int64_t(
-          std::ceil(double(std::real(solver.answer)) *
-                    (1 + double(std::numeric_limits<Real>::epsilon())))));
+      problem.lengths.work =
+          std::max(solver.leastWork,
+                   int64_t(std::ceil(
+                       double(std::real(solver.answer)) *
+                       (1 + double(std::numeric_limits<Real>::epsilon())))));
     return solver.info;
   }
 
@@ -86,7 +88,8 @@ public:
                            : k * std::max(5 * k + 7, 2 * longer + 2 * k + 1);
     need(kIsComplex ? numReals : 0, 8 * k);
     if (options[0] != HLOC_SVD_NONE && !kIsComplex)
-      leastWork = 4 * k * k + 6 * k + (options[0] == HLOC_SVD_FULL ? longer : k);
+      leastWork =
+          4 * k * k + 6 * k + (options[0] == HLOC_SVD_FULL ? longer : k);
     if (!checkFinite())
       return;
     const char *job = &"NSA"[std::clamp(options[0], 0, 2)];

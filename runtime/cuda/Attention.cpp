@@ -128,27 +128,29 @@ private:
       return addTensor(id, getType(p.type), dims, strides, Storage::Device);
     };
     int64_t resultId = call.num_buffers - 2, row = p.heads * p.features;
-    Descriptor *scores =
-        &addMatmul(addArray(0, {p.batch, p.heads, p.queries, p.depth},
-                            {p.q.batch_stride, p.q.head_stride, p.q.position_stride, 1}),
-                   addArray(1, {p.batch, p.key_heads, p.depth, p.keys},
-                            {p.k.batch_stride, p.k.head_stride, 1, p.k.position_stride}),
-                   addRows(p.keys));
+    Descriptor *scores = &addMatmul(
+        addArray(0, {p.batch, p.heads, p.queries, p.depth},
+                 {p.q.batch_stride, p.q.head_stride, p.q.position_stride, 1}),
+        addArray(1, {p.batch, p.key_heads, p.depth, p.keys},
+                 {p.k.batch_stride, p.k.head_stride, 1, p.k.position_stride}),
+        addRows(p.keys));
     scores = apply(CUDNN_POINTWISE_MUL, {scores, &addScalar(resultId + 1)});
     if (p.bias_type)
-      scores = apply(
-          CUDNN_POINTWISE_ADD,
-          {scores, &addDense(3, getType(p.bias_type),
-                             {p.bias_batch, p.bias_heads, p.bias_queries, p.keys},
-                             Storage::Device)});
+      scores =
+          apply(CUDNN_POINTWISE_ADD,
+                {scores,
+                 &addDense(3, getType(p.bias_type),
+                           {p.bias_batch, p.bias_heads, p.bias_queries, p.keys},
+                           Storage::Device)});
     if (p.is_causal)
       scores = maskLaterKeys(scores, resultId + 2);
     Descriptor &weights = addSoftmax(scores);
-    addMatmul(weights,
-              addArray(2, {p.batch, p.key_heads, p.keys, p.features},
-                       {p.v.batch_stride, p.v.head_stride, p.v.position_stride, 1}),
-              addArray(resultId, {p.batch, p.heads, p.queries, p.features},
-                       {p.queries * row, p.features, row, 1}));
+    addMatmul(
+        weights,
+        addArray(2, {p.batch, p.key_heads, p.keys, p.features},
+                 {p.v.batch_stride, p.v.head_stride, p.v.position_stride, 1}),
+        addArray(resultId, {p.batch, p.heads, p.queries, p.features},
+                 {p.queries * row, p.features, row, 1}));
   }
 
   int64_t nextVirtualId = 100;

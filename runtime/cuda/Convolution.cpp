@@ -112,8 +112,7 @@ private:
         kOperations[call.routine - HLOC_ROUTINE_CONV_FORWARD];
     Descriptor &y = addOutput(names.yId), &operation = add(names.kind);
     operation.set(names.convolution, addGeometry())
-        .set(names.x,
-             addArray(names.xId, problem.n, problem.c, &Axis::x))
+        .set(names.x, addArray(names.xId, problem.n, problem.c, &Axis::x))
         .set(names.w, addArray(names.wId, problem.k, problem.c / problem.groups,
                                &Axis::w))
         .set(names.y, y);

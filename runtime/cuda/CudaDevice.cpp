@@ -53,7 +53,8 @@ Status CudaDevice::initialize() {
     HLOC_TRY(check(driver.cuDeviceGetCount(&count), "count the GPUs"));
   }
   search.pythonPath = policy.pythonPath.c_str();
-  HLOC_TRY(check(driver.cuDriverGetVersion(&search.driverVersion), "start the driver"));
+  HLOC_TRY(check(driver.cuDriverGetVersion(&search.driverVersion),
+                 "start the driver"));
   if (ordinal >= count)
     return fail(HLOC_ERROR_NO_SUCH_DEVICE,
                 "there is no gpu:%d: the driver sees %d GPU%s, numbered from "
@@ -170,8 +171,9 @@ Status CudaDevice::load(const hloc_abi_target &target) {
     log.image = next;
     // A driver older than ptxas has several names for a cubin that it cannot
     // read, yet takes the PTX.
-    bool tryNext = result == CUDA_ERROR_NO_BINARY_FOR_GPU ||
-                   (!module && !next->is_ptx && result != CUDA_ERROR_OUT_OF_MEMORY);
+    bool tryNext =
+        result == CUDA_ERROR_NO_BINARY_FOR_GPU ||
+        (!module && !next->is_ptx && result != CUDA_ERROR_OUT_OF_MEMORY);
     if (!tryNext)
       return check(result, "load the model's kernels");
   }
@@ -181,14 +183,21 @@ std::string CudaDevice::describeLaunches() const {
   const char *name = getName().c_str(), *failure = nullptr;
   std::string lines;
   if (log.image)
-    lines = format("%s: kernels from the %s for sm_%" PRId64 "\n", name, log.image->is_ptx ? "PTX" : "cubin", log.image->sm);
+    lines = format("%s: kernels from the %s for sm_%" PRId64 "\n", name,
+                   log.image->is_ptx ? "PTX" : "cubin", log.image->sm);
   if (!graphs)
-    return lines + format("%s: no graphs, %s\n", name, policy.usesGraphs ? "which need a driver of CUDA 12.3" : "as HLOC_CUDA_GRAPHS says");
-  lines += format("%s: graph launches: %zu, conditional nodes: %zu\n", name, log.numGraphLaunches, log.numConditionalNodes);
+    return lines + format("%s: no graphs, %s\n", name,
+                          policy.usesGraphs ? "which need a driver of CUDA 12.3"
+                                            : "as HLOC_CUDA_GRAPHS says");
+  lines += format("%s: graph launches: %zu, conditional nodes: %zu\n", name,
+                  log.numGraphLaunches, log.numConditionalNodes);
   if (log.numFailedCaptures == 0)
     return lines;
   driver.cuGetErrorName(log.captureFailure, &failure);
-  return lines + format("%s: failed captures: %zu, the last with %s; their steps are launched one by one\n", name, log.numFailedCaptures, failure ? failure : "an unknown error");
+  return lines + format("%s: failed captures: %zu, the last with %s; their "
+                        "steps are launched one by one\n",
+                        name, log.numFailedCaptures,
+                        failure ? failure : "an unknown error");
 }
 
 std::unique_ptr<Executable>

@@ -42,9 +42,9 @@ constexpr Routine kRoutines[] = {
 class CudaExecutable final : public Executable {
 public:
   CudaExecutable(CudaDevice &device, const hloc_abi_program &program)
-      : device(device), program(program), functions(program.num_launches), tableFillers(program.num_launches),
-        calls(program.num_library_calls), scratchSizes(program.num_buffers),
-        graphs(device, program, *this) {}
+      : device(device), program(program), functions(program.num_launches),
+        tableFillers(program.num_launches), calls(program.num_library_calls),
+        scratchSizes(program.num_buffers), graphs(device, program, *this) {}
 
   Status addLaunch(int64_t index) override {
     const hloc_abi_launch &launch = program.launches[index];
@@ -59,9 +59,15 @@ public:
                                 CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                 launch.dynamic_shared_bytes),
                             "reserve shared memory for kernel", launch.kernel));
-    for (int64_t done = 0; launch.has_address_table && done < launch.num_buffers; done += HLOC_ABI_MAX_KERNEL_PARAMETERS) {
-      std::string name = format("%s_table_%zu", launch.kernel, tableFillers[index].size());
-      HLOC_TRY(device.check(driver.cuModuleGetFunction(&tableFillers[index].emplace_back(), device.getModule(), name.c_str()), "find kernel", name.c_str()));
+    for (int64_t done = 0;
+         launch.has_address_table && done < launch.num_buffers;
+         done += HLOC_ABI_MAX_KERNEL_PARAMETERS) {
+      std::string name =
+          format("%s_table_%zu", launch.kernel, tableFillers[index].size());
+      HLOC_TRY(device.check(
+          driver.cuModuleGetFunction(&tableFillers[index].emplace_back(),
+                                     device.getModule(), name.c_str()),
+          "find kernel", name.c_str()));
     }
     parameters.resize(std::max<size_t>(parameters.size(), launch.num_buffers));
     return {};
@@ -98,7 +104,11 @@ public:
       parameters[i] =
           static_cast<void *>(const_cast<void **>(&buffers[launch.buffers[i]]));
     for (size_t i = 0; i < tableFillers[index].size(); ++i)
-      HLOC_TRY(device.check(device.getDriver().cuLaunchKernel(tableFillers[index][i], 1, 1, 1, 1, 1, 1, 0, device.getStream(), &parameters[i * HLOC_ABI_MAX_KERNEL_PARAMETERS], nullptr), "launch kernel", launch.kernel));
+      HLOC_TRY(device.check(
+          device.getDriver().cuLaunchKernel(
+              tableFillers[index][i], 1, 1, 1, 1, 1, 1, 0, device.getStream(),
+              &parameters[i * HLOC_ABI_MAX_KERNEL_PARAMETERS], nullptr),
+          "launch kernel", launch.kernel));
     return device.check(device.getDriver().cuLaunchKernel(
                             functions[index], launch.grid[0], launch.grid[1],
                             launch.grid[2], launch.block[0], launch.block[1],

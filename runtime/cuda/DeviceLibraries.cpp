@@ -41,7 +41,8 @@ Result<Solver *> CudaDevice::getSolver() {
     cusolverDnParams_t params = nullptr;
     HLOC_TRY(check(api->cusolverDnCreateParams(&params), "start cuSOLVER"));
     solver->params.reset(params);
-    if (Result<SolverModeApi> modes = SolverModeApi::load(search); modes && policy.isDeterministic)
+    if (Result<SolverModeApi> modes = SolverModeApi::load(search);
+        modes && policy.isDeterministic)
       HLOC_TRY(check(modes->cusolverDnSetDeterministicMode(
                          handle, CUSOLVER_DETERMINISTIC_RESULTS),
                      "make cuSOLVER deterministic"));
@@ -63,8 +64,10 @@ Result<Dnn *> CudaDevice::getDnn() {
     Result<DnnApi> api = DnnApi::load(search);
     HLOC_TRY(api);
     if (size_t version = api->cudnnGetVersion(); version < kOldestDnn)
-      return fail(HLOC_ERROR_MISSING_LIBRARY, "the model needs cuDNN 9.1 or later, but %zu.%zu was found; "
-                  "upgrade it, or compile with --libraries never", version / 10000, version / 100 % 100);
+      return fail(HLOC_ERROR_MISSING_LIBRARY,
+                  "the model needs cuDNN 9.1 or later, but %zu.%zu was found; "
+                  "upgrade it, or compile with --libraries never",
+                  version / 10000, version / 100 % 100);
     cudnnHandle_t handle = nullptr;
     HLOC_TRY(check(api->cudnnCreate(&handle), "start cuDNN"));
     dnn = Dnn{*api, {handle, api->cudnnDestroy}};

@@ -29,7 +29,8 @@ public:
     HLOC_TRY(checkPlan(api->cufftCreate(&handle)));
     hasHandle = true;
     HLOC_TRY(checkPlan(api->cufftSetAutoAllocation(handle, 0)));
-    long long lengths[] = {problem.lengths[0], problem.lengths[1], problem.lengths[2]};
+    long long lengths[] = {problem.lengths[0], problem.lengths[1],
+                           problem.lengths[2]};
     // Null layouts mean dense arrays, one after another.
     return checkPlan(api->cufftMakePlanMany64(
         handle, problem.rank, lengths, nullptr, 1, 0, nullptr, 1, 0, type,

@@ -28,12 +28,18 @@ public:
       HLOC_TRY(set(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BIAS));
       // No preference states the bias's alignment. The heuristic takes it from
       // the pointer, which it does not follow.
-      HLOC_TRY(set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, uintptr_t{getAlignment(site, 2)}));
+      HLOC_TRY(set(CUBLASLT_MATMUL_DESC_BIAS_POINTER,
+                   uintptr_t{getAlignment(site, 2)}));
     }
     int64_t m = problem.m, n = problem.n, k = problem.k;
-    HLOC_TRY(addMatrix(site, 0, problem.input_type, problem.a, problem.transpose_a ? k : m, problem.transpose_a ? m : k));
-    HLOC_TRY(addMatrix(site, 1, problem.input_type, problem.b, problem.transpose_b ? n : k, problem.transpose_b ? k : n));
-    HLOC_TRY(addMatrix(site, 2 + hasBias, problem.output_type, problem.c, m, n));
+    HLOC_TRY(addMatrix(site, 0, problem.input_type, problem.a,
+                       problem.transpose_a ? k : m,
+                       problem.transpose_a ? m : k));
+    HLOC_TRY(addMatrix(site, 1, problem.input_type, problem.b,
+                       problem.transpose_b ? n : k,
+                       problem.transpose_b ? k : n));
+    HLOC_TRY(
+        addMatrix(site, 2 + hasBias, problem.output_type, problem.c, m, n));
     return chooseAlgorithm();
   }
 
@@ -109,7 +115,8 @@ private:
 
   /// Describes the next of A, B and C, as it is stored.
   Status addMatrix(const CallSite &site, int buffer, int64_t elementType,
-                   const hloc_abi_matrix_layout &place, int64_t rows, int64_t columns) {
+                   const hloc_abi_matrix_layout &place, int64_t rows,
+                   int64_t columns) {
     auto [offset, leading, stride] = place;
     const BlasLtApi &api = library->api;
     Result<cudaDataType> type = getDataType(elementType);

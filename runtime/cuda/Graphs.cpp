@@ -156,8 +156,11 @@ CUgraphExec Graphs::findGraph(List &list) {
       log.captureFailure = failure;
       return nullptr;
     }
-    log.numConditionalNodes += std::ranges::count_if(list.commands, [](Command command) {
-      return command.kind == Command::Loop || command.kind == Command::Switch; });
+    log.numConditionalNodes +=
+        std::ranges::count_if(list.commands, [](Command command) {
+          return command.kind == Command::Loop ||
+                 command.kind == Command::Switch;
+        });
   }
   for (; found != instances.begin(); --found)
     std::swap(*found, found[-1]);
@@ -200,8 +203,7 @@ bool Graphs::capture(List &list, Instance &instance) {
 bool Graphs::loadDecider() {
   const DriverApi &driver = device.getDriver();
   CUmodule module = nullptr;
-  if (!deciderModule &&
-      isDone(driver.cuModuleLoadData(&module, kDecider))) {
+  if (!deciderModule && isDone(driver.cuModuleLoadData(&module, kDecider))) {
     deciderModule = {module, driver.cuModuleUnload};
     driver.cuModuleGetFunction(&decider, module, "decide");
   }
@@ -229,12 +231,11 @@ bool Graphs::fill(CUgraph graph, Commands commands, const Command *loop,
     conditional.ctx = device.getContext();
     CUgraphNode node = nullptr;
     if (!isDone(api->cuGraphConditionalHandleCreate(&conditional.handle, graph,
-                                            conditional.ctx, 0,
-                                            0)) ||
+                                                    conditional.ctx, 0, 0)) ||
         !captureSteps(graph, last, commands.first(count), control,
                       conditional.handle) ||
-        !isDone(api->cuGraphAddNode(&node, graph, last.data(), nullptr, last.size(),
-                            &parameters)))
+        !isDone(api->cuGraphAddNode(&node, graph, last.data(), nullptr,
+                                    last.size(), &parameters)))
       return false;
     for (size_t i = 0; i < bodies.size(); ++i)
       if (!fill(conditional.phGraph_out[i], bodies[i],
@@ -253,9 +254,9 @@ bool Graphs::captureSteps(CUgraph graph, std::vector<CUgraphNode> &last,
   CUstream stream = device.getStream();
   // In this mode other threads may use CUDA as they like, and a library may
   // allocate: one in a branch that no run took has had no warm-up.
-  if (!isDone(api->cuStreamBeginCaptureToGraph(
-          stream, graph, last.data(), nullptr, last.size(),
-          CU_STREAM_CAPTURE_MODE_RELAXED)))
+  if (!isDone(api->cuStreamBeginCaptureToGraph(stream, graph, last.data(),
+                                               nullptr, last.size(),
+                                               CU_STREAM_CAPTURE_MODE_RELAXED)))
     return false;
   bool isWhole = succeeds([&] {
     auto queue = [&](Command step) { return queueStep(step).has_value(); };
@@ -283,8 +284,8 @@ bool Graphs::findLastNodes(std::vector<CUgraphNode> &last) {
   // Without room for these, the call fails after a library's special edge.
   const CUgraphEdgeData *edges = nullptr;
   size_t count = 0;
-  if (!isDone(api->cuStreamGetCaptureInfo(device.getStream(), &status, nullptr, nullptr,
-                                  &nodes, &edges, &count)))
+  if (!isDone(api->cuStreamGetCaptureInfo(device.getStream(), &status, nullptr,
+                                          nullptr, &nodes, &edges, &count)))
     return false;
   last.assign(nodes, nodes + count);
   return true;

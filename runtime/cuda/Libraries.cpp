@@ -18,14 +18,26 @@ struct VendorLibrary {
   const char *sonames[2], *wheels[2];
 };
 
-constexpr VendorLibrary kBlasLt = {"cuBLASLt", {"libcublasLt.so.13", "libcublasLt.so.12"}, {"nvidia-cublas", "nvidia-cublas-cu12"}};
-constexpr VendorLibrary kBlas = {"cuBLAS", {"libcublas.so.13", "libcublas.so.12"}, {"nvidia-cublas", "nvidia-cublas-cu12"}};
-constexpr VendorLibrary kSolver = {"cuSOLVER", {"libcusolver.so.12", "libcusolver.so.11"}, {"nvidia-cusolver", "nvidia-cusolver-cu12"}};
-constexpr VendorLibrary kFft = {"cuFFT", {"libcufft.so.12", "libcufft.so.11"}, {"nvidia-cufft", "nvidia-cufft-cu12"}};
-constexpr VendorLibrary kDnn = {"cuDNN 9", {"libcudnn.so.9", "libcudnn.so.9"}, {"nvidia-cudnn-cu13", "nvidia-cudnn-cu12"}};
+constexpr VendorLibrary kBlasLt = {"cuBLASLt",
+                                   {"libcublasLt.so.13", "libcublasLt.so.12"},
+                                   {"nvidia-cublas", "nvidia-cublas-cu12"}};
+constexpr VendorLibrary kBlas = {"cuBLAS",
+                                 {"libcublas.so.13", "libcublas.so.12"},
+                                 {"nvidia-cublas", "nvidia-cublas-cu12"}};
+constexpr VendorLibrary kSolver = {"cuSOLVER",
+                                   {"libcusolver.so.12", "libcusolver.so.11"},
+                                   {"nvidia-cusolver", "nvidia-cusolver-cu12"}};
+constexpr VendorLibrary kFft = {"cuFFT",
+                                {"libcufft.so.12", "libcufft.so.11"},
+                                {"nvidia-cufft", "nvidia-cufft-cu12"}};
+constexpr VendorLibrary kDnn = {"cuDNN 9",
+                                {"libcudnn.so.9", "libcudnn.so.9"},
+                                {"nvidia-cudnn-cu13", "nvidia-cudnn-cu12"}};
 
 /// Where the sonames and wheels begin that the driver can run.
-int getNewestUsable(const LibrarySearch &search) { return search.driverVersion < 13000; }
+int getNewestUsable(const LibrarySearch &search) {
+  return search.driverVersion < 13000;
+}
 
 void *openFirstMatch(const std::string &pattern) {
   glob_t matches = {};
@@ -49,8 +61,8 @@ void *openUnder(const char *folders, const std::string &pattern) {
   return nullptr;
 }
 
-/// Looks in the caller's pip wheels, in toolkits, and then in the wheels of each
-/// Python that is in sight.
+/// Looks in the caller's pip wheels, in toolkits, and then in the wheels of
+/// each Python that is in sight.
 void *openFromInstallations(const char *soname, const char *pythonPath) {
   std::string inToolkit = format("lib*/%s", soname);
   std::string inWheel = format("nvidia/*/lib/%s", soname);
@@ -79,9 +91,11 @@ public:
     return loader;
   }
 
-  static Loader openLibrary(const VendorLibrary &wanted, const LibrarySearch &search) {
+  static Loader openLibrary(const VendorLibrary &wanted,
+                            const LibrarySearch &search) {
     Loader loader("");
-    for (const char *soname : std::span(wanted.sonames).subspan(getNewestUsable(search)))
+    for (const char *soname :
+         std::span(wanted.sonames).subspan(getNewestUsable(search)))
       if (!loader.library)
         loader.openBySoname(soname, search.pythonPath);
     if (loader.library)
@@ -108,7 +122,8 @@ public:
                 "install it with `pip install %s`, name its folder in "
                 "HLOC_CUDA_LIBRARY_PATH, or compile with --libraries never "
                 "where hloc has kernels of its own",
-                wanted.title, newest ? "12, as the driver is" : "13 or 12", problem.c_str(), wanted.wheels[newest]);
+                wanted.title, newest ? "12, as the driver is" : "13 or 12",
+                problem.c_str(), wanted.wheels[newest]);
   }
 
 private:
@@ -167,13 +182,13 @@ Result<GraphApi> GraphApi::load(const LibrarySearch &) {
   return api;
 }
 
-#define HLOC_DEFINE_LOAD(Api, FUNCTIONS, library) \
-  Result<Api> Api::load(const LibrarySearch &search) { \
-    Loader loader = Loader::openLibrary(library, search); \
-    Api api; \
-    FUNCTIONS(HLOC_FIND) \
-    HLOC_TRY(loader.check(library, search)); \
-    return api; \
+#define HLOC_DEFINE_LOAD(Api, FUNCTIONS, library)                              \
+  Result<Api> Api::load(const LibrarySearch &search) {                         \
+    Loader loader = Loader::openLibrary(library, search);                      \
+    Api api;                                                                   \
+    FUNCTIONS(HLOC_FIND)                                                       \
+    HLOC_TRY(loader.check(library, search));                                   \
+    return api;                                                                \
   }
 
 HLOC_DEFINE_LOAD(BlasLtApi, HLOC_BLAS_LT_FUNCTIONS, kBlasLt)

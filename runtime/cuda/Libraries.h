@@ -19,7 +19,8 @@
 // Drivers before CUDA 12.8 have only the first version, which takes the same
 // arguments.
 #undef cuEventElapsedTime
-extern "C" decltype(cuEventElapsedTime_v2) cuEventElapsedTime; // NOLINT(readability-redundant-declaration)
+extern "C" decltype(cuEventElapsedTime_v2)
+    cuEventElapsedTime; // NOLINT(readability-redundant-declaration)
 
 /// The four precisions of a routine, whose complex forms may have another name.
 #define HLOC_TYPED_ROWS(ROW, prefix, real, complex)                            \
@@ -36,7 +37,7 @@ extern "C" decltype(cuEventElapsedTime_v2) cuEventElapsedTime; // NOLINT(readabi
   ROW(cuDeviceGetName)                                                         \
   ROW(cuDevicePrimaryCtxRelease)                                               \
   ROW(cuDevicePrimaryCtxRetain)                                                \
-  ROW(cuDriverGetVersion) \
+  ROW(cuDriverGetVersion)                                                      \
   ROW(cuEventCreate)                                                           \
   ROW(cuEventDestroy)                                                          \
   ROW(cuEventElapsedTime)                                                      \
@@ -63,7 +64,7 @@ extern "C" decltype(cuEventElapsedTime_v2) cuEventElapsedTime; // NOLINT(readabi
   ROW(cuStreamDestroy)                                                         \
   ROW(cuStreamIsCapturing)                                                     \
   ROW(cuStreamSynchronize)                                                     \
-  ROW(cuStreamWaitEvent) \
+  ROW(cuStreamWaitEvent)                                                       \
   ROW(cuThreadExchangeStreamCaptureMode)
 
 /// Drivers before CUDA 12.3 lack some of these, and then launch one by one.
@@ -118,16 +119,17 @@ extern "C" decltype(cuEventElapsedTime_v2) cuEventElapsedTime; // NOLINT(readabi
   ROW(cusolverDnSetStream)                                                     \
   ROW(cusolverDnXpotrf)                                                        \
   ROW(cusolverDnXpotrf_bufferSize)                                             \
-  ROW(cusolverDnXgeqrf) ROW(cusolverDnXgeqrf_bufferSize) ROW(cusolverDnXgesvd) ROW(cusolverDnXgesvd_bufferSize) ROW(cusolverDnXsyevd) ROW(cusolverDnXsyevd_bufferSize) \
-  ROW(cusolverDnCreateGesvdjInfo)                                              \
-  ROW(cusolverDnDestroyGesvdjInfo)                                             \
-  ROW(cusolverDnCreateSyevjInfo)                                               \
-  ROW(cusolverDnDestroySyevjInfo)                                              \
-  HLOC_TYPED_ROWS(ROW, cusolverDn, potrfBatched, potrfBatched)                 \
-  HLOC_SIZED_ROWS(ROW, gesvdjBatched, gesvdjBatched)                           \
-  HLOC_SIZED_ROWS(ROW, getrf, getrf)                                           \
-  HLOC_SIZED_ROWS(ROW, orgqr, ungqr)                                           \
-  HLOC_SIZED_ROWS(ROW, syevjBatched, heevjBatched)
+  ROW(cusolverDnXgeqrf)                                                        \
+  ROW(cusolverDnXgeqrf_bufferSize) ROW(cusolverDnXgesvd)                       \
+      ROW(cusolverDnXgesvd_bufferSize) ROW(cusolverDnXsyevd)                   \
+          ROW(cusolverDnXsyevd_bufferSize) ROW(cusolverDnCreateGesvdjInfo)     \
+              ROW(cusolverDnDestroyGesvdjInfo) ROW(cusolverDnCreateSyevjInfo)  \
+                  ROW(cusolverDnDestroySyevjInfo) HLOC_TYPED_ROWS(             \
+                      ROW, cusolverDn, potrfBatched, potrfBatched)             \
+                      HLOC_SIZED_ROWS(ROW, gesvdjBatched, gesvdjBatched)       \
+                          HLOC_SIZED_ROWS(ROW, getrf, getrf) HLOC_SIZED_ROWS(  \
+                              ROW, orgqr, ungqr)                               \
+                              HLOC_SIZED_ROWS(ROW, syevjBatched, heevjBatched)
 
 /// The first releases for CUDA 12 lack this, and are always deterministic.
 #define HLOC_SOLVER_MODE_FUNCTIONS(ROW) ROW(cusolverDnSetDeterministicMode)
@@ -155,7 +157,7 @@ extern "C" decltype(cuEventElapsedTime_v2) cuEventElapsedTime; // NOLINT(readabi
 
 #define HLOC_FUNCTION_TABLE(Name, FUNCTIONS)                                   \
   struct Name {                                                                \
-    static Result<Name> load(const LibrarySearch &search = {});                                                \
+    static Result<Name> load(const LibrarySearch &search = {});                \
     FUNCTIONS(HLOC_FUNCTION_POINTER)                                           \
   }
 #define HLOC_FUNCTION_POINTER(name) decltype(&::name) name;

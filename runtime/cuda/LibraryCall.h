@@ -1,4 +1,4 @@
-// Calls to vendor libraries, planned once when a session is made. 
+// Calls to vendor libraries, planned once when a session is made.
 // abi_routines.h gives the buffers and parameters of each routine.
 
 #ifndef HLOC_RUNTIME_CUDA_LIBRARYCALL_H

@@ -15,14 +15,18 @@
   checkRun(HLOC_TYPED(solver->api, cusolverDn, real,                           \
                       complex)(solver->handle.get(), __VA_ARGS__))
 #define HLOC_MEASURE(real, complex, ...)                                       \
-  checkMeasured(                                                                   \
+  checkMeasured(                                                               \
       HLOC_TYPED(solver->api, cusolverDn, real##_bufferSize,                   \
                  complex##_bufferSize)(solver->handle.get(), __VA_ARGS__))
 /// The same for a routine that takes its types as arguments.
-#define HLOC_SOLVE_WIDE(name, ...) \
-  checkRun(solver->api.cusolverDnX##name(solver->handle.get(), solver->params.get(), __VA_ARGS__, kType, work, scratchSize, hostWorkspace.data(), hostWorkspace.size(), info))
-#define HLOC_MEASURE_WIDE(name, ...) \
-  checkMeasured(solver->api.cusolverDnX##name##_bufferSize(solver->handle.get(), solver->params.get(), __VA_ARGS__, kType, &scratchSize, &hostSize))
+#define HLOC_SOLVE_WIDE(name, ...)                                             \
+  checkRun(solver->api.cusolverDnX##name(                                      \
+      solver->handle.get(), solver->params.get(), __VA_ARGS__, kType, work,    \
+      scratchSize, hostWorkspace.data(), hostWorkspace.size(), info))
+#define HLOC_MEASURE_WIDE(name, ...)                                           \
+  checkMeasured(solver->api.cusolverDnX##name##_bufferSize(                    \
+      solver->handle.get(), solver->params.get(), __VA_ARGS__, kType,          \
+      &scratchSize, &hostSize))
 
 namespace hloc::runtime {
 namespace {
@@ -45,8 +49,7 @@ public:
 
 protected:
   Status start(const CallSite &site) {
-    HLOC_TRY(
-        checkFitsInt(std::max({problem.batch, problem.m, problem.n})));
+    HLOC_TRY(checkFitsInt(std::max({problem.batch, problem.m, problem.n})));
     batch = problem.batch;
     m = problem.m;
     n = problem.n;
@@ -76,7 +79,8 @@ protected:
   Status checkMeasured(cusolverStatus_t result) const {
     if (result == CUSOLVER_STATUS_INVALID_VALUE || length < 0)
       return fail(HLOC_ERROR_UNSUPPORTED,
-                  "'%s' is too large for cuSOLVER, which counts the workspace of its %d x %d matrix in 32 bits",
+                  "'%s' is too large for cuSOLVER, which counts the workspace "
+                  "of its %d x %d matrix in 32 bits",
                   call.name, m, n);
     return checkPlan(result);
   }
@@ -157,8 +161,10 @@ public:
   }
 
 private:
-  static constexpr cudaDataType kTypes[] = {CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F};
-  static constexpr cudaDataType kType = kTypes[kIndex], kRealType = kTypes[kIndex % 2];
+  static constexpr cudaDataType kTypes[] = {CUDA_R_32F, CUDA_R_64F, CUDA_C_32F,
+                                            CUDA_C_64F};
+  static constexpr cudaDataType kType = kTypes[kIndex],
+                                kRealType = kTypes[kIndex % 2];
 
   /// The current matrix's part of a buffer. The scratch has a stride of 0.
   template <typename Element = T>
@@ -169,14 +175,17 @@ private:
 
   /// How many matrices one call takes, from the current one on.
   int countTogether() const {
-    return eigJacobi || svdJacobi ? int(std::min<int64_t>(batch - matrix, kMaxJacobiBatch)) : 1;
+    return eigJacobi || svdJacobi
+               ? int(std::min<int64_t>(batch - matrix, kMaxJacobiBatch))
+               : 1;
   }
 
   char getSvdJob() const { return "NSA"[std::clamp(option, 0, 2)]; }
 
   Status measure(size_t &hostSize) {
     // The count of the typed routines may wrap around to a small one.
-    bool isTyped = call.routine == HLOC_ROUTINE_GETRF || call.routine == HLOC_ROUTINE_ORGQR;
+    bool isTyped = call.routine == HLOC_ROUTINE_GETRF ||
+                   call.routine == HLOC_ROUTINE_ORGQR;
     if (isTyped && int64_t{m} * n > INT_MAX)
       return checkMeasured(CUSOLVER_STATUS_INVALID_VALUE);
     switch (call.routine) {
@@ -192,9 +201,12 @@ private:
         return HLOC_MEASURE(syevjBatched, heevjBatched, vectors, fill, n,
                             nullptr, n, nullptr, &length, eigJacobi.get(),
                             countTogether());
-      return HLOC_MEASURE_WIDE(syevd, vectors, fill, n, kType, nullptr, n, kRealType, nullptr);
+      return HLOC_MEASURE_WIDE(syevd, vectors, fill, n, kType, nullptr, n,
+                               kRealType, nullptr);
     case HLOC_ROUTINE_GESVD:
-      return HLOC_MEASURE_WIDE(gesvd, getSvdJob(), getSvdJob(), m, n, kType, nullptr, m, kRealType, nullptr, kType, nullptr, m, kType, nullptr, n);
+      return HLOC_MEASURE_WIDE(gesvd, getSvdJob(), getSvdJob(), m, n, kType,
+                               nullptr, m, kRealType, nullptr, kType, nullptr,
+                               m, kType, nullptr, n);
     default:
       return HLOC_MEASURE(gesvdjBatched, gesvdjBatched, vectors, m, n, nullptr,
                           m, nullptr, nullptr, m, nullptr, n, &length,
@@ -218,9 +230,12 @@ private:
         return HLOC_SOLVE(syevjBatched, heevjBatched, vectors, fill, n, a, n,
                           get<Real>(1), work, length, info, eigJacobi.get(),
                           countTogether());
-      return HLOC_SOLVE_WIDE(syevd, vectors, fill, n, kType, a, n, kRealType, get<Real>(1));
+      return HLOC_SOLVE_WIDE(syevd, vectors, fill, n, kType, a, n, kRealType,
+                             get<Real>(1));
     case HLOC_ROUTINE_GESVD:
-      return HLOC_SOLVE_WIDE(gesvd, getSvdJob(), getSvdJob(), m, n, kType, a, m, kRealType, get<Real>(1), kType, get(2), m, kType, get(3), n);
+      return HLOC_SOLVE_WIDE(gesvd, getSvdJob(), getSvdJob(), m, n, kType, a, m,
+                             kRealType, get<Real>(1), kType, get(2), m, kType,
+                             get(3), n);
     default:
       return HLOC_SOLVE(gesvdjBatched, gesvdjBatched, vectors, m, n, a, m,
                         get<Real>(1), get(2), m, get(3), n, work, length, info,

@@ -22,8 +22,10 @@ public:
     side = problem.is_left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT;
     fill = problem.is_lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
     if (problem.transpose != HLOC_TRANSPOSE_NONE)
-      operation = problem.transpose == HLOC_TRANSPOSE_PLAIN ? CUBLAS_OP_T : CUBLAS_OP_C;
-    diagonal = problem.has_unit_diagonal ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
+      operation =
+          problem.transpose == HLOC_TRANSPOSE_PLAIN ? CUBLAS_OP_T : CUBLAS_OP_C;
+    diagonal =
+        problem.has_unit_diagonal ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
     order = side == CUBLAS_SIDE_LEFT ? m : n;
     scratchSize = kBlasWorkspaceSize;
     choice = batch == 1 ? "cuBLAS trsm" : "cuBLAS trsmBatched";

@@ -19,7 +19,8 @@ namespace {
 class Connection final : public Destination {
 public:
   Connection(uint64_t limit, uint32_t timeoutMs)
-      : Destination(limit), timeoutMs(std::min<uint32_t>(timeoutMs, INT32_MAX)) {}
+      : Destination(limit),
+        timeoutMs(std::min<uint32_t>(timeoutMs, INT32_MAX)) {}
   ~Connection() override { hangUp(); }
 
   void open(const Address &address) {
@@ -131,7 +132,7 @@ std::optional<Address> parseAddress(std::string_view text) {
 }
 
 std::unique_ptr<Destination> connectTo(const Address &address, uint64_t limit,
-                                  uint32_t timeoutMs) {
+                                       uint32_t timeoutMs) {
   auto connection = std::make_unique<Connection>(limit, timeoutMs);
   connection->open(address);
   return connection;

@@ -9,7 +9,7 @@
 namespace hloc::runtime {
 
 bool Destination::add(std::string_view json, std::string_view header,
-                 std::string_view elements) {
+                      std::string_view elements) {
   // For the line's end, and the name of its file.
   constexpr uint64_t kOverhead = 32;
   if (!problem.empty())

@@ -58,7 +58,7 @@ std::optional<Address> parseAddress(std::string_view text);
 
 /// Never waits longer than `timeoutMs` for the listener to make progress.
 std::unique_ptr<Destination> connectTo(const Address &address, uint64_t limit,
-                                  uint32_t timeoutMs);
+                                       uint32_t timeoutMs);
 
 } // namespace hloc::runtime
 

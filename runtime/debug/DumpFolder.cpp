@@ -36,7 +36,8 @@ public:
     problem.clear();
     // Never opens what is there already, so it follows no link.
     if (folder >= 0)
-      index = openat(folder, kDumpIndexName, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
+      index = openat(folder, kDumpIndexName,
+                     O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666);
     if (index < 0 && errno == EEXIST)
       return false;
     if (index < 0)
@@ -49,7 +50,8 @@ private:
              std::string_view elements) override {
     std::string line(json), name;
     if (!header.empty() || !elements.empty()) {
-      while (!addFile(name = format("%06" PRId64 ".npy", numFiles++), header, elements))
+      while (!addFile(name = format("%06" PRId64 ".npy", numFiles++), header,
+                      elements))
         if (errno != EEXIST)
           return failWithErrno("cannot write");
       line.insert(line.size() - 1, format(", \"file\": \"%s\"", name.c_str()));
@@ -65,7 +67,8 @@ private:
     return false;
   }
 
-  bool addFile(const std::string &name, std::string_view header, std::string_view elements) const {
+  bool addFile(const std::string &name, std::string_view header,
+               std::string_view elements) const {
     OutputFile file(folder, name);
     file.write(header);
     file.write(elements);

@@ -6,10 +6,11 @@
 
 namespace hloc::runtime {
 
-StatisticsCollector::StatisticsCollector(SessionState &state, const hloc_abi_debug_target &target)
+StatisticsCollector::StatisticsCollector(SessionState &state,
+                                         const hloc_abi_debug_target &target)
     : state(state), devices(state.devices),
-      programs(target.statistics, target.num_statistics), loaded(programs.size()),
-      deviceBuffers(devices.getAll().size()) {}
+      programs(target.statistics, target.num_statistics),
+      loaded(programs.size()), deviceBuffers(devices.getAll().size()) {}
 
 Status StatisticsCollector::prepare(const hloc_abi_debug_entry &entry) {
   Result<Arenas> arenas = state.reserveArenas(programs);
@@ -69,22 +70,23 @@ Status StatisticsCollector::measure(int64_t index, Place copy, size_t slot) {
 Status StatisticsCollector::fetch() {
   for (const auto &bound : devices.getAll()) {
     DeviceBuffers &own = deviceBuffers[bound->index];
-    HLOC_TRY(devices.copy({nullptr, own.fetched.data()},
-                          {bound.get(), own.readings},
-                          std::exchange(own.numFilled, 0) *
-                              HLOC_NUM_READINGS * sizeof(Reading)));
+    HLOC_TRY(devices.copy(
+        {nullptr, own.fetched.data()}, {bound.get(), own.readings},
+        std::exchange(own.numFilled, 0) * HLOC_NUM_READINGS * sizeof(Reading)));
   }
   return devices.waitForCopies();
 }
 
-int64_t StatisticsCollector::getNanCount(const BoundDevice &on, size_t slot) const {
+int64_t StatisticsCollector::getNanCount(const BoundDevice &on,
+                                         size_t slot) const {
   return static_cast<int64_t>(
       deviceBuffers[on.index].fetched[slot * HLOC_NUM_READINGS].value);
 }
 
 hloc_summary StatisticsCollector::getSummary(const BoundDevice &on, size_t slot,
-                               int64_t count) const {
-  const Reading *read = &deviceBuffers[on.index].fetched[slot * HLOC_NUM_READINGS];
+                                             int64_t count) const {
+  const Reading *read =
+      &deviceBuffers[on.index].fetched[slot * HLOC_NUM_READINGS];
   auto getCount = [&](hloc_abi_reading which) {
     return static_cast<int64_t>(read[which].value);
   };

@@ -66,8 +66,8 @@ Status Watcher::probe(int64_t number, bool isLive) {
   uint32_t measured = need & HLOC_DEBUG_SUMMARY ? uint32_t(HLOC_DEBUG_SUMMARY)
                                                 : need & HLOC_DEBUG_NAN_COUNT;
   int64_t program = measured == HLOC_DEBUG_SUMMARY ? site.summary_program
-                  : measured                     ? site.nan_count_program
-                                                 : -1;
+                    : measured                     ? site.nan_count_program
+                                                   : -1;
   bool wantsValue = need & HLOC_DEBUG_IDENTITY;
   size_t size = table.infos[site.probe].size;
   Result<Place> place = entry->getProgram().getPlace(site.buffer);

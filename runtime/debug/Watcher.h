@@ -4,8 +4,8 @@
 #define HLOC_RUNTIME_DEBUG_WATCHER_H
 
 #include "runtime/Entry.h"
-#include "runtime/debug/StatisticsCollector.h"
 #include "runtime/debug/ProbeTable.h"
+#include "runtime/debug/StatisticsCollector.h"
 
 namespace hloc::runtime {
 

@@ -163,7 +163,9 @@ protected:
                       artifact.addInput("b", type, batch * kK * kN),
                       artifact.addOutput("c", outputType, batch * kM * kN),
                       artifact.addScratch()},
-                     {type, outputType, batch, kM, kN, kK, opA, opB, 0, 0, opA ? kK : kM, int64_t{kM} * kK, 0, opB ? kN : kK, int64_t{kK} * kN, 0, kM, int64_t{kM} * kN});
+                     {type, outputType, batch, kM, kN, kK, opA, opB, 0, 0,
+                      opA ? kK : kM, int64_t{kM} * kK, 0, opB ? kN : kK,
+                      int64_t{kK} * kN, 0, kM, int64_t{kM} * kN});
     Matrices want = multiply(a, b);
     Bytes c(encode(want, outputType).size());
     ASSERT_THAT(orDie(artifact.open(options))

@@ -50,7 +50,8 @@ TEST(LapackTest, RefusesOnlyAnUnknownParameterThatIsSet) {
     int64_t any = artifact.addTemporary(64);
     artifact.addCall(HLOC_ROUTINE_GEQRF, {any, any, artifact.addScratch(), any},
                      {HLOC_F32, 1, 2, 2, 0, 0, unknown});
-    EXPECT_EQ(artifact.open().error().code(), unknown ? HLOC_ERROR_RUNTIME_TOO_OLD : HLOC_OK);
+    EXPECT_EQ(artifact.open().error().code(),
+              unknown ? HLOC_ERROR_RUNTIME_TOO_OLD : HLOC_OK);
   }
 }
 

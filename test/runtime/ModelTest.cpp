@@ -73,10 +73,11 @@ TEST_F(ModelTest, RefusesANewerAbiNamingBothVersions) {
   TestArtifact artifact(HLOC_TARGET_CPU, nullptr);
   hloc_artifact *descriptor = artifact.finish();
   descriptor->abi_version = 77;
-  EXPECT_THAT(
-      Model::fromArtifact(descriptor).error(),
-      testing::AllOf(Fails(HLOC_ERROR_RUNTIME_TOO_OLD, "ABI version 77"),
-                     Fails(HLOC_ERROR_RUNTIME_TOO_OLD, "up to version " + std::to_string(HLOC_ABI_VERSION))));
+  EXPECT_THAT(Model::fromArtifact(descriptor).error(),
+              testing::AllOf(
+                  Fails(HLOC_ERROR_RUNTIME_TOO_OLD, "ABI version 77"),
+                  Fails(HLOC_ERROR_RUNTIME_TOO_OLD,
+                        "up to version " + std::to_string(HLOC_ABI_VERSION))));
   descriptor->magic = 0;
   EXPECT_THAT(Model::fromArtifact(descriptor).error(),
               Fails(HLOC_ERROR_BAD_ARTIFACT, "descriptor"));
@@ -87,7 +88,8 @@ TEST_F(ModelTest, ReadsRecordsAtTheSizeThatTheArtifactStates) {
   struct {
     hloc_abi_tensor tensor;
     int64_t unknown;
-  } wider[] = {{{"a", 0, HLOC_F32, 1, kDims, -1}, 0}, {{"b", 1, HLOC_I8, 1, kDims, -1}, 0}};
+  } wider[] = {{{"a", 0, HLOC_F32, 1, kDims, -1}, 0},
+               {{"b", 1, HLOC_I8, 1, kDims, -1}, 0}};
   TestArtifact artifact(HLOC_TARGET_CPU, nullptr);
   hloc_artifact *descriptor = artifact.finish();
   descriptor->num_variables = 2;
@@ -102,7 +104,9 @@ TEST_F(ModelTest, ReadsRecordsAtTheSizeThatTheArtifactStates) {
 
   // What lies past a shorter record is not read.
   artifact.sizes.artifact = offsetof(hloc_artifact, num_variables);
-  EXPECT_EQ(hloc_model_num_variables(orDie(Model::fromArtifact(descriptor)).get()), 0u);
+  EXPECT_EQ(
+      hloc_model_num_variables(orDie(Model::fromArtifact(descriptor)).get()),
+      0u);
 }
 
 TEST_F(ModelTest, RefusesNullArguments) {

@@ -43,6 +43,7 @@ static const hloc_abi_target kTarget = {
     HLOC_TARGET_CPU, "cpu:x86-64", "", 1, kDevices, .programs = &kProgram};
 static const hloc_abi_sizes kSizes = HLOC_ABI_SIZES;
 static const struct hloc_artifact kArtifact = {
-    HLOC_ABI_MAGIC, HLOC_ABI_VERSION, "0.1.0", "sample", 1, &kEntry, 1, &kTarget, .sizes = &kSizes};
+    HLOC_ABI_MAGIC, HLOC_ABI_VERSION, "0.1.0", "sample", 1, &kEntry, 1,
+    &kTarget,       .sizes = &kSizes};
 
 const struct hloc_artifact *hloc_get_artifact(void) { return &kArtifact; }

@@ -96,12 +96,12 @@ absl::StatusOr<Compilation> prepare(const Options &options,
     if (absl::Status status = checkPlaceRule(rule); !status.ok())
       return misuse(status.message());
   auto progress = std::make_unique<Progress>("reading the model");
-  absl::StatusOr<Graph> graph =
-      Graph::read(options.subject,
-                  {options.fetch, options.feed, options.signature, options.init,
-                   options.freezeVariables, [&](const std::string &name) {
-                     return isGiven(options, name);
-                   }});
+  absl::StatusOr<Graph> graph = Graph::read(
+      options.subject,
+      {options.fetch, options.feed, options.signature, options.init,
+       options.checkpoint, options.freezeVariables,
+       !options.loadVariables.empty(),
+       [&](const std::string &name) { return isGiven(options, name); }});
   HLOC_RETURN_IF_ERROR(diagnosed(graph.status()));
   HLOC_RETURN_IF_ERROR(refuseOverwrites(options, graph->listFiles()));
 
@@ -178,8 +178,8 @@ absl::StatusOr<std::string> compile(const Options &options,
   HLOC_RETURN_IF_ERROR(compilation);
   Graph &graph = compilation->graph;
   if (options.emit.empty()) {
-    HLOC_RETURN_IF_ERROR(
-        diagnosed(graph.compile(compilation->options, *ArtifactFiles::of(options.output))));
+    HLOC_RETURN_IF_ERROR(diagnosed(graph.compile(
+        compilation->options, *ArtifactFiles::of(options.output))));
     return "";
   }
 

@@ -67,6 +67,8 @@ constexpr Flag kFlags[] = {
      "gives every buffer an allocation of exactly its size, for a sanitizer"},
     {"--check-solvers", "", bit(Command::Run), &Options::checkSolvers,
      "makes a failed factorization an error, not a warning"},
+    {"--seed", "N", kRunning, &Options::seed,
+     "for random ops that have no seed; the default comes from the system"},
     {"--no-autotune", "", kRunning, &Options::noAutotune,
      "takes cuDNN's first choice of algorithm instead of timing several"},
     {"--tuning-file", "FILE", kRunning, &Options::tuningFile,
@@ -140,6 +142,8 @@ constexpr Flag kFlags[] = {
      "of a SavedModel; repeat it for one artifact with several entry points"},
     {"--init", "NODE", kCompiling, &Options::init,
      "what gives a TensorFlow graph's variables their first values"},
+    {"--checkpoint", "PREFIX", kCompiling, &Options::checkpoint,
+     "the checkpoint that a TensorFlow graph's variables start from"},
     {"--freeze-variables", "", kCompiling, &Options::freezeVariables,
      "makes constants of the variables that the model only reads"},
     {"--libraries", "auto|always|never", kCompiling, &Options::libraries,
@@ -403,7 +407,8 @@ absl::Status checkCombination(Tool tool, std::span<const Flag *const> given,
     return misuse("--device takes cpu or gpu:N, not '", options.device, "'");
   if (!options.device.empty() && !options.deviceMap.empty())
     return misuse("give --device or --device-map, not both");
-  if (options.command == Command::Compile && options.emit.empty() && !ArtifactFiles::of(options.output))
+  if (options.command == Command::Compile && options.emit.empty() &&
+      !ArtifactFiles::of(options.output))
     return misuse("name the artifact with -o NAME.so, NAME.a or NAME.o");
   return checkDebugFlags(options);
 }

@@ -40,6 +40,7 @@ struct Options {
   std::vector<std::string> feed;
   std::vector<std::string> signature;
   std::vector<std::string> init;
+  std::string checkpoint;
   bool freezeVariables = false;
   std::string libraries;
   std::string matmulPrecision;
@@ -64,6 +65,7 @@ struct Options {
   uint32_t threads = 0;
   bool deterministic = false;
   bool noAutotune = false;
+  std::optional<int64_t> seed;
   std::string tuningFile;
   bool logAlgorithms = false;
   bool redzones = false;

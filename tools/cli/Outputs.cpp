@@ -23,7 +23,9 @@ static bool namesNpy(const std::string &path) {
 /// of their folder.
 static std::string makeMemberName(std::string name) {
   constexpr const char *kSeparators = "/\\";
-  for (size_t start = 0, end = 0; (end = name.find_first_of(kSeparators, start)) != name.npos; start = end + 1)
+  for (size_t start = 0, end = 0;
+       (end = name.find_first_of(kSeparators, start)) != name.npos;
+       start = end + 1)
     if (name.compare(start, end - start, "..") == 0)
       name.replace(start, 2, "__");
   return name.find_first_of(kSeparators) == 0 ? "_" + name : name;
@@ -41,21 +43,26 @@ absl::StatusOr<std::vector<Array>>
 allocateOutputs(std::span<const hloc_tensor_info> results,
                 const std::string &path, std::ostream &notes) {
   if (namesNpy(path) && results.size() != 1)
-    return fault("'", path, "' can hold one array, but the model has ", results.size(), " outputs; write an .npz");
+    return fault("'", path, "' can hold one array, but the model has ",
+                 results.size(), " outputs; write an .npz");
   std::set<std::string> own, taken;
   for (const hloc_tensor_info &result : results)
     own.insert(result.name);
   std::vector<Array> arrays;
   for (const hloc_tensor_info &result : results) {
-    if (namesSafetensors(path) && !runtime::Safetensors::hasType(result.element_type))
-      return fault("output '", sanitize(result.name), "' is ", hloc_element_type_name(result.element_type),
+    if (namesSafetensors(path) &&
+        !runtime::Safetensors::hasType(result.element_type))
+      return fault("output '", sanitize(result.name), "' is ",
+                   hloc_element_type_name(result.element_type),
                    ", which safetensors lacks; write an .npz");
     // A graph may give two results one name; a file cannot.
     std::string name = fitName(result.name, path);
-    while ((name != result.name && own.contains(name)) || !taken.insert(name).second)
+    while ((name != result.name && own.contains(name)) ||
+           !taken.insert(name).second)
       name += concat("_", result.position);
     if (!name.starts_with(result.name))
-      notes << "note: output '" << sanitize(result.name) << "' is written as '" << sanitize(name) << "'\n";
+      notes << "note: output '" << sanitize(result.name) << "' is written as '"
+            << sanitize(name) << "'\n";
     absl::StatusOr<Bytes> bytes = allocateBytes(result.size);
     HLOC_RETURN_IF_ERROR(bytes);
     arrays.push_back({name, result.element_type,
@@ -65,7 +72,8 @@ allocateOutputs(std::span<const hloc_tensor_info> results,
   return arrays;
 }
 
-absl::Status writeOutputs(const std::string &path, std::span<const Array> arrays) {
+absl::Status writeOutputs(const std::string &path,
+                          std::span<const Array> arrays) {
   if (namesSafetensors(path))
     return writeSafetensors(path, arrays);
   if (!namesNpy(path))

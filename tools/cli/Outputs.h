@@ -17,7 +17,8 @@ allocateOutputs(std::span<const hloc_tensor_info> results,
                 const std::string &path, std::ostream &notes);
 
 /// As .safetensors or .npy if `path` ends so, and otherwise as .npz.
-absl::Status writeOutputs(const std::string &path, std::span<const Array> arrays);
+absl::Status writeOutputs(const std::string &path,
+                          std::span<const Array> arrays);
 
 } // namespace hloc::cli
 

@@ -1,7 +1,7 @@
 #include "tools/cli/Overwrites.h"
 
 #include "runtime/MappedFile.h"
-#include "runtime/debug/Outlet.h"
+#include "runtime/debug/Destination.h"
 #include "support/ArtifactFiles.h"
 #include "support/OutputFile.h"
 
@@ -17,13 +17,15 @@ struct NamedFile {
   std::string path;
 };
 
-constexpr std::string_view kLoaded = "--load-variables", kSaved = "--save-variables";
+constexpr std::string_view kLoaded = "--load-variables",
+                           kSaved = "--save-variables";
 
 /// Devices and pipes lose nothing by being shared.
 bool isSameFile(const std::string &first, const std::string &second) {
   std::error_code error;
   if (fs::exists(first, error))
-    return fs::is_regular_file(first, error) && fs::equivalent(first, second, error);
+    return fs::is_regular_file(first, error) &&
+           fs::equivalent(first, second, error);
   auto resolve = [&](const std::string &path) {
     return fs::weakly_canonical(fs::absolute(followLinks(path), error), error);
   };
@@ -43,16 +45,19 @@ std::vector<NamedFile> listInputs(const Options &options,
     inputs.push_back({"--trace", options.trace});
   std::error_code error;
   for (const fs::path &path : fs::directory_iterator(options.dump, error))
-    if (path.extension() == ".npy" || path.filename() == runtime::kDumpIndexName)
+    if (path.extension() == ".npy" ||
+        path.filename() == runtime::kDumpIndexName)
       inputs.push_back({"--dump", path});
   return inputs;
 }
 
-std::vector<NamedFile> listOutputs(const Options &options, const std::string &header) {
+std::vector<NamedFile> listOutputs(const Options &options,
+                                   const std::string &header) {
   constexpr std::string_view kFolder = "file://";
   const char *tuning = std::getenv("HLOC_TUNING_FILE");
   std::vector<NamedFile> outputs = {
-      {"the tuning file", options.tuningFile.empty() && tuning ? tuning : options.tuningFile},
+      {"the tuning file",
+       options.tuningFile.empty() && tuning ? tuning : options.tuningFile},
       {"-o", options.output == "-" ? "" : options.output},
       {"the header of -o", header},
       {"--outputs", options.outputs},
@@ -60,13 +65,15 @@ std::vector<NamedFile> listOutputs(const Options &options, const std::string &he
       {"--trace", options.command == Command::Explain ? "" : options.trace}};
   for (const std::string &url : options.debugUrls)
     if (url.starts_with(kFolder))
-      outputs.push_back({"--debug-url", fs::path(url.substr(kFolder.size())) / runtime::kDumpIndexName});
+      outputs.push_back({"--debug-url", fs::path(url.substr(kFolder.size())) /
+                                            runtime::kDumpIndexName});
   return outputs;
 }
 
 absl::Status refuseHandWritten(const std::string &header) {
   auto old = runtime::MappedFile::open(header.c_str());
-  if (old ? old->getBytes().empty() || old->getBytes().starts_with(kHeaderMark) : errno != EACCES)
+  if (old ? old->getBytes().empty() || old->getBytes().starts_with(kHeaderMark)
+          : errno != EACCES)
     return absl::OkStatus();
   return fault("the artifact's header would replace '", header,
                "', which hloc did not write; give -o another name or folder");
@@ -85,8 +92,11 @@ absl::Status refuseOverwrites(const Options &options,
       continue;
     for (const NamedFile &other : taken)
       // Training goes on from where it was.
-      if (!other.path.empty() && (other.role != kLoaded || output.role != kSaved) && isSameFile(output.path, other.path))
-        return fault(output.role, " '", output.path, "' would overwrite ", other.role, " '", other.path, "'; name another file");
+      if (!other.path.empty() &&
+          (other.role != kLoaded || output.role != kSaved) &&
+          isSameFile(output.path, other.path))
+        return fault(output.role, " '", output.path, "' would overwrite ",
+                     other.role, " '", other.path, "'; name another file");
     taken.push_back(output);
   }
   return refuseHandWritten(header);

@@ -48,6 +48,8 @@ absl::StatusOr<Session> openSession(const Job &job, const Options &options) {
                       : options.redzones   ? HLOC_REDZONES_GUARDED
                                            : 0;
   settings.deterministic = options.deterministic;
+  settings.has_seed = options.seed.has_value();
+  settings.seed = options.seed.value_or(0);
   settings.no_autotune = options.noAutotune;
   settings.tuning_file = orNull(options.tuningFile);
   absl::StatusOr<Session> session = check(Session::create(job.model, settings));
@@ -196,7 +198,8 @@ absl::StatusOr<std::string> runJob(const Job &job, const Options &options,
   absl::StatusOr<Session> session = openSession(job, options);
   HLOC_RETURN_IF_ERROR(session);
   // That fails, and had better do so before the runs.
-  if (!options.saveVariables.empty() && hloc_model_num_variables(job.model.get()) == 0)
+  if (!options.saveVariables.empty() &&
+      hloc_model_num_variables(job.model.get()) == 0)
     HLOC_RETURN_IF_ERROR(check(session->saveVariables(options.saveVariables)));
   if (options.logPlacement && !options.deviceMap.empty())
     notes << "these GPUs are bound to others: " << options.deviceMap << "\n";
@@ -204,7 +207,8 @@ absl::StatusOr<std::string> runJob(const Job &job, const Options &options,
     notes << "every GPU above is bound to " << session->device() << "\n";
   if (options.logAlgorithms)
     notes << session->algorithms();
-  absl::StatusOr<std::vector<Array>> results = allocateOutputs(job.model.outputs(job.entry), options.outputs, notes);
+  absl::StatusOr<std::vector<Array>> results =
+      allocateOutputs(job.model.outputs(job.entry), options.outputs, notes);
   HLOC_RETURN_IF_ERROR(results);
 
   std::vector<hloc_buffer> inputs, outputs;

@@ -21,7 +21,8 @@ absl::StatusOr<std::vector<Array>> parseSafetensors(const Bytes &file) {
   return arrays;
 }
 
-absl::Status writeSafetensors(const std::string &path, std::span<const Array> arrays) {
+absl::Status writeSafetensors(const std::string &path,
+                              std::span<const Array> arrays) {
   std::vector<hloc_tensor_info> tensors;
   std::vector<std::string_view> pieces(1);
   for (const Array &array : arrays) {
@@ -32,7 +33,8 @@ absl::Status writeSafetensors(const std::string &path, std::span<const Array> ar
     tensor.dims = array.shape.data();
     tensor.size = pieces.emplace_back(array.bytes.view).size();
   }
-  std::string header = runtime::Safetensors::writeHeader(tensors, /*areVariables=*/false);
+  std::string header =
+      runtime::Safetensors::writeHeader(tensors, /*areVariables=*/false);
   pieces[0] = header;
   return writeFile(path, pieces);
 }

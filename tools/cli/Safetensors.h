@@ -12,7 +12,8 @@ bool isSafetensors(std::string_view bytes);
 /// Copies no elements.
 absl::StatusOr<std::vector<Array>> parseSafetensors(const Bytes &file);
 
-absl::Status writeSafetensors(const std::string &path, std::span<const Array> arrays);
+absl::Status writeSafetensors(const std::string &path,
+                              std::span<const Array> arrays);
 
 } // namespace hloc::cli
 

@@ -7,8 +7,8 @@
 
 namespace hloc {
 
-/// Replaces `kernel` with one that reads its pointers from a table, and adds the
-/// kernels that fill it, as hloc_abi_launch describes them.
+/// Replaces `kernel` with one that reads its pointers from a table, and adds
+/// the kernels that fill it, as hloc_abi_launch describes them.
 void passAddressesInTable(llvm::Function *kernel);
 
 } // namespace hloc

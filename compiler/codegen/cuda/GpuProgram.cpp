@@ -20,7 +20,8 @@ static GpuLaunch::Sharing getSharing(KernelKind kind) {
                                         : GpuLaunch::Sharing::OneKernel;
 }
 
-static DenseMap<int64_t, llvm::Value *> bindBuffers(const KernelCall &call, llvm::Function *function) {
+static DenseMap<int64_t, llvm::Value *> bindBuffers(const KernelCall &call,
+                                                    llvm::Function *function) {
   DenseMap<int64_t, llvm::Value *> addresses;
   for (auto [buffer, parameter] : llvm::zip(call.buffers, function->args())) {
     addresses[buffer] = &parameter;
@@ -31,10 +32,15 @@ static DenseMap<int64_t, llvm::Value *> bindBuffers(const KernelCall &call, llvm
 
 /// LLVM takes "no alias" to mean that no other thread writes, and would move an
 /// access past a barrier. So what such a kernel writes is not marked.
-static void unmarkExchangedBuffers(FusionOp fusion, const KernelCall &call, llvm::Function *function) {
+static void unmarkExchangedBuffers(FusionOp fusion, const KernelCall &call,
+                                   llvm::Function *function) {
   if (llvm::none_of(llvm::instructions(function), [](llvm::Instruction &step) {
         auto *intrinsic = dyn_cast<llvm::IntrinsicInst>(&step);
-        return intrinsic && llvm::is_contained({llvm::Intrinsic::nvvm_bar_warp_sync, llvm::Intrinsic::nvvm_barrier_cta_sync_aligned_all}, intrinsic->getIntrinsicID());
+        return intrinsic &&
+               llvm::is_contained(
+                   {llvm::Intrinsic::nvvm_bar_warp_sync,
+                    llvm::Intrinsic::nvvm_barrier_cta_sync_aligned_all},
+                   intrinsic->getIntrinsicID());
       }))
     return;
   DenseSet<int64_t> written;

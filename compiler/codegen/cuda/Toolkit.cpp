@@ -108,11 +108,13 @@ LogicalResult assembleCubins(Program &program, StringRef ptx) {
   // All at once, since ptxas takes longer than the rest of compilation.
   SmallVector<llvm::sys::ProcessInfo> processes;
   auto getName = [](int64_t number) { return "sm_" + std::to_string(number); };
-  for (auto [architecture, log, cubin] : llvm::zip(program.target.gpuArchitectures, logs, cubins)) {
+  for (auto [architecture, log, cubin] :
+       llvm::zip(program.target.gpuArchitectures, logs, cubins)) {
     std::string said = log.getPath();
     processes.push_back(llvm::sys::ExecuteNoWait(
         *ptxas,
-        {*ptxas, "-v", "-arch", getName(architecture), input.getPath(), "-o", cubin.getPath()},
+        {*ptxas, "-v", "-arch", getName(architecture), input.getPath(), "-o",
+         cubin.getPath()},
         std::nullopt, {StringRef(), StringRef(said), StringRef(said)}));
   }
   auto succeeded =
@@ -126,9 +128,10 @@ LogicalResult assembleCubins(Program &program, StringRef ptx) {
     std::string report = readBack(log), image = readBack(cubin);
     if (!isAssembled || image.empty())
       return program.emitError()
-             << *ptxas << " failed for " << getName(architecture) << ": " << StringRef(report).trim();
-    program.gpuImages.push_back({false, architecture, image,
-                                 readRegisterUse(report)});
+             << *ptxas << " failed for " << getName(architecture) << ": "
+             << StringRef(report).trim();
+    program.gpuImages.push_back(
+        {false, architecture, image, readRegisterUse(report)});
   }
   return success();
 }

@@ -102,11 +102,15 @@ static Lanes getPowerOfTwo(Lanes exponent) {
   return ((exponent + constants.bias) << constants.mantissaBits).bitsToFloat();
 }
 
+static Lanes getSmallExpm1(Lanes r) {
+  return (r * r).timesPlus(evaluate(r, getConstants(r).expm1), r);
+}
+
 /// exp(x - n ln 2) - 1
 static Lanes getReducedExpm1(Lanes x, Lanes n) {
   const Constants &constants = getConstants(x);
-  Lanes r = n.timesPlus(-constants.ln2Low, n.timesPlus(-constants.ln2High, x));
-  return (r * r).timesPlus(evaluate(r, constants.expm1), r);
+  return getSmallExpm1(
+      n.timesPlus(-constants.ln2Low, n.timesPlus(-constants.ln2High, x)));
 }
 
 /// x * 2^n in one instruction, where the processor has it.
@@ -133,18 +137,30 @@ static std::optional<Lanes> tryScale(Lanes x, Lanes n) {
                                    : llvm::concatenateVectors(b, pieces));
 }
 
+/// (1 + excess) * 2^n
+static Lanes scaleUp(Lanes excess, Rounded n) {
+  if (std::optional<Lanes> result = tryScale(excess + 1, n.value))
+    return *result;
+  // In two steps, so that subnormal results and overflow round once.
+  Lanes half = n.bits >> 1, first = getPowerOfTwo(half);
+  return excess.timesPlus(first, first) * getPowerOfTwo(n.bits - half);
+}
+
 Lanes emitExp(Lanes x) {
   const Constants &constants = getConstants(x);
   Lanes bounded = x.unless(x > constants.expMax, constants.expMax);
   Rounded n = roundScaled(bounded, std::numbers::log2e);
-  Lanes reduced = getReducedExpm1(bounded, n.value);
-  std::optional<Lanes> result = tryScale(reduced + 1, n.value);
-  if (!result) {
-    // In two steps, so that subnormal results and overflow round once.
-    Lanes half = n.bits >> 1, first = getPowerOfTwo(half);
-    result = reduced.timesPlus(first, first) * getPowerOfTwo(n.bits - half);
-  }
-  return result->unless(x < constants.expMin, 0);
+  return scaleUp(getReducedExpm1(bounded, n.value), n)
+      .unless(x < constants.expMin, 0);
+}
+
+Lanes emitExp2(Lanes x) {
+  const Constants &constants = getConstants(x);
+  int largest = constants.bias + 1;
+  Lanes bounded = x.unless(x > largest, largest);
+  Rounded n = roundScaled(bounded, 1);
+  return scaleUp(getSmallExpm1((bounded - n.value) * std::numbers::ln2), n)
+      .unless(x < -largest - constants.mantissaBits, 0);
 }
 
 /// Below this, x + x^2 is x.
@@ -179,31 +195,59 @@ Lanes emitLogistic(Lanes x) {
   return x.like(1).unless(x < 0, e) / (e + 1);
 }
 
+namespace {
+/// x = 2^e (1 + f), with 1 + f between the square roots of 1/2 and 2.
+struct Logarithm {
+  static Logarithm of(Lanes x) {
+    const Constants &constants = getConstants(x);
+    int mantissaBits = constants.mantissaBits;
+    Lanes isSubnormal = x < std::ldexp(1.0, 1 - constants.bias);
+    Lanes bits =
+        x.unless(isSubnormal, x * std::ldexp(1.0, mantissaBits)).toBits();
+    Lanes exponent = (bits - x.like(std::sqrt(0.5)).toBits()) >> mantissaBits;
+    Lanes e = x.wrap(
+        x.getBuilder().CreateSIToFP(exponent.resize(32, true), x.getType()));
+    return {x, e.unless(isSubnormal, e - mantissaBits),
+            (bits - (exponent << mantissaBits)).bitsToFloat() - 1};
+  }
+
+  /// f - log(1 + f) - small, from log(1 + f) = 2 atanh(s). Leaving f itself out
+  /// keeps it unrounded.
+  Lanes getShortfall(Lanes small) const {
+    Lanes s = f / (f + 2), z = s * s, halfSquare = f * f * 0.5;
+    return halfSquare -
+           s.timesPlus(
+               z.timesPlus(evaluate(z, getConstants(x).log), halfSquare),
+               small);
+  }
+
+  Lanes withSpecialValues(Lanes result) const {
+    return result.unless(~(x < HUGE_VAL), x)
+        .unless(x < 0, NAN)
+        .unless(x.equals(0), -HUGE_VAL);
+  }
+
+  Lanes x, e, f;
+};
+} // namespace
+
 /// log(x) + correction, where the correction is far smaller.
 static Lanes getLog(Lanes x, std::optional<Lanes> correction) {
   const Constants &constants = getConstants(x);
-  int mantissaBits = constants.mantissaBits;
-  Lanes isSubnormal = x < std::ldexp(1.0, 1 - constants.bias);
-  Lanes bits =
-      x.unless(isSubnormal, x * std::ldexp(1.0, mantissaBits)).toBits();
+  Logarithm log = Logarithm::of(x);
+  Lanes small = correction ? log.e.timesPlus(constants.ln2Low, *correction)
+                           : log.e * constants.ln2Low;
+  return log.withSpecialValues(
+      log.e.timesPlus(constants.ln2High, log.f - log.getShortfall(small)));
+}
 
-  // x = 2^e (1 + f), with 1 + f between the square roots of 1/2 and 2.
-  Lanes exponent = (bits - x.like(std::sqrt(0.5)).toBits()) >> mantissaBits;
-  Lanes f = (bits - (exponent << mantissaBits)).bitsToFloat() - 1;
-  Lanes e = x.wrap(
-      x.getBuilder().CreateSIToFP(exponent.resize(32, true), x.getType()));
-  e = e.unless(isSubnormal, e - mantissaBits);
-
-  // log(1 + f) = 2 atanh(s), arranged to leave f itself unrounded.
-  Lanes s = f / (f + 2), z = s * s, halfSquare = f * f * 0.5;
-  Lanes small = correction ? e.timesPlus(constants.ln2Low, *correction)
-                           : e * constants.ln2Low;
-  small =
-      s.timesPlus(z.timesPlus(evaluate(z, constants.log), halfSquare), small);
-  return e.timesPlus(constants.ln2High, f - (halfSquare - small))
-      .unless(~(x < HUGE_VAL), x)
-      .unless(x < 0, NAN)
-      .unless(x.equals(0), -HUGE_VAL);
+Lanes emitLog2(Lanes x) {
+  using std::numbers::log2e;
+  Logarithm log = Logarithm::of(x);
+  // The leading 1 of log2(e) is apart, so that f again enters unrounded.
+  constexpr double kRest = 0.44269504088896340736;
+  Lanes tail = log.f.timesPlus(kRest, log.getShortfall(x.like(0)) * -log2e);
+  return log.withSpecialValues(log.e + (log.f + tail));
 }
 
 Lanes emitLog(Lanes x) { return getLog(x, std::nullopt); }

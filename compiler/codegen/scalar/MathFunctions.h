@@ -12,8 +12,10 @@
 namespace hloc {
 
 Lanes emitExp(Lanes x);
+Lanes emitExp2(Lanes x);
 Lanes emitExpm1(Lanes x);
 Lanes emitLog(Lanes x);
+Lanes emitLog2(Lanes x);
 Lanes emitLog1p(Lanes x);
 Lanes emitLogistic(Lanes x);
 Lanes emitTanh(Lanes x);

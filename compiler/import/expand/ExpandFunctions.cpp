@@ -12,6 +12,8 @@
 #include "compiler/import/expand/Expansion.h"
 #include "compiler/import/expand/Functions.h"
 
+#include <numbers>
+
 namespace hloc {
 #define GEN_PASS_DEF_EXPANDFUNCTIONSPASS
 #include "compiler/ImportPasses.h.inc"
@@ -73,9 +75,11 @@ constexpr Function kFunctions[] = {
     {"stablehlo.atan2", nullptr, COMPLEX(f::atan2(z, w)), InF64},
     {"stablehlo.cbrt", nullptr, COMPLEX(f::cbrt(z))},
     {"stablehlo.cosine", nullptr, COMPLEX(f::cosh(z.timesI()))},
+    {"stablehlo.exp2", nullptr, COMPLEX(f::exp(z * std::numbers::ln2)), InF64},
     {"stablehlo.exponential", nullptr, COMPLEX(f::exp(z))},
     {"stablehlo.exponential_minus_one", nullptr, COMPLEX(f::expm1(z))},
     {"stablehlo.log", nullptr, COMPLEX(f::log(z))},
+    {"stablehlo.log2", nullptr, COMPLEX(f::log(z) * std::numbers::log2e)},
     {"stablehlo.log_plus_one", nullptr, COMPLEX(f::log1p(z))},
     {"stablehlo.logistic", nullptr, COMPLEX(f::logistic(z)), InF64},
     {"stablehlo.maximum", nullptr,
@@ -121,7 +125,8 @@ static FailureOr<Replacement> expandFunction(HloBuilder &b, Operation *op) {
 namespace {
 struct ExpandFunctions : impl::ExpandFunctionsPassBase<ExpandFunctions> {
   void runOnOperation() override {
-    if (failed(expandEach(getOperation(), [](Operation *op) -> Expand {
+    if (failed(meetAccuracies(getOperation())) ||
+        failed(expandEach(getOperation(), [](Operation *op) -> Expand {
           const Function *row = findFunction(op->getName().getStringRef());
           return row && (row->ofReal || isComplex(elementOf(op->getOperand(0))))
                      ? expandFunction

@@ -124,11 +124,22 @@ static Replacement expandStaticForm(HloBuilder &b, Operation *op) {
   return form ? Replacement(form->getResults()) : Replacement();
 }
 
-/// The last operand only repeats the result's shape, so it need not be
-/// constant.
+/// The last operand only repeats the result's shape. One that is not constant
+/// is checked by the run.
 static FailureOr<Replacement> expandShaped(HloBuilder &b, Operation *op) {
   Shape shape(shapeOf(op->getResult(0)));
-  op->getOpOperands().back().set(b.constant(b.builder.getI64TensorAttr(shape)));
+  OpOperand &given = op->getOpOperands().back();
+  Expr wanted(b, b.constant(b.builder.getI64TensorAttr(shape)));
+  if (!getConstant(given.get()) &&
+      isa<func::FuncOp, WhileOp, CaseOp>(op->getParentOp())) {
+    Expr isSame =
+        wanted.wrap(given.get()).convert(wanted.getElement()).equals(wanted);
+    b.create<CheckOp>(b.reduce(AndOp::getOperationName(), isSame,
+                               b.splat({}, isSame.getElement(), 1), 0),
+                      "'" + describeOp(op) + "' is given a shape other than " +
+                          toString(shape) + ", which its result has");
+  }
+  given.set(wanted);
   if (failed(verifyInferredShapes(op)))
     return failure();
   return expandStaticForm(b, op);
@@ -226,6 +237,7 @@ constexpr std::pair<StringLiteral, Expand> kExpansions[] = {
     {"stablehlo.clamp", of<expandClamp>},
     {"stablehlo.collective_broadcast", expandCollective},
     {"stablehlo.collective_permute", expandCollective},
+    {"stablehlo.collective_reduce", expandCollective},
     {"stablehlo.cross-replica-sum", expandCollective},
     {"stablehlo.dot", of<expandDot>},
     {"stablehlo.dot_general", of<expandDotAlgorithm>},
@@ -236,6 +248,7 @@ constexpr std::pair<StringLiteral, Expand> kExpansions[] = {
     {"stablehlo.dynamic_pad", of<expandStaticForm>},
     {"stablehlo.dynamic_reshape", expandShaped},
     {"stablehlo.einsum", of<expandEinsum>},
+    {"stablehlo.fma", of<expandFma>},
     {"stablehlo.get_dimension_size", of<expandDimensionSize>},
     {"stablehlo.map", of<expandMap>},
     {"stablehlo.partition_id", expandCollective},
@@ -289,6 +302,7 @@ struct ExpandOps : impl::ExpandOpsPassBase<ExpandOps> {
       return signalPassFailure();
     // Last, because a map that draws numbers has become a loop by now.
     expandRngOps(getOperation());
+    passSeedIn(getOperation());
   }
 };
 } // namespace

@@ -7,6 +7,8 @@
 #include "ir/ImportOps.h"
 #include "passes/Rewriting.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
 namespace hloc {
 
 /// Builds what `op` computes. An empty Replacement keeps the op, to be refused.
@@ -33,6 +35,16 @@ Replacement expandBatchNormGrad(HloBuilder &b, BatchNormGradOp op);
 Replacement expandBatchNormInference(HloBuilder &b, BatchNormInferenceOp op);
 Replacement expandBatchNormTraining(HloBuilder &b, BatchNormTrainingOp op);
 Replacement expandBitcast(HloBuilder &b, BitcastConvertOp op);
+Replacement expandFma(HloBuilder &b, FmaOp op);
+
+/// Removes every `result_accuracy`, by computing in f64 where that is needed.
+/// Fails on one that even this does not meet.
+LogicalResult meetAccuracies(Operation *root);
+
+/// The two words of hloc.seed, as scalars.
+Replacement buildSeed(HloBuilder &b);
+/// Makes hloc.seed the last argument, if the function needs it.
+void passSeedIn(func::FuncOp function);
 
 /// Replaces every stablehlo.rng, and gives the loops around one a counter.
 void expandRngOps(Operation *root);

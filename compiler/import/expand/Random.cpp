@@ -196,6 +196,34 @@ static Value shapeDistribution(RngOp op, Expr bits) {
   return value.unless(value >= high, low);
 }
 
+Replacement buildSeed(HloBuilder &b) {
+  Value seed = b.create<SeedOp>(
+      RankedTensorType::get(2, Expr::getUnsignedType(b.builder, 64)));
+  return {b.reshape(b.slice(seed, 0, 0, 1), {}),
+          b.reshape(b.slice(seed, 0, 1, 2), {})};
+}
+
+void passSeedIn(func::FuncOp function) {
+  Value seed;
+  replaceEach<SeedOp>(function, [&](HloBuilder &b, SeedOp op) {
+    if (!seed) {
+      NamedAttrList attrs;
+      attrs.set(kSeedAttr, b.builder.getUnitAttr());
+      attrs.set(kNameAttr, b.builder.getStringAttr("the seed"));
+      (void)function.insertArgument(function.getNumArguments(), op.getType(),
+                                    attrs.getDictionary(op.getContext()),
+                                    function.getLoc());
+      seed = function.getArguments().back();
+    }
+    return Replacement{seed};
+  });
+}
+
+static Expr mixIn(Expr key, Expr number) {
+  Words mixed = threefry(split(key), split(number));
+  return joinWords(mixed[0], mixed[1]);
+}
+
 void expandRngOps(Operation *root) {
   llvm::SetVector<Operation *> loops;
   root->walk([&](RngOp op) {
@@ -205,19 +233,19 @@ void expandRngOps(Operation *root) {
   for (Operation *loop : loops)
     addCounter(cast<WhileOp>(loop));
 
-  // Each op has a key of its own, into which each loop's counter is mixed.
+  // An op's key mixes the seed with the numbers of the run, the op and the trip
+  // of each loop around it.
   int64_t numOps = 0;
   replaceEach<RngOp>(root, [&](HloBuilder &b, RngOp op) -> Replacement {
     if (!findTypeProblem(op).empty())
       return {};
     Type word = Expr::getUnsignedType(b.builder, 64);
-    Expr key(b, b.splat({}, word, double(++numOps)));
+    Replacement seed = buildSeed(b);
+    Expr key = mixIn({b, seed[0]}, {b, seed[1]});
+    key = mixIn(key, key.like(++numOps));
     for (Region *at = op->getParentRegion(); at; at = at->getParentRegion())
-      if (isa<WhileOp>(at->getParentOp())) {
-        Words mixed =
-            threefry(split(key), split({b, at->getArguments().back()}));
-        key = joinWords(mixed[0], mixed[1]);
-      }
+      if (isa<WhileOp>(at->getParentOp()))
+        key = mixIn(key, {b, at->getArguments().back()});
     int64_t size = sizeOf(op);
     Expr counter(b, b.iota(size, word, 0));
     Words words = threefry(split(key.spread(size)), split(counter));

@@ -15,6 +15,15 @@ using Values = SmallVector<Value>;
 
 /// What an instruction gave.
 struct Node {
+  /// Nothing unless it is a tuple that has one.
+  std::optional<Node> getElement(size_t index) const {
+    if (index >= shape.elements.size())
+      return std::nullopt;
+    return Node{shape.elements[index],
+                Values(values.begin() + shape.getOffset(index),
+                       values.begin() + shape.getOffset(index + 1))};
+  }
+
   HloShape shape;
   /// One for each of shape.flatten().
   Values values;

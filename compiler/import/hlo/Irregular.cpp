@@ -19,14 +19,11 @@ static Values forwardFirst(Instruction &in) {
 
 static Values translateElement(Instruction &in) {
   int64_t index = in.opcode == "copy-done" ? 0 : in.fields.takeInteger("index");
-  if (in.operands.size() != 1 ||
-      size_t(index) >= in.operands[0]->shape.elements.size()) {
-    in.fail("needs a tuple that has an element " + Twine(index));
-    return {};
-  }
-  const Node &tuple = *in.operands[0];
-  return Values(tuple.values.begin() + tuple.shape.getOffset(index),
-                tuple.values.begin() + tuple.shape.getOffset(index + 1));
+  if (in.operands.size() == 1)
+    if (std::optional<Node> element = in.operands[0]->getElement(index))
+      return element->values;
+  in.fail("needs a tuple that has an element " + Twine(index));
+  return {};
 }
 
 /// The copy, its source, and a word of state.

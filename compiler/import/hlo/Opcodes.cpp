@@ -2,6 +2,8 @@
 
 #include "compiler/import/hlo/Instruction.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 namespace hloc::hlo {
 
 using enum Conversion::Kind;
@@ -22,12 +24,15 @@ constexpr StringLiteral kPlainOpcodes[] = {"abs",
                                            "count-leading-zeros",
                                            "divide",
                                            "dynamic-update-slice",
+                                           "exp2",
                                            "exponential",
                                            "exponential-minus-one",
                                            "floor",
+                                           "fma",
                                            "imag",
                                            "is-finite",
                                            "log",
+                                           "log2",
                                            "log-plus-one",
                                            "logistic",
                                            "maximum",
@@ -70,6 +75,43 @@ struct Opcode {
 };
 } // namespace
 
+/// Integers have a total order anyway.
+static void setOrder(Instruction &in) {
+  StringRef order = in.fields.takeText("order", "PARTIAL");
+  if (order != "TOTAL" && order != "PARTIAL")
+    in.fail("cannot have the order '" + order + "'");
+  if (Values inputs = in.getInputs(); order == "TOTAL" && !inputs.empty() &&
+                                      isTensorOf(inputs[0].getType(), "f"))
+    in.set("compare_type", ComparisonTypeAttr::get(in.source.getContext(),
+                                                   ComparisonType::TOTALORDER));
+}
+
+static void setCollectiveRoot(Instruction &in) {
+  setReplicaGroups(in);
+  if (in.fields.takeBool("has_dynamic_root"))
+    in.set("has_dynamic_root", in.b.builder.getUnitAttr());
+}
+
+/// `{mode=highest}` or `{tolerance={atol=1e-05,rtol=0,ulps=2}}`
+static void setAccuracy(Instruction &in) {
+  Builder &builder = in.b.builder;
+  Scanner text = in.fields.take("result_accuracy");
+  Fields given = Fields::readBraced(in.source, text);
+  NamedAttrList accuracy;
+  accuracy.set("mode", builder.getStringAttr(
+                           given.takeText("mode", "tolerance").upper()));
+  if (given.has("tolerance")) {
+    text = given.take("tolerance");
+    given = Fields::readBraced(in.source, text);
+  }
+  for (StringRef name : {"atol", "rtol", "ulps"})
+    if (double value = 0; llvm::to_float(given.takeText(name, "0"), value))
+      accuracy.set(name, builder.getF64FloatAttr(value));
+    else
+      in.fail("needs a number for '" + name + "'");
+  in.set("result_accuracy", accuracy.getDictionary(builder.getContext()));
+}
+
 constexpr Conversion kBody = {Callee, "to_apply"};
 constexpr Conversion kDimension = {OnlyItem, "dimensions", "dimension"};
 constexpr Conversion kDimensions = {List, "dimensions"};
@@ -90,11 +132,13 @@ constexpr Opcode kOpcodes[] = {
      nullptr,
      "stablehlo.broadcast_in_dim"},
     {"cholesky", {{{Bool, "lower"}}}},
-    {"collective-broadcast", {}, setReplicaGroups},
+    {"collective-broadcast", {}, setCollectiveRoot},
+    {"collective-reduce", {kBody}, setCollectiveRoot},
     {"collective-permute", {}, setReplicaGroups},
     {"compare",
      {{{Keyword, "direction", "comparison_direction"},
-       {Keyword, "type", "compare_type", "NOTYPE"}}}},
+       {Keyword, "type", "compare_type", "NOTYPE"}}},
+     setOrder},
     {"concatenate", {kDimension}},
     {"convolution", {}, setConvolution},
     {"dot", {}, setDot, "stablehlo.dot_general"},
@@ -135,7 +179,7 @@ constexpr Opcode kOpcodes[] = {
        {Keyword, "transpose_a", "", "NO_TRANSPOSE"}}}},
     {"while", {{{Callee, "condition"}, {Callee, "body"}}}}};
 
-/// Fields that change no result on one device, or only let it be less exact.
+/// Fields that change no result on one device, or only allow a less exact one.
 constexpr StringLiteral kHarmless[] = {"algorithm",
                                        "api_version",
                                        "backend_config",
@@ -157,7 +201,6 @@ constexpr StringLiteral kHarmless[] = {"algorithm",
                                        "original_value",
                                        "output_to_operand_aliasing",
                                        "parameter_replication",
-                                       "result_accuracy",
                                        "schedule",
                                        "sharding",
                                        "statistics",
@@ -166,6 +209,8 @@ constexpr StringLiteral kHarmless[] = {"algorithm",
 static std::optional<Values> translateKnown(Instruction &in) {
   std::string name = in.opcode.str();
   std::ranges::replace(name, '-', '_');
+  if (in.fields.has("result_accuracy"))
+    setAccuracy(in);
   if (llvm::is_contained(kPlainOpcodes, in.opcode))
     return in.create("stablehlo." + name, in.getInputs());
   if (llvm::is_contained(kChloOpcodes, in.opcode))

@@ -5,6 +5,7 @@
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include <deque>
 #include <map>
 
 namespace hloc {
@@ -239,16 +240,25 @@ private:
 
   void readOperation(Node &node, StringRef opcode, Location inFile) {
     SmallVector<const Node *> operands;
+    std::deque<Node> elements;
     scanner.readItems(")", [&] {
       if (scanner.isAtShape())
         scanner.readShape();
       StringRef name = scanner.readName();
       auto found = nodes.find(name);
       if (found == nodes.end() || &found->second == &node)
-        source.fail(name.begin(),
-                    "no instruction '" + name + "' comes before this");
-      else
-        operands.push_back(&found->second);
+        return source.fail(name.begin(),
+                           "no instruction '" + name + "' comes before this");
+      operands.push_back(&found->second);
+      // `%x#1` is an element of a tuple.
+      while (scanner.accept("#")) {
+        std::optional<Node> element =
+            operands.back()->getElement(scanner.readInteger());
+        if (!element)
+          return source.fail(name.begin(),
+                             "'" + name + "' has no such element");
+        operands.back() = &elements.emplace_back(std::move(*element));
+      }
     });
     Fields fields = Fields::readTrailing(source, scanner, opcode.begin());
     // What a fusion calls has full names, which must not be joined to its own.

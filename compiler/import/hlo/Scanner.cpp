@@ -238,7 +238,8 @@ HloShape Scanner::readShape(unsigned depth) {
     int64_t size = readInteger();
     count *= double(std::max<int64_t>(size, 1));
     if (size < 0 || count > kMaxElements || sizes.size() >= kMaxRank)
-      fail("the shape is negative or too large: a tensor may have 64 TiB and " + Twine(kMaxRank) + " dimensions");
+      fail("the shape is negative or too large: a tensor may have 64 TiB and " +
+           Twine(kMaxRank) + " dimensions");
     sizes.push_back(isBound ? ShapedType::kDynamic : size);
   });
   shape.order = readOrder(sizes.size());

@@ -104,7 +104,8 @@ void Call::checkInput(size_t i) {
   } else if (letter == 'k') {
     expect(known->size() == 1, "one integer");
   } else if (letter == 'h' && !isSound(*known)) {
-    fail("no tensor can have the shape {0}: {1}", toString(*known), kShapeLimits);
+    fail("no tensor can have the shape {0}: {1}", toString(*known),
+         kShapeLimits);
   }
 }
 
@@ -115,7 +116,8 @@ void Call::verifyOps(Operation *last) {
                         block->end())) {
     for (Value result : op.getResults())
       if (!isSound(shapeOf(result)))
-        fail("no tensor can have the shape {0}: {1}", toString(shapeOf(result)), kShapeLimits);
+        fail("no tensor can have the shape {0}: {1}", toString(shapeOf(result)),
+             kShapeLimits);
     if (hasFailed() || failed(op.getName().verifyInvariants(&op)) ||
         failed(op.getName().verifyRegionInvariants(&op)))
       return;
@@ -254,6 +256,24 @@ Type Call::getType(StringRef name, int64_t otherwise) {
   return builder.getI32Type();
 }
 
+void Call::check(Value condition, const Twine &complaint) {
+  if (hasFailed() || sizeOf(condition) == 0)
+    return;
+  if (rankOf(condition) > 0)
+    condition = reduce(AndOp::getOperationName(), condition,
+                       splat({}, builder.getI1Type(), 1),
+                       dimRange(0, rankOf(condition)));
+  emitter.check(condition, node.op + " '" + scope.name + "' " + complaint, loc);
+}
+
+void Call::checkIndices(Value indices, int64_t size) {
+  Expr index = wrap(indices);
+  if (!llvm::isIntN(index.getBits(), size))
+    index = index.convert(builder.getI64Type());
+  check((index >= 0) & (index < size),
+        "is given an index outside of [0, " + Twine(size) + ")");
+}
+
 int64_t Call::axis(int64_t given, int64_t rank) {
   if (given >= -rank && given < rank)
     return given < 0 ? given + rank : given;
@@ -303,7 +323,8 @@ Shape Call::getCommonShape(ArrayRef<int64_t> a, ArrayRef<int64_t> b) {
 Expr Call::expand(Value value, ArrayRef<int64_t> shape) {
   auto rank = int64_t(shape.size());
   if (!isSound(shape))
-    fail("no tensor can have the shape {0}: {1}", toString(shape), kShapeLimits);
+    fail("no tensor can have the shape {0}: {1}", toString(shape),
+         kShapeLimits);
   else if (ArrayRef(getCommonShape(shapeOf(value), shape)) != shape)
     fail("the shape {0} does not broadcast to {1}", toString(shapeOf(value)),
          toString(shape));

@@ -102,6 +102,12 @@ public:
     return getString("data_format").starts_with("NC");
   }
 
+  /// Where TensorFlow raises an error: fails the run unless every element of
+  /// `condition` holds. `complaint` follows the node's name.
+  void check(Value condition, const Twine &complaint);
+  /// That each index is from 0 and below `size`.
+  void checkIndices(Value indices, int64_t size);
+
   /// Counts a negative one from the end.
   int64_t axis(int64_t given, int64_t rank);
   Value makeIntegers(ArrayRef<int64_t> values, Type element);

@@ -6,6 +6,7 @@
 #include "third_party/tensorflow/formats.pb.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace hloc::tf {
@@ -28,7 +29,17 @@ readFile(const std::string &path) {
   return std::move(*file);
 }
 
-llvm::Expected<Checkpoint> Checkpoint::open(const std::string &prefix) {
+llvm::Expected<Checkpoint> Checkpoint::open(StringRef path) {
+  if (llvm::sys::fs::is_directory(path) &&
+      !llvm::sys::fs::exists(path + ".index"))
+    return fault("'{0}' is a folder; name the checkpoint in it, as its "
+                 ".index file or that without the ending",
+                 path);
+  auto [stem, ending] = path.rsplit('.');
+  std::string prefix(ending == "index" || ending == "meta" ||
+                             ending.starts_with("data-")
+                         ? stem
+                         : path);
   auto file = readFile(prefix + ".index");
   if (!file)
     return file.takeError();
@@ -54,7 +65,8 @@ std::string Checkpoint::getShardPath(int shard) const {
 std::vector<std::string> Checkpoint::listFiles() const {
   std::vector<std::string> files = {prefix + ".index"};
   // Each shard has an entry, so a damaged count costs no time.
-  for (int shard = 0; shard < std::min<int64_t>(numShards, std::ssize(index)); ++shard)
+  for (int shard = 0; shard < std::min<int64_t>(numShards, std::ssize(index));
+       ++shard)
     files.push_back(getShardPath(shard));
   return files;
 }

@@ -17,7 +17,10 @@ class CheckpointEntry;
 
 class Checkpoint {
 public:
-  static llvm::Expected<Checkpoint> open(const std::string &prefix);
+  /// Takes the prefix, or the name of any of the checkpoint's files.
+  static llvm::Expected<Checkpoint> open(StringRef path);
+
+  bool contains(StringRef key) const { return index.contains(key); }
 
   std::vector<std::string> listFiles() const;
 

@@ -115,6 +115,8 @@ struct Workspace {
   /// Loops to write out for as long as their condition is known.
   llvm::StringSet<> unrolled;
   llvm::StringSet<> warned;
+  /// The locations of the nodes that draw random numbers.
+  DenseSet<Location> randomNodes;
   /// Whether tensors get the labels that probes need.
   bool wantsLabels = false;
 };

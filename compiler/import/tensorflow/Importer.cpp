@@ -1,6 +1,7 @@
 #include "compiler/import/tensorflow/Importer.h"
 #include "compiler/import/Import.h"
 #include "compiler/import/tensorflow/Entries.h"
+#include "compiler/import/tensorflow/FirstValues.h"
 #include "compiler/import/tensorflow/Report.h"
 #include "compiler/import/tensorflow/Walk.h"
 #include "ir/Annotations.h"
@@ -46,13 +47,17 @@ std::unique_ptr<Importer> Importer::read(StringRef bytes, StringAttr path,
     importer->initializers.push_back(*edge);
   }
 
+  importer->loadsVariables = options.loadsVariables;
+  std::string prefix = options.checkpoint;
   SmallString<128> folder = llvm::sys::path::parent_path(path.getValue());
   llvm::sys::path::append(folder, "variables");
   std::error_code missing;
-  if (!model.restorer.empty() &&
+  if (prefix.empty() && !model.restorer.empty() &&
       llvm::sys::fs::directory_iterator(folder, missing) !=
-          llvm::sys::fs::directory_iterator()) {
-    auto checkpoint = Checkpoint::open((folder + "/variables").str());
+          llvm::sys::fs::directory_iterator())
+    prefix = (folder + "/variables").str();
+  if (!prefix.empty()) {
+    auto checkpoint = Checkpoint::open(prefix);
     if (!checkpoint) {
       emitError(loc) << llvm::toString(checkpoint.takeError());
       return nullptr;
@@ -111,30 +116,6 @@ Importer::getInputTypes(size_t entry, const CompileOptions &options) {
         shape, getElementType(loc.getContext(), port.type)));
   }
   return types;
-}
-
-/// Everything is tried, since it is not yet known which variables are needed.
-/// Only `chosen` must work as a whole.
-static void runInitializers(Emitter &emitter, ArrayRef<Edge> chosen) {
-  const Model &model = emitter.shared.model;
-  std::vector<Edge> targets;
-  if (emitter.shared.checkpoint)
-    importGraph(emitter, {}, {}, model.graph.resolve(model.restorer));
-  for (const std::string &name : model.preparers)
-    targets.push_back(model.graph.resolve(name));
-  if (!model.isSavedModel && chosen.empty())
-    for (const Node &node : model.graph.nodes) {
-      Edge assign = model.graph.resolve(node.name + "/Assign");
-      if (assign.node >= 0 && StringRef(node.op).starts_with("Var"))
-        targets.push_back(assign);
-    }
-  importGraph(emitter, {}, {}, targets);
-  // An argument here stands for a condition that could not be imported.
-  if (emitter.function->front().getNumArguments() == 0)
-    emitter.errors.clear();
-  importGraph(emitter, {}, {}, chosen);
-  for (auto &[slot, item] : emitter.state)
-    slot->hasFirstValue = true;
 }
 
 namespace {
@@ -251,6 +232,34 @@ static bool freeze(Slot *variable, Value first, Emitter &initializer,
   return true;
 }
 
+/// The variables that no entry point trains, and that would start from random
+/// numbers.
+static SmallVector<Slot *> findUntrained(Emitter &initializer,
+                                         ArrayRef<Draft> drafts) {
+  SetVector<Slot *> read;
+  for (const Draft &draft : drafts)
+    read.insert_range(llvm::make_first_range(draft.emitter->arguments));
+  DenseSet<Operation *> random = findRandomOps(initializer);
+  return llvm::filter_to_vector<6>(read, [&](Slot *variable) {
+    Value first = initializer.state.lookup(variable).value;
+    return first && random.contains(first.getDefiningOp()) &&
+           llvm::none_of(drafts, [&](const Draft &draft) {
+             return draft.emitter->state.contains(variable);
+           });
+  });
+}
+
+static void refuseUntrained(ArrayRef<Slot *> variables) {
+  InFlightDiagnostic error = emitError(variables[0]->loc);
+  error << "variable '" << variables[0]->name << "'";
+  if (variables.size() > 1)
+    error << " and " << variables.size() - 1 << " more";
+  error << " would hold random, untrained values: a GraphDef has no weights";
+  error.attachNote()
+      << "give the trained ones with --checkpoint PREFIX, or ask "
+         "for the random ones with --init NODE";
+}
+
 /// Leaves the initializer with the variables that the entry points take.
 static void keepNeeded(Emitter &initializer, MutableArrayRef<Draft> drafts,
                        bool freezes) {
@@ -290,7 +299,7 @@ OwningOpRef<ModuleOp> Importer::import(const CompileOptions &options) {
     initializerName += "_";
   Draft start = {std::make_unique<Emitter>(shared, initializerName, loc, true)};
   Emitter &initializer = *start.emitter;
-  runInitializers(initializer, initializers);
+  giveFirstValues(initializer, initializers);
 
   std::vector<Draft> drafts;
   SmallVector<const Problem *> errors;
@@ -303,6 +312,15 @@ OwningOpRef<ModuleOp> Importer::import(const CompileOptions &options) {
       draft = runEntry(shared, entry, *types, loc);
     while (blameLoops(draft.emitter->errors, shared.unrolled));
     llvm::append_range(errors, draft.emitter->errors);
+  }
+  if (!model.isSavedModel && initializers.empty() && errors.empty()) {
+    SmallVector<Slot *> untrained = findUntrained(initializer, drafts);
+    if (!untrained.empty() && !loadsVariables) {
+      refuseUntrained(untrained);
+      return nullptr;
+    }
+    for (Slot *variable : untrained)
+      variable->hasFirstValue = false;
   }
   keepNeeded(initializer, drafts, freezesVariables && errors.empty());
   llvm::append_range(errors, initializer.errors);

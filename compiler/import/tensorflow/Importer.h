@@ -42,7 +42,7 @@ private:
   std::optional<Checkpoint> checkpoint;
   std::vector<Signature> entries;
   std::vector<Edge> initializers;
-  bool freezesVariables = false;
+  bool freezesVariables = false, loadsVariables = false;
 };
 
 } // namespace hloc::tf

@@ -307,7 +307,8 @@ static int64_t countNodesInText(StringRef rest) {
   int64_t count = 0;
   while (!rest.empty() && count <= kMaxGraphOps) {
     char first = rest.front();
-    StringRef token = rest.take_front(std::max<size_t>(rest.take_while(isLetter).size(), 1));
+    StringRef token =
+        rest.take_front(std::max<size_t>(rest.take_while(isLetter).size(), 1));
     rest = rest.drop_front(token.size());
     if (first == '"' || first == '\'')
       skipString(rest, first);
@@ -325,11 +326,14 @@ static int64_t countNodes(protobuf::io::CodedInputStream &stream,
   using protobuf::internal::WireFormatLite;
   int64_t count = 0;
   while (uint32_t tag = count <= kMaxGraphOps ? stream.ReadTag() : 0) {
-    const auto *field = message.FindFieldByNumber(WireFormatLite::GetTagFieldNumber(tag));
+    const auto *field =
+        message.FindFieldByNumber(WireFormatLite::GetTagFieldNumber(tag));
     const protobuf::Descriptor *type = field ? field->message_type() : nullptr;
     count += type == wire::Node::descriptor();
-    if (llvm::is_contained({wire::MetaGraph::descriptor(), wire::Graph::descriptor(),
-                            wire::Graph::Library::descriptor(), wire::Function::descriptor()}, type)) {
+    if (llvm::is_contained(
+            {wire::MetaGraph::descriptor(), wire::Graph::descriptor(),
+             wire::Graph::Library::descriptor(), wire::Function::descriptor()},
+            type)) {
       auto outer = stream.ReadLengthAndPushLimit();
       count += countNodes(stream, *type);
       stream.PopLimit(outer);
@@ -350,7 +354,8 @@ static LogicalResult parse(StringRef bytes, bool isText, StringAttr path,
   if (isText)
     bytes = skipByteOrderMark(bytes);
   protobuf::io::CodedInputStream coded(bytes.bytes_begin(), int(bytes.size()));
-  if ((isText ? countNodesInText(bytes) : countNodes(coded, *message.GetDescriptor())) > kMaxGraphOps)
+  if ((isText ? countNodesInText(bytes)
+              : countNodes(coded, *message.GetDescriptor())) > kMaxGraphOps)
     return emitError(loc) << describeOpLimit();
   protobuf::io::ArrayInputStream stream(bytes.data(), int(bytes.size()));
   if (!isText) {

@@ -124,7 +124,8 @@ std::string getTypeName(int64_t type);
 /// Whether no size is negative, and a tensor of them could ever be stored.
 bool isSound(ArrayRef<int64_t> shape);
 /// For a message about a shape that is not.
-constexpr StringLiteral kShapeLimits = "a tensor may have 32 dimensions and 2^40 elements";
+constexpr StringLiteral kShapeLimits =
+    "a tensor may have 32 dimensions and 2^40 elements";
 
 } // namespace hloc::tf
 

@@ -141,7 +141,8 @@ private:
       int depth = 0;
       for (int outer = frame; outer > 0; outer = plan.frames[outer].parent)
         if (++depth == kMaxDepth)
-          return refuse(number, "is in more than " + Twine(kMaxDepth - 1) + " nested loops");
+          return refuse(number, "is in more than " + Twine(kMaxDepth - 1) +
+                                    " nested loops");
       auto [named, isNew] = frames.try_emplace(
           {frame, node.get("frame_name").strings}, plan.frames.size());
       if (isNew)

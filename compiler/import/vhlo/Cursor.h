@@ -7,15 +7,21 @@
 
 namespace hloc::vhlo {
 
-/// Reads a span of the file. All cursors of a file share `problem`, which keeps
-/// the first thing that went wrong. From then on every read gives zero, so a
-/// caller checks isGood() only before it builds something.
+/// The first thing that went wrong.
+struct Problem {
+  std::string text;
+  /// Whether it names something that hloc does not know, rather than damage.
+  bool isUnknown = false;
+};
+
+/// Reads a span of the file. All cursors of a file share `problem`. Once there
+/// is one, every read gives zero, so a caller checks isGood() only before it
+/// builds something.
 class Cursor {
 public:
-  Cursor(StringRef bytes, std::string &problem)
-      : rest(bytes), problem(&problem) {}
+  Cursor(StringRef bytes, Problem &problem) : rest(bytes), problem(&problem) {}
 
-  bool isGood() const { return problem->empty(); }
+  bool isGood() const { return problem->text.empty(); }
   bool hasMore() const { return isGood() && !rest.empty(); }
   const char *getPosition() const { return rest.data(); }
   /// Another cursor of the same file.
@@ -24,8 +30,18 @@ public:
   /// The result converts to a null attribute, type or op.
   std::nullptr_t fail(const Twine &why) const {
     if (isGood())
-      *problem = why.str();
+      *problem = {why.str()};
     return nullptr;
+  }
+  std::nullptr_t failOnUnknown(const Twine &what) const {
+    if (isGood())
+      *problem = {what.str(), true};
+    return nullptr;
+  }
+  /// Says where the unknown thing is, since a file has no name for it.
+  void locateUnknown(const Twine &place) const {
+    if (problem->isUnknown && !StringRef(problem->text).contains('\''))
+      problem->text += place.str();
   }
 
   StringRef readBytes(uint64_t size) {
@@ -98,7 +114,7 @@ private:
   }
 
   StringRef rest;
-  std::string *problem;
+  Problem *problem;
 };
 
 } // namespace hloc::vhlo

@@ -1,6 +1,6 @@
 // The codes are those of StableHLO's VhloBytecode.cpp and of MLIR's
 // BuiltinDialectBytecode.td. An attribute that changes no result on one device,
-// such as a sharding or an accuracy, is left unread and becomes `unit`.
+// such as a sharding, is left unread and becomes `unit`.
 
 #include "compiler/import/vhlo/Decoder.h"
 #include "ir/Constants.h"
@@ -30,6 +30,7 @@ constexpr Enumeration kEnumerations[] = {
     {12, "rng_algorithm", 0, "DEFAULT THREE_FRY PHILOX"},
     {13, "rng_distribution", 1, "UNIFORM NORMAL"},
     {16, "transpose", 0, "TRANSPOSE_INVALID NO_TRANSPOSE TRANSPOSE ADJOINT"}};
+constexpr StringLiteral kAccuracyModes[] = {"DEFAULT", "HIGHEST", "TOLERANCE"};
 
 static Attribute decodeEnumeration(Cursor &cursor, uint64_t code,
                                    MLIRContext *context) {
@@ -43,7 +44,8 @@ static Attribute decodeEnumeration(Cursor &cursor, uint64_t code,
                                 .str(),
                             context);
   }
-  return cursor.fail("an attribute has an unknown code or value");
+  return cursor.failOnUnknown("the attribute with code " + Twine(code) +
+                              " and value " + Twine(value));
 }
 
 static Attribute decodeOperandAlias(Cursor &cursor, MLIRContext *context) {
@@ -56,6 +58,26 @@ static Attribute decodeOperandAlias(Cursor &cursor, MLIRContext *context) {
       llvm::interleaved_array(output), operand,
       llvm::interleaved_array(inOperand));
   return parseAttribute(text, context);
+}
+
+static Attribute decodeAccuracyMode(Cursor &cursor, MLIRContext *context) {
+  uint64_t mode = cursor.readNumber();
+  if (mode >= std::size(kAccuracyModes))
+    return cursor.failOnUnknown("the accuracy mode " + Twine(mode));
+  return StringAttr::get(context, kAccuracyModes[mode]);
+}
+
+Attribute Decoder::decodeAccuracy(Cursor &cursor) {
+  NamedAttrList fields;
+  for (StringRef name : {"atol", "rtol"})
+    fields.set(name, builder.getF64FloatAttr(
+                         llvm::bit_cast<double>(cursor.readSigned())));
+  fields.set("ulps", builder.getI64IntegerAttr(cursor.readSigned()));
+  auto mode = readAttribute<StringAttr>(cursor);
+  if (!mode)
+    return nullptr;
+  fields.set("mode", mode);
+  return fields.getDictionary(builder.getContext());
 }
 
 Attribute Decoder::decodeArray(Cursor &cursor) {
@@ -103,12 +125,14 @@ Attribute Decoder::decodeNumber(Cursor &cursor) {
   return IntegerAttr::get(type, bits);
 }
 
-/// A bit for each element, or one byte for them all.
+/// A bit for each element, or one byte for them all. MLIR 23 gives each a byte.
 static Attribute decodeBooleans(const Cursor &cursor, RankedTensorType type,
                                 StringRef data) {
   if (data == "\xFF" || data == StringRef("\0", 1))
     return DenseElementsAttr::get(type, data[0] != 0);
   int64_t count = type.getNumElements();
+  if (count > 1 && int64_t(data.size()) == count)
+    return borrowConstant(type, {data.data(), data.size()});
   if (int64_t(data.size()) != llvm::divideCeilSigned(count, 8))
     return cursor.fail("a constant's data does not fit its type");
   std::vector<char> bytes(count);
@@ -159,8 +183,11 @@ Attribute Decoder::decodeVhloAttribute(Cursor &cursor) {
     kString = 14,
     kTensor = 15,
     kType = 17,
-    // Bounds, accuracies, then meshes with their axes and replica groups.
-    kFirstHint = 18,
+    kBounds = 18,
+    kAccuracyMode = 19,
+    kAccuracy = 20,
+    // Meshes, with their axes and replica groups.
+    kFirstHint = 21,
     kLastHint = 25
   };
   switch (uint64_t code = cursor.readNumber()) {
@@ -183,8 +210,15 @@ Attribute Decoder::decodeVhloAttribute(Cursor &cursor) {
     return decodeTensor(cursor);
   case kType:
     return decodeTypeAttribute(cursor);
+  case kAccuracyMode:
+    return decodeAccuracyMode(cursor, builder.getContext());
+  case kAccuracy:
+    return decodeAccuracy(cursor);
+  case kArgumentAlias:
+  case kBounds:
+    return builder.getUnitAttr();
   default:
-    if (code == kArgumentAlias || (code >= kFirstHint && code <= kLastHint))
+    if (code >= kFirstHint && code <= kLastHint)
       return builder.getUnitAttr();
     return decodeEnumeration(cursor, code, builder.getContext());
   }

@@ -78,7 +78,7 @@ static Type findPlainType(const Cursor &cursor, ArrayRef<PlainType> table,
   for (const PlainType &row : table)
     if (row.code == code)
       return parseType(row.spelling, context);
-  return cursor.fail("a type has the unknown code " + Twine(code));
+  return cursor.failOnUnknown("the type with code " + Twine(code));
 }
 
 Type Decoder::decodeComplexType(Cursor &cursor) {

@@ -55,6 +55,7 @@ private:
 
   Attribute decodeVhloAttribute(Cursor &cursor);
   Attribute decodeBuiltinAttribute(Cursor &cursor);
+  Attribute decodeAccuracy(Cursor &cursor);
   Attribute decodeArray(Cursor &cursor);
   Attribute decodeDictionary(Cursor &cursor);
   Attribute decodeString(Cursor &cursor);

@@ -20,7 +20,7 @@ constexpr Family kFamilies[] = {
      "bitcast_convert_v1 case_v1 cbrt_v1 ceil_v1 clamp_v1 complex_v1 "
      "convert_v1 cosine_v1 count_leading_zeros_v1 create_token_v1 divide_v1 "
      "dynamic_pad_v1 dynamic_reshape_v1 dynamic_update_slice_v1 "
-     "exponential_minus_one_v1 exponential_v1 floor_v1 if_v1 imag_v1 "
+     "exponential_minus_one_v1 exponential_v1 floor_v1 fma_v1 if_v1 imag_v1 "
      "is_finite_v1 log_plus_one_v1 log_v1 logistic_v1 maximum_v1 minimum_v1 "
      "multiply_v1 negate_v1 not_v1 optimization_barrier_v1 or_v1 "
      "partition_id_v1 popcnt_v1 power_v1 real_dynamic_slice_v1 real_v1 "
@@ -30,7 +30,8 @@ constexpr Family kFamilies[] = {
      "subtract_v1 tan_v1 tanh_v1 tuple_v1 uniform_dequantize_v1 "
      "uniform_quantize_v1 while_v1 xor_v1",
      ""},
-    {"cbrt_v2 cosine_v2 exponential_minus_one_v2 exponential_v2 "
+    {"cbrt_v2 cosine_v2 exp2_v1 log2_v1 exponential_minus_one_v2 "
+     "exponential_v2 "
      "log_plus_one_v2 log_v2 logistic_v2 rsqrt_v2 sine_v2 sqrt_v2 tan_v2 "
      "tanh_v2",
      "result_accuracy"},
@@ -71,11 +72,12 @@ constexpr Family kFamilies[] = {
     {"triangular_solve_v1", "left_side lower transpose_a unit_diagonal"},
     {"fft_v1", "fft_length fft_type"},
     {"einsum_v1 unary_einsum_v1", "einsum_config"},
-    {"dot_v1 dot_general_v1 dot_general_v2", "precision_config"},
-    {"dot_general_v1 dot_general_v2",
+    {"dot_v1 dot_general_v1 dot_general_v2 dot_general_v3", "precision_config"},
+    {"dot_general_v1 dot_general_v2 dot_general_v3",
      "lhs_batching_dimensions lhs_contracting_dimensions "
      "rhs_batching_dimensions rhs_contracting_dimensions"},
-    {"dot_general_v2",
+    {"dot_general_v3", "block_scaling_config sparsity_config"},
+    {"dot_general_v2 dot_general_v3",
      "accumulation_type allow_imprecise_accumulation lhs_component_count "
      "lhs_precision_type num_primitive_operations rhs_component_count "
      "rhs_precision_type"},
@@ -95,16 +97,19 @@ constexpr Family kFamilies[] = {
     {"call_v1", "callee"},
     {"composite_v1 composite_v2",
      "composite_attributes decomposition name version"},
-    {"custom_call_v1",
+    {"custom_call_v2", "result_tilings"},
+    {"custom_call_v1 custom_call_v2",
      "api_version backend_config call_target_name called_computations "
      "has_side_effect operand_layouts output_operand_aliases result_layouts"},
 
     {"all_gather_v1 all_gather_v2 all_reduce_v1 all_reduce_v2 all_to_all_v1 "
-     "all_to_all_v2 collective_broadcast_v1 reduce_scatter_v1",
+     "all_to_all_v2 collective_broadcast_v1 collective_broadcast_v2 "
+     "collective_reduce_v1 reduce_scatter_v1",
      "channel_id replica_groups"},
     {"all_gather_v1 all_gather_v2 all_reduce_v1 all_reduce_v2 "
-     "reduce_scatter_v1",
+     "collective_reduce_v1 reduce_scatter_v1",
      "use_global_device_ids"},
+    {"collective_broadcast_v2 collective_reduce_v1", "has_dynamic_root"},
     {"all_gather_v1 all_gather_v2", "all_gather_dim"},
     {"all_to_all_v1 all_to_all_v2",
      "concat_dimension split_count split_dimension"},
@@ -159,7 +164,8 @@ constexpr StringLiteral kLists[] = {"base_dilations",
 constexpr StringLiteral kOptionals[] = {
     "arg_attrs",       "backend_config",         "called_computations",
     "operand_layouts", "output_operand_aliases", "precision_config",
-    "res_attrs",       "result_layouts",         "sym_visibility"};
+    "res_attrs",       "result_layouts",         "result_tilings",
+    "sym_visibility"};
 
 namespace {
 class Upgrader {
@@ -178,7 +184,6 @@ public:
           value == builder.getArrayAttr({}) ||
           value == builder.getStringAttr(""))
         attributes.erase(name);
-    attributes.erase("result_accuracy");
     upgradeCallees();
     upgradeChannel();
 
@@ -257,8 +262,9 @@ private:
           "channel_handle",
           llvm::formatv("#stablehlo.channel_handle<handle = {0}, type = {1}>",
                         id, type));
-    if (attributes.erase("use_global_device_ids") == builder.getBoolAttr(true))
-      attributes.set("use_global_device_ids", builder.getUnitAttr());
+    for (StringRef flag : {"has_dynamic_root", "use_global_device_ids"})
+      if (attributes.erase(flag) == builder.getBoolAttr(true))
+        attributes.set(flag, builder.getUnitAttr());
   }
 
   void upgradeDot() {
@@ -269,13 +275,18 @@ private:
                                takeList("rhs_batching_dimensions"),
                                takeList("lhs_contracting_dimensions"),
                                takeList("rhs_contracting_dimensions")));
+    Attribute absent = TypeAttr::get(builder.getNoneType());
+    // One that is there stays, to be refused by name.
+    for (StringRef name : {"block_scaling_config", "sparsity_config"})
+      if (attributes.get(name) == absent)
+        attributes.erase(name);
     SmallVector<std::string> fields;
     for (StringRef name :
          {"lhs_precision_type", "rhs_precision_type", "accumulation_type",
           "lhs_component_count", "rhs_component_count",
           "num_primitive_operations", "allow_imprecise_accumulation"}) {
       Attribute value = attributes.erase(name);
-      if (!value || value == TypeAttr::get(builder.getNoneType()))
+      if (!value || value == absent)
         continue;
       llvm::raw_string_ostream field(fields.emplace_back());
       value.print(field << name << " = ", /*elideType=*/true);

@@ -10,16 +10,15 @@
 #include "mlir/Bytecode/Encoding.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/SaveAndRestore.h"
-#include "llvm/Support/VersionTuple.h"
 
 namespace hloc {
 namespace vhlo {
 
 using namespace mlir::bytecode;
 
-constexpr llvm::VersionTuple kOldest(0, 9), kNewest(1, 17);
 constexpr unsigned kMaxRegionDepth = 256;
 
 namespace {
@@ -106,7 +105,7 @@ private:
       std::swap(outer, values);
   }
 
-  ArrayRef<StringRef> getPropertyNames(const Cursor &cursor, OpName op) {
+  ArrayRef<StringRef> getPropertyNames(OpName op) {
     static constexpr StringRef kOfConstant[] = {"value"};
     if (op.dialect == "sdy" && op.name == "constant")
       return kOfConstant;
@@ -114,24 +113,23 @@ private:
       return {};
     auto [entry, isNew] = propertyNames.try_emplace(op.name);
     if (isNew)
-      entry->second = getAttributeNames(op.name);
-    if (entry->second)
-      return *entry->second;
-    cursor.fail("it has the unknown op 'vhlo." + op.name + "'");
-    return {};
+      entry->second = *getAttributeNames(op.name);
+    return entry->second;
   }
 
   NamedAttrList readAttributes(Cursor &cursor, OpName op, uint8_t parts) {
     NamedAttrList attributes;
     if (parts & OpEncodingMask::kHasAttrs)
       attributes = decoder.readAttribute<DictionaryAttr>(cursor);
-    ArrayRef<StringRef> names = getPropertyNames(cursor, op);
+    ArrayRef<StringRef> names = getPropertyNames(op);
     if (parts & OpEncodingMask::kHasProperties) {
       Cursor stored =
           cursor.over(cursor.lookUp(file.properties, cursor.readNumber()));
-      for (StringRef name : names)
+      for (StringRef name : names) {
         if (Attribute value = decoder.readAttribute(stored))
           attributes.set(name, value);
+        cursor.locateUnknown(", in '" + name + "' of 'vhlo." + op.name + "',");
+      }
     }
     if (!llvm::all_of(names,
                       [&](StringRef name) { return attributes.get(name); }) ||
@@ -174,6 +172,7 @@ private:
                                         : std::pair(uint64_t(0), false);
     for (uint64_t left = cursor.checkCount(numRegions); left > 0; --left)
       state.addRegion();
+    cursor.locateUnknown(", in 'vhlo." + name.name + "',");
     if (!cursor.isGood())
       return;
 
@@ -192,7 +191,7 @@ private:
   const Container &file;
   MLIRContext &context;
   Decoder decoder;
-  llvm::StringMap<std::optional<SmallVector<StringRef>>> propertyNames;
+  llvm::StringMap<SmallVector<StringRef>> propertyNames;
   /// Those of the open regions, up to the nearest isolated one.
   std::vector<Value> values;
   size_t nextValue = 0;
@@ -200,40 +199,34 @@ private:
 };
 } // namespace
 
-/// The earliest artifacts name no version.
-static LogicalResult checkVersion(StringRef producer, Location loc) {
-  llvm::VersionTuple version;
-  if (!producer.consume_front("StableHLO_v") || version.tryParse(producer))
-    return success();
-  llvm::VersionTuple release(version.getMajor(),
-                             version.getMinor().value_or(0));
-  if (release >= kOldest && release <= kNewest)
-    return success();
-  InFlightDiagnostic error = emitError(loc);
-  error << "this is StableHLO bytecode of version " << producer
-        << ", but hloc reads versions " << kOldest.getAsString() << ".0 to "
-        << kNewest.getAsString() << ".0";
-  error.attachNote() << "save the module as text, or give the target version "
-                     << kNewest.getAsString()
-                     << ".0 to serialize_portable_artifact";
-  return error;
+/// All of them at once, from the file's table of names.
+static void failOnUnknownOps(const Container &file, const Cursor &cursor) {
+  SmallVector<std::string> unknown;
+  for (OpName op : file.opNames)
+    if (op.dialect == "vhlo" && !getAttributeNames(op.name))
+      unknown.push_back(("'vhlo." + op.name + "'").str());
+  if (!unknown.empty())
+    cursor.failOnUnknown((unknown.size() == 1 ? "op " : "each of the ops ") +
+                         llvm::join(unknown, ", "));
 }
 
 } // namespace vhlo
 
 OwningOpRef<ModuleOp> readPortableArtifact(StringRef bytes, Location loc) {
-  std::string problem;
+  vhlo::Problem problem;
   vhlo::Cursor cursor(bytes, problem);
   vhlo::Container file;
   file.start = bytes.data();
   if (!isBytecode(cursor.readBytes(4)))
     cursor.fail("it does not begin as MLIR bytecode does");
   file.version = cursor.readNumber();
-  if (failed(vhlo::checkVersion(cursor.readTerminated(), loc)))
-    return nullptr;
+  // Any version is attempted: VHLO never changes what it has once released.
+  StringRef producer = cursor.readTerminated();
   if (file.version > bytecode::kVersion)
-    cursor.fail("its encoding has the unknown version " + Twine(file.version));
+    cursor.failOnUnknown("version " + Twine(file.version) +
+                         " of MLIR's encoding");
   file.readSections(cursor);
+  vhlo::failOnUnknownOps(file, cursor);
   if (cursor.isGood() && !llvm::is_contained(file.dialects, "vhlo")) {
     emitError(loc) << "this MLIR bytecode is not a portable StableHLO "
                       "artifact; save the module as text, or with "
@@ -247,15 +240,22 @@ OwningOpRef<ModuleOp> readPortableArtifact(StringRef bytes, Location loc) {
   if (!llvm::hasSingleElement(top) || !isa<ModuleOp>(top.front()))
     cursor.fail("it does not hold one module");
   if (!cursor.isGood()) {
-    std::string printable;
-    llvm::raw_string_ostream(printable).write_escaped(problem);
-    emitError(loc) << "the StableHLO bytecode is truncated or damaged: "
-                   << printable;
+    auto escape = [](StringRef text) {
+      std::string printable;
+      llvm::raw_string_ostream(printable).write_escaped(text);
+      return printable;
+    };
+    if (problem.isUnknown)
+      emitError(loc, describeUnknown(escape(problem.text))).attachNote()
+          << "the file was written as " << escape(producer);
+    else
+      emitError(loc) << "the StableHLO bytecode is truncated or damaged: "
+                     << escape(problem.text);
     return nullptr;
   }
   OwningOpRef<ModuleOp> module = cast<ModuleOp>(top.front());
   module->getOperation()->remove();
-  if (failed(refuseQuantizedTypes(*module)) || failed(verify(*module)) ||
+  if (failed(refuseUnverifiable(*module)) || failed(verify(*module)) ||
       failed(removeSharding(*module)))
     return nullptr;
   return module;

@@ -24,6 +24,9 @@ type Options struct {
 	Deterministic bool
 	NoAutotune    bool
 	TuningFile    string
+	// Seed is for the random ops that have none of their own. The default comes
+	// from the system, or is 0 if the session is deterministic.
+	Seed *uint64
 }
 
 // A Session is a model bound to devices, with variables of its own. Its calls
@@ -72,6 +75,9 @@ func (m *Model) Bind(options Options) (*Session, error) {
 		num_threads:   C.uint32_t(options.Threads),
 		deterministic: toFlag(options.Deterministic),
 		no_autotune:   toFlag(options.NoAutotune),
+	}
+	if options.Seed != nil {
+		settings.has_seed, settings.seed = 1, C.uint64_t(*options.Seed)
 	}
 	for field, text := range map[**C.char]string{
 		&settings.device:      options.Device,

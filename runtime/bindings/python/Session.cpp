@@ -37,7 +37,8 @@ Session open(const Model &model, const SessionOptions &options) {
 struct BoundSession {
   BoundSession(const Model &model, const Text &device, const Text &deviceMap,
                uint32_t threads, bool deterministic, bool autotune,
-               const Text &tuningFile, bool redzones, const std::string &pythonPath)
+               const Text &tuningFile, bool redzones,
+               std::optional<uint64_t> seed, const std::string &pythonPath)
       : session([&] {
           SessionOptions options;
           options.device = orNull(device);
@@ -47,6 +48,8 @@ struct BoundSession {
           options.no_autotune = !autotune;
           options.tuning_file = orNull(tuningFile);
           options.redzones = redzones ? HLOC_REDZONES_GUARDED : 0;
+          options.has_seed = seed.has_value();
+          options.seed = seed.value_or(0);
           options.python_path = pythonPath.c_str();
           return open(model, options);
         }()) {}
@@ -147,10 +150,11 @@ void defineSession(nb::module_ &module) {
   using namespace nb::literals;
   nb::class_<BoundSession>(module, "Session")
       .def(nb::init<const Model &, const Text &, const Text &, uint32_t, bool,
-                    bool, const Text &, bool, const std::string &>(),
+                    bool, const Text &, bool, std::optional<uint64_t>,
+                    const std::string &>(),
            "artifact"_a, "device"_a.none(), "device_map"_a.none(), "threads"_a,
            "deterministic"_a, "autotune"_a, "tuning_file"_a.none(),
-           "redzones"_a, "python_path"_a)
+           "redzones"_a, "seed"_a.none(), "python_path"_a)
       .def("device", [](BoundSession &bound) { return bound.session.device(); })
       .def("target", [](BoundSession &bound) { return bound.session.target(); })
       .def("algorithms",

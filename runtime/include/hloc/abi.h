@@ -57,7 +57,9 @@ typedef enum hloc_abi_buffer_kind {
    * scratch buffers of one slot are never live together and may share memory.
    */
   HLOC_BUFFER_SCRATCH = 5,
-  HLOC_BUFFER_VARIABLE = 6 /* `place` is an index into the variables. */
+  HLOC_BUFFER_VARIABLE = 6, /* `place` is an index into the variables. */
+  /* From version 3. Two uint64_t: the seed, and the number of earlier runs. */
+  HLOC_BUFFER_SEED = 7
 } hloc_abi_buffer_kind;
 
 typedef struct hloc_abi_buffer {
@@ -267,8 +269,8 @@ typedef enum hloc_abi_reading {
 typedef struct hloc_abi_probe_site {
   int64_t probe;
   int64_t buffer;
-  /* Indices into the statistics programs. -1 if there is nothing to measure, or if the debug
-   * op is not among `debug_ops`. */
+  /* Indices into the statistics programs. -1 if there is nothing to measure, or
+   * if the debug op is not among `debug_ops`. */
   int64_t nan_count_program;
   int64_t summary_program;
 } hloc_abi_probe_site;
@@ -327,6 +329,14 @@ struct hloc_artifact {
 };
 
 /* Initializes a hloc_abi_sizes for the records of this header. */
-#define HLOC_ABI_SIZES {sizeof(hloc_abi_sizes), sizeof(struct hloc_artifact), sizeof(hloc_abi_tensor), sizeof(hloc_abi_buffer), sizeof(hloc_abi_launch), sizeof(hloc_abi_library_call), sizeof(hloc_abi_solver), sizeof(hloc_abi_program), sizeof(hloc_abi_gpu_image), sizeof(hloc_abi_target), sizeof(hloc_abi_entry), sizeof(hloc_abi_probe), sizeof(hloc_abi_probe_site), sizeof(hloc_abi_debug_entry), sizeof(hloc_abi_debug_target)}
+#define HLOC_ABI_SIZES                                                         \
+  {sizeof(hloc_abi_sizes),       sizeof(struct hloc_artifact),                 \
+   sizeof(hloc_abi_tensor),      sizeof(hloc_abi_buffer),                      \
+   sizeof(hloc_abi_launch),      sizeof(hloc_abi_library_call),                \
+   sizeof(hloc_abi_solver),      sizeof(hloc_abi_program),                     \
+   sizeof(hloc_abi_gpu_image),   sizeof(hloc_abi_target),                      \
+   sizeof(hloc_abi_entry),       sizeof(hloc_abi_probe),                       \
+   sizeof(hloc_abi_probe_site),  sizeof(hloc_abi_debug_entry),                 \
+   sizeof(hloc_abi_debug_target)}
 
 #endif /* HLOC_ABI_H */

@@ -187,6 +187,10 @@ typedef struct hloc_session_options {
   /* Where tuned choices are read from and added to. Default: the file that
    * HLOC_TUNING_FILE names, or none. */
   const char *tuning_file;
+  /* If `has_seed`, what the random ops without a seed of their own start from.
+   * Default: a seed from the system, or 0 in a deterministic session. */
+  uint64_t has_seed;
+  uint64_t seed;
   /* Folders, separated by colons, in which pip may have put NVIDIA's wheels. */
   const char *python_path;
 } hloc_session_options;
@@ -258,8 +262,9 @@ typedef struct hloc_run_options {
 } hloc_run_options;
 
 /* Runs the model. It allocates nothing unless it fails, is watched, or is the
- * first to give a GPU some tensor in memory that it cannot use in place. No output may overlap another buffer, except that it may be the very input donated to
- * it. */
+ * first to give a GPU some tensor in memory that it cannot use in place. No
+ * output may overlap another buffer, except that it may be the very input
+ * donated to it. */
 HLOC_API hloc_status *
 hloc_session_run(hloc_session *session, const hloc_run_options *options,
                  const hloc_buffer *inputs, size_t num_inputs,

@@ -1,8 +1,8 @@
 #include "tools/cli/debug/Dump.h"
 
 #include "runtime/Text.h"
-#include "runtime/debug/Glob.h"
 #include "runtime/debug/Destination.h"
+#include "runtime/debug/Glob.h"
 #include "runtime/debug/RecordJson.h"
 #include "tools/cli/Elements.h"
 #include "tools/cli/Npy.h"

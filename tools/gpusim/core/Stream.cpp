@@ -165,8 +165,10 @@ bool requireNoCaptureInProgress() {
   auto forbids = [](const Stream *stream) {
     const Capture *capture = stream->capture.get();
     CUstreamCaptureMode own = getThreadCaptureMode();
-    return capture && capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED && own != CU_STREAM_CAPTURE_MODE_RELAXED &&
-           ((capture->mode == CU_STREAM_CAPTURE_MODE_GLOBAL && own == CU_STREAM_CAPTURE_MODE_GLOBAL) ||
+    return capture && capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED &&
+           own != CU_STREAM_CAPTURE_MODE_RELAXED &&
+           ((capture->mode == CU_STREAM_CAPTURE_MODE_GLOBAL &&
+             own == CU_STREAM_CAPTURE_MODE_GLOBAL) ||
             capture->thread == std::this_thread::get_id());
   };
   return require(std::ranges::none_of(getStreams(), forbids),

@@ -73,7 +73,8 @@ CUresult onStream(const char *name, CUstream handle, Body body) {
       return getFault();
     CUresult status = getStatusOf(body, *stream);
     bool isSpoiled = stream->capture && stream->capture->isInvalidated;
-    return isSpoiled && !status ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : status;
+    return isSpoiled && !status ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED
+                                : status;
   });
 }
 

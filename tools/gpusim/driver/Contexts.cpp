@@ -28,7 +28,8 @@ void closeContext(Context &context) {
 template <typename Body>
 CUresult inGivenContext(const char *name, CUcontext handle, Body body) {
   return inDriver(name, [&] {
-    Context *context = handle ? lookUp<Context>(handle) : requireCurrentContext();
+    Context *context =
+        handle ? lookUp<Context>(handle) : requireCurrentContext();
     return context ? getStatusOf(body, *context) : getFault();
   });
 }

@@ -85,8 +85,10 @@ HLOC_OLD_ABI(cuStreamDestroy)
 #undef HLOC_OLD_ABI
 
 // Its two versions differ only in which earlier errors they may report.
-decltype(cuEventElapsedTime) cuEventElapsedTimeFirst __asm__("cuEventElapsedTime");
-CUresult cuEventElapsedTimeFirst(float *milliseconds, CUevent start, CUevent end) {
+decltype(cuEventElapsedTime)
+    cuEventElapsedTimeFirst __asm__("cuEventElapsedTime");
+CUresult cuEventElapsedTimeFirst(float *milliseconds, CUevent start,
+                                 CUevent end) {
   return cuEventElapsedTime(milliseconds, start, end);
 }
 

@@ -24,7 +24,8 @@ inline constexpr StandIn kStandIns[] = {
     {"cublasLt", "libcublasLt.so.13", "libcublasLt.so.12", "libcublasLt.so.13"},
     {"cudnn", "libcudnn.so.9", "libcudnn.so.9", "libcudnn.so.9"},
     {"cufft", "libcufft.so.12", "libcufft.so.11", "libcufft.so.12"},
-    {"cusolver", "libcusolver.so.12", "libcusolver.so.11", "libcusolver-for-12.so"},
+    {"cusolver", "libcusolver.so.12", "libcusolver.so.11",
+     "libcusolver-for-12.so"},
 };
 
 struct Options {

@@ -88,7 +88,8 @@ ControlBlock *createControlBlock(const fs::path &path) {
 
 /// The loader gives up at an empty file, where it would skip a missing one and
 /// go on to find the real library.
-void overrideLibraries(const Options &options, const fs::path &standIns, const fs::path &folder) {
+void overrideLibraries(const Options &options, const fs::path &standIns,
+                       const fs::path &folder) {
   for (auto [name, soname, olderSoname, olderFile] : kStandIns) {
     bool isMissing = std::ranges::count(options.missingLibraries, name) != 0;
     bool isOlder = options.settings.cuda == 12;

@@ -281,7 +281,9 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(
           .workspaceBytes =
               std::min(preference->maxWorkspaceBytes, kMaxWorkspaceBytes),
           .alignments = preference->alignments,
- .biasAlignment = uint64_t{1} << std::countr_zero(problem->operation.biasAddress | kWorkspaceAlignment)};
+          .biasAlignment = uint64_t{1}
+                           << std::countr_zero(problem->operation.biasAddress |
+                                               kWorkspaceAlignment)};
       results[i] = {.state = CUBLAS_STATUS_NOT_SUPPORTED};
       if (i < *returned)
         results[i] = {std::bit_cast<cublasLtMatmulAlgo_t>(algorithm),
@@ -328,8 +330,11 @@ cublasStatus_t cublasLtMatmul(
     if (algorithm.workspaceBytes != 0)
       matmul.workspace = resolveWorkspace(context, workspace, workspaceBytes,
                                           algorithm.workspaceBytes);
-    requireValue(!problem->hasBias() || problem->operation.biasAddress % algorithm.biasAlignment == 0,
-                 "the bias is not aligned to ", algorithm.biasAlignment, " bytes, as it was for the heuristics");
+    requireValue(!problem->hasBias() ||
+                     problem->operation.biasAddress % algorithm.biasAlignment ==
+                         0,
+                 "the bias is not aligned to ", algorithm.biasAlignment,
+                 " bytes, as it was for the heuristics");
     matmul.checkMemory();
     enqueueRoutine(context, stream, [matmul] { matmul.run(); });
     return CUBLAS_STATUS_SUCCESS;

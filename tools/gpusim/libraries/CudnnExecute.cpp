@@ -349,7 +349,8 @@ private:
         *operation.getPart(CUDNN_ATTR_OPERATION_POINTWISE_PW_DESCRIPTOR);
     auto mode = function.get<cudnnPointwiseMode_t>(CUDNN_ATTR_POINTWISE_MODE);
     auto axis = function.get<int64_t>(CUDNN_ATTR_POINTWISE_AXIS);
-    bool keepsNan = plan->has(CUDNN_NUMERICAL_NOTE_STRICT_NAN_PROP) &&
+    bool keepsNan =
+        plan->has(CUDNN_NUMERICAL_NOTE_STRICT_NAN_PROP) &&
         function.get<cudnnNanPropagation_t>(
             CUDNN_ATTR_POINTWISE_NAN_PROPAGATION) == CUDNN_PROPAGATE_NAN;
     std::vector<std::pair<Tensor, Values>> inputs;
@@ -368,7 +369,8 @@ private:
                                             ? double(index[axis])
                                             : evaluate(mode, x, keepsNan);
     });
-    if (function.get<cudnnDataType_t>(CUDNN_ATTR_POINTWISE_MATH_PREC) == CUDNN_DATA_FLOAT)
+    if (function.get<cudnnDataType_t>(CUDNN_ATTR_POINTWISE_MATH_PREC) ==
+        CUDNN_DATA_FLOAT)
       for (double &value : result)
         value = static_cast<float>(value);
     write(output, std::move(result));

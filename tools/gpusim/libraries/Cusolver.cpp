@@ -213,7 +213,8 @@ cusolverStatus_t cusolverDnXpotrf(cusolverDnHandle_t handle,
   return Solver::callOn<SolverHandle>(
       __func__, handle, [&](SolverHandle &solver) {
         if (checkGenericArguments(parameters, type, computeType))
-          enqueueCholesky(solver, {fill, {type, n, n, lda}}, a, workspace, workspaceBytes, {hostWorkspace, hostBytes}, info);
+          enqueueCholesky(solver, {fill, {type, n, n, lda}}, a, workspace,
+                          workspaceBytes, {hostWorkspace, hostBytes}, info);
       });
 }
 

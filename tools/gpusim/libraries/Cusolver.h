@@ -27,8 +27,8 @@ struct Parameters : Object {
 };
 
 /// Of the routines whose names begin with X.
-inline bool checkGenericArguments(cusolverDnParams_t parameters, cudaDataType type,
-                           cudaDataType computeType) {
+inline bool checkGenericArguments(cusolverDnParams_t parameters,
+                                  cudaDataType type, cudaDataType computeType) {
   return (!parameters || lookUp<Parameters>(parameters)) &&
          requireValue(type == computeType, "the compute type must be A's type");
 }
@@ -40,14 +40,18 @@ public:
 
   HostWorkspace() = default;
   HostWorkspace(void *pointer, size_t size) {
-    if (requireValue(pointer && size >= kBytes && !isDeviceAddress(std::bit_cast<uint64_t>(pointer)),
-                "the host workspace is too short or not on the host: ", kBytes, " bytes are needed"))
+    if (requireValue(pointer && size >= kBytes &&
+                         !isDeviceAddress(std::bit_cast<uint64_t>(pointer)),
+                     "the host workspace is too short or not on the host: ",
+                     kBytes, " bytes are needed"))
       bytes = {static_cast<uint8_t *>(pointer), kBytes};
     std::ranges::fill(bytes, kFill);
   }
 
   void checkUntouched() const {
-    require(isExiting() || std::ranges::count(bytes, kFill) == std::ssize(bytes), CUDA_ERROR_LAUNCH_FAILED,
+    require(isExiting() ||
+                std::ranges::count(bytes, kFill) == std::ssize(bytes),
+            CUDA_ERROR_LAUNCH_FAILED,
             "the host workspace was reused or freed before the work was waited "
             "for");
   }

@@ -22,7 +22,9 @@ struct SvdJacobiSettings : Object {
 /// A batch of m x n matrices, one after another, and the routine's workspace.
 struct Problem {
   /// In elements. Never zero, and growing with the problem like the real one.
-  int64_t getNeededLength() const { return (32 + 4 * int64_t{m} + 2 * int64_t{n}) * batch; }
+  int64_t getNeededLength() const {
+    return (32 + 4 * int64_t{m} + 2 * int64_t{n}) * batch;
+  }
   cudaDataType getRealType() const {
     return type == CUDA_C_32F   ? CUDA_R_32F
            : type == CUDA_C_64F ? CUDA_R_64F
@@ -56,7 +58,8 @@ public:
       return;
     workspace = resolveWorkspace(
         *solver.context, problem.workspace,
-        bytes * std::max<int64_t>(problem.length.value_or(needed), 0), bytes * needed);
+        bytes * std::max<int64_t>(problem.length.value_or(needed), 0),
+        bytes * needed);
     info =
         resolveIntegers(*solver.context, "info", problem.info, problem.batch);
     claim(workspace, "the workspace");
@@ -95,18 +98,18 @@ public:
   /// `run(matrix, index, zero)` returns info; `zero` is a double or a Complex.
   template <typename Run>
   void enqueue(Run run) {
-    enqueueRoutine(
-        *solver.context, solver.stream,
-        [run, workspace = workspace, info = info, a = a, type = problem.type, host = problem.hostWorkspace] {
-          host.checkUntouched();
-          workspace.scribble();
-          std::vector<int> infos;
-          withArithmeticOf(type, [&](auto zero) {
-            for (size_t i = 0; i < a.size(); ++i)
-              infos.push_back(run(a[i], i, zero));
-          });
-          writeIntegers(info, infos);
-        });
+    enqueueRoutine(*solver.context, solver.stream,
+                   [run, workspace = workspace, info = info, a = a,
+                    type = problem.type, host = problem.hostWorkspace] {
+                     host.checkUntouched();
+                     workspace.scribble();
+                     std::vector<int> infos;
+                     withArithmeticOf(type, [&](auto zero) {
+                       for (size_t i = 0; i < a.size(); ++i)
+                         infos.push_back(run(a[i], i, zero));
+                     });
+                     writeIntegers(info, infos);
+                   });
   }
 
 private:
@@ -130,10 +133,13 @@ cusolverStatus_t solve(const char *name, cusolverDnHandle_t handle,
 cusolverStatus_t measure(const char *name, cusolverDnHandle_t handle,
                          const Problem &problem, int *length) {
   return Solver::callOn<SolverHandle>(name, handle, [&](SolverHandle &) {
-    // The real ones ask for about the size of each matrix, or a thousand elements if that is more, and their count wraps around.
-    int64_t real = std::max<int64_t>(int64_t{problem.m} * problem.n, 1024) * problem.batch;
+    // The real ones ask for about the size of each matrix, or a thousand
+    // elements if that is more, and their count wraps around.
+    int64_t real =
+        std::max<int64_t>(int64_t{problem.m} * problem.n, 1024) * problem.batch;
     if (checkShape("A", {problem.type, problem.m, problem.n, problem.lda}) &&
-        requireValue(real <= INT32_MAX, "the workspace is too large to count in 32 bits"))
+        requireValue(real <= INT32_MAX,
+                     "the workspace is too large to count in 32 bits"))
       giveResult(length, problem.getNeededLength());
   });
 }
@@ -141,26 +147,32 @@ cusolverStatus_t measure(const char *name, cusolverDnHandle_t handle,
 /// For the routines whose names begin with X.
 struct Generic {
   Problem describe(int64_t m, int64_t n, void *a, int64_t lda) const {
-    requireValue(std::max({m, n, lda}) <= INT32_MAX, "sizes past 32 bits are not simulated");
+    requireValue(std::max({m, n, lda}) <= INT32_MAX,
+                 "sizes past 32 bits are not simulated");
     checkGenericArguments(parameters, type, computeType);
     return {type, int(m), int(n), a, int(lda)};
   }
 
-  cusolverStatus_t measure(int64_t m, int64_t n, int64_t lda, size_t *deviceBytes, size_t *hostBytes) const {
+  cusolverStatus_t measure(int64_t m, int64_t n, int64_t lda,
+                           size_t *deviceBytes, size_t *hostBytes) const {
     return Solver::callOn<SolverHandle>(name, handle, [&](SolverHandle &) {
       Problem problem = describe(m, n, nullptr, lda);
       checkShape("A", {type, m, n, lda});
-      giveResult(deviceBytes, problem.getNeededLength() * getElementBytes(type));
+      giveResult(deviceBytes,
+                 problem.getNeededLength() * getElementBytes(type));
       giveResult(hostBytes, HostWorkspace::kBytes);
     });
   }
 
   /// `valuesType` is that of a vector of real values, if there is one.
-  Problem prepare(int64_t m, int64_t n, void *a, int64_t lda, std::optional<cudaDataType> valuesType, void *workspace, size_t bytes, void *host, size_t hostBytes, int *info) const {
+  Problem prepare(int64_t m, int64_t n, void *a, int64_t lda,
+                  std::optional<cudaDataType> valuesType, void *workspace,
+                  size_t bytes, void *host, size_t hostBytes, int *info) const {
     Problem problem = {type, 0, 0};
     Solver::call(name, [&] {
       problem = describe(m, n, a, lda);
-      requireValue(!valuesType || valuesType == problem.getRealType(), "the values must have A's real type");
+      requireValue(!valuesType || valuesType == problem.getRealType(),
+                   "the values must have A's real type");
       problem.workspace = workspace;
       problem.length = bytes / getElementBytes(type);
       problem.info = info;
@@ -220,7 +232,8 @@ cusolverStatus_t orgqr(const char *name, cusolverDnHandle_t handle,
 /// The real routines may report success for a matrix that is not.
 template <typename T>
 bool isAllFinite(const Dense<T> &matrix) {
-  return std::ranges::all_of(matrix.values, [](T value) { return std::isfinite(std::abs(value)); });
+  return std::ranges::all_of(
+      matrix.values, [](T value) { return std::isfinite(std::abs(value)); });
 }
 
 cusolverStatus_t syevd(const char *name, cusolverDnHandle_t handle,
@@ -320,28 +333,52 @@ cusolverStatus_t cusolverDnDestroyGesvdjInfo(gesvdjInfo_t settings) {
 
 #define HLOC_ROUTINE(name, ...)                                                \
   cusolverStatus_t cusolverDn##name(cusolverDnHandle_t handle, __VA_ARGS__)
-#define HLOC_GENERIC Generic{__func__, handle, parameters, type, computeType}
-#define HLOC_SIZES cudaDataType computeType, size_t *deviceBytes, size_t *hostBytes
-#define HLOC_WORK cudaDataType computeType, void *work, size_t bytes, void *host, size_t hostBytes, int *info
-#define HLOC_PROBLEM(m, n, valuesType) HLOC_GENERIC.prepare(m, n, a, lda, valuesType, work, bytes, host, hostBytes, info)
+#define HLOC_GENERIC                                                           \
+  Generic { __func__, handle, parameters, type, computeType }
+#define HLOC_SIZES                                                             \
+  cudaDataType computeType, size_t *deviceBytes, size_t *hostBytes
+#define HLOC_WORK                                                              \
+  cudaDataType computeType, void *work, size_t bytes, void *host,              \
+      size_t hostBytes, int *info
+#define HLOC_PROBLEM(m, n, valuesType)                                         \
+  HLOC_GENERIC.prepare(m, n, a, lda, valuesType, work, bytes, host, hostBytes, \
+                       info)
 
-HLOC_ROUTINE(Xgeqrf_bufferSize, cusolverDnParams_t parameters, int64_t m, int64_t n, cudaDataType type, const void *, int64_t lda, cudaDataType, const void *, HLOC_SIZES) {
+HLOC_ROUTINE(Xgeqrf_bufferSize, cusolverDnParams_t parameters, int64_t m,
+             int64_t n, cudaDataType type, const void *, int64_t lda,
+             cudaDataType, const void *, HLOC_SIZES) {
   return HLOC_GENERIC.measure(m, n, lda, deviceBytes, hostBytes);
 }
-HLOC_ROUTINE(Xgeqrf, cusolverDnParams_t parameters, int64_t m, int64_t n, cudaDataType type, void *a, int64_t lda, cudaDataType, void *tau, HLOC_WORK) {
+HLOC_ROUTINE(Xgeqrf, cusolverDnParams_t parameters, int64_t m, int64_t n,
+             cudaDataType type, void *a, int64_t lda, cudaDataType, void *tau,
+             HLOC_WORK) {
   return geqrf(__func__, handle, HLOC_PROBLEM(m, n, std::nullopt), tau);
 }
-HLOC_ROUTINE(Xsyevd_bufferSize, cusolverDnParams_t parameters, cusolverEigMode_t, cublasFillMode_t, int64_t n, cudaDataType type, const void *, int64_t lda, cudaDataType, const void *, HLOC_SIZES) {
+HLOC_ROUTINE(Xsyevd_bufferSize, cusolverDnParams_t parameters,
+             cusolverEigMode_t, cublasFillMode_t, int64_t n, cudaDataType type,
+             const void *, int64_t lda, cudaDataType, const void *,
+             HLOC_SIZES) {
   return HLOC_GENERIC.measure(n, n, lda, deviceBytes, hostBytes);
 }
-HLOC_ROUTINE(Xsyevd, cusolverDnParams_t parameters, cusolverEigMode_t mode, cublasFillMode_t fill, int64_t n, cudaDataType type, void *a, int64_t lda, cudaDataType realType, void *w, HLOC_WORK) {
+HLOC_ROUTINE(Xsyevd, cusolverDnParams_t parameters, cusolverEigMode_t mode,
+             cublasFillMode_t fill, int64_t n, cudaDataType type, void *a,
+             int64_t lda, cudaDataType realType, void *w, HLOC_WORK) {
   return syevd(__func__, handle, HLOC_PROBLEM(n, n, realType), mode, fill, w);
 }
-HLOC_ROUTINE(Xgesvd_bufferSize, cusolverDnParams_t parameters, signed char, signed char, int64_t m, int64_t n, cudaDataType type, const void *, int64_t lda, cudaDataType, const void *, cudaDataType, const void *, int64_t, cudaDataType, const void *, int64_t, HLOC_SIZES) {
+HLOC_ROUTINE(Xgesvd_bufferSize, cusolverDnParams_t parameters, signed char,
+             signed char, int64_t m, int64_t n, cudaDataType type, const void *,
+             int64_t lda, cudaDataType, const void *, cudaDataType,
+             const void *, int64_t, cudaDataType, const void *, int64_t,
+             HLOC_SIZES) {
   return HLOC_GENERIC.measure(m, n, lda, deviceBytes, hostBytes);
 }
-HLOC_ROUTINE(Xgesvd, cusolverDnParams_t parameters, signed char jobOfU, signed char jobOfV, int64_t m, int64_t n, cudaDataType type, void *a, int64_t lda, cudaDataType realType, void *s, cudaDataType, void *u, int64_t ldu, cudaDataType, void *vt, int64_t ldvt, HLOC_WORK) {
-  return gesvd(__func__, handle, HLOC_PROBLEM(m, n, realType), s, {u, int(ldu), char(jobOfU)}, {vt, int(ldvt), char(jobOfV)});
+HLOC_ROUTINE(Xgesvd, cusolverDnParams_t parameters, signed char jobOfU,
+             signed char jobOfV, int64_t m, int64_t n, cudaDataType type,
+             void *a, int64_t lda, cudaDataType realType, void *s, cudaDataType,
+             void *u, int64_t ldu, cudaDataType, void *vt, int64_t ldvt,
+             HLOC_WORK) {
+  return gesvd(__func__, handle, HLOC_PROBLEM(m, n, realType), s,
+               {u, int(ldu), char(jobOfU)}, {vt, int(ldvt), char(jobOfV)});
 }
 
 #define HLOC_MEASURE(type, m, n, lda, count)                                   \

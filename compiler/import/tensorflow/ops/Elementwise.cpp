@@ -22,6 +22,11 @@ static Expr abs(Expr x) {
       typeOf(x).clone(getPartType(x.getElement())), Value(x)));
 }
 
+void checkDivisor(Call &n, Expr divisor) {
+  if (divisor.getElement().isInteger())
+    n.check(divisor.differs(0), "divides an integer by zero");
+}
+
 /// Whether truncating division rounded up.
 static Expr roundsUp(Expr remainder, Expr divisor) {
   return remainder.differs(0) & (remainder < 0).differs(divisor < 0);
@@ -158,6 +163,17 @@ static Outputs applyOp(Call &n) {
   return n.apply<Op>(llvm::to_vector_of<Value>(n.expandAll()));
 }
 
+/// The divisor is checked before it is broadcast.
+#define DIVISION(names, ...)                                                   \
+  BINARY(names, (checkDivisor(n, sizeOf(y) ? n[1] : y), __VA_ARGS__))
+
+static Outputs importPower(Call &n) {
+  Outputs power = applyOp<PowOp>(n);
+  if (n[1].getElement().isSignlessInteger())
+    n.check(n[1] >= 0, "raises an integer to a negative power");
+  return power;
+}
+
 /// min(k, max(k, x)) is how tf.math.bincount spells a fixed number of bins.
 static Outputs importMinimum(Call &n) {
   auto getScalar = [&](Value value) {
@@ -234,14 +250,14 @@ constexpr OpRow kRows[] = {
     {"BitwiseAnd LogicalAnd", "tt", applyOp<AndOp>},
     {"BitwiseOr LogicalOr", "tt", applyOp<OrOp>},
     {"BitwiseXor", "tt", applyOp<XorOp>},
-    {"Div RealDiv", "tt", applyOp<DivOp>},
+    DIVISION("Div RealDiv", x / y),
     {"Maximum", "tt", applyOp<MaxOp>},
     {"Minimum", "tt", importMinimum},
-    {"Mod TruncateMod", "tt", applyOp<RemOp>},
+    DIVISION("Mod TruncateMod", x.apply<RemOp>(y)),
     {"Mul", "tt", applyOp<MulOp>},
     {"NextAfter", "tt", applyOp<chlo::NextAfterOp>},
     {"Polygamma", "tt", applyOp<chlo::PolygammaOp>},
-    {"Pow", "tt", applyOp<PowOp>},
+    {"Pow", "tt", importPower},
     {"Sub", "tt", applyOp<SubOp>},
     {"Zeta", "tt", applyOp<chlo::ZetaOp>},
     BINARY("Complex", isFloat(x.getElement()) && x.getBits() >= 32
@@ -252,9 +268,9 @@ constexpr OpRow kRows[] = {
     BINARY("Xdivy", onlyIf(x.differs(0), x / y)),
     BINARY("Xlogy", onlyIf(x.differs(0), x *y.log())),
     BINARY("Xlog1py", onlyIf(x.differs(0), x *y.log1p())),
-    BINARY("FloorDiv", floorDivide(x, y)),
-    BINARY("FloorMod", floorModulo(x, y)),
-    BINARY("TruncateDiv", truncate(x / y)),
+    DIVISION("FloorDiv", floorDivide(x, y)),
+    DIVISION("FloorMod", floorModulo(x, y)),
+    DIVISION("TruncateDiv", truncate(x / y)),
     BINARY("LeftShift", shift(x, y, true)),
     BINARY("RightShift", shift(x, y, false)),
     BINARY("SquaredDifference", conjugate(x - y) * (x - y)),
@@ -287,6 +303,7 @@ constexpr OpRow kRows[] = {
     {"Cast", "t", importCast},
     {"Bitcast", "t", importBitcast},
     {"Bucketize", "t", importBucketize}};
+#undef DIVISION
 #undef BINARY
 #undef UNARY
 #undef FORMULA

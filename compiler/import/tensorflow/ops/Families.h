@@ -50,6 +50,8 @@ Expr reduceOver(Call &n, Combiner combiner, Value input,
                 ArrayRef<int64_t> dims);
 /// As f32, if it is a narrower float.
 Expr widen(Expr value);
+/// Fails the run on an integer that is zero.
+void checkDivisor(Call &n, Expr divisor);
 
 /// Over every dimension of `input`, with the padding that the node asks for.
 Window readWindow(Call &n, ArrayRef<int64_t> input, Shape sizes, Shape strides,
@@ -67,6 +69,8 @@ DenseIntElementsAttr getPadding(Call &n, const Window &window);
 /// The slices at `indices` along `axis`. An index out of range is clamped.
 Expr take(Call &n, Value source, Value indices, int64_t axis,
           int64_t batchRank = 0);
+/// The rows at `indices`, which must be in range.
+Expr takeChecked(Call &n, Value source, Value indices);
 /// Combines `updates` into the rows at `indices`, skipping those out of range.
 Expr scatterRows(Call &n, Combiner combiner, Value base, Value indices,
                  Value updates);

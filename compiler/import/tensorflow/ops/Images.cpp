@@ -242,7 +242,8 @@ static Outputs importCropAndResize(Call &n) {
           sizeOf(n[2]) == count,
       "each box needs four floats, an image, and a size that is not empty");
   Type i32 = n.builder.getI32Type(), f32 = n.builder.getF32Type();
-  Expr x = take(n, n[0], n[2], 0).convert(f32);
+  n.check(n[1].isFinite(), "is given a box that is not finite");
+  Expr x = takeChecked(n, n[0], n[2]).convert(f32);
   SmallVector<Value> isOutside;
   for (int64_t axis : {2, 1}) {
     int64_t last = shapeOf(x)[axis] - 1, size = sizes[axis - 1];

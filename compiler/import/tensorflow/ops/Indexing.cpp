@@ -1,5 +1,4 @@
-// As in TensorFlow on a GPU, an index out of range gathers zeros and scatters
-// nothing.
+// As in TensorFlow on a CPU, an index out of range is an error.
 
 #include "compiler/import/tensorflow/ops/Families.h"
 
@@ -33,9 +32,26 @@ Expr take(Call &n, Value source, Value indices, int64_t axis,
   return gather(n, source, indices, axis, batchRank, -1);
 }
 
-static Expr widenIndices(Call &n, Value indices) {
-  Expr given = n.wrap(indices);
-  return given.getBits() < 32 ? given.convert(n.builder.getI32Type()) : given;
+/// Of each index, whose parts are along the last dimension: whether it is
+/// within `shape`. Checks that they are, unless the node asks to ignore the
+/// others.
+static Expr findInside(Call &n, Value given, ArrayRef<int64_t> shape) {
+  Expr indices = n.wrap(given).convert(n.builder.getI64Type());
+  int64_t last = rankOf(indices) - 1;
+  Expr limits = n.along(n.makeIntegers(shape.take_front(shapeOf(given).back()),
+                                       indices.getElement()),
+                        indices, last);
+  Expr isInside =
+      reduceOver(n, Combiner::Min, (indices >= 0) & (indices < limits), last);
+  if (n.getString("bad_indices_policy") != "IGNORE")
+    n.check(isInside,
+            "is given an index outside of the shape " + toString(shape));
+  return isInside;
+}
+
+Expr takeChecked(Call &n, Value source, Value indices) {
+  n.checkIndices(indices, shapeOf(source)[0]);
+  return take(n, source, indices, 0);
 }
 
 static Outputs gatherAlong(Call &n, int64_t axis) {
@@ -45,36 +61,22 @@ static Outputs gatherAlong(Call &n, int64_t axis) {
   HLOC_REQUIRE(!n.hasFailed() && batchRank >= 0 &&
                    batchRank <= std::min(axis, rankOf(n[1])),
                "there cannot be {0} batch dimensions", n.getInt("batch_dims"));
-  Expr indices = widenIndices(n, n[1]),
-       found = take(n, n[0], indices, axis, batchRank);
-  int64_t size = shapeOf(n[0])[axis];
-  if (std::optional<Shape> known = n.emitter.findIntegers(indices)) {
-    for (int64_t index : *known)
-      HLOC_REQUIRE(index >= 0 && index < size,
-                   "the index {0} is out of range for the size {1}", index,
-                   size);
-    return found;
-  }
-  Shape dims = join(dimRange(0, batchRank),
-                    dimRange(axis, axis + rankOf(n[1]) - batchRank));
-  return found.unless(n.wrap(n.broadcast((indices < 0) | (indices >= size),
-                                         shapeOf(found), dims)),
-                      0);
+  Expr found = take(n, n[0], n[1], axis, batchRank);
+  if (sizeOf(found) != 0)
+    n.checkIndices(n[1], shapeOf(n[0])[axis]);
+  return found;
 }
 
 static Outputs importGatherNd(Call &n) {
   int64_t depth = shapeOf(n[1]).back(), last = rankOf(n[1]) - 1;
   HLOC_REQUIRE(depth <= rankOf(n[0]), "an index has {0} parts, for {1} axes",
                depth, rankOf(n[0]));
-  Expr indices = widenIndices(n, n[1]),
-       found = gather(n, n[0], indices, 0, 0, depth);
-  Expr limits = n.along(
-      n.makeIntegers(shapeOf(n[0]).take_front(depth), indices.getElement()),
-      indices, last);
-  Expr isOutside =
-      reduceOver(n, Combiner::Max, (indices < 0) | (indices >= limits), last);
+  Expr isInside = findInside(n, n[1], shapeOf(n[0]));
+  Expr found = gather(n, n[0], n[1], 0, 0, depth);
+  if (n.getString("bad_indices_policy") != "IGNORE")
+    return found;
   return found.unless(
-      n.wrap(n.broadcast(isOutside, shapeOf(found), dimRange(0, last))), 0);
+      n.wrap(n.broadcast(~isInside, shapeOf(found), dimRange(0, last))), 0);
 }
 
 /// The last dimension of `indices` holds the parts of each.
@@ -109,14 +111,60 @@ Expr scatterRows(Call &n, Combiner combiner, Value base, Value indices,
                  n.reshape(indices, join(shapeOf(indices), Shape{1})), updates);
 }
 
+static Expr scatterNd(Call &n, Combiner combiner, Value base, Value indices,
+                      Value updates) {
+  if (shapeOf(indices).back() <= rankOf(base))
+    findInside(n, indices, shapeOf(base));
+  return scatter(n, combiner, base, indices, updates);
+}
+
 static Expr scatterNd(Call &n) {
-  return scatter(n, findCombiner(n), n[0], n[1], n[2]);
+  return scatterNd(n, findCombiner(n), n[0], n[1], n[2]);
+}
+
+static Outputs importScatter(Call &n) {
+  HLOC_REQUIRE(rankOf(n[0]) > 0, "the variable has no rows");
+  Combiner combiner = findCombiner(n);
+  n.checkIndices(n[1], shapeOf(n[0])[0]);
+  if (combiner == Combiner::Div)
+    checkDivisor(n, n[2]);
+  return assign(n, scatterRows(n, combiner, n[0], n[1], n[2]));
+}
+
+/// Its indices wrap around.
+static Outputs importInplace(Call &n) {
+  int64_t size = shapeOf(n[0])[0];
+  return scatterRows(n, findCombiner(n), n[0],
+                     (n[1].apply<RemOp>(size) + size).apply<RemOp>(size), n[2]);
+}
+
+/// The rise from each element of a vector to the next.
+static Expr getRises(Call &n, Value vector) {
+  int64_t size = sizeOf(vector), count = std::max<int64_t>(size - 1, 0);
+  Value flat = n.convert(n.reshape(vector, size), n.builder.getI64Type());
+  return n.wrap(n.slice(flat, 0, size - count, size)) -
+         n.wrap(n.slice(flat, 0, 0, count));
 }
 
 static Outputs importSparseToDense(Call &n) {
   Shape shape = n.integers(1);
   Value indices = rankOf(n[0]) < 2 ? n.reshape(n[0], {sizeOf(n[0]), 1}) : n[0];
-  return scatter(n, Combiner::Replace, n.expand(n[3], shape), indices, n[2]);
+  HLOC_REQUIRE(rankOf(indices) == 2 &&
+                   shapeOf(indices)[1] == int64_t(shape.size()),
+               "each index must have {0} parts", shape.size());
+  Expr dense =
+      scatterNd(n, Combiner::Replace, n.expand(n[3], shape), indices, n[2]);
+  if (n.getBool("validate_indices", true)) {
+    Expr parts = n.wrap(indices).convert(n.builder.getI64Type());
+    Shape strides;
+    for (size_t dim = 0; dim < shape.size(); ++dim)
+      strides.push_back(product(ArrayRef(shape).drop_front(dim + 1)));
+    parts =
+        parts * n.along(n.makeIntegers(strides, parts.getElement()), parts, 1);
+    n.check(getRises(n, reduceOver(n, Combiner::Add, parts, 1)) > 0,
+            "is given indices that repeat or are out of order");
+  }
+  return dense;
 }
 
 /// An empty segment has the lowest or highest finite value, if it is unsorted
@@ -127,6 +175,14 @@ static Outputs reduceSegments(Call &n, Value data, Value ids, int64_t count) {
   Combiner combiner = findCombiner(n);
   if (combiner == Combiner::Replace)
     combiner = Combiner::Add;
+  if (n.is("Unsorted")) {
+    // Data with a negative id is dropped.
+    n.check(n.wrap(ids).convert(n.builder.getI64Type()) < count,
+            "is given a segment outside of [0, " + Twine(count) + ")");
+  } else {
+    n.checkIndices(ids, count);
+    n.check(getRises(n, ids) >= 0, "is given segments that are out of order");
+  }
   Type element = elementOf(data);
   Shape shape = join(Shape{count}, shapeOf(data).drop_front(rankOf(ids)));
   bool isExtreme = combiner == Combiner::Min || combiner == Combiner::Max;
@@ -159,7 +215,7 @@ static int64_t countSegments(Call &n, size_t ids) {
 
 /// Of SparseSegmentSum and its kin, given the gradient and the number of rows.
 static Outputs importSegmentGradient(Call &n) {
-  Expr shares = take(n, n[0], n[2], 0);
+  Expr shares = takeChecked(n, n[0], n[2]);
   if (!n.is("Sum")) {
     Expr one = n.wrap(n.splat({}, n.builder.getI32Type(), 1));
     Expr sizes =
@@ -172,6 +228,7 @@ static Outputs importSegmentGradient(Call &n) {
   }
   Shape shape = join(Shape{n.integer(3)}, shapeOf(n[0]).drop_front());
   HLOC_REQUIRE(isSound(shape), "there cannot be {0} rows", shape[0]);
+  n.checkIndices(n[1], shape[0]);
   return scatterRows(n, Combiner::Add, n.zeros(shape, shares.getElement()),
                      n[1], shares);
 }
@@ -190,6 +247,7 @@ static Outputs importSparseProduct(Call &n) {
   auto getIndices = [&](int64_t part) {
     return n.reshape(n.slice(n[0], 1, part, part + 1), count);
   };
+  findInside(n, n[0], shape);
   Expr rows = take(n, dense, getIndices(!isAdjoint), 0);
   return scatterRows(
       n, Combiner::Add,
@@ -201,6 +259,7 @@ static Outputs importSparseProduct(Call &n) {
 static Outputs importUnravelIndex(Call &n) {
   Shape sizes = n.integers(1);
   HLOC_REQUIRE(!sizes.empty() && product(sizes) > 0, "the shape is empty");
+  n.checkIndices(n[0], product(sizes));
   Expr rest = n.wrap(n.reshape(n[0], join(Shape{1}, shapeOf(n[0]))));
   SmallVector<Value> parts;
   for (int64_t size : llvm::reverse(sizes)) {
@@ -264,6 +323,7 @@ static Outputs importReverseSequence(Call &n) {
   HLOC_REQUIRE(batch != time, "the batch and the sequence are one axis");
   Shape order = join(Shape{batch, time}, otherDims(rank, {batch, time}));
   Value x = n.transpose(n[0], order);
+  n.checkIndices(n[1], shapeOf(x)[1] + 1);
   Expr step = n.positions(shapeOf(x).take_front(2), 1);
   Expr length = n.along(n[1].convert(step.getElement()), step, 0);
   return n.transpose(
@@ -290,11 +350,12 @@ static Outputs importBincount(Call &n) {
   int64_t size = n.integer(1), rows = isBatched ? shapeOf(n[0])[0] : 1;
   HLOC_REQUIRE(isSound({rows, size}), "there cannot be {0} bins", size);
   Expr bins = n[0].convert(n.builder.getI64Type());
+  n.check(bins >= 0, "is given a negative value");
   Expr weights =
       sizeOf(n[2]) == 0 ? n.wrap(n.splat({}, n[2].getElement(), 1)) : n[2];
   if (isBatched)
     bins = (bins + n.wrap(n.iota(shapeOf(bins), bins.getElement(), 0)) * size)
-               .unless((bins < 0) | (bins >= size), -1);
+               .unless(bins >= size, -1);
   Expr counts =
       scatterRows(n, n.getBool("binary_output") ? Combiner::Max : Combiner::Add,
                   n.zeros(rows * size, weights.getElement()), bins, weights);
@@ -311,6 +372,8 @@ static Outputs importHistogram(Call &n) {
     return n.wrap(n.reshape(n.slice(n[1], 0, i, i + 1), {})).convert(f64);
   };
   Expr x = n[0].convert(f64);
+  n.check(getEnd(0) < getEnd(1), "is given an empty range");
+  n.check(~x.isNan(), "is given NaN");
   Expr width = getEnd(1) / count - getEnd(0) / count;
   Expr bins = (x - getEnd(0).spread(shapeOf(x))) / width.spread(shapeOf(x));
   return scatterRows(n, Combiner::Add, n.zeros(count, element),
@@ -329,19 +392,17 @@ constexpr OpRow kRows[] = {
     {"GatherNd", "tr", importGatherNd},
     {"ResourceGatherNd", "vr", importGatherNd},
     {"ScatterNd", "rth",
-     HLOC_GIVES(scatter(n, Combiner::Add,
-                        n.zeros(n.integers(2), n[1].getElement()), n[0],
-                        n[1]))},
+     HLOC_GIVES(scatterNd(n, Combiner::Add,
+                          n.zeros(n.integers(2), n[1].getElement()), n[0],
+                          n[1]))},
     {KINDS("TensorScatter") " ScatterNdNonAliasingAdd", "trt",
      HLOC_GIVES(scatterNd(n))},
     {KINDS("ScatterNd") " " KINDS("ResourceScatterNd"), "wrt",
      HLOC_GIVES(assign(n, scatterNd(n)))},
     {KINDS("Scatter") " ScatterMul ScatterDiv " KINDS(
          "ResourceScatter") " ResourceScatterMul ResourceScatterDiv",
-     "wxt",
-     HLOC_GIVES(assign(n, scatterRows(n, findCombiner(n), n[0], n[1], n[2])))},
-    {"InplaceUpdate InplaceAdd InplaceSub", "rxt",
-     HLOC_GIVES(scatterRows(n, findCombiner(n), n[0], n[1], n[2]))},
+     "wxt", importScatter},
+    {"InplaceUpdate InplaceAdd InplaceSub", "rxt", importInplace},
     {"SparseToDense", "xht0", importSparseToDense},
     {"UnsortedSegmentSum UnsortedSegmentProd UnsortedSegmentMin "
      "UnsortedSegmentMax "
@@ -350,12 +411,13 @@ constexpr OpRow kRows[] = {
     {"SegmentSum SegmentProd SegmentMin SegmentMax SegmentMean", "ri",
      HLOC_GIVES(reduceSegments(n, n[0], n[1], countSegments(n, 1)))},
     {"SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN", "rxi",
-     HLOC_GIVES(
-         reduceSegments(n, take(n, n[0], n[1], 0), n[2], countSegments(n, 2)))},
+     HLOC_GIVES(reduceSegments(n, takeChecked(n, n[0], n[1]), n[2],
+                               countSegments(n, 2)))},
     {"SparseSegmentSumWithNumSegments SparseSegmentMeanWithNumSegments "
      "SparseSegmentSqrtNWithNumSegments",
      "rxxk",
-     HLOC_GIVES(reduceSegments(n, take(n, n[0], n[1], 0), n[2], n.integer(3)))},
+     HLOC_GIVES(
+         reduceSegments(n, takeChecked(n, n[0], n[1]), n[2], n.integer(3)))},
     {"SparseSegmentSumGrad SparseSegmentMeanGrad SparseSegmentSqrtNGrad",
      "r11k", importSegmentGradient},
     {"SparseTensorDenseMatMul", "21h2", importSparseProduct},

@@ -47,10 +47,12 @@ static Value getArrayStack(Call &n) {
   return getStack(n, n.getShape("element_shape"), "dtype");
 }
 
+/// A known index fails the import, which may then write a loop out.
 static void checkRange(Call &n, Value indices, int64_t length) {
   for (int64_t index : n.emitter.findIntegers(indices).value_or(Shape{0}))
     if (index < 0 || index >= length)
       n.fail("the index {0} is out of range for {1} elements", index, length);
+  n.checkIndices(indices, length);
 }
 
 static SmallVector<Value> getRowStart(Call &n, Value stack, Value index) {

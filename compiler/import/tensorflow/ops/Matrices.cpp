@@ -15,6 +15,9 @@ static Outputs importBandPart(Call &n) {
     Expr limit = given.convert(above.getElement()).spread(shapeOf(above));
     return (limit >= 0) & (distance > limit);
   };
+  for (size_t i : {1, 2})
+    n.check(n[i] <= shapeOf(n[0]).take_back(2)[i - 1],
+            "is given more diagonals than the matrix has");
   return n[0].unless(exceeds(-above, n[1]) | exceeds(above, n[2]), 0);
 }
 
@@ -167,8 +170,6 @@ constexpr OpRow kRows[] = {
      HLOC_GIVES(setDiagonals(n, Band(n, 2), n[0], n[1]))},
     {"Diag", "r", importDiag},
     {"DiagPart", "m", importTensorDiagPart},
-    {"Cholesky", "m",
-     HLOC_GIVES(Value(n.create<CholeskyOp>(typeOf(n[0]), n[0], true)))},
     {"MatrixTriangularSolve", "mm", importTriangularSolve}};
 
 ArrayRef<OpRow> getMatrixOps() { return kRows; }

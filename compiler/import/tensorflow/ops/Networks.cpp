@@ -116,16 +116,13 @@ static Outputs importCrossEntropy(Call &n) {
           (softmax(n, logits) - labels).convert(n[0].getElement())};
 }
 
-/// As on a GPU, a label out of range gives NaN.
 static Outputs importSparseCrossEntropy(Call &n) {
   Expr logits = widen(n[0]), labels = n.along(n[1], logits, 0);
   Expr isLabel =
       labels.equals(n.wrap(n.iota(shapeOf(logits), labels.getElement(), 1)));
-  logits =
-      logits.unless((labels < 0) | (labels >= shapeOf(logits)[1]), double(NAN));
+  n.checkIndices(n[1], shapeOf(logits)[1]);
   Expr loss = reduceOver(n, Combiner::Add,
                          (-logSoftmax(n, logits)).unless(~isLabel, 0), 1);
-  loss = loss.unless((n[1] < 0) | (n[1] >= shapeOf(logits)[1]), double(NAN));
   return {loss.convert(n[0].getElement()),
           (softmax(n, logits) - isLabel.convert(logits.getElement()))
               .convert(n[0].getElement())};

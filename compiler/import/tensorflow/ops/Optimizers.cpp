@@ -136,9 +136,8 @@ static void checkDistinct(Call &n, Value indices, int64_t numRows) {
   Type i32 = n.builder.getI32Type();
   Expr counts = scatterRows(n, Combiner::Add, n.zeros(numRows, i32), indices,
                             n.splat(shapeOf(indices), i32, 1));
-  n.emitter.check(reduceOver(n, Combiner::Max, counts, 0) <= 1,
-                  "'" + n.scope.name + "' was given the same index twice",
-                  n.loc);
+  n.checkIndices(indices, numRows);
+  n.check(counts <= 1, "was given the same index twice");
 }
 
 template <void (*rule)(Call &, Terms &)>

@@ -64,6 +64,7 @@ static Expr labelMax(Call &n, const Taps &values, const Taps &positions,
 
 /// Sums `gradient` into the flat `positions` of a tensor like `like`.
 static Value spreadBack(Call &n, Value like, Value positions, Value gradient) {
+  n.checkIndices(positions, sizeOf(like));
   return n.reshape(scatterRows(n, Combiner::Add,
                                n.zeros(sizeOf(like), elementOf(like)),
                                positions, gradient),

@@ -79,6 +79,7 @@ static void requirePhilox(Call &n, size_t input) {
 
 /// The inputs from `first` on hold the seeds, or the key and the counter.
 static Stream openStream(Call &n, size_t first, int64_t count) {
+  n.emitter.shared.randomNodes.insert(n.loc);
   if (n.is("Stateless") && n.is("V2")) {
     requirePhilox(n, first + 2);
     return {getWord(n, n[first], 0), getWord(n, n[first + 1], 0),
@@ -95,8 +96,9 @@ static Stream openStream(Call &n, size_t first, int64_t count) {
   n.write(counter,
           drawn.value ? Item::of(n.wrap(low) + count * kReserved) : drawn);
   uint64_t seed = n.getInt("seed"), seed2 = n.getInt("seed2");
-  return {makeWord(n, seed || seed2 ? seed : llvm::xxh3_64bits(name)), low,
-          makeWord(n, seed2)};
+  if (seed || seed2)
+    return {makeWord(n, seed), low, makeWord(n, seed2)};
+  return {buildSeed(n)[0], low, makeWord(n, llvm::xxh3_64bits(name))};
 }
 
 /// In [0, 1): random bits as the fraction of a number from 1 to 2, less 1.
@@ -195,9 +197,12 @@ static Outputs importIntegers(Call &n) {
   Expr bits = element.isInteger(64)
                   ? joinWords(n, drawWords(n, stream, 2 * count), 1)
                   : drawWords(n, stream, count);
-  if (!n.is("Full"))
+  if (!n.is("Full")) {
+    if (count != 0)
+      n.check(n[last - 1] < n[last], "is given an empty range");
     bits = bits.apply<RemOp>((n[last] - n[last - 1]).toBits().spread(count)) +
            n[last - 1].toBits().spread(count);
+  }
   return n.reshape(bits.bitcast(element), shape);
 }
 

@@ -153,7 +153,7 @@ static Outputs importTopK(Call &n) {
   auto top = n.create<chlo::TopKOp>(
       typeOf(n[0]).clone(shape),
       RankedTensorType::get(shape, n.builder.getI32Type()), n[0],
-      uint64_t(count));
+      uint64_t(count), /*is_stable=*/nullptr);
   return {top.getValues(),
           n.convert(top.getIndices(), n.getType("index_type", kInt32))};
 }
@@ -185,14 +185,16 @@ static Outputs importInTopK(Call &n) {
 }
 
 /// A binary search of each row, written out.
+/// Both compare only with `<`, so NaN is after everything, or before it.
 static Outputs importBound(Call &n) {
   int64_t size = shapeOf(n[0])[1];
   Expr count = n.zeros(shapeOf(n[1]), n.builder.getI64Type());
   for (auto step = int64_t(llvm::bit_floor(uint64_t(size))); step > 0;
        step /= 2) {
     Expr next = count + step, probe = take(n, n[0], next - 1, 1, 1);
-    count = count.unless(
-        (next <= size) & (n.is("Upper") ? probe <= n[1] : probe < n[1]), next);
+    count = count.unless((next <= size) &
+                             (n.is("Upper") ? ~(n[1] < probe) : probe < n[1]),
+                         next);
   }
   return count.convert(n.getType("out_type", kInt32));
 }

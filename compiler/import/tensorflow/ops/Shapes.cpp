@@ -58,8 +58,10 @@ static Outputs importTranspose(Call &n) {
 }
 
 static Outputs importInvertPermutation(Call &n) {
-  return scatterRows(n, Combiner::Replace, n[0].like(0), n[0],
-                     n.iota(shapeOf(n[0]), n[0].getElement(), 0));
+  Expr inverse = scatterRows(n, Combiner::Replace, n[0].like(-1), n[0],
+                             n.iota(shapeOf(n[0]), n[0].getElement(), 0));
+  n.check(inverse >= 0, "is not given a permutation");
+  return inverse;
 }
 
 static Outputs concatenate(Call &n, ArrayRef<Value> values, int64_t axis) {

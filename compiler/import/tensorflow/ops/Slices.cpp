@@ -67,8 +67,11 @@ static void addRange(Call &n, Cut &cut, int64_t size, Value begin, Value end,
     if (first ? *first < -size || *first >= size : size == 0)
       n.fail("the index {0} is out of range for the size {1}",
              first.value_or(0), size);
-    return first ? cut.add(*first + (*first < 0 ? size : 0), 1)
-                 : cut.add(0, 1, 1, wrap(n.wrap(begin)));
+    if (first)
+      return cut.add(*first + (*first < 0 ? size : 0), 1);
+    Expr index = wrap(n.wrap(begin));
+    n.checkIndices(index, size);
+    return cut.add(0, 1, 1, index);
   }
   if (!first || !last) {
     int64_t count =
@@ -81,9 +84,8 @@ static void addRange(Call &n, Cut &cut, int64_t size, Value begin, Value end,
     }
     // TensorFlow would give a shorter slice.
     Expr start = wrap(n.wrap(begin));
-    n.emitter.check((start >= 0) &
-                        (wrap(n.wrap(end)).min(size) - start).equals(count),
-                    "the slice '" + n.scope.name + "' is out of range", n.loc);
+    n.check((start >= 0) & (wrap(n.wrap(end)).min(size) - start).equals(count),
+            "is out of range");
     cut.add(0, count, 1, start);
   } else {
     int64_t lowest = stride > 0 ? 0 : -1, highest = size + lowest;
@@ -215,6 +217,8 @@ static Outputs importSlice(Call &n) {
                      size <= whole - start,
                  "{0} elements from {1} are out of range for the size {2}",
                  size, start, whole);
+    if (!known)
+      n.checkIndices(begin, whole - size + 1);
     cut.add(start, size == -1 ? whole - start : size, 1,
             known ? nullptr : begin);
   }

@@ -55,10 +55,9 @@ struct Lu {
   }
 
   void checkInvertible(Call &n) const {
-    n.emitter.check(reduceOver(n, Combiner::Min, n.wrap(diagonal).differs(0),
-                               dimRange(0, rankOf(diagonal))),
-                    "the input of '" + n.scope.name + "' is not invertible",
-                    n.loc);
+    Expr pivots = n.wrap(diagonal);
+    n.check(pivots.differs(0) & ~pivots.isNan(),
+            "is given a matrix that is not invertible");
   }
 
   Value factors, swaps, order, diagonal;
@@ -107,6 +106,15 @@ static Outputs importDeterminant(Call &n) {
               .convert(terms.getElement())};
 }
 
+static Outputs importCholesky(Call &n) {
+  // TensorFlow 2.5 began to give NaN in place of an error.
+  constexpr int kFirstWithNan = 716;
+  Expr factor = n.wrap(n.create<CholeskyOp>(typeOf(n[0]), n[0], true));
+  if (n.emitter.shared.model.producer < kFirstWithNan)
+    n.check(~factor.isNan(), "is given a matrix that is not positive definite");
+  return factor;
+}
+
 static Outputs importQr(Call &n) {
   int64_t rows = shapeOf(n[0]).end()[-2], columns = shapeOf(n[0]).back();
   int64_t least = std::min(rows, columns),
@@ -121,6 +129,12 @@ static Outputs importQr(Call &n) {
           r.unless(getOffDiagonal(n, shapeOf(r)) < 0, 0)};
 }
 
+static void checkConverged(Call &n, Expr read, Value info) {
+  if (shapeOf(read).back() > 1)
+    n.check(~read.isNan(), "is given NaN");
+  n.check(n.wrap(info).equals(0), "did not converge");
+}
+
 static Outputs importEigh(Call &n) {
   Type element = n[0].getElement();
   ResultRange results = callSolver(
@@ -128,6 +142,8 @@ static Outputs importEigh(Call &n) {
       {typeOf(n[0]), getBatched(n, shapeOf(n[0]).back(), getPartType(element)),
        getBatched(n, {}, n.builder.getI32Type())},
       {{"lower", n.builder.getBoolAttr(true)}});
+  checkConverged(n, n[0].unless(getOffDiagonal(n, shapeOf(n[0])) > 0, 0),
+                 results[2]);
   return {n.convert(results[1], element), n.getBool("compute_v", true)
                                               ? Value(results[0])
                                               : n.zeros(0, element)};
@@ -144,6 +160,7 @@ static Outputs importEig(Call &n) {
                   a.getType(), getBatched(n, {}, n.builder.getI32Type())},
                  {{"left", n.builder.getBoolAttr(false)},
                   {"right", n.builder.getBoolAttr(hasVectors)}});
+  checkConverged(n, n[0], results[3]);
   return {results[0],
           hasVectors ? Value(results[2]) : n.zeros(0, elementOf(a))};
 }
@@ -180,7 +197,8 @@ static Outputs importSvd(Call &n) {
   return {values, results[2], getAdjoint(n, results[3])};
 }
 
-constexpr OpRow kRows[] = {{"Lu", "m", importLu, "lu p"},
+constexpr OpRow kRows[] = {{"Cholesky", "m", importCholesky},
+                           {"Lu", "m", importLu, "lu p"},
                            {"MatrixSolve", "mm", HLOC_GIVES(solve(n, n[1]))},
                            {"MatrixInverse", "m", importInverse},
                            {"MatrixDeterminant", "m", importDeterminant},

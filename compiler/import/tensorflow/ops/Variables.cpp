@@ -60,11 +60,13 @@ static Outputs importCountUpTo(Call &n) {
   return n[0];
 }
 
-/// Whatever file the graph names, this reads the SavedModel's own.
+/// Whatever file the graph names, this reads the SavedModel's own, or the one
+/// that --checkpoint gives.
 static Outputs importRestore(Call &n) {
   Checkpoint *checkpoint = n.emitter.shared.checkpoint;
   HLOC_REQUIRE(checkpoint && n.emitter.isInitializer,
-               "only a SavedModel's own saver can read a checkpoint");
+               "a checkpoint is read only as the model starts; name it with "
+               "--checkpoint");
   Outputs outputs;
   for (auto [i, key] : llvm::enumerate(*n.inputs[1].strings)) {
     const auto *slices = n.inputs.size() > 2 ? n.inputs[2].strings : nullptr;

@@ -35,6 +35,7 @@ class Options(TypedDict, total=False):
     feed: str | Sequence[str]
     signature: str | Sequence[str]
     init: str | Sequence[str]
+    checkpoint: PathLike
     freeze_variables: bool
     place: Mapping[str, str]
     strict_placement: bool

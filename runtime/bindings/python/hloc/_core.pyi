@@ -48,6 +48,7 @@ class Session:
         autotune: bool,
         tuning_file: str | None,
         redzones: bool,
+        seed: int | None,
         python_path: str,
     ) -> None: ...
     def device(self) -> str: ...

@@ -43,6 +43,7 @@ class Binding(TypedDict, total=False):
     autotune: bool
     tuning_file: PathLike | None
     redzones: bool
+    seed: int | None
     check_solvers: bool
 
 
@@ -118,7 +119,9 @@ class Model:
         self._artifact, self._trees = artifact, trees
         self._checks_solvers = binding.get("check_solvers", False)
         pairs = (binding.get("device_map") or {}).items()
-        tuning_file = binding.get("tuning_file")
+        tuning_file, seed = binding.get("tuning_file"), binding.get("seed")
+        if seed is not None and not 0 <= seed < 2**64:
+            raise InvalidArgumentError(f"a seed is from 0 to 2**64 - 1, not {seed}")
         self._session = _core.Session(
             artifact,
             binding.get("device"),
@@ -128,6 +131,7 @@ class Model:
             binding.get("autotune", True),
             os.fspath(tuning_file) if tuning_file else None,
             binding.get("redzones", False),
+            seed,
             get_python_path(),
         )
         self.device = self._session.device()
