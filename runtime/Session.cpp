@@ -78,7 +78,7 @@ const ProbeTable *Session::getProbes(size_t entry) const {
 }
 
 const char *Session::describeLaunches() {
-  std::lock_guard lock(mutex);
+  std::lock_guard lock(turn);
   return catchHeapFull([&]() -> Result<const char *> {
            launchLog.clear();
            for (const auto &bound : state.devices.getAll())

@@ -19,7 +19,8 @@ namespace hloc {
 constexpr std::array kSameKinds = {
     HLOC_KIND(Input, INPUT),       HLOC_KIND(Output, OUTPUT),
     HLOC_KIND(Constant, CONSTANT), HLOC_KIND(Temporary, TEMPORARY),
-    HLOC_KIND(Scratch, SCRATCH),   HLOC_KIND(Variable, VARIABLE)};
+    HLOC_KIND(Scratch, SCRATCH),   HLOC_KIND(Variable, VARIABLE),
+    HLOC_KIND(Seed, SEED)};
 constexpr std::array kSameRoutines = {
     HLOC_CALL(Gemm, GEMM),
     HLOC_CALL(Potrf, POTRF),

@@ -107,8 +107,8 @@ static Outputs importDeterminant(Call &n) {
 }
 
 static Outputs importCholesky(Call &n) {
-  // TensorFlow 2.5 began to give NaN in place of an error.
-  constexpr int kFirstWithNan = 716;
+  // TensorFlow 2.7 began to give NaN in place of an error.
+  constexpr int kFirstWithNan = 898;
   Expr factor = n.wrap(n.create<CholeskyOp>(typeOf(n[0]), n[0], true));
   if (n.emitter.shared.model.producer < kFirstWithNan)
     n.check(~factor.isNan(), "is given a matrix that is not positive definite");
