@@ -10,8 +10,11 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
+#include <fcntl.h>
 #include <list>
 #include <mutex>
+#include <thread>
+#include <unistd.h>
 
 LLD_HAS_DRIVER(elf)
 
@@ -48,10 +51,19 @@ static llvm::Error writeStub(const SystemLibrary &library, StringRef path,
   return llvm::ifs::writeBinaryStub(path, stub);
 }
 
-static llvm::Error runLinker(std::vector<std::string> arguments,
-                             StringRef path) {
-  arguments.insert(arguments.begin(),
-                   {"ld.lld", "--threads=1", "-o", path.str()});
+/// Into a pipe: for any other file, lld makes a temporary one beside it.
+static llvm::Expected<std::string>
+runLinker(std::vector<std::string> arguments) {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0)
+    return llvm::errorCodeToError(llvm::errnoAsErrorCode());
+  SmallString<0> image;
+  std::thread reader([&] {
+    llvm::consumeError(llvm::sys::fs::readNativeFileToEOF(ends[0], image));
+    close(ends[0]);
+  });
+  arguments.insert(arguments.begin(), {"ld.lld", "--threads=1", "-o",
+                                       "/dev/fd/" + std::to_string(ends[1])});
   std::vector<const char *> words;
   words.reserve(arguments.size());
   for (const std::string &argument : arguments)
@@ -61,9 +73,13 @@ static llvm::Error runLinker(std::vector<std::string> arguments,
   // lld keeps its state in globals.
   static std::mutex mutex;
   std::lock_guard lock(mutex);
-  if (lld::lldMain(words, stream, stream, {{lld::Gnu, &lld::elf::link}})
-          .retCode == 0)
-    return llvm::Error::success();
+  int status =
+      lld::lldMain(words, stream, stream, {{lld::Gnu, &lld::elf::link}})
+          .retCode;
+  close(ends[1]);
+  reader.join();
+  if (status == 0)
+    return std::string(image);
   StringRef reason = StringRef(log).trim();
   reason.consume_front("ld.lld: error: ");
   return llvm::createStringError("cannot link: " + reason);
@@ -130,12 +146,10 @@ llvm::Expected<std::string> link(llvm::ArrayRef<StringRef> objects,
       return error;
     arguments.push_back(input.getPath());
   }
-  ScratchFile linked;
-  if (llvm::Error error = getError(linked))
-    return error;
-  if (llvm::Error error = runLinker(arguments, linked.getPath()))
-    return error;
-  std::string image = readBack(linked);
+  llvm::Expected<std::string> linked = runLinker(arguments);
+  if (!linked)
+    return linked.takeError();
+  std::string image = std::move(*linked);
   placeWeightsAtEnd(image);
   if (!path.ends_with(".a"))
     return image;
