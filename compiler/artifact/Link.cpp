@@ -51,19 +51,30 @@ static llvm::Error writeStub(const SystemLibrary &library, StringRef path,
   return llvm::ifs::writeBinaryStub(path, stub);
 }
 
-/// Into a pipe: for any other file, lld makes a temporary one beside it.
+/// What `write` puts at a path. That is a pipe, since for a regular file LLVM
+/// makes a temporary one beside it.
 static llvm::Expected<std::string>
-runLinker(std::vector<std::string> arguments) {
+collect(llvm::function_ref<llvm::Error(StringRef)> write) {
   int ends[2];
   if (pipe2(ends, O_CLOEXEC) != 0)
     return llvm::errorCodeToError(llvm::errnoAsErrorCode());
-  SmallString<0> image;
+  SmallString<0> bytes;
   std::thread reader([&] {
-    llvm::consumeError(llvm::sys::fs::readNativeFileToEOF(ends[0], image));
+    llvm::consumeError(llvm::sys::fs::readNativeFileToEOF(ends[0], bytes));
     close(ends[0]);
   });
-  arguments.insert(arguments.begin(), {"ld.lld", "--threads=1", "-o",
-                                       "/dev/fd/" + std::to_string(ends[1])});
+  llvm::Error error = write("/dev/fd/" + std::to_string(ends[1]));
+  close(ends[1]);
+  reader.join();
+  if (error)
+    return error;
+  return std::string(bytes);
+}
+
+static llvm::Error runLinker(std::vector<std::string> arguments,
+                             StringRef path) {
+  arguments.insert(arguments.begin(),
+                   {"ld.lld", "--threads=1", "-o", path.str()});
   std::vector<const char *> words;
   words.reserve(arguments.size());
   for (const std::string &argument : arguments)
@@ -73,13 +84,9 @@ runLinker(std::vector<std::string> arguments) {
   // lld keeps its state in globals.
   static std::mutex mutex;
   std::lock_guard lock(mutex);
-  int status =
-      lld::lldMain(words, stream, stream, {{lld::Gnu, &lld::elf::link}})
-          .retCode;
-  close(ends[1]);
-  reader.join();
-  if (status == 0)
-    return std::string(image);
+  if (lld::lldMain(words, stream, stream, {{lld::Gnu, &lld::elf::link}})
+          .retCode == 0)
+    return llvm::Error::success();
   StringRef reason = StringRef(log).trim();
   reason.consume_front("ld.lld: error: ");
   return llvm::createStringError("cannot link: " + reason);
@@ -98,11 +105,11 @@ static llvm::Error addSharedOptions(std::vector<std::string> &arguments,
                     "-z", "now", "-z", "lrodata-after-bss", "--as-needed",
                     "-soname=" + llvm::sys::path::filename(path).str()});
   for (const SystemLibrary &library : kSystemLibraries) {
-    ScratchFile &stub = inputs.emplace_back();
-    if (llvm::Error error = getError(stub))
-      return error;
-    if (llvm::Error error = writeStub(library, stub.getPath(), machine))
-      return error;
+    llvm::Expected<std::string> stub =
+        collect([&](StringRef to) { return writeStub(library, to, machine); });
+    if (!stub)
+      return stub.takeError();
+    inputs.emplace_back().write(*stub);
   }
   return llvm::Error::success();
 }
@@ -146,7 +153,8 @@ llvm::Expected<std::string> link(llvm::ArrayRef<StringRef> objects,
       return error;
     arguments.push_back(input.getPath());
   }
-  llvm::Expected<std::string> linked = runLinker(arguments);
+  llvm::Expected<std::string> linked =
+      collect([&](StringRef to) { return runLinker(arguments, to); });
   if (!linked)
     return linked.takeError();
   std::string image = std::move(*linked);
