@@ -1,5 +1,7 @@
 #include "runtime/Entry.h"
 
+#include "runtime/Forks.h"
+
 #include <algorithm>
 #include <cstring>
 
@@ -60,6 +62,7 @@ Status Entry::choosePortAddresses(std::vector<Port> &ports,
                                      : place.on == port.on && isAligned));
     // A caller who keeps its tensors on the device never pays for this.
     if (!isDirect && !port.staging) {
+      ForkDelay delay;
       Result<std::byte *> staging = devices.reserve(
           *port.on, buffer.size, format("%s '%s'", role, tensors[i].name));
       HLOC_TRY(staging);

@@ -19,6 +19,10 @@ Status Variables::writeFile(const char *path) const {
   if (infos.empty())
     return fail(HLOC_ERROR_INVALID_ARGUMENT,
                 "the model has none; its weights are constants or inputs");
+  if (std::string_view name = path;
+      name.ends_with(".npz") || name.ends_with(".npy"))
+    return fail(HLOC_ERROR_INVALID_ARGUMENT,
+                "they are saved as safetensors; name the file so");
   if (auto old = MappedFile::open(path);
       old && old->getBytes().starts_with(kElfMagic))
     return fail(HLOC_ERROR_INVALID_ARGUMENT,

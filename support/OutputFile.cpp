@@ -172,16 +172,14 @@ bool OutputFile::commit() {
   if (!check(fsync(file) == 0))
     return false;
   // Only a rename replaces a file in one step, and that needs a name.
-  if (earlyName.empty()) {
-    std::string drawn = drawName();
-    blocked.emplace();
-    if (!link(drawn))
-      return false;
-    earlyName = std::move(drawn);
-  }
-  if (!check(renameat(folder, earlyName.c_str(), folder, name.c_str()) == 0))
+  BlockedSignals blockedMeanwhile;
+  std::string early = std::exchange(earlyName, {});
+  if (early.empty() && !link(early = drawName()))
     return false;
-  earlyName.clear();
+  if (!check(renameat(folder, early.c_str(), folder, name.c_str()) == 0)) {
+    unlinkat(folder, early.c_str(), 0);
+    return isGood();
+  }
   // Makes the new name last, unless the folder may not be read.
   if (int listing = openat(folder, ".", O_RDONLY | O_CLOEXEC); listing >= 0) {
     fsync(listing);

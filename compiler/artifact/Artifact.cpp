@@ -57,6 +57,7 @@ static llvm::Error writeFiles(ArrayRef<Program> programs, StringRef name,
   if (files.name.ends_with(".so"))
     stream.writeSeal();
   file.flush();
+  BlockedSignals blocked;
   if (!artifact.commit())
     return describeFailure(files.artifact);
   if (header && !header->commit())

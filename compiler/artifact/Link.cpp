@@ -121,8 +121,8 @@ static llvm::Expected<std::string> beginArchive(StringRef image, StringRef name,
   constexpr size_t kSizeWidth = 10, kSizeFromEnd = kSizeWidth + 2;
   std::string size = llvm::formatv("{0,-10}", image.size() + rest);
   if (size.size() > kSizeWidth)
-    return llvm::createStringError(
-        "the weights are too large for a .a file; write a .so or a .o");
+    return llvm::createStringError("the weights are more than the 10 GB of a "
+                                   ".a file; write a .so or a .o");
   llvm::NewArchiveMember member(llvm::MemoryBufferRef(image, name));
   auto buffer = llvm::writeArchiveToBuffer(
       member, llvm::SymtabWritingMode::NormalSymtab,

@@ -30,8 +30,8 @@ function(hloc_add_runtime_test name)
 endfunction()
 
 hloc_add_runtime_test(hloc_runtime_test
-                      DebugTest.cpp LapackTest.cpp ModelTest.cpp SessionTest.cpp
-                      ThreadPoolTest.cpp)
+                      DebugTest.cpp ForkTest.cpp LapackTest.cpp ModelTest.cpp
+                      OutputFileTest.cpp SessionTest.cpp ThreadPoolTest.cpp)
 hloc_add_runtime_test(hloc_allocation_test AllocationTest.cpp)
 hloc_add_runtime_test(hloc_cli_test ArrayTest.cpp CommandTest.cpp)
 target_link_libraries(hloc_cli_test PRIVATE hloc_cli)

@@ -1,3 +1,4 @@
+#include "test/runtime/Child.h"
 #include "test/runtime/GpuTest.h"
 
 #include <dlfcn.h>
@@ -64,6 +65,20 @@ protected:
                         }};
   std::vector<int32_t> x = {1, 2, 3, 4};
 };
+
+TEST_F(GpuSessionTest, AForkedChildIsToldWhyItCannotRun) {
+  std::optional<Session> session = orDie(artifact.open(options));
+  EXPECT_TRUE(holdsInChild([&] {
+    auto isExplained =
+        testing::Matches(Fails(HLOC_ERROR_DEVICE_FAILURE, "was forked"));
+    std::vector<int32_t> y(4);
+    bool isRefused = isExplained(session->run({input(x)}, {output(y)})) &&
+                     isExplained(artifact.open(options).error());
+    session.reset();
+    return isRefused;
+  }));
+  expectRightAnswer(std::move(*session));
+}
 
 /// An application that uses CUDA itself.
 class CudaCallerTest : public GpuSessionTest {

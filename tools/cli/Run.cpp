@@ -197,9 +197,11 @@ absl::StatusOr<std::string> runJob(const Job &job, const Options &options,
                                    std::ostream &out, std::ostream &notes) {
   absl::StatusOr<Session> session = openSession(job, options);
   HLOC_RETURN_IF_ERROR(session);
-  // That fails, and had better do so before the runs.
+  // These fail, and had better do so before the runs.
   if (!options.saveVariables.empty() &&
-      hloc_model_num_variables(job.model.get()) == 0)
+      (hloc_model_num_variables(job.model.get()) == 0 ||
+       options.saveVariables.ends_with(".npz") ||
+       options.saveVariables.ends_with(".npy")))
     HLOC_RETURN_IF_ERROR(check(session->saveVariables(options.saveVariables)));
   if (options.logPlacement && !options.deviceMap.empty())
     notes << "these GPUs are bound to others: " << options.deviceMap << "\n";

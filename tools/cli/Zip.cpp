@@ -198,7 +198,8 @@ absl::Status writeZip(const std::string &path,
   uint64_t offset = 0;
   for (const ZipSource &member : members) {
     if (member.name.size() > UINT16_MAX)
-      return fault("a name is too long for '", path, "'");
+      return fault("a name in '", path, "' may have ", UINT16_MAX,
+                   " bytes, not ", member.name.size());
     uint64_t size = member.header.size() + member.body.size();
     std::string common =
         pack(kVersion, kUtf8Flag, kStored, kZero, kEpochDate,

@@ -95,7 +95,8 @@ LogicalResult emitGpuKernels(MutableArrayRef<Program> programs,
               : LaunchShape());
       if (!llvm::isInt<32>(program.launchShapes.back().blocks))
         return emitError(kernel.fusion->getLoc())
-               << "this op is too large for one launch on a GPU";
+               << "this op is too large for one launch on a GPU, which may "
+                  "have 2^31 blocks";
     }
   }
   return linkLibdevice(programs[0], module);

@@ -154,7 +154,7 @@ Attribute Decoder::decodeTensor(Cursor &cursor) {
   int64_t size = elementBytes;
   for (int64_t extent : type.getShape())
     if (llvm::MulOverflow(size, extent, size))
-      return cursor.fail("a constant is too large");
+      return cursor.fail("a constant is too large: a tensor may have 64 TiB");
   if (isBool(element))
     return decodeBooleans(cursor, type, data);
 

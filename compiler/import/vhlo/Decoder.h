@@ -88,7 +88,8 @@ Item Decoder::getOnce(const Cursor &from, const std::vector<Entry> &entries,
   constexpr unsigned kMaxDepth = 1024;
   Entry entry = from.lookUp(entries, index);
   if (depth > kMaxDepth)
-    from.fail("its attributes or types nest too deeply");
+    from.fail("its attributes or types are nested more than " +
+              Twine(kMaxDepth) + " deep");
   if (!from.isGood())
     return nullptr;
   if (!decoded[index]) {
@@ -99,7 +100,9 @@ Item Decoder::getOnce(const Cursor &from, const std::vector<Entry> &entries,
     sizes[&decoded[index]] = current;
   }
   if (depth > 0 && !current.add(sizes[&decoded[index]], 1)) {
-    from.fail("its attributes or types nest too deeply, or repeat too often");
+    from.fail("an attribute or type expands to more than " +
+              Twine(NestedSize::kMaxParts) + " parts or " +
+              Twine(NestedSize::kMaxDepth) + " levels");
     return nullptr;
   }
   return expect<Item>(from, decoded[index]);

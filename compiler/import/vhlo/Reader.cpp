@@ -29,6 +29,9 @@ public:
 
   void readBlock(Cursor &cursor, Block &block) {
     auto [numOps, hasArguments] = cursor.readFlagged();
+    if (cursor.checkCount(numOps) > uint64_t(opsLeft))
+      cursor.fail(describeOpLimit());
+    opsLeft -= cursor.isGood() ? int64_t(numOps) : 0;
     if (hasArguments)
       readArguments(cursor, block);
     for (; numOps > 0 && cursor.isGood(); --numOps)
@@ -79,8 +82,11 @@ private:
 
   void readRegion(Cursor &cursor, Region &region) {
     uint64_t numBlocks = cursor.readNumber();
-    if (numBlocks > 1 || depth > kMaxRegionDepth)
-      cursor.fail("a region has several blocks, or lies too deep");
+    if (numBlocks > 1)
+      cursor.fail("a region has several blocks");
+    if (depth > kMaxRegionDepth)
+      cursor.fail("regions are nested more than " + Twine(kMaxRegionDepth) +
+                  " deep");
     if (numBlocks == 0 || !cursor.isGood())
       return;
     size_t first = values.size();
@@ -196,6 +202,7 @@ private:
   std::vector<Value> values;
   size_t nextValue = 0;
   unsigned depth = 0;
+  int64_t opsLeft = kMaxGraphOps;
 };
 } // namespace
 

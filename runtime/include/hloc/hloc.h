@@ -7,6 +7,9 @@
  * Threads. Every function may be called from any thread. A model is immutable.
  * Calls on one session take turns; use several sessions to run in parallel.
  *
+ * Forks. The child of a fork() may use or destroy what it inherits, except that
+ * whatever needs a GPU fails there if the parent had made a session on one.
+ *
  * Lifetimes. Handles may be destroyed in any order, once no call is using
  * them. Destroying NULL does nothing.
  *
@@ -302,8 +305,9 @@ HLOC_API hloc_status *hloc_session_get_variable(hloc_session *session,
                                                 const char *name, void *to,
                                                 size_t size);
 
-/* All of them, as a safetensors file. It is saved whole or not at all. One with
- * other names, types or shapes is refused, and changes nothing. */
+/* All of them, as a safetensors file. It is saved whole or not at all, and not
+ * if the model has none. One with other names, types or shapes is refused, and
+ * changes nothing. */
 HLOC_API hloc_status *hloc_session_save_variables(hloc_session *session,
                                                   const char *path);
 HLOC_API hloc_status *hloc_session_load_variables(hloc_session *session,

@@ -119,8 +119,9 @@ refuse(negate(f"tensor<{2**64}xf32>"), "error")
 matrix = f"tensor<{2**20}x{2**20}xf32>"
 refuse(main(f"%y = stablehlo.cholesky %x, lower = true : {matrix}", matrix), "up to order 65536")
 refuse(negate(f"tensor<{2**45}xf32>"), "64 TiB")
-refuse(f"HloModule m\nENTRY e {{ x = f32[{2**62},4] parameter(0) }}", "error")
-refuse(typed("y", "Placeholder", [2**62, 4]), "cannot have the shape", "--fetch", "y", "-o", "m.o")
+refuse(f"HloModule m\nENTRY e {{ x = f32[{2**62},4] parameter(0) }}", "64 TiB")
+refuse("HloModule m\nENTRY e { x = " + "(" * 100, "nested more than 64 deep")
+refuse(typed("y", "Placeholder", [2**62, 4]), "2^40 elements", "--fetch", "y", "-o", "m.o")
 sizes = f"tensor<{2**36}xi32>"
 pad = f"""%s = stablehlo.constant dense<1> : {sizes}
   %y = stablehlo.dynamic_pad %x, %x, %s, %s, %s
@@ -130,13 +131,19 @@ refuse(main(pad), "stablehlo.dynamic_pad")
 # Op count, recursion and cycles.
 many = "".join(f"%v{n} = stablehlo.negate %x : !t\n" for n in range(1000001))
 refuse(main(many), "more than 1000000 ops")
+refuse(main(many.replace("\n", " ")), "more than 1000000 ops")
+refuse(main('"stablehlo.after_all"() : () -> ()' * 1000001), "more than 1000000 ops")
+refuse("HloModule m\nENTRY e {" + " y = f32[] negate(x)" * 1000001, "more than 1000000 ops")
 refuse(main("%y = stablehlo.negate %x#2000000000 : tensor<f32>"), "that many results")
 refuse(chain_calls(60, calls_each=2), "more than 1000000 ops")
 accept(chain_calls(200, calls_each=1))
-refuse(chain_calls(5000, calls_each=1), "called too deeply")
+refuse(chain_calls(5000, calls_each=1), "more than 256 deep")
 refuse(main(call("%y", "main", "%x")), "recursive")
 refuse(main("%y = stablehlo.negate %y : tensor<f32>"), "dominate")
 fetching = ("--fetch", "y", "-o", "m.so")
+refuse(node("y", "Neg", "y") * 1000001, "more than 1000000 ops", *fetching)
+binary_node = "\n\x0b\n\x01y\x12\x03Neg\x1a\x01y"
+refuse(binary_node * 1000001, "more than 1000000 ops", *fetching)
 refuse(node("y", "Neg", "z") + node("z", "Neg", "y"), "cycle", *fetching)
 refuse(library([function("f", "f")], "f"), "recursive", *fetching)
 doubling = [function(f"f{n}", f"f{n - 1}" if n else "") for n in range(41)]

@@ -17,6 +17,8 @@ NAMES = [
     '"}], "injected": [{"x',
     "</script><script>alert(1)</script>",
     "../../outside",
+    "in/../../outside",
+    "/root",
     "\x1b[2J\x07 %s%n {0}",
     "名前; .entry x()",
 ]
@@ -58,7 +60,7 @@ assert [tensor["name"] for tensor in described["inputs"]] == NAMES
 np.savez("in.npz", **{name: np.float32([n, 1]) for n, name in enumerate(NAMES)})
 command("hloc", "run", "1 -x*.so", "--inputs", "in.npz", "--outputs", "out.npz")
 assert {name: y[0] for name, y in np.load("out.npz").items()} == {
-    name: -n for n, name in enumerate(NAMES)
+    re.sub("^/", "_/", name.replace("../", "__/")): -n for n, name in enumerate(NAMES)
 }
 for words in (["inspect", "1 -x*.so"], ["run", "1 -x*.so", "--inputs", "in.npz"]):
     assert b"\x1b" not in command("hloc", *words), words

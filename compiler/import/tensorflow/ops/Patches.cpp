@@ -13,8 +13,8 @@ static Taps getTaps(Call &n, Value x, const Window &w, Value padding) {
   Shape counts = countPositions(shapeOf(x), w);
   if (!isSound(w.sizes) || product(w.sizes) > kMaxTaps || w.sizes[0] != 1 ||
       w.sizes.back() != 1 || product(counts) == 0) {
-    n.fail("the window {0} is too large, or not over the image",
-           toString(w.sizes));
+    n.fail("the window {0} has more than {1} places, or is not over the image",
+           toString(w.sizes), kMaxTaps);
     return {x};
   }
   Value padded = n.pad(x, padding, w.low, w.high, Shape(rankOf(x)));

@@ -139,7 +139,8 @@ static Outputs importTile(Call &n) {
   HLOC_REQUIRE(int64_t(multiples.size()) == rankOf(n[0]),
                "there must be a multiple for each axis");
   for (auto [multiple, size] : llvm::zip(multiples, shapeOf(n[0]))) {
-    HLOC_REQUIRE(isSound({multiple, size}), "the result is too large");
+    HLOC_REQUIRE(isSound({multiple, size}), "the result is too large: {0}",
+                 kShapeLimits);
     if (multiple != 1)
       spread.push_back(multiple);
     dims.push_back(int64_t(spread.size()));
