@@ -17,7 +17,7 @@ from gpu_check import add_arguments, gpu_check
 from linting import lint
 from sanitizing import sanitize
 from shell import ROOT, DevError
-from testing import stress, test
+from testing import stress, test, test_newest
 
 
 def main() -> int:
@@ -35,7 +35,13 @@ def main() -> int:
         "--cuda", action="store_true", help="install NVIDIA's wheels, unless a toolkit is there"
     )
     add("demo", "compile and run the Gaussian-process example", lambda _: demo())
-    add("test", "run the GoogleTest and lit tests", lambda _: test())
+    add(
+        "test",
+        "run the GoogleTest and lit tests",
+        lambda options: test_newest() if options.newest else test(),
+    ).add_argument(
+        "--newest", action="store_true", help="run fresh exports of the newest JAX and TensorFlow"
+    )
     add("lint", "run clang-format, clang-tidy, ruff, mypy, gofmt and go vet", lambda _: lint())
     add(
         "bench",

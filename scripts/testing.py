@@ -1,4 +1,4 @@
-"""The test command, which is ctest and lit with one total, and the stress command."""
+"""The test command, which is ctest and lit with one total, and its longer relatives."""
 
 from __future__ import annotations
 
@@ -51,6 +51,24 @@ def report_total(counts: Counter[str]) -> bool:
     skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""
     print(f"{counts['passed']} passed, {counts['failed']} failed{skipped}")
     return not counts["failed"]
+
+
+def test_newest() -> bool:
+    """The frameworks' newest releases need a newer Python than Debian's, which uv finds."""
+    uv = install_wheels(["uv"]).with_name("uv")
+    build()
+    python = os.environ.get("UV_PYTHON", "3.13")
+    run = [uv, "run", "--no-project", "--isolated", "--upgrade", "--python", python]
+    comparisons = {
+        "jax,flatbuffers": "compare_jax.py",
+        # TensorFlow 2.22 states no such limit, but fails to import without it.
+        "tensorflow-cpu,numpy<2.6": "compare_tensorflow.py",
+    }
+    verdicts = (
+        succeeds(*run, "--with", wheels, "python", "-B", f"scripts/{script}", BUILD / "bin/hloc")
+        for wheels, script in comparisons.items()
+    )
+    return report_total(Counter("passed" if verdict else "failed" for verdict in verdicts))
 
 
 def stress() -> bool:

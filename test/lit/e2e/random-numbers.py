@@ -48,7 +48,7 @@ check(
     [zeros + 0x6B200159, zeros + 0x99BA4EFE],
 )
 
-uniform, normal, dice, other, last, previous = run("""
+DRAWS = """
 func.func @main() -> (tensor<4000xf32>, tensor<4000xf64>, tensor<4000xi8>, tensor<4000xf32>,
                       tensor<4000xf32>, tensor<4000xf32>) {
   %n = stablehlo.constant dense<4000> : tensor<1xi64>
@@ -80,7 +80,8 @@ func.func @main() -> (tensor<4000xf32>, tensor<4000xf64>, tensor<4000xi8>, tenso
   }
   return %0, %1, %2, %3, %4#1, %4#2 : tensor<4000xf32>, tensor<4000xf64>, tensor<4000xi8>,
                                       tensor<4000xf32>, tensor<4000xf32>, tensor<4000xf32>
-}""")
+}"""
+uniform, normal, dice, other, last, previous = run(DRAWS, flags=["--seed", "0"])
 # Each limit is at least four standard errors.
 assert uniform.min() >= 2 and uniform.max() < 5
 assert abs(np.sort(uniform) - np.linspace(2, 5, 4000)).max() < 0.12

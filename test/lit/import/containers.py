@@ -32,12 +32,13 @@ def check(file, change=lambda content: content, names=None):
         assert_close(actual, wanted, rtol=1e-5, atol=1e-5)
 
 
-for version in ["0.9.0", "0.12.0", "0.14.0", "1.0.0", "1.17.0"]:
+for version in ["0.9.0", "0.12.0", "0.14.0", "1.0.0", "1.17.0", "1.27.4"]:
     check(f"mixed.{version}.mlirbc")
-for file in ["mixed.jaxexport", "mixed.old.jaxexport"]:
-    check(file, names=["x", "params['w']"])
-for file in ["mixed.optimized.hlo", "mixed.old.optimized.hlo"]:
-    check(file, names=["x", "params['w']"])
+# A later version is read as long as all that the file holds is known.
+check("mixed.1.27.4.mlirbc", lambda content: content.replace(b"_v1.27.4", b"_v1.99.2"))
+for age in ["", ".old", ".new"]:
+    for form in ["jaxexport", "optimized.hlo"]:
+        check(f"mixed{age}.{form}", names=["x", "params['w']"])
 for file in ["masked.mlir", "masked.mlirbc", "sharded.mlirbc", "polymorphic.jaxexport"]:
     check(file)
 for file in ["mixed.hlo", "sharded.mlir"]:
@@ -50,6 +51,14 @@ for version in ["1.4.0", "1.17.0"]:
     results = run((INPUTS / f"rare.{version}.mlirbc").read_bytes(), given)
     for actual, wanted in zip(results, from_text, strict=True):
         assert_close(actual, wanted)
+
+x = np.float32([1, 2, 0.3, -3])
+sums = np.where([True, False, False, True], x * 2**x + x, x)
+for file in ["recent.mlir", "recent.1.27.4.mlirbc"]:
+    power, chosen, tanh, shared = run((INPUTS / file).read_bytes(), {"arg0": x})
+    assert_close(np.stack([power, chosen, shared]), np.stack([2**x, sums, x]), rtol=1e-6)
+    assert_close(tanh, np.float32(np.tanh(np.float64(x))))
+    assert b"f64" in command("hloc", "compile", INPUTS / file, "--emit", "hlo")
 
 # The platforms are a TPU, which hloc cannot compile for; CUDA, which adds 1; and the CPU, which
 # adds 2. Only the first file names them.

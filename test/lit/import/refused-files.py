@@ -51,11 +51,23 @@ check(b"", "the file is empty")
 check(b"module {}", "nothing to compile")
 
 artifact = (INPUTS / "mixed.1.17.0.mlirbc").read_bytes()
-check(artifact.replace(b"_v1.17.0", b"_v1.99.2"), "version 1.99.2", "0.9.0 to 1.17.0")
-check(artifact.replace(b"tanh_v2", b"tanh_v9"), "unknown op 'vhlo.tanh_v9'")
+newer = artifact.replace(b"_v1.17.0", b"_v1.99.2").replace(b"tanh_v2", b"tanh_v9")
+check(newer, "op 'vhlo.tanh_v9' is not supported", "serialize_portable_artifact_str", "v1.99.2")
 check(artifact.replace(b"vhlo\0", b"mhlo\0"), "not a portable StableHLO artifact")
 check(artifact[:-9], "truncated or damaged")
 check((INPUTS / "mixed.jaxexport").read_bytes()[:-999], "jax.export file is truncated")
+
+recent = (INPUTS / "recent.mlir").read_bytes()
+check(
+    recent.replace(b"exp2 %x", b"exp2 %x {rounding = 1}"),
+    "attribute 'rounding' of 'stablehlo.exp2'",
+)
+check(recent.replace(b"stablehlo.fma", b"stablehlo.fms"), "op 'stablehlo.fms'", "up to 1.27.4")
+RESHAPE = b"""func.func @main(%x: tensor<6xf32>, %shape: tensor<3xi32>) -> tensor<2x3xf32> {
+  %y = stablehlo.dynamic_reshape %x, %shape : (tensor<6xf32>, tensor<3xi32>) -> tensor<2x3xf32>
+  return %y : tensor<2x3xf32>
+}"""
+check(RESHAPE, "needs a number for each of its 2 dimensions, but is given 3")
 
 sharded = (INPUTS / "sharded.mlir").read_bytes()
 check(sharded.replace(b"tensor", b"tensr", 1), "<stdin>:")

@@ -26,7 +26,7 @@ FRAMEWORKS = ("jax", "torch")
 
 
 def write_layer(folder):
-    for name in ("model.mlir", "layer.mlir"):
+    for name in ("model.mlir", "model.jax", "layer.mlir"):
         shutil.copy(LAYER, folder / name)
     np.savez(folder / "in.npz", x=np.float32([1, 2, 3]))
     program = LAYER.with_name("main.c").read_text()

@@ -1,4 +1,4 @@
-"""Writes the files beside it. Run it with JAX 0.10.2, and again with JAX 0.4.31.
+"""Writes the files beside it. Run it with each of JAX 0.4.31, 0.10.2 and 0.12.2.
 
 MODEL.npz has a model's inputs, and the outputs that JAX computed from them.
 """
@@ -14,6 +14,7 @@ from jaxlib.mlir.dialects import stablehlo
 
 HERE = Path(__file__).parent
 IS_OLD = jax.__version__.startswith("0.4.")
+IS_NEW = jax.__version__.startswith("0.12.")
 jax.config.update("jax_hlo_source_file_canonicalization_regex", ".*/")
 jax.config.update("jax_include_full_tracebacks_in_locations", False)
 random = np.random.default_rng(0)
@@ -98,7 +99,7 @@ arguments = x, np.float32(0), {"w": w}
 jitted = jax.jit(mixed)
 lowered = jitted.lower(*arguments)
 exported = export.export(jitted)(*arguments)
-tag = ".old" if IS_OLD else ""
+tag = ".old" if IS_OLD else ".new" if IS_NEW else ""
 save_export(f"mixed{tag}", exported)
 (HERE / f"mixed{tag}.optimized.hlo").write_text(lowered.compile().as_text())
 
@@ -106,6 +107,13 @@ if IS_OLD:
     for version in ["0.9.0", "0.12.0", "0.14.0", "1.0.0"]:
         artifact = stablehlo.serialize_portable_artifact(exported.mlir_module(), version)
         (HERE / f"mixed.{version}.mlirbc").write_bytes(artifact)
+elif IS_NEW:
+    for name, text in (
+        ("mixed", exported.mlir_module()),
+        ("recent", (HERE / "recent.mlir").read_text()),
+    ):
+        artifact = stablehlo.serialize_portable_artifact_str(text, "1.27.4")
+        (HERE / f"{name}.1.27.4.mlirbc").write_bytes(artifact)
 else:
     artifact = stablehlo.serialize_portable_artifact_str(exported.mlir_module(), "1.17.0")
     (HERE / "mixed.1.17.0.mlirbc").write_bytes(artifact)
