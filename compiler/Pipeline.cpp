@@ -48,6 +48,7 @@ void addOptimizationPasses(OpPassManager &passes, const Target &target,
   simplify();
 
   passes.addPass(createKeepContractionsPass());
+  passes.addPass(createDropResultsPass());
   passes.addPass(createMergeReductionsPass());
   passes.addPass(createFusePass());
   passes.addPass(

@@ -132,6 +132,10 @@ def KeepContractionsPass : HlocPass<"hloc-keep-contractions"> {
   let summary = "Give a probe its own product where an FMA takes the first";
 }
 
+def DropResultsPass : HlocPass<"hloc-drop-results"> {
+  let summary = "Leave a probed program only what its probes need";
+}
+
 def MergeReductionsPass : HlocPass<"hloc-merge-reductions"> {
   let summary = "Do several reductions of one tensor in one pass over it";
 }

@@ -110,7 +110,6 @@ Status Entry::queueRun(Buffers inputs, Buffers outputs, Observer *observer) {
   for (size_t i : portBuffers)
     program.setAddress(i, getPort(program.getBuffers()[i]).address);
   HLOC_TRY(program.run(observer));
-  state.variables.noteWrites(signature.variableUses);
 
   for (size_t i = 0; i < outputs.size(); ++i)
     if (const Port &port = outputPorts[i]; port.address != outputs[i].data)

@@ -52,7 +52,7 @@ Status LoadedProgram::placeBuffers(const Arenas &arenas) {
       break;
     case HLOC_BUFFER_SEED:
       seedBuffer = i;
-      address = devices.reserve(bound, sizeof(seedWords), "the seed");
+      address = devices.reserve(bound, buffer.size, "the seed");
       break;
     case HLOC_BUFFER_INPUT:
     case HLOC_BUFFER_OUTPUT:
@@ -128,13 +128,14 @@ Status LoadedProgram::placeScratch() {
 
 /// The system is asked for each run, so that forked processes differ too.
 Status LoadedProgram::sendSeed() {
-  seedWords[0] = state.seed.value_or(0);
-  seedWords[1] = state.numSeededRuns++;
-  if (!state.seed && getentropy(seedWords, sizeof(uint64_t)) != 0)
-    return fail(HLOC_ERROR_INVALID_ARGUMENT,
-                "the system gives no random seed; give the session one");
-  return devices.copy(getPlace(seedBuffer), {nullptr, seedWords},
-                      sizeof(seedWords));
+  if (!state.runSeed) {
+    state.runSeed = {state.seed.value_or(0), state.numSeededRuns++};
+    if (!state.seed && getentropy(&*state.runSeed, sizeof(uint64_t)) != 0)
+      return fail(HLOC_ERROR_INVALID_ARGUMENT,
+                  "the system gives no random seed; give the session one");
+  }
+  return devices.copy(getPlace(seedBuffer), {nullptr, &*state.runSeed},
+                      sizeof(*state.runSeed));
 }
 
 Result<std::vector<SolverFailure>> LoadedProgram::findSolverFailures() const {

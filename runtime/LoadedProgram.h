@@ -7,6 +7,8 @@
 #include "runtime/Runner.h"
 #include "runtime/Variables.h"
 
+#include <array>
+
 namespace hloc::runtime {
 
 /// For each logical device.
@@ -30,6 +32,8 @@ struct SessionState {
   Variables variables;
   std::optional<uint64_t> seed;
   uint64_t numSeededRuns = 0;
+  /// The content of a HLOC_BUFFER_SEED, once a program of this run needs it.
+  std::optional<std::array<uint64_t, 2>> runSeed;
 };
 
 struct SolverFailure {
@@ -72,7 +76,6 @@ private:
   Runner runner;
   std::vector<void *> table;
   int64_t seedBuffer = -1;
-  uint64_t seedWords[2] = {};
 };
 
 } // namespace hloc::runtime

@@ -45,6 +45,7 @@ Status Session::runInitializer(const hloc_abi_program &program) {
     HLOC_TRY(entry.accept({}, {}));
     return entry.queueRun({}, {}, nullptr);
   }));
+  state.variables.noteWrites(signature.variableUses);
   state.devices.keepBlocks(kept);
   return {};
 }
@@ -141,18 +142,31 @@ Status Session::runWatched(const hloc_run_options &options, Buffers inputs,
   Result<Entry *> entry =
       watcher.prepare({options.watches, options.num_watches}, numRuns);
   HLOC_TRY(entry);
-  return runEntry(**entry, options, inputs, outputs, &watcher);
+  if (!watcher.onlyObserves())
+    return runEntry(**entry, options, inputs, outputs, &watcher);
+  return runEntry(*entries[options.entry], options, inputs, outputs, &watcher,
+                  *entry);
 }
 
 Status Session::runEntry(Entry &entry, const hloc_run_options &options,
-                         Buffers inputs, Buffers outputs, Observer *observer) {
+                         Buffers inputs, Buffers outputs, Observer *observer,
+                         Entry *observed) {
   const Devices &devices = state.devices;
   HLOC_TRY(entry.accept(inputs, outputs));
+  if (observed)
+    HLOC_TRY(observed->accept(inputs, {}));
   HLOC_TRY(devices.beginWork(options.stream));
   ++numRuns;
   lastEntry = nullptr;
-  Status queued =
-      catchHeapFull([&] { return entry.queueRun(inputs, outputs, observer); });
+  state.runSeed.reset();
+  Status queued = catchHeapFull([&]() -> Status {
+    if (observed)
+      HLOC_TRY(observed->queueRun(inputs, {}, observer));
+    HLOC_TRY(entry.queueRun(inputs, outputs, observed ? nullptr : observer));
+    state.variables.noteWrites(
+        model->getSignatures()[options.entry].variableUses);
+    return {};
+  });
   lastEntry = queued ? &entry : nullptr;
   hasNothingToReport =
       !options.async && state.target.programs[options.entry].num_solvers == 0;

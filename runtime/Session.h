@@ -60,8 +60,10 @@ private:
   Status checkProcess() const;
   Status initialize();
   Status runInitializer(const hloc_abi_program &program);
+  /// The observer follows `observed`, which runs first, or else `entry`.
   Status runEntry(Entry &entry, const hloc_run_options &options, Buffers inputs,
-                  Buffers outputs, Observer *observer);
+                  Buffers outputs, Observer *observer,
+                  Entry *observed = nullptr);
   Status runWatched(const hloc_run_options &options, Buffers inputs,
                     Buffers outputs);
   Status runProfiled(const hloc_run_options &options, Buffers inputs,

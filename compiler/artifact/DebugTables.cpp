@@ -54,7 +54,8 @@ static Constant *describeEntry(RecordWriter &writer, const ProgramRoles &roles,
   }
   return writer.record<hloc_abi_debug_entry>(
       writer.array(names), writer.array(locations), program, isComplete,
-      probes.size(), writer.array(probes), sites.size(), writer.array(sites));
+      probes.size(), writer.array(probes), sites.size(), writer.array(sites),
+      /*only_observes=*/true);
 }
 
 Constant *describeDebugging(RecordWriter &writer, ArrayRef<Program> group,

@@ -46,6 +46,7 @@ std::vector<GraphNode> replaceProbesWithTags(func::FuncOp function) {
     site.erase();
   }
   function.walk([](TripOp trip) { trip.erase(); });
+  forgetProbes(function);
   return nodes;
 }
 

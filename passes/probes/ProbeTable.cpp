@@ -59,6 +59,8 @@ void recordProbes(func::FuncOp function, ArrayRef<ProbedTensor> tensors,
     function->setAttr(kCompleteAttr, b.getUnitAttr());
 }
 
+void forgetProbes(func::FuncOp function) { function->removeAttr(kProbesAttr); }
+
 bool isProbed(func::FuncOp function) { return function->hasAttr(kProbesAttr); }
 
 bool isCompletelyProbed(func::FuncOp function) {

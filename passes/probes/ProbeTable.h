@@ -29,6 +29,7 @@ struct ProbedTensor {
 /// `isComplete` says that no watchable tensor was left out.
 void recordProbes(func::FuncOp function, ArrayRef<ProbedTensor> tensors,
                   bool isComplete);
+void forgetProbes(func::FuncOp function);
 bool isProbed(func::FuncOp function);
 bool isCompletelyProbed(func::FuncOp function);
 std::vector<ProbedTensor> listProbes(func::FuncOp function);

@@ -11,7 +11,10 @@ namespace hloc::runtime {
 Watcher::Watcher(SessionState &state, const Signature &signature,
                  const hloc_abi_debug_target &target, size_t entry)
     : state(state), signature(signature), target(target),
-      debugging(target.entries[entry]), table(debugging, target.debug_ops) {}
+      debugging(target.entries[entry]), table(debugging, target.debug_ops) {
+  if (onlyObserves())
+    this->signature.outputs.clear();
+}
 
 Status Watcher::load() {
   Result<Arenas> arenas = state.reserveArenas({debugging.probed, 1});

@@ -17,6 +17,8 @@ public:
 
   const ProbeTable &getProbes() const { return table; }
 
+  /// Whether its entry point has no outputs, and leaves all to the plain one.
+  bool onlyObserves() const { return debugging.only_observes; }
   /// Gives the entry point that the run numbered `run` is to use, with this as
   /// its observer.
   Result<Entry *> prepare(std::span<const hloc_watch> watches, int64_t run);
@@ -45,7 +47,7 @@ private:
   void report(const Sighting &sighting, const void *value);
 
   SessionState &state;
-  const Signature &signature;
+  Signature signature;
   const hloc_abi_debug_target &target;
   const hloc_abi_debug_entry &debugging;
   ProbeTable table;

@@ -288,6 +288,9 @@ typedef struct hloc_abi_debug_entry {
   const hloc_abi_probe *probes;
   int64_t num_sites;
   const hloc_abi_probe_site *sites;
+  /* If nonzero, `probed` writes no output and no variable, and the plain
+   * program runs after it. */
+  int64_t only_observes;
 } hloc_abi_debug_entry;
 
 typedef struct hloc_abi_debug_target {

@@ -142,3 +142,29 @@ unprobed = command("hloc", "compile", scan, "--emit", "optimized", *target)
 assert command("hloc", "compile", scan, "--emit", "optimized", "--probe", "*", *target).startswith(
     unprobed
 )
+
+# Written out, this loop has an FMA across trips, which a loop with probes in it cannot have.
+x = random.normal(size=1000).astype(np.float32)
+rounds = bench.write("""
+!v = tensor<1000xf32>
+!i = tensor<i32>
+func.func @main(%x: !v {jax.buffer_donor = true}, %c: !v) -> !v {
+  %zero = stablehlo.constant dense<0> : !i
+  %one = stablehlo.constant dense<1> : !i
+  %four = stablehlo.constant dense<4> : !i
+  %r:2 = stablehlo.while(%i = %zero, %y = %x) : !i, !v
+  cond {
+    %more = stablehlo.compare LT, %i, %four : (!i, !i) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %next = stablehlo.add %i, %one : !i
+    %sum = stablehlo.add %y, %c : !v
+    %product = stablehlo.multiply %sum, %c : !v
+    stablehlo.return %next, %product : !i, !v
+  }
+  return %r#1 : !v
+}""")
+bench.run(rounds, inputs=[x, x[::-1]])
+(plain,) = bench.results()
+bench.record(rounds, "--watch", "*=nan_count", inputs=[x, x[::-1]])
+assert is_same(bench.results()[0], plain)

@@ -7,10 +7,10 @@ import numpy as np
 from harness import assert_close, run
 
 
-def check(body, inputs, expected, before=""):
+def check(body, inputs, expected, before="", rtol=0):
     results = run(f"HloModule m\n{before}\nENTRY e {{\n{body}\n}}", *inputs)
     for actual, wanted in zip(results, expected, strict=True):
-        assert_close(actual, np.asarray(wanted))
+        assert_close(actual, np.asarray(wanted), rtol)
 
 
 def refuse(body, message):
@@ -97,4 +97,26 @@ refuse(
     'y = f32[] custom-call(x), custom_call_target="mine", metadata={op_name="a/b" '
     'source_file="net.py" source_line=7}',
     "in a/b, at net.py:7",
+)
+
+# What XLA prints since JAX 0.12: a total order, and elements of tuples as operands.
+check(
+    """x = f32[3] parameter(0)  y = f32[3] parameter(1)
+       t = (f32[3], f32[3]) tuple(x, y)
+       total = pred[3] compare(%t#0, %t#1), direction=LT, order=TOTAL
+       partial = pred[3] compare(x, y), direction=LT, order=PARTIAL
+       ROOT r = (pred[3], pred[3]) tuple(total, partial)""",
+    [np.float32([-0.0, 1, 2]), np.float32([0, np.nan, 1])],
+    [[True, True, False], [False, False, False]],
+)
+refuse("y = f32[2,3] negate(%x#1)", "'x' has no such element")
+refuse("y = pred[2,3] compare(x, x), direction=LT, order=ODD", "cannot have the order 'ODD'")
+check(
+    """x = f32[2] parameter(0)
+       g = f32[2] custom-call(x), custom_call_target="cpu_lgamma_ffi"
+       d = f32[2] custom-call(x), custom_call_target="cu_digamma_ffi"
+       ROOT t = (f32[2], f32[2]) tuple(g, d)""",
+    [np.float32([3, 0.5])],
+    [np.log(np.float32([2, np.pi**0.5])), np.float32([1.5, -np.log(4)]) - np.float32(np.euler_gamma)],
+    rtol=1e-5,
 )

@@ -188,6 +188,12 @@ class State(Case):
         other(shear)
         self.assertEqual([one.variables["power"][0, 2] for one in (model, other)], [4, 6])
 
+    def test_seeds(self):
+        model = hloc.compile(SOURCE / "test/lit/e2e/Inputs/uniform.mlir", device=DEVICE)
+        draws = [list(model.bind(seed=seed)()) for seed in (7, 7, 8, None, None)]
+        self.assertEqual([draws.index(draw) for draw in draws], [0, 0, 2, 3, 4])
+        self.assertRaises(hloc.InvalidArgumentError, model.bind, seed=-1)
+
     def test_solver_status(self):
         model = hloc.compile(
             """func.func @main(%a: tensor<2x1x1xf32>) -> tensor<2x1x1xf32> {

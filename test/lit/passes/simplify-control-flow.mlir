@@ -49,3 +49,29 @@ func.func @a_negative_index_takes_the_last_branch(%x: tensor<f32>, %y: tensor<f3
       : (tensor<i32>) -> tensor<f32>
   return %r : tensor<f32>
 }
+
+// CHECK-LABEL: func @a_counter_is_checked_only_against_what_it_may_reach(
+// CHECK-NOT:     "in range"
+// CHECK:         hloc.check {{.*}} "may fail"
+// CHECK-NOT:     "in range"
+func.func @a_counter_is_checked_only_against_what_it_may_reach() {
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %one = stablehlo.constant dense<1> : tensor<i32>
+  %last = stablehlo.constant dense<99> : tensor<i32>
+  %limit = stablehlo.constant dense<100> : tensor<i32>
+  %r = stablehlo.while(%i = %zero) : tensor<i32>
+  cond {
+    %more = stablehlo.compare LT, %i, %limit : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %above = stablehlo.compare GE, %i, %zero : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    %below = stablehlo.compare LT, %i, %limit : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    %early = stablehlo.compare LT, %i, %last : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    hloc.check %above, "in range" : tensor<i1>
+    hloc.check %early, "may fail" : tensor<i1>
+    hloc.check %below, "in range" : tensor<i1>
+    %next = stablehlo.add %i, %one : tensor<i32>
+    stablehlo.return %next : tensor<i32>
+  }
+  return
+}
