@@ -1,8 +1,8 @@
 // The headers that make files slow to compile. Every file still includes what
 // it uses.
 
-#include "ir/Hloc.h"
-#include "ir/Stablehlo.h"
+#include "ir/hloc/Hloc.h"
+#include "ir/stablehlo/Stablehlo.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/DialectImplementation.h"

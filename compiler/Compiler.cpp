@@ -12,8 +12,8 @@
 #include "compiler/import/Signature.h"
 #include "compiler/import/jax/Platforms.h"
 #include "compiler/import/tensorflow/Importer.h"
-#include "ir/Annotations.h"
-#include "passes/Passes.h"
+#include "ir/hloc/Annotations.h"
+#include "passes/common/Passes.h"
 #include "passes/probes/GraphTensors.h"
 
 #include "mlir/IR/Verifier.h"

@@ -1,5 +1,5 @@
 #include "compiler/Diagnostics.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

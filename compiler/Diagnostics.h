@@ -1,7 +1,7 @@
 #ifndef HLOC_COMPILER_DIAGNOSTICS_H
 #define HLOC_COMPILER_DIAGNOSTICS_H
 
-#include "ir/Support.h"
+#include "ir/base/Support.h"
 
 #include "absl/status/status.h"
 

@@ -1,6 +1,6 @@
 #include "compiler/Pipeline.h"
 #include "compiler/import/ImportPasses.h"
-#include "passes/Passes.h"
+#include "passes/common/Passes.h"
 
 namespace hloc {
 
@@ -10,6 +10,9 @@ void addOptimizationPasses(OpPassManager &passes, const Target &target,
     passes.addPass(createSimplifyPass());
     passes.addPass(createInsertTransfersPass());
   };
+  auto verify = [&](Phase phase) {
+    passes.addPass(createVerifyPhasePass({phase}));
+  };
   passes.addPass(createAssignDevicesPass(
       {.device = target.getDevice(),
        .rules = {options.placeRules.begin(), options.placeRules.end()},
@@ -18,6 +21,7 @@ void addOptimizationPasses(OpPassManager &passes, const Target &target,
   simplify();
   passes.addPass(createRecordStatusPass());
   passes.addPass(createInsertTransfersPass());
+  verify(Phase::Placed);
 
   bool usesLibraries = options.libraries != LibraryUse::Never;
   bool always = options.libraries == LibraryUse::Always;
@@ -46,21 +50,22 @@ void addOptimizationPasses(OpPassManager &passes, const Target &target,
                                .registers = target.cpu.vectorRegisters}));
   passes.addPass(createSplitReductionsPass());
   simplify();
+  verify(Phase::Lowered);
 
   passes.addPass(createKeepContractionsPass());
   passes.addPass(createDropResultsPass());
   passes.addPass(createMergeReductionsPass());
   passes.addPass(createFusePass());
-  passes.addPass(
-      createChainRowsPass({.vectorBytes = target.cpu.vectorBytes,
-                           .registers = target.cpu.vectorRegisters}));
+  passes.addPass(createChainRowsPass());
+  verify(Phase::Fused);
+
   passes.addPass(createDoubleLoopsPass());
   passes.addPass(createSchedulePass());
   passes.addPass(createInsertCopiesPass());
   passes.addPass(createAssignBuffersPass());
   passes.addPass(createGroupKernelsPass());
   passes.addPass(createPackBuffersPass());
-  passes.addPass(createVerifySchedulePass());
+  verify(Phase::Scheduled);
 }
 
 } // namespace hloc

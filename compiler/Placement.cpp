@@ -1,5 +1,5 @@
 #include "compiler/Placement.h"
-#include "ir/Names.h"
+#include "ir/base/Names.h"
 #include "passes/placement/DeviceNames.h"
 #include "passes/placement/Report.h"
 

@@ -1,6 +1,6 @@
 #include "compiler/Probing.h"
 #include "hloc/debug.h"
-#include "ir/Names.h"
+#include "ir/base/Names.h"
 
 namespace hloc {
 

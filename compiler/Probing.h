@@ -11,9 +11,6 @@
 
 namespace hloc {
 
-/// On a probed function: a sum of the hloc_debug_op that runs may ask for.
-constexpr StringLiteral kDebugOpsAttr = "hloc.debug_ops";
-
 /// The programs of one target, by what they are for.
 struct ProgramRoles {
   explicit ProgramRoles(ArrayRef<Program> group);

@@ -1,4 +1,4 @@
-hloc_tablegen(Passes.h.inc Passes.td -gen-pass-decls -name Hloc)
+hloc_tablegen(Passes.h.inc common/Passes.td -gen-pass-decls -name Hloc)
 add_custom_target(hloc_passes_generated DEPENDS ${generated})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

@@ -29,14 +29,15 @@ static llvm::Error describeFailure(StringRef path) {
   return llvm::createStringError("cannot write '" + path + "': " + cause);
 }
 
-static llvm::Error writeFiles(ArrayRef<Program> programs, StringRef name,
+static llvm::Error writeFiles(ArrayRef<Program> programs,
+                              const WeightPool &pool, StringRef name,
                               StringRef code, const ArtifactFiles &files) {
   std::string weights;
   llvm::raw_string_ostream weightsStream(weights);
-  writeWeightsObject(programs, name, weightsStream);
+  uint16_t machine = getElfMachine(programs[0].target.cpu);
+  writeWeightsObject(pool.getSize(), machine, name, weightsStream);
   llvm::Expected<std::string> image =
-      link({code, weights}, files.name, getWeightsOffsets(programs).back(),
-           getElfMachine(programs[0].target.cpu));
+      link({code, weights}, files.name, pool.getSize(), machine);
   if (!image)
     return image.takeError();
 
@@ -53,7 +54,7 @@ static llvm::Error writeFiles(ArrayRef<Program> programs, StringRef name,
   FileStream file(artifact);
   SealingStream stream(file);
   stream << *image;
-  writeWeights(programs, stream);
+  pool.write(stream);
   if (files.name.ends_with(".so"))
     stream.writeSeal();
   file.flush();
@@ -81,13 +82,14 @@ LogicalResult writeArtifact(MutableArrayRef<Program> programs,
     if (failed(emitTarget(group, *module)))
       return failure();
   std::string name = getModelName(files.name);
-  emitDescriptor(programs, name, /*isShared=*/files.name.ends_with(".so"),
+  WeightPool pool(programs);
+  emitDescriptor(programs, pool, name, /*isShared=*/files.name.ends_with(".so"),
                  *module);
   emitInfo(programs, name, *module);
   host.optimize(*module);
   std::string code = host.emit(*module, llvm::CodeGenFileType::ObjectFile);
 
-  if (llvm::Error error = writeFiles(programs, name, code, files))
+  if (llvm::Error error = writeFiles(programs, pool, name, code, files))
     return programs[0].emitError() << llvm::toString(std::move(error));
   return success();
 }

@@ -1,7 +1,7 @@
 #include "compiler/artifact/DebugTables.h"
 #include "compiler/Probing.h"
 #include "compiler/import/Signature.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 
 namespace hloc {
 
@@ -27,9 +27,9 @@ static Constant *describeProbe(RecordWriter &writer,
 static Constant *describeEntry(RecordWriter &writer, const ProgramRoles &roles,
                                size_t entry, ArrayRef<Constant *> described) {
   SmallVector<Constant *> names, locations, probes, sites;
-  for (FusionOp fusion : roles.plain[entry].fusions) {
-    names.push_back(writer.text(describeOp(fusion)));
-    locations.push_back(writer.text(getSourceLine(fusion.getLoc())));
+  for (Launch launch : roles.plain[entry].launches) {
+    names.push_back(writer.text(describeOp(launch)));
+    locations.push_back(writer.text(getSourceLine(launch->getLoc())));
   }
   for (LibraryCallOp call : roles.plain[entry].libraryCalls)
     locations.push_back(writer.text(getSourceLine(call.getLoc())));

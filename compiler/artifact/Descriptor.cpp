@@ -5,7 +5,7 @@
 #include "compiler/artifact/Weights.h"
 #include "compiler/import/Signature.h"
 #include "hloc/abi.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
@@ -52,8 +52,9 @@ static_assert(std::ranges::count(kSameRoutines, true) ==
 namespace {
 class DescriptorEmitter : RecordWriter {
 public:
-  DescriptorEmitter(llvm::Module &module, StringRef name)
-      : RecordWriter(module), name(name) {}
+  DescriptorEmitter(llvm::Module &module, const WeightPool &pool,
+                    StringRef name)
+      : RecordWriter(module), pool(pool), name(name) {}
 
   Constant *emit(ArrayRef<Program> programs) {
     auto *weights = cast<llvm::GlobalVariable>(
@@ -62,12 +63,8 @@ public:
     auto groups = groupByTarget(programs);
     variables = listVariables(groups[0]);
     SmallVector<Constant *> targets, entries, described;
-    Shape offsets = getWeightsOffsets(programs);
     for (ArrayRef<Program> group : groups)
-      targets.push_back(describeTarget(
-          group, weights,
-          ArrayRef(offsets).slice(group.begin() - programs.begin(),
-                                  group.size() + 1)));
+      targets.push_back(describeTarget(group, weights));
     ArrayRef<Program> plain = ProgramRoles(groups[0]).plain;
     for (const Program &program : plain)
       entries.push_back(describeEntry(program.function.get()));
@@ -121,13 +118,13 @@ private:
     return llvm::find(devices, device) - devices.begin();
   }
 
-  Constant *describeLaunch(const Program &program, FusionOp fusion) {
-    const KernelCall &call = program.kernels.getCall(fusion);
+  Constant *describeLaunch(const Program &program, Launch launch) {
+    const KernelCall &call = program.kernels.getCall(launch);
     LaunchShape shape =
-        isOnGpu(fusion) ? program.launchShapes[call.kernel] : LaunchShape{0, 0};
+        isOnGpu(launch) ? program.launchShapes[call.kernel] : LaunchShape{0, 0};
     return record<hloc_abi_launch>(
         text(program.kernels.getKernels()[call.kernel].name),
-        findDevice(getDevice(fusion.getResult(0))), shape.blocks, 1, 1,
+        findDevice(getDevice(launch->getResult(0))), shape.blocks, 1, 1,
         shape.threads, 1, 1, /*dynamic_shared_bytes=*/0, call.buffers.size(),
         numbers(call.buffers), shape.hasAddressTable);
   }
@@ -145,22 +142,21 @@ private:
         numbers(call.getParameters()));
   }
 
-  /// Its constants begin `constantsOffset` into those of the target.
-  Constant *describeProgram(const Program &program, int64_t constantsOffset) {
+  Constant *describeProgram(const Program &program) {
     func::FuncOp entry = program.function.get();
     SmallVector<Constant *> buffers, launches, calls, solvers;
     for (BufferAttr buffer : program.buffers) {
       int64_t place = buffer.getPlace();
       if (buffer.getKind() == BufferKind::Constant)
-        place += constantsOffset;
+        place = pool.getOffset(program, int64_t(buffers.size()));
       else if (buffer.getKind() == BufferKind::Variable)
         place = findVariable(entry, place);
       buffers.push_back(record<hloc_abi_buffer>(int(buffer.getKind()),
                                                 findDevice(buffer.getDevice()),
                                                 place, buffer.getSize()));
     }
-    for (FusionOp fusion : program.fusions)
-      launches.push_back(describeLaunch(program, fusion));
+    for (Launch launch : program.launches)
+      launches.push_back(describeLaunch(program, launch));
     for (LibraryCallOp call : program.libraryCalls)
       calls.push_back(describeLibraryCall(call));
     for (auto [i, result] : llvm::enumerate(entry.front().back().getOperands()))
@@ -177,15 +173,12 @@ private:
         solvers.size(), array(solvers));
   }
 
-  /// `offsets` says where in `weights` each program's constants begin, and
-  /// where the last end.
-  Constant *describeTarget(ArrayRef<Program> programs, Constant *weights,
-                           ArrayRef<int64_t> offsets) {
+  Constant *describeTarget(ArrayRef<Program> programs, Constant *weights) {
     const Target &target = programs[0].target;
     devices = listDevices(programs);
     SmallVector<Constant *> images, described;
-    for (auto [program, offset] : llvm::zip(programs, offsets))
-      described.push_back(describeProgram(program, offset - offsets[0]));
+    for (const Program &program : programs)
+      described.push_back(describeProgram(program));
     debugTargets.push_back(describeDebugging(*this, programs, described));
     described.truncate(ProgramRoles(programs).plain.size());
     Shape homes;
@@ -204,12 +197,11 @@ private:
         devices.size(),
         array(llvm::map_to_vector(
             devices, [&](StringRef device) { return text(device); })),
-        llvm::ConstantExpr::getGetElementPtr(b.getInt8Ty(), weights,
-                                             b.getInt64(offsets[0])),
-        offsets.back() - offsets[0], images.size(), array(images),
-        array(described), numbers(homes));
+        weights, pool.getSize(), images.size(), array(images), array(described),
+        numbers(homes));
   }
 
+  const WeightPool &pool;
   StringRef name;
   std::vector<Variable> variables;
   /// Of the target being described.
@@ -218,9 +210,10 @@ private:
 };
 } // namespace
 
-void emitDescriptor(ArrayRef<Program> programs, StringRef name, bool isShared,
-                    llvm::Module &module) {
-  llvm::Constant *descriptor = DescriptorEmitter(module, name).emit(programs);
+void emitDescriptor(ArrayRef<Program> programs, const WeightPool &pool,
+                    StringRef name, bool isShared, llvm::Module &module) {
+  llvm::Constant *descriptor =
+      DescriptorEmitter(module, pool, name).emit(programs);
   // For any processor: the runtime calls it to learn which the rest needs.
   auto *getter = llvm::Function::Create(
       llvm::FunctionType::get(descriptor->getType(), false),

@@ -1,14 +1,14 @@
 #ifndef HLOC_COMPILER_ARTIFACT_DESCRIPTOR_H
 #define HLOC_COMPILER_ARTIFACT_DESCRIPTOR_H
 
-#include "compiler/codegen/Program.h"
+#include "compiler/artifact/WeightPool.h"
 
 namespace hloc {
 
 /// Adds the hloc_artifact of hloc/abi.h, and NAME_artifact(), which returns it.
 /// The programs have had their code emitted.
-void emitDescriptor(ArrayRef<Program> programs, StringRef name, bool isShared,
-                    llvm::Module &module);
+void emitDescriptor(ArrayRef<Program> programs, const WeightPool &pool,
+                    StringRef name, bool isShared, llvm::Module &module);
 
 } // namespace hloc
 

@@ -1,6 +1,6 @@
 #include "compiler/artifact/Header.h"
 #include "compiler/import/Signature.h"
-#include "ir/Checks.h"
+#include "ir/stablehlo/Checks.h"
 #include "support/ArtifactFiles.h"
 
 #include "llvm/ADT/StringExtras.h"

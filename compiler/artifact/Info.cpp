@@ -3,8 +3,8 @@
 #include "compiler/artifact/Variables.h"
 #include "compiler/import/Signature.h"
 #include "hloc/abi.h"
-#include "ir/Annotations.h"
-#include "ir/ElementTypes.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/Annotations.h"
 #include "passes/fusion/Groups.h"
 #include "passes/placement/Report.h"
 
@@ -79,9 +79,9 @@ static Object describeEntry(func::FuncOp entry) {
 }
 
 /// Of its operands and results, whether or not it touches all of each.
-static int64_t countTensorBytes(FusionOp fusion) {
+static int64_t countTensorBytes(Operation *launch) {
   return llvm::sum_of(
-      llvm::map_range(getOperandsAndResults(fusion), getTensorBytes),
+      llvm::map_range(getOperandsAndResults(launch), getTensorBytes),
       int64_t{0});
 }
 
@@ -112,13 +112,12 @@ static void describeProgram(const Program &program, ArrayRef<GpuImage> images,
             {"constant_bytes", countConstantBytes(program, device)}});
 
   for (KernelInfo kernel : program.kernels.getKernels())
-    add("kernels",
-        Object{{"name", kernel.name},
-               {"assembled", describeRegisters(images, kernel.name)},
-               {"kind", stringifyKernelKind(kernel.fusion.getKind())},
-               {"calls", kernel.numCalls},
-               {"bytes", countTensorBytes(kernel.fusion)},
-               {"source", toText(describeOp(kernel.fusion))}});
+    add("kernels", Object{{"name", kernel.name},
+                          {"assembled", describeRegisters(images, kernel.name)},
+                          {"kind", cast<Launch>(kernel.launch).getKindName()},
+                          {"calls", kernel.numCalls},
+                          {"bytes", countTensorBytes(kernel.launch)},
+                          {"source", toText(describeOp(kernel.launch))}});
   for (LibraryCallOp call : program.libraryCalls)
     add("library_calls",
         Object{{"name", toText(describeOp(call))},

@@ -1,6 +1,6 @@
 #include "compiler/artifact/Variables.h"
 #include "compiler/import/Signature.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 
 #include "llvm/ADT/MapVector.h"
 

@@ -1,7 +1,5 @@
 #include "compiler/artifact/Weights.h"
 #include "hloc/abi.h"
-#include "ir/Annotations.h"
-#include "ir/Constants.h"
 
 #include "llvm/BinaryFormat/ELF.h"
 
@@ -23,38 +21,12 @@ std::string getWeightsSymbol(StringRef model) {
   return (model + "_weights").str();
 }
 
-Shape getWeightsOffsets(ArrayRef<Program> programs) {
-  Shape offsets = {0};
-  for (const Program &program : programs)
-    offsets.push_back(llvm::alignTo(
-        offsets.back() + program.getExtent(BufferKind::Constant), kAlignment));
-  return offsets;
-}
-
-static void padTo(llvm::raw_ostream &stream, uint64_t position) {
-  stream.write_zeros(position - stream.tell());
-}
-
 template <typename Record>
 static void writeRecord(llvm::raw_ostream &stream, const Record &record) {
   stream.write(reinterpret_cast<const char *>(&record), sizeof(record));
 }
 
-static void writeConstants(const Program &program, llvm::raw_ostream &stream) {
-  uint64_t start = stream.tell();
-  // Buffer assignment placed them in this order.
-  program.function.get().walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (auto constant = dyn_cast<ConstantOp>(op)) {
-      std::vector<char> storage;
-      ArrayRef<char> bytes = *getBytes(constant.getValue(), storage);
-      padTo(stream, start + program.buffers[getBuffer(constant)].getPlace());
-      stream.write(bytes.data(), bytes.size());
-    }
-    return isa<FusionOp>(op) ? WalkResult::skip() : WalkResult::advance();
-  });
-}
-
-void writeWeightsObject(ArrayRef<Program> programs, StringRef model,
+void writeWeightsObject(uint64_t dataSize, uint16_t machine, StringRef model,
                         llvm::raw_ostream &stream) {
   enum Section { kNull, kData, kSymbols, kStrings, kStackNote, kNumSections };
   std::string strings(1, '\0');
@@ -62,9 +34,6 @@ void writeWeightsObject(ArrayRef<Program> programs, StringRef model,
     strings += text.str() + '\0';
     return Elf64_Word(strings.size() - text.size() - 1);
   };
-  Shape offsets = getWeightsOffsets(programs);
-  uint64_t dataSize = offsets.back();
-  uint16_t machine = getElfMachine(programs[0].target.cpu);
 
   Elf64_Sym symbols[2] = {};
   symbols[1] = {
@@ -158,15 +127,6 @@ void placeWeightsAtEnd(std::string &image) {
                                   });
       });
   image.resize(end);
-}
-
-void writeWeights(ArrayRef<Program> programs, llvm::raw_ostream &stream) {
-  uint64_t start = stream.tell();
-  Shape offsets = getWeightsOffsets(programs);
-  for (auto [program, end] : llvm::zip(programs, llvm::drop_begin(offsets))) {
-    writeConstants(program, stream);
-    padTo(stream, start + end);
-  }
 }
 
 } // namespace hloc

@@ -13,19 +13,13 @@ uint16_t getElfMachine(const CpuTarget &cpu);
 
 std::string getWeightsSymbol(StringRef model);
 
-/// Where each program's constants begin; then the size of them all.
-Shape getWeightsOffsets(ArrayRef<Program> programs);
-
 /// An ELF object that defines the symbol, in a section with no content.
-void writeWeightsObject(ArrayRef<Program> programs, StringRef model,
+void writeWeightsObject(uint64_t dataSize, uint16_t machine, StringRef model,
                         llvm::raw_ostream &stream);
 
 /// Makes `image`, an ELF file linked from that object, take the content of that
 /// section from what follows it.
 void placeWeightsAtEnd(std::string &image);
-
-/// That content.
-void writeWeights(ArrayRef<Program> programs, llvm::raw_ostream &stream);
 
 } // namespace hloc
 

@@ -3,7 +3,7 @@
 #ifndef HLOC_COMPILER_CODEGEN_COLLAPSELOOPS_H
 #define HLOC_COMPILER_CODEGEN_COLLAPSELOOPS_H
 
-#include "ir/Indexing.h"
+#include "ir/analysis/Indexing.h"
 
 namespace hloc {
 

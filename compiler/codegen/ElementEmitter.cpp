@@ -1,7 +1,7 @@
 #include "compiler/codegen/ElementEmitter.h"
 #include "compiler/codegen/scalar/Pointwise.h"
-#include "ir/Annotations.h"
-#include "ir/Constants.h"
+#include "ir/hloc/Annotations.h"
+#include "ir/stablehlo/Constants.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -48,7 +48,7 @@ ElementEmitter::Scoped ElementEmitter::compute(Value value,
     return {getSplatElement(b, splat), nest.getRoot()};
   if (op->hasTrait<View>())
     return emitScoped(op->getOperand(0), mapView(nest.indices, op, index));
-  if (op->hasAttr(kRowCachedAttr))
+  if (isa<RowCacheOp>(op))
     return emitFromRowCache(op, index);
   if (op->hasTrait<Pointwise>() || isa<BitcastConvertOp>(op))
     return emitPointwiseOp(op, index);
@@ -87,25 +87,25 @@ ElementEmitter::emitPointwiseOp(Operation *op, ArrayRef<IndexExpr> index) {
 
 ElementEmitter::Scoped
 ElementEmitter::emitFromRowCache(Operation *op, ArrayRef<IndexExpr> index) {
-  Value value = op->getResult(0);
+  Value value = op->getOperand(0);
   int64_t length = sizeOf(value) / numRows;
   IndexExpr column =
       linearize(nest.indices, index, shapeOf(value)) - row * length;
   if (!column.getRange().isWithin(0, length))
-    return emitPointwiseOp(op, index);
+    return emitScoped(value, index);
 
   auto [cache, filledIn] = rowCaches.lookup(op);
   if (!filledIn || !filledIn->isOpen) {
     Visit visit(nest, nest.getScopeOf(row));
     cache = Memory::allocate(nest, elementOf(value), length);
-    nest.forEachVector(
-        length, mapping.getWidth(work, 2), {},
-        [&](IndexExpr at, const Elements &) {
-          prefetchNextRow(at);
-          Index filled = delinearize(row * length + at, shapeOf(value));
-          cache.store(nest, at, emitPointwiseOp(op, filled).element);
-          return Elements();
-        });
+    nest.forEachVector(length, mapping.getWidth(work, 2), {},
+                       [&](IndexExpr at, const Elements &) {
+                         prefetchNextRow(at);
+                         Index filled =
+                             delinearize(row * length + at, shapeOf(value));
+                         cache.store(nest, at, emit(value, filled));
+                         return Elements();
+                       });
     streamedInputs = {};
     rowCaches[op] = {cache, nest.getScope()};
   }

@@ -7,7 +7,7 @@
 
 #include "compiler/codegen/CollapseLoops.h"
 #include "compiler/codegen/ElementEmitter.h"
-#include "ir/Reductions.h"
+#include "ir/analysis/Reductions.h"
 
 #include "llvm/Analysis/VectorUtils.h"
 

@@ -7,7 +7,7 @@
 // ones are adjacent, each run of them is.
 
 #include "compiler/codegen/KernelEmitter.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 
 namespace hloc {
 
@@ -98,7 +98,7 @@ void emitScatterKernel(KernelEmitter &kernel) {
   size_t numWindows = 0;
   Shape parallel = getIndependentDims(SliceIndexing(op), numWindows);
   Shape serial = otherDims(shape.size(), parallel);
-  if (op->hasAttr(kGroupedAttr)) {
+  if (op.getGrouped()) {
     bool hasLanes = llvm::is_contained(parallel, int64_t(shape.size()) - 1);
     return kernel.mapping.forEachElement(
         shape, hasLanes ? kernel.mapping.getWidth(kernel.work, 1) : 1,

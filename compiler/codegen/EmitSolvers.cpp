@@ -4,7 +4,7 @@
 
 #include "compiler/codegen/KernelEmitter.h"
 #include "compiler/codegen/scalar/Pointwise.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 
 namespace hloc {
 

@@ -5,7 +5,7 @@
 // block in shared memory.
 
 #include "compiler/codegen/KernelEmitter.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 
 namespace hloc {
 

@@ -1,7 +1,7 @@
 #include "compiler/codegen/KernelEmitter.h"
 #include "compiler/codegen/CollapseLoops.h"
-#include "ir/Annotations.h"
-#include "ir/Reductions.h"
+#include "ir/analysis/Reductions.h"
+#include "ir/hloc/Annotations.h"
 #include "passes/fusion/Groups.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -22,7 +22,7 @@ constexpr int64_t kMinOverlappedElements = 16384;
 constexpr double kMaxOverlappedCode = 256;
 
 static double estimateElementCost(Operation &op) {
-  if (op.hasTrait<View>() || isa<ConstantOp>(op))
+  if (op.hasTrait<View>() || isa<ConstantOp, RowCacheOp>(op))
     return 0;
   return op.hasTrait<Expensive>() ? kExpensiveCost : 1;
 }
@@ -285,10 +285,7 @@ void emitKernel(KernelEmitter &kernel) {
   case KernelKind::Sort:
     return emitSortKernel(kernel);
   case KernelKind::Matmul:
-  case KernelKind::Sequence:
-  case KernelKind::Batch:
-  case KernelKind::Parallel:
-    llvm_unreachable("each backend has its own code for these");
+    llvm::reportFatalInternalError("each backend has its own matmul");
   }
 }
 

@@ -45,7 +45,7 @@ struct KernelEmitter {
   ElementEmitter elements;
 };
 
-/// Every kind but matmuls and groups, which each target arranges by itself.
+/// Every kind but matmuls, which each target arranges by itself.
 void emitKernel(KernelEmitter &kernel);
 
 /// A loop kernel over `domain`, in square tiles of `dim` and the last

@@ -1,6 +1,6 @@
 #include "compiler/codegen/KernelTable.h"
 #include "hloc/abi.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 #include "passes/fusion/Groups.h"
 
 #include "llvm/IR/Function.h"
@@ -15,14 +15,13 @@ SmallVector<BufferAttr> getBufferTable(func::FuncOp function) {
 }
 
 /// The values whose buffers a kernel is given.
-static SmallVector<Value> getParameterValues(FusionOp fusion) {
-  SmallVector<Value> values = getOperandsAndResults(fusion);
-  if (!isGroup(fusion))
+static SmallVector<Value> getParameterValues(Launch launch) {
+  SmallVector<Value> values = getOperandsAndResults(launch);
+  auto group = dyn_cast<GroupOp>(*launch);
+  if (!group)
     return values;
-  ArrayRef<int64_t> onChip =
-      fusion->getAttrOfType<DenseI64ArrayAttr>(kOnChipAttr);
-  for (auto [buffer, value] : listBuffers(fusion))
-    if (!llvm::is_contained(onChip, buffer))
+  for (auto [buffer, value] : listBuffers(group))
+    if (!llvm::is_contained(group.getOnChip(), buffer))
       values.push_back(value);
   return values;
 }
@@ -35,9 +34,9 @@ static int64_t getAlignment(BufferAttr buffer, Value value, bool isGpu) {
                : getElementBytes(getPartType(elementOf(value)));
 }
 
-static size_t hashBody(FusionOp fusion) {
-  llvm::hash_code hash = llvm::hash_combine_range(fusion.getOperandTypes());
-  fusion.getBody().walk([&](Operation *op) {
+static size_t hashBody(Launch launch) {
+  llvm::hash_code hash = llvm::hash_combine_range(launch->getOperandTypes());
+  launch.getBody().walk([&](Operation *op) {
     hash =
         llvm::hash_combine(hash, OperationEquivalence::computeHash(
                                      op, OperationEquivalence::ignoreHashValue,
@@ -48,28 +47,28 @@ static size_t hashBody(FusionOp fusion) {
 }
 
 static bool isSameCode(KernelInfo &a, KernelInfo &b) {
-  return !isGroup(a.fusion) && a.parameters == b.parameters &&
+  return !isa<GroupOp>(a.launch) && a.parameters == b.parameters &&
          a.alignments == b.alignments &&
-         isOnGpu(a.fusion) == isOnGpu(b.fusion) &&
-         a.fusion.getKind() == b.fusion.getKind() &&
-         a.fusion.getRowRank() == b.fusion.getRowRank() &&
+         isOnGpu(a.launch) == isOnGpu(b.launch) &&
+         a.launch->getPropertiesAsAttribute() ==
+             b.launch->getPropertiesAsAttribute() &&
          OperationEquivalence::isRegionEquivalentTo(
-             &a.fusion.getBody(), &b.fusion.getBody(),
+             &a.launch->getRegion(0), &b.launch->getRegion(0),
              OperationEquivalence::IgnoreLocations);
 }
 
 KernelTable::KernelTable(func::FuncOp function, size_t firstNumber) {
   SmallVector<BufferAttr> buffers = getBufferTable(function);
   std::unordered_map<size_t, SmallVector<size_t, 1>> byHash;
-  function.walk([&](FusionOp fusion) {
-    if (fusion->getParentOfType<FusionOp>())
+  function.walk([&](Launch launch) {
+    if (launch->getParentOfType<Launch>())
       return;
-    KernelInfo kernel = {(stringifyKernelKind(fusion.getKind()) + "_" +
-                          Twine(firstNumber + kernels.size()))
-                             .str(),
-                         fusion};
+    KernelInfo kernel = {
+        (launch.getKindName() + "_" + Twine(firstNumber + kernels.size()))
+            .str(),
+        launch};
     KernelCall call = {kernels.size(), {}};
-    for (Value value : getParameterValues(fusion)) {
+    for (Value value : getParameterValues(launch)) {
       int64_t buffer = getBuffer(value);
       size_t parameter =
           llvm::find(call.buffers, buffer) - call.buffers.begin();
@@ -78,10 +77,10 @@ KernelTable::KernelTable(func::FuncOp function, size_t firstNumber) {
         continue;
       call.buffers.push_back(buffer);
       kernel.alignments.push_back(
-          getAlignment(buffers[buffer], value, isOnGpu(fusion)));
+          getAlignment(buffers[buffer], value, isOnGpu(launch)));
     }
 
-    SmallVector<size_t, 1> &similar = byHash[hashBody(fusion)];
+    SmallVector<size_t, 1> &similar = byHash[hashBody(launch)];
     auto *twin = llvm::find_if(similar, [&](size_t other) {
       return isSameCode(kernels[other], kernel);
     });
@@ -92,14 +91,14 @@ KernelTable::KernelTable(func::FuncOp function, size_t firstNumber) {
       kernels.push_back(kernel);
     }
     ++kernels[call.kernel].numCalls;
-    calls[fusion] = call;
+    calls[launch] = call;
   });
 }
 
 SmallVector<Memory> KernelInfo::getMemories(llvm::Function *function) const {
   SmallVector<Memory> memories;
   for (auto [value, parameter] :
-       llvm::zip(getOperandsAndResults(fusion), parameters)) {
+       llvm::zip(getOperandsAndResults(launch), parameters)) {
     function->addParamAttr(parameter, llvm::Attribute::NoAlias);
     memories.push_back({function->getArg(parameter), elementOf(value),
                         sizeOf(value), alignments[parameter]});

@@ -12,8 +12,8 @@ namespace hloc {
 struct KernelInfo {
   /// Valid as a symbol on every target.
   std::string name;
-  /// The first of the fusions that it serves.
-  FusionOp fusion;
+  /// The first of the launches that it serves.
+  Operation *launch;
   /// For each operand and then each result, its parameter. Those in one buffer
   /// share a parameter, so no two parameters alias.
   SmallVector<unsigned> parameters;
@@ -39,7 +39,9 @@ public:
   KernelTable(func::FuncOp function, size_t firstNumber);
 
   ArrayRef<KernelInfo> getKernels() const { return kernels; }
-  const KernelCall &getCall(FusionOp fusion) const { return calls.at(fusion); }
+  const KernelCall &getCall(Operation *launch) const {
+    return calls.at(launch);
+  }
 
 private:
   std::vector<KernelInfo> kernels;

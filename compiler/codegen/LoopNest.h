@@ -14,7 +14,7 @@
 #define HLOC_COMPILER_CODEGEN_LOOPNEST_H
 
 #include "compiler/codegen/scalar/Element.h"
-#include "ir/Indexing.h"
+#include "ir/analysis/Indexing.h"
 
 namespace hloc {
 

@@ -1,5 +1,5 @@
 #include "compiler/codegen/Program.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 
 namespace hloc {
 
@@ -7,9 +7,9 @@ Program::Program(Target target, OwningOpRef<func::FuncOp> scheduled,
                  size_t firstKernel)
     : target(std::move(target)), function(std::move(scheduled)),
       buffers(getBufferTable(*function)), kernels(*function, firstKernel) {
-  function->walk([&](FusionOp op) {
-    if (!op->getParentOfType<FusionOp>())
-      fusions.push_back(op);
+  function->walk([&](Launch op) {
+    if (!op->getParentOfType<Launch>())
+      launches.push_back(op);
   });
   function->walk([&](LibraryCallOp op) { libraryCalls.push_back(op); });
 }

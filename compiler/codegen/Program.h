@@ -40,7 +40,7 @@ struct Program {
   SmallVector<BufferAttr> buffers;
   KernelTable kernels;
   /// In program order, which numbers them for the runtime.
-  SmallVector<FusionOp> fusions;
+  SmallVector<Launch> launches;
   SmallVector<LibraryCallOp> libraryCalls;
 
   /// Code generation fills these in. There is a shape for each kernel, and the

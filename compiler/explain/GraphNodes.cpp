@@ -1,5 +1,5 @@
 #include "compiler/explain/GraphNodes.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 
 namespace hloc {
 

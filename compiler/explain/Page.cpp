@@ -1,7 +1,7 @@
 #include "compiler/explain/Page.h"
 #include "compiler/explain/Graphviz.h"
 #include "compiler/explain/Steps.h"
-#include "ir/ElementTypes.h"
+#include "ir/base/ElementTypes.h"
 #include "passes/placement/Report.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -1,6 +1,6 @@
 #include "compiler/explain/Steps.h"
 #include "compiler/explain/GraphNodes.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 #include "passes/buffers/Timeline.h"
 #include "passes/fusion/Groups.h"
 
@@ -18,7 +18,7 @@ public:
   void addSteps() {
     for (Operation *op : timeline.ops) {
       stepsBefore.push_back(int64_t(result.steps.size()));
-      if (isa<FusionOp, LibraryCallOp, CopyOp>(op))
+      if (isa<Launch, LibraryCallOp, CopyOp>(op))
         addStep(op);
     }
     stepsBefore.push_back(int64_t(result.steps.size()));
@@ -34,10 +34,10 @@ public:
     };
     for (Value value : timeline.values)
       include(value, timeline.getLifetime(value));
-    for (FusionOp fusion : program.fusions)
-      if (isGroup(fusion))
-        for (auto [buffer, value] : listBuffers(fusion))
-          include(value, timeline.getTime(fusion));
+    for (Launch launch : program.launches)
+      if (isa<GroupOp>(launch))
+        for (auto [buffer, value] : listBuffers(launch))
+          include(value, timeline.getTime(launch));
 
     for (auto [buffer, lifetime, maker] :
          llvm::zip(program.buffers, lifetimes, makers)) {
@@ -61,10 +61,10 @@ private:
                  isa<CopyOp>(op) ? "" : toUtf8(getSourceLine(op->getLoc()))},
                 {"device", getDevice(op->getResult(0))},
                 {"isInLoop", bool(op->getParentOfType<WhileOp>())}};
-    if (auto fusion = dyn_cast<FusionOp>(op)) {
+    if (auto launch = dyn_cast<Launch>(op)) {
       step["kind"] = "kernel";
       step["title"] =
-          program.kernels.getKernels()[program.kernels.getCall(fusion).kernel]
+          program.kernels.getKernels()[program.kernels.getCall(launch).kernel]
               .name;
     } else if (auto call = dyn_cast<LibraryCallOp>(op)) {
       step["kind"] = "library call";
@@ -75,7 +75,7 @@ private:
     }
     result.steps.push_back(std::move(step));
     op->walk([&](Operation *inner) {
-      if (getTag(inner) < 0 || isa<FusionOp, ConstantOp, ReturnOp>(inner))
+      if (getTag(inner) < 0 || isa<Launch, ConstantOp, ReturnOp>(inner))
         return;
       Shape &steps = result.byTag[getTag(inner)];
       if (steps.empty() || steps.back() != number)

@@ -1,7 +1,7 @@
 #ifndef HLOC_COMPILER_IMPORT_BOOLEANHEX_H
 #define HLOC_COMPILER_IMPORT_BOOLEANHEX_H
 
-#include "ir/Support.h"
+#include "ir/base/Support.h"
 
 namespace hloc {
 

@@ -3,11 +3,11 @@
 
 #include "compiler/import/ImportPasses.h"
 #include "compiler/import/Refusals.h"
-#include "ir/Constants.h"
-#include "ir/ElementTypes.h"
-#include "ir/ImportOps.h"
-#include "ir/Indexing.h"
-#include "ir/ProbeOps.h"
+#include "ir/analysis/Indexing.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/ProbeOps.h"
+#include "ir/stablehlo/Constants.h"
+#include "ir/stablehlo/ImportOps.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -54,7 +54,10 @@ static std::string findProblem(Operation *op) {
     return describeRefusal(op);
   if (std::string problem = findTypeProblem(op); !problem.empty())
     return problem;
-  if (!hasLowering(op))
+  for (StringRef own : {"trip_count", "grouped"})
+    if (op->getInherentAttr(own).value_or(nullptr))
+      return describeUnknown("the attribute '" + own + "'");
+  if (!hasLowering(op) || isa<UnroundedMulOp>(op))
     return describeRefusal(op);
   if (isInScalarRegion(op) && !isScalarOp(op))
     return llvm::formatv(

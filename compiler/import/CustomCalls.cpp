@@ -4,8 +4,8 @@
 #include "compiler/import/CallOptions.h"
 #include "compiler/import/Refusals.h"
 #include "compiler/import/expand/Expansion.h"
-#include "ir/Checks.h"
-#include "ir/ElementTypes.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/stablehlo/Checks.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"

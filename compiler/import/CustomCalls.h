@@ -1,7 +1,7 @@
 #ifndef HLOC_COMPILER_IMPORT_CUSTOMCALLS_H
 #define HLOC_COMPILER_IMPORT_CUSTOMCALLS_H
 
-#include "passes/Rewriting.h"
+#include "passes/common/Rewriting.h"
 
 namespace hloc {
 

@@ -1,5 +1,5 @@
 #include "compiler/import/FlattenSignature.h"
-#include "ir/ImportOps.h"
+#include "ir/stablehlo/ImportOps.h"
 
 namespace hloc {
 

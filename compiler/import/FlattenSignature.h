@@ -1,7 +1,7 @@
 #ifndef HLOC_COMPILER_IMPORT_FLATTENSIGNATURE_H
 #define HLOC_COMPILER_IMPORT_FLATTENSIGNATURE_H
 
-#include "ir/Support.h"
+#include "ir/base/Support.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 

@@ -8,7 +8,7 @@
 // whose own signature is flat.
 
 #include "compiler/import/ImportPasses.h"
-#include "ir/ImportOps.h"
+#include "ir/stablehlo/ImportOps.h"
 
 namespace hloc {
 #define GEN_PASS_DEF_FLATTENTUPLESPASS

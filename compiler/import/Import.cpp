@@ -11,8 +11,8 @@
 #include "compiler/import/jax/Sharding.h"
 #include "compiler/import/shapes/ScalarOps.h"
 #include "compiler/import/vhlo/Reader.h"
-#include "ir/Annotations.h"
-#include "ir/Chlo.h"
+#include "ir/chlo/Chlo.h"
+#include "ir/hloc/Annotations.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"

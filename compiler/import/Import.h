@@ -3,7 +3,7 @@
 #ifndef HLOC_COMPILER_IMPORT_IMPORT_H
 #define HLOC_COMPILER_IMPORT_IMPORT_H
 
-#include "ir/Support.h"
+#include "ir/base/Support.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"

@@ -1,8 +1,8 @@
 #ifndef HLOC_COMPILER_IMPORT_IMPORTPASSES_H
 #define HLOC_COMPILER_IMPORT_IMPORTPASSES_H
 
-#include "ir/Chlo.h"
-#include "ir/Hloc.h"
+#include "ir/chlo/Chlo.h"
+#include "ir/hloc/Hloc.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"

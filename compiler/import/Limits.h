@@ -4,7 +4,7 @@
 #ifndef HLOC_COMPILER_IMPORT_LIMITS_H
 #define HLOC_COMPILER_IMPORT_LIMITS_H
 
-#include "ir/Support.h"
+#include "ir/base/Support.h"
 
 namespace hloc {
 

@@ -3,7 +3,7 @@
 #include "compiler/import/CustomCalls.h"
 #include "compiler/import/ImportPasses.h"
 #include "compiler/import/Refusals.h"
-#include "ir/Chlo.h"
+#include "ir/chlo/Chlo.h"
 
 namespace hloc {
 #define GEN_PASS_DEF_LISTOPSPASS

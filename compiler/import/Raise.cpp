@@ -9,9 +9,9 @@
 
 #include "compiler/import/CustomCalls.h"
 #include "compiler/import/ImportPasses.h"
-#include "ir/Chlo.h"
-#include "ir/Dims.h"
-#include "ir/ElementTypes.h"
+#include "ir/base/Dims.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/chlo/Chlo.h"
 
 #include "mlir/Pass/PassManager.h"
 

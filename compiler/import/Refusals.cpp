@@ -1,7 +1,7 @@
 #include "compiler/import/Refusals.h"
 #include "compiler/import/CustomCalls.h"
 #include "compiler/import/Limits.h"
-#include "ir/ElementTypes.h"
+#include "ir/base/ElementTypes.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/FormatVariadic.h"

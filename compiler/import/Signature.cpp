@@ -1,9 +1,9 @@
 #include "compiler/import/Signature.h"
 #include "compiler/import/FlattenSignature.h"
-#include "ir/Annotations.h"
-#include "ir/Checks.h"
-#include "ir/Constants.h"
-#include "ir/ElementTypes.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/Annotations.h"
+#include "ir/stablehlo/Checks.h"
+#include "ir/stablehlo/Constants.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"

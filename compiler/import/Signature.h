@@ -4,7 +4,7 @@
 #define HLOC_COMPILER_IMPORT_SIGNATURE_H
 
 #include "compiler/Compiler.h"
-#include "ir/Support.h"
+#include "ir/base/Support.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 

@@ -1,7 +1,7 @@
 #include "compiler/import/SolverCall.h"
 #include "compiler/import/CallOptions.h"
-#include "ir/Checks.h"
-#include "ir/Solvers.h"
+#include "ir/hloc/Solvers.h"
+#include "ir/stablehlo/Checks.h"
 
 #include "llvm/Support/Endian.h"
 

@@ -12,7 +12,7 @@
 #ifndef HLOC_COMPILER_IMPORT_SOLVERCALL_H
 #define HLOC_COMPILER_IMPORT_SOLVERCALL_H
 
-#include "passes/Rewriting.h"
+#include "passes/common/Rewriting.h"
 
 namespace hloc {
 

@@ -7,8 +7,8 @@
 #include "compiler/import/SolverCall.h"
 #include "compiler/import/expand/Pivots.h"
 #include "hloc/abi.h"
-#include "ir/Dims.h"
-#include "ir/ElementTypes.h"
+#include "ir/base/Dims.h"
+#include "ir/base/ElementTypes.h"
 
 #include "mlir/IR/Verifier.h"
 

@@ -1,9 +1,9 @@
 // Runs regions and control flow, and hands every other op to its definition.
 
-#include "ir/Evaluator.h"
-#include "ir/Constants.h"
-#include "ir/ProbeOps.h"
+#include "ir/evaluator/Evaluator.h"
 #include "ir/evaluator/Ops.h"
+#include "ir/hloc/ProbeOps.h"
+#include "ir/stablehlo/Constants.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 

@@ -1,7 +1,7 @@
 // The ops that move elements about.
 
-#include "ir/SliceIndexing.h"
 #include "ir/evaluator/Ops.h"
+#include "ir/stablehlo/SliceIndexing.h"
 
 namespace hloc::reference {
 

@@ -3,8 +3,8 @@
 #ifndef HLOC_IR_EVALUATOR_OPS_H
 #define HLOC_IR_EVALUATOR_OPS_H
 
-#include "ir/Hloc.h"
 #include "ir/evaluator/Tensor.h"
+#include "ir/hloc/Hloc.h"
 
 namespace hloc::reference {
 

@@ -1,8 +1,8 @@
 // The ops that combine many elements. Reductions go in order from the initial
 // value, and contractions of floats sum in f64.
 
-#include "ir/Window.h"
 #include "ir/evaluator/Ops.h"
+#include "ir/stablehlo/Window.h"
 
 namespace hloc::reference {
 

@@ -3,8 +3,8 @@
 #ifndef HLOC_IR_EVALUATOR_SCALAR_H
 #define HLOC_IR_EVALUATOR_SCALAR_H
 
-#include "ir/ElementTypes.h"
-#include "ir/Stablehlo.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/stablehlo/Stablehlo.h"
 
 #include <complex>
 

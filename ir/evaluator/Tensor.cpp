@@ -1,5 +1,5 @@
 #include "ir/evaluator/Tensor.h"
-#include "ir/Constants.h"
+#include "ir/stablehlo/Constants.h"
 
 #include <cstring>
 

@@ -1,7 +1,7 @@
 #ifndef HLOC_IR_EVALUATOR_TENSOR_H
 #define HLOC_IR_EVALUATOR_TENSOR_H
 
-#include "ir/Dims.h"
+#include "ir/base/Dims.h"
 #include "ir/evaluator/Scalar.h"
 
 namespace hloc::reference {

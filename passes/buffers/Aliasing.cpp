@@ -1,6 +1,6 @@
 #include "passes/buffers/Aliasing.h"
-#include "ir/Annotations.h"
-#include "ir/ElementTypes.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/Annotations.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -67,6 +67,23 @@ bool canTakeOver(OpResult result, OpOperand &read) {
              fusion.getPointwiseOperands().value_or(ArrayRef<int64_t>()),
              read.getOperandNumber()) &&
          getTensorBytes(read.get()) == getTensorBytes(result);
+}
+
+SmallVector<Value> getOperandsAndResults(Operation *op) {
+  SmallVector<Value> values(op->getOperands());
+  llvm::append_range(values, op->getResults());
+  return values;
+}
+
+llvm::MapVector<int64_t, Value> listBuffers(Operation *step) {
+  llvm::MapVector<int64_t, Value> buffers;
+  step->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    for (Value value : getOperandsAndResults(op))
+      buffers.insert({getBuffer(value), value});
+    return isa<FusionOp, ChainOp>(op) ? WalkResult::skip()
+                                      : WalkResult::advance();
+  });
+  return buffers;
 }
 
 void forEachHostBlock(Block &block, function_ref<void(Block &)> visit) {

@@ -3,7 +3,9 @@
 #ifndef HLOC_PASSES_BUFFERS_ALIASING_H
 #define HLOC_PASSES_BUFFERS_ALIASING_H
 
-#include "ir/Hloc.h"
+#include "ir/hloc/Hloc.h"
+
+#include "llvm/ADT/MapVector.h"
 
 namespace hloc {
 
@@ -26,6 +28,10 @@ BlockArgument getSlotArgument(Block &block, unsigned slot);
 
 /// Whether the op of `read` may write `result` over what it reads there.
 bool canTakeOver(OpResult result, OpOperand &read);
+
+SmallVector<Value> getOperandsAndResults(Operation *op);
+/// The buffers that a step or a group touches, each with one of its values.
+llvm::MapVector<int64_t, Value> listBuffers(Operation *step);
 
 /// Calls `visit` on `block` and on the blocks of the control flow within it,
 /// outer ones first.

@@ -1,10 +1,10 @@
 // Numbers the buffers of a function. Tied values get one buffer, and a kernel's
 // result takes over an operand that dies there. Runs after copy insertion.
 
-#include "ir/Annotations.h"
-#include "ir/Constants.h"
-#include "ir/ElementTypes.h"
-#include "passes/Passes.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/Annotations.h"
+#include "ir/stablehlo/Constants.h"
+#include "passes/common/Passes.h"
 #include "passes/buffers/Aliasing.h"
 #include "passes/buffers/Timeline.h"
 

@@ -4,10 +4,10 @@
 // and back. The first trips are done before the loop, which spares a copy of
 // the initial value too. Runs after fusion, so both trips share their kernels.
 
-#include "ir/Annotations.h"
-#include "ir/ElementTypes.h"
-#include "passes/Passes.h"
-#include "passes/Rewriting.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/Annotations.h"
+#include "passes/common/Passes.h"
+#include "passes/common/Rewriting.h"
 #include "passes/buffers/Aliasing.h"
 
 namespace hloc {
@@ -29,18 +29,17 @@ static bool needsCopy(OpOperand &returned) {
 }
 
 static void doubleBody(WhileOp loop) {
-  auto count = loop->getAttrOfType<IntegerAttr>(kTripCountAttr);
+  int64_t count = loop.getTripCount().value_or(0);
   Block &body = loop.getBody().front();
   // Nested loops would grow exponentially.
-  if (!count || count.getInt() < 3 || !body.getOps<WhileOp>().empty() ||
+  if (count < 3 || !body.getOps<WhileOp>().empty() ||
       !body.getOps<CaseOp>().empty() ||
       llvm::none_of(body.back().getOpOperands(), needsCopy))
     return;
-  int64_t peeled = 2 - count.getInt() % 2;
+  int64_t peeled = 2 - count % 2;
   OpBuilder builder(loop);
   loop->setOperands(writeOutTrips(builder, body, loop.getInits(), peeled));
-  loop->setAttr(kTripCountAttr,
-                builder.getI64IntegerAttr((count.getInt() - peeled) / 2));
+  loop.setTripCount((count - peeled) / 2);
 
   Block second;
   builder.setInsertionPointToStart(&second);

@@ -5,8 +5,8 @@
 // stands for. Where that would destroy something still needed, a hloc.copy is
 // tied in its place. Runs after scheduling, whose order it depends on.
 
-#include "ir/Annotations.h"
-#include "passes/Passes.h"
+#include "ir/hloc/Annotations.h"
+#include "passes/common/Passes.h"
 #include "passes/buffers/Aliasing.h"
 
 namespace hloc {

@@ -2,10 +2,10 @@
 // are never live together share bytes. Runs last.
 
 #include "hloc/abi.h"
-#include "ir/Annotations.h"
-#include "passes/Passes.h"
+#include "ir/hloc/Annotations.h"
+#include "passes/common/Passes.h"
 #include "passes/buffers/Timeline.h"
-#include "passes/fusion/Groups.h"
+#include "passes/buffers/Aliasing.h"
 
 namespace hloc {
 #define GEN_PASS_DEF_PACKBUFFERSPASS
@@ -51,12 +51,11 @@ static void pack(SmallVector<Buffer *> pending,
   }
 }
 
-static void includeGroup(FusionOp group, Lifetime time,
+static void includeGroup(GroupOp group, Lifetime time,
                          MutableArrayRef<Buffer> buffers) {
   for (auto [number, value] : listBuffers(group))
     buffers[number].lifetime.include(time);
-  for (int64_t number :
-       group->getAttrOfType<DenseI64ArrayAttr>(kOnChipAttr).asArrayRef())
+  for (int64_t number : group.getOnChip())
     buffers[number].size = 0;
 }
 
@@ -69,20 +68,12 @@ struct PackBuffers : impl::PackBuffersPassBase<PackBuffers> {
                         .getAsRange<BufferAttr>())
       buffers.push_back({row, {}, row.getPlace(), row.getSize()});
 
-    // The weights are written in the order of the program.
     Timeline timeline(function.front());
-    int64_t constantBytes = 0;
-    for (Value value : timeline.values) {
-      Buffer &buffer = buffers[getBuffer(value)];
-      buffer.lifetime.include(timeline.getLifetime(value));
-      if (!value.getDefiningOp<ConstantOp>())
-        continue;
-      buffer.place = constantBytes;
-      constantBytes += getAlignedSize(buffer);
-    }
+    for (Value value : timeline.values)
+      buffers[getBuffer(value)].lifetime.include(timeline.getLifetime(value));
     for (Operation *op : timeline.ops)
-      if (auto fusion = dyn_cast<FusionOp>(op); fusion && isGroup(fusion))
-        includeGroup(fusion, timeline.getTime(op), buffers);
+      if (auto group = dyn_cast<GroupOp>(op))
+        includeGroup(group, timeline.getTime(op), buffers);
 
     auto ofKind = [&](BufferKind kind) {
       return llvm::filter_to_vector<6>(

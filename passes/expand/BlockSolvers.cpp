@@ -7,10 +7,10 @@
 //
 // Most of the work then falls to matmuls. Runs after library rewriting.
 
-#include "ir/Annotations.h"
-#include "ir/ElementTypes.h"
-#include "passes/Passes.h"
-#include "passes/Rewriting.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/Annotations.h"
+#include "passes/common/Passes.h"
+#include "passes/common/Rewriting.h"
 
 namespace hloc {
 #define GEN_PASS_DEF_BLOCKSOLVERSPASS

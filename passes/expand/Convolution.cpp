@@ -2,7 +2,7 @@
 // the batch. Products are summed in the order in which the input lies in
 // memory.
 
-#include "ir/Dims.h"
+#include "ir/base/Dims.h"
 #include "passes/expand/Windows.h"
 
 namespace hloc {

@@ -6,10 +6,10 @@
 // is computed once and packed with the position into one integer, which the
 // network then compares in one instruction.
 
-#include "ir/Annotations.h"
-#include "ir/Dims.h"
-#include "ir/ElementTypes.h"
-#include "passes/Passes.h"
+#include "ir/base/Dims.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/Annotations.h"
+#include "passes/common/Passes.h"
 #include "passes/expand/Regions.h"
 
 namespace hloc {

@@ -6,8 +6,8 @@
 // The view is only index arithmetic, so kernels read the input where it lies.
 // Runs on a simplified function, which has no empty operands.
 
-#include "ir/Dims.h"
-#include "passes/Passes.h"
+#include "ir/base/Dims.h"
+#include "passes/common/Passes.h"
 #include "passes/expand/Windows.h"
 
 namespace hloc {

@@ -8,8 +8,8 @@
 // changes. Windows that can partly overlap are left alone. Runs before sorts
 // are expanded.
 
-#include "ir/SliceIndexing.h"
-#include "passes/Passes.h"
+#include "ir/stablehlo/SliceIndexing.h"
+#include "passes/common/Passes.h"
 #include "passes/expand/Regions.h"
 
 namespace hloc {
@@ -112,7 +112,7 @@ static Replacement group(HloBuilder &b, ScatterOp op) {
                                  dimRange(1, rankOf(updates[0])), inserted, {},
                                  {}, indexed, 1));
   grouped.getUpdateComputation().takeBody(op.getUpdateComputation());
-  grouped->setAttr(kGroupedAttr, b.builder.getUnitAttr());
+  grouped.setGrouped(true);
   return grouped.getResults();
 }
 

@@ -1,10 +1,10 @@
 // reduce_window, with the running totals that JAX writes as one, and
 // select_and_scatter.
 
-#include "ir/Constants.h"
-#include "ir/Dims.h"
-#include "ir/ElementTypes.h"
-#include "ir/Reductions.h"
+#include "ir/analysis/Reductions.h"
+#include "ir/base/Dims.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/stablehlo/Constants.h"
 #include "passes/expand/Regions.h"
 #include "passes/expand/Windows.h"
 

@@ -3,7 +3,7 @@
 #ifndef HLOC_PASSES_EXPAND_REGIONS_H
 #define HLOC_PASSES_EXPAND_REGIONS_H
 
-#include "passes/Rewriting.h"
+#include "passes/common/Rewriting.h"
 
 namespace hloc {
 

@@ -8,12 +8,12 @@
 // The split depends on shapes alone, so the bits never depend on the number of
 // threads. It also keeps rounding errors from piling up.
 
-#include "ir/Annotations.h"
-#include "ir/Dims.h"
-#include "ir/ElementTypes.h"
-#include "ir/Indexing.h"
-#include "ir/Reductions.h"
-#include "passes/Passes.h"
+#include "ir/analysis/Indexing.h"
+#include "ir/analysis/Reductions.h"
+#include "ir/base/Dims.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/Annotations.h"
+#include "passes/common/Passes.h"
 #include "passes/expand/Regions.h"
 
 namespace hloc {

@@ -3,8 +3,8 @@
 #ifndef HLOC_PASSES_EXPAND_WINDOWS_H
 #define HLOC_PASSES_EXPAND_WINDOWS_H
 
-#include "ir/Window.h"
-#include "passes/Rewriting.h"
+#include "ir/stablehlo/Window.h"
+#include "passes/common/Rewriting.h"
 
 namespace hloc {
 

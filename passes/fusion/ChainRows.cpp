@@ -2,19 +2,18 @@
 // takes a few rows at a time through all three. Attention then never stores its
 // matrix of scores, and no value changes.
 //
-//   %o = hloc.fusion matmul (%q, %k, %v) {hloc.row_block = 48} {
+//   %o = hloc.chain rows 48 (%q, %k, %v) {
 //     %s = hloc.fusion matmul ...  %p = hloc.fusion row (%s) ...
 //     hloc.fusion matmul (%p, ...)
 //
 // Runs after fusion.
 
-#include "ir/Annotations.h"
-#include "ir/ElementTypes.h"
-#include "ir/Indexing.h"
-#include "passes/Passes.h"
+#include "ir/analysis/Indexing.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/Annotations.h"
+#include "passes/common/Passes.h"
 #include "passes/buffers/Aliasing.h"
 #include "passes/fusion/Groups.h"
-#include "passes/layouts/RegisterTile.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -32,11 +31,6 @@ constexpr int64_t kMaxBlockBytes = 160 << 10;
 constexpr int64_t kWantedRows = 48;
 /// Every block reads the two right sides, so those should stay in the cache.
 constexpr int64_t kMaxPanelBytes = 2 << 20;
-
-static PackedMatmulOp getMatmul(FusionOp fusion) {
-  auto matmuls = fusion.getBody().getOps<PackedMatmulOp>();
-  return matmuls.empty() ? PackedMatmulOp() : *matmuls.begin();
-}
 
 /// The one place that reads a fusion's one result, if it is a fusion beside it.
 static OpOperand *getOnlyRead(FusionOp fusion) {
@@ -85,11 +79,9 @@ static void outline(ArrayRef<FusionOp> stages, int64_t blockRows) {
   }
 
   OpBuilder builder(last);
-  auto chain = FusionOp::create(builder, last.getLoc(), last.getResultTypes(),
-                                inputs.getArrayRef(), KernelKind::Matmul,
-                                nullptr, nullptr);
+  auto chain = ChainOp::create(builder, last.getLoc(), last.getResultTypes(),
+                               inputs.getArrayRef(), blockRows);
   chain->setDiscardableAttrs(last->getDiscardableAttrDictionary());
-  chain->setAttr(kRowBlockAttr, builder.getI64IntegerAttr(blockRows));
   Block *body = builder.createBlock(&chain.getBody());
   IRMapping mapping;
   for (Value input : inputs)
@@ -104,16 +96,6 @@ static void outline(ArrayRef<FusionOp> stages, int64_t blockRows) {
 
 namespace {
 struct ChainRows : impl::ChainRowsPassBase<ChainRows> {
-  using Base::Base;
-
-  int64_t getTileRows(PackedMatmulOp matmul) {
-    int64_t rowBytes =
-        shapeOf(matmul.getRhs())[3] * getElementBytes(elementOf(matmul));
-    return RegisterTile({vectorBytes, registers}, shapeOf(matmul)[1],
-                        rowBytes / vectorBytes)
-        .rows;
-  }
-
   /// 0 if the chain would not pay.
   int64_t chooseBlockRows(PackedMatmulOp first, PackedMatmulOp second,
                           int64_t passedBytes) {
@@ -124,7 +106,7 @@ struct ChainRows : impl::ChainRowsPassBase<ChainRows> {
       return 0;
     return llvm::alignDown(
         std::min(kWantedRows, kMaxBlockBytes / (passedBytes / rows)),
-        std::lcm(getTileRows(first), getTileRows(second)));
+        std::lcm(first.getTileRows(), second.getTileRows()));
   }
 
   void runOnOperation() override {

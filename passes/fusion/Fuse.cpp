@@ -7,12 +7,11 @@
 //
 // Runs after layouts are assigned, on a simplified function.
 
-#include "ir/Annotations.h"
-#include "ir/Constants.h"
-#include "ir/ElementTypes.h"
-#include "ir/ProbeOps.h"
-#include "passes/Passes.h"
-#include "passes/Rewriting.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/Annotations.h"
+#include "ir/stablehlo/Constants.h"
+#include "passes/common/Passes.h"
+#include "passes/common/Rewriting.h"
 #include "passes/fusion/FusionPlan.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -24,11 +23,12 @@ namespace hloc {
 /// A product that something else also sees must be rounded for every user, or
 /// x * s - max(x * s) could be far from zero at the maximum.
 static void markContractions(func::FuncOp function) {
-  function.walk([](MulOp product) {
-    if (isFloat(elementOf(product)) && !isNarrowFloat(elementOf(product)) &&
-        product->hasOneUse() &&
-        isa<AddOp, SubOp, ReduceOp>(*product->user_begin()))
-      product->setAttr(kContractAttr, UnitAttr::get(product.getContext()));
+  replaceEach<MulOp>(function, [](HloBuilder &b, MulOp product) -> Replacement {
+    if (!isFloat(elementOf(product)) || isNarrowFloat(elementOf(product)) ||
+        !product->hasOneUse() ||
+        !isa<AddOp, SubOp, ReduceOp>(*product->user_begin()))
+      return {};
+    return {b.apply<UnroundedMulOp>(product.getOperands())};
   });
 }
 
@@ -94,7 +94,8 @@ static FusionOp outline(FusionPlan &plan, const Kernel &kernel) {
     Operation *clone = builder.clone(*op, mapping);
     clone->removeAttr(kDeviceAttr);
     if (kernel.rowCached.contains(op))
-      clone->setAttr(kRowCachedAttr, builder.getUnitAttr());
+      mapping.map(op->getResult(0), RowCacheOp::create(builder, op->getLoc(), clone->getResultTypes(),
+                                                       clone->getResult(0)));
   }
   for (size_t i = 0; i < overwritten; ++i)
     body->back().setOperand(i, body->getArgument(i));
@@ -103,19 +104,6 @@ static FusionOp outline(FusionPlan &plan, const Kernel &kernel) {
                      return mapping.lookup(result);
                    }));
   return fusion;
-}
-
-static LogicalResult verifyAllFused(Block &block) {
-  for (Operation &op : block.without_terminator()) {
-    if (!isa<FusionOp, LibraryCallOp, ConstantOp, ReshapeOp, WhileOp, CaseOp,
-             CopyOp, CheckOp, ProbeOp, TripOp>(op))
-      return op.emitOpError("is not supported: no kernel can compute it");
-    if (isa<WhileOp, CaseOp>(op))
-      for (Region &region : op.getRegions())
-        if (failed(verifyAllFused(region.front())))
-          return failure();
-  }
-  return success();
 }
 
 namespace {
@@ -133,8 +121,6 @@ struct Fuse : impl::FusePassBase<Fuse> {
         Value(kernel.results[result.getResultNumber()])
             .replaceAllUsesWith(result);
     eraseUnused(function.front());
-    if (failed(verifyAllFused(function.front())))
-      signalPassFailure();
   }
 };
 } // namespace

@@ -5,13 +5,11 @@
 // first user's kernel, or by a kernel of its own.
 
 #include "passes/fusion/FusionPlan.h"
-#include "ir/Annotations.h"
-#include "ir/ElementTypes.h"
-#include "ir/Reductions.h"
+#include "ir/analysis/Reductions.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/Annotations.h"
 #include "passes/buffers/Aliasing.h"
 #include "passes/fusion/Recomputation.h"
-
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace hloc {
 
@@ -50,16 +48,6 @@ static bool writesItsDomain(const Kernel &kernel) {
       {KernelKind::Loop, KernelKind::Row, KernelKind::Matmul}, kernel.kind);
 }
 
-static std::optional<KernelKind> getWholeKind(Operation *op) {
-  return llvm::TypeSwitch<Operation *, std::optional<KernelKind>>(op)
-      .Case([](DynamicUpdateSliceOp) { return KernelKind::Update; })
-      .Case([](ScatterOp) { return KernelKind::Scatter; })
-      .Case([](SortStagesOp) { return KernelKind::Sort; })
-      .Case([](FactorCholeskyOp) { return KernelKind::Cholesky; })
-      .Case([](TriangularSolveOp) { return KernelKind::TriangularSolve; })
-      .Default(std::nullopt);
-}
-
 FusionPlan::FusionPlan(func::FuncOp function)
     : trivialValues(findTrivialValues(function)) {
   function.walk([&](Operation *op) {
@@ -72,7 +60,8 @@ FusionPlan::FusionPlan(func::FuncOp function)
 
 void FusionPlan::planBlock(Block &block) {
   for (Operation &op : llvm::reverse(block)) {
-    if (std::optional<KernelKind> kind = getWholeKind(&op)) {
+    if (std::optional<KernelKind> kind = getOwnKernelKind(&op);
+        kind && kind != KernelKind::Matmul) {
       planWholeOp(&op, *kind);
     } else if (isFree(&op)) {
       planFreeOp(&op);
@@ -288,10 +277,11 @@ void FusionPlan::fuse(Operation *op, const Access &use) {
     requireBuffer(matmul.getRhs(), kernel.root);
     addFreshAccess(matmul.getRhs(), kernel);
     Index index = createIndex(context, shapeOf(matmul.getLhs()));
-    double panels = double(shapeOf(matmul.getRhs())[1]);
+    double passes =
+        double(llvm::divideCeil(shapeOf(matmul)[2], matmul.getTileColumns()));
     reads.insert({&kernel, matmul.getLhs()});
     accesses[matmul.getLhs()].push_back(
-        {&kernel, index, double(sizeOf(matmul.getLhs())) * panels,
+        {&kernel, index, double(sizeOf(matmul.getLhs())) * passes,
          ++numBranches, index.back().getAtom()});
     return;
   }

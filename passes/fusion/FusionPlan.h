@@ -3,7 +3,7 @@
 #ifndef HLOC_PASSES_FUSION_FUSIONPLAN_H
 #define HLOC_PASSES_FUSION_FUSIONPLAN_H
 
-#include "ir/Indexing.h"
+#include "ir/analysis/Indexing.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 

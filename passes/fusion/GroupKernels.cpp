@@ -5,16 +5,16 @@
 //   sequence   small kernels, copies, and whole loops and branches of them
 //   batch      small solvers and what surrounds them, matrix by matrix
 //
-//   %y = hloc.fusion sequence (%x) {hloc.on_chip = array<i64: 2>} {
+//   %y = hloc.group sequence (%x) {on_chip = array<i64: 2>} {
 //     stablehlo.while ... hloc.fusion loop ...
 //
 // No value changes. Runs after buffers are assigned, so that every hazard
 // between steps can be seen, and before they are packed.
 
-#include "ir/Annotations.h"
-#include "ir/ElementTypes.h"
-#include "ir/Indexing.h"
-#include "passes/Passes.h"
+#include "ir/analysis/Indexing.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/Annotations.h"
+#include "passes/common/Passes.h"
 #include "passes/buffers/Aliasing.h"
 #include "passes/fusion/Groups.h"
 
@@ -56,8 +56,6 @@ static bool isSmall(FusionOp fusion) {
          });
 }
 
-static bool isFreeStep(Operation *op) { return isa<ConstantOp, ReshapeOp>(op); }
-
 /// The steps that one block would do for `step`, or none if it cannot.
 static std::optional<int64_t> countSmallSteps(Operation *step,
                                               StringRef device) {
@@ -65,15 +63,14 @@ static std::optional<int64_t> countSmallSteps(Operation *step,
   WalkResult walked = step->walk<WalkOrder::PreOrder>([&](Operation *op) {
     auto fusion = dyn_cast<FusionOp>(op);
     bool isUseless = isa<WhileOp, CaseOp>(op) && op->getNumResults() == 0;
-    bool fits = fusion ? isSmall(fusion)
-                : isa<CopyOp>(op)
-                    ? sizeOf(op->getResult(0)) <= kMaxSmallWork
-                    : isa<WhileOp, CaseOp, ReturnOp>(op) || isFreeStep(op);
+    bool fits = fusion            ? isSmall(fusion)
+                : isa<CopyOp>(op) ? sizeOf(op->getResult(0)) <= kMaxSmallWork
+                                  : isa<WhileOp, CaseOp>(op) || needsNoCode(op);
     if (!fits || isUseless ||
         llvm::any_of(getOperandsAndResults(op),
                      [&](Value value) { return getDevice(value) != device; }))
       return WalkResult::interrupt();
-    count += !isa<ReturnOp>(op) && !isFreeStep(op);
+    count += !needsNoCode(op);
     return fusion ? WalkResult::skip() : WalkResult::advance();
   });
   return walked.wasInterrupted() ? std::nullopt : std::optional(count);
@@ -109,12 +106,12 @@ namespace {
 /// A run of steps that grows for as long as they can share a launch.
 class Run {
 public:
-  Run(KernelKind kind, StringRef device, int64_t members = 0)
+  Run(GroupKind kind, StringRef device, int64_t members = 0)
       : kind(kind), device(device), members(members) {}
 
   bool tryAdd(Operation *step) {
     std::optional<int64_t> count = 1;
-    if (kind == KernelKind::Sequence)
+    if (kind == GroupKind::Sequence)
       count = countSmallSteps(step, device);
     else if (!canJoin(dyn_cast<FusionOp>(step)))
       return false;
@@ -130,13 +127,13 @@ public:
 
   /// 0 if there is nothing to gain.
   size_t getLength() const {
-    bool pays = kind == KernelKind::Batch
+    bool pays = kind == GroupKind::Batch
                     ? steps.size() > 1 && findBatchSize(steps) != 0
                     : numSteps > 1;
     return pays ? steps.size() : 0;
   }
 
-  KernelKind kind;
+  GroupKind kind;
   StringRef device;
   int64_t members;
   SmallVector<Operation *> steps;
@@ -144,7 +141,7 @@ public:
 private:
   /// Threads run freely, so none may touch what another writes.
   bool canJoin(FusionOp step) {
-    bool isBatch = kind == KernelKind::Batch;
+    bool isBatch = kind == GroupKind::Batch;
     if (!step || getDevice(step.getResult(0)) != device ||
         !(isBatch ? splitsIntoMembers(step, members)
                   : llvm::is_contained(
@@ -175,11 +172,11 @@ private:
 
 static Run findLongestRun(ArrayRef<Operation *> steps, StringRef device) {
   constexpr size_t kLookAhead = 4;
-  SmallVector<Run, 3> runs = {{KernelKind::Parallel, device},
-                              {KernelKind::Sequence, device}};
+  SmallVector<Run, 3> runs = {{GroupKind::Parallel, device},
+                              {GroupKind::Sequence, device}};
   if (int64_t members = findBatchSize(steps.take_front(kLookAhead));
       members > 1)
-    runs.emplace_back(KernelKind::Batch, device, members);
+    runs.emplace_back(GroupKind::Batch, device, members);
   for (Run &run : runs)
     for (Operation *step : steps)
       if (!run.tryAdd(step))
@@ -190,7 +187,7 @@ static Run findLongestRun(ArrayRef<Operation *> steps, StringRef device) {
 }
 
 /// The buffers that nothing outside needs, as far as there is room for them.
-static Shape chooseOnChip(FusionOp group) {
+static Shape chooseOnChip(GroupOp group) {
   DenseSet<int64_t> outside;
   for (Value value : getOperandsAndResults(group))
     outside.insert(getBuffer(value));
@@ -198,8 +195,8 @@ static Shape chooseOnChip(FusionOp group) {
   int64_t room = kMaxOnChipBytes;
   for (auto [buffer, value] : listBuffers(group)) {
     int64_t bytes = llvm::alignTo(getTensorBytes(value), 16);
-    if (outside.contains(buffer) || group.getKind() == KernelKind::Parallel ||
-        (group.getKind() == KernelKind::Sequence && bytes > room))
+    if (outside.contains(buffer) || group.getKind() == GroupKind::Parallel ||
+        (group.getKind() == GroupKind::Sequence && bytes > room))
       continue;
     room -= bytes;
     onChip.push_back(buffer);
@@ -255,9 +252,10 @@ static void outline(const Run &run) {
     results.push_back(last->getResult(0));
 
   OpBuilder builder(&block, end->getIterator());
-  auto group =
-      FusionOp::create(builder, last->getLoc(), ValueRange(results).getTypes(),
-                       ValueRange(), run.kind, nullptr, nullptr);
+  auto group = GroupOp::create(
+      builder, last->getLoc(), ValueRange(results).getTypes(), ValueRange(),
+      run.kind, ArrayRef<int64_t>(),
+      run.members ? builder.getI64IntegerAttr(run.members) : nullptr);
   group->setAttr(kDeviceAttr, builder.getStringAttr(run.device));
   group->setAttr(kBuffersAttr, builder.getDenseI64ArrayAttr(
                                    llvm::map_to_vector(results, getBuffer)));
@@ -274,16 +272,13 @@ static void outline(const Run &run) {
     replaceAllUsesInRegionWith(
         input, group.getBody().addArgument(input.getType(), input.getLoc()),
         group.getBody());
-  group->setAttr(kOnChipAttr,
-                 builder.getDenseI64ArrayAttr(chooseOnChip(group)));
-  if (run.kind == KernelKind::Batch)
-    group->setAttr(kBatchAttr, builder.getI64IntegerAttr(run.members));
+  group.setOnChip(chooseOnChip(group));
 }
 
 static void groupSteps(Block &block) {
   SmallVector<Operation *> steps;
   for (Operation &op : block.without_terminator())
-    if (!isFreeStep(&op))
+    if (!needsNoCode(&op))
       steps.push_back(&op);
   for (ArrayRef<Operation *> rest = steps; !rest.empty();) {
     Operation *first = rest[0];

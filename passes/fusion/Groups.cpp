@@ -1,28 +1,10 @@
 #include "passes/fusion/Groups.h"
-#include "ir/Annotations.h"
-#include "ir/Indexing.h"
+#include "ir/analysis/Indexing.h"
+#include "ir/hloc/Annotations.h"
 
 #include <set>
 
 namespace hloc {
-
-SmallVector<Value> getOperandsAndResults(Operation *op) {
-  SmallVector<Value> values(op->getOperands());
-  llvm::append_range(values, op->getResults());
-  return values;
-}
-
-llvm::MapVector<int64_t, Value> listBuffers(Operation *step) {
-  llvm::MapVector<int64_t, Value> buffers;
-  step->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    for (Value value : getOperandsAndResults(op))
-      buffers.insert({getBuffer(value), value});
-    auto fusion = dyn_cast<FusionOp>(op);
-    return fusion && !isGroup(fusion) ? WalkResult::skip()
-                                      : WalkResult::advance();
-  });
-  return buffers;
-}
 
 int64_t getLongestRow(FusionOp fusion) {
   int64_t longest =

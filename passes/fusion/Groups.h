@@ -1,12 +1,10 @@
-// What the compiler's passes and its emitters both know of a fusion's shape,
-// and of groups: fusions whose bodies are steps with buffers of their own.
+// What the compiler's passes and its emitters both know of a fusion's shape.
 
 #ifndef HLOC_PASSES_FUSION_GROUPS_H
 #define HLOC_PASSES_FUSION_GROUPS_H
 
-#include "ir/Hloc.h"
-
-#include "llvm/ADT/MapVector.h"
+#include "ir/hloc/Launches.h"
+#include "passes/buffers/Aliasing.h"
 
 namespace hloc {
 
@@ -15,21 +13,6 @@ constexpr int64_t kMaxSmallWork = 8192;
 
 /// What a thread's registers hold of a tensor, for one member of a batch.
 constexpr int64_t kMaxMemberBytes = 512;
-
-inline bool isSolver(FusionOp fusion) {
-  return fusion.getKind() == KernelKind::Cholesky ||
-         fusion.getKind() == KernelKind::TriangularSolve;
-}
-
-inline bool isGroup(FusionOp fusion) {
-  return llvm::is_contained(
-      {KernelKind::Sequence, KernelKind::Batch, KernelKind::Parallel},
-      fusion.getKind());
-}
-
-SmallVector<Value> getOperandsAndResults(Operation *op);
-/// The buffers that a step or a group touches, each with one of its values.
-llvm::MapVector<int64_t, Value> listBuffers(Operation *step);
 
 /// The most elements that a row kernel reads or writes in one pass over a row.
 int64_t getLongestRow(FusionOp fusion);

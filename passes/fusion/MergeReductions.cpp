@@ -5,9 +5,9 @@
 //
 // Runs after reductions are split.
 
-#include "ir/Indexing.h"
-#include "ir/Reductions.h"
-#include "passes/Passes.h"
+#include "ir/analysis/Indexing.h"
+#include "ir/analysis/Reductions.h"
+#include "passes/common/Passes.h"
 #include "passes/expand/Regions.h"
 
 namespace hloc {

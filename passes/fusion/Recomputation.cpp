@@ -1,5 +1,5 @@
 #include "passes/fusion/Recomputation.h"
-#include "ir/Indexing.h"
+#include "ir/analysis/Indexing.h"
 
 namespace hloc {
 

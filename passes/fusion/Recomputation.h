@@ -3,7 +3,7 @@
 #ifndef HLOC_PASSES_FUSION_RECOMPUTATION_H
 #define HLOC_PASSES_FUSION_RECOMPUTATION_H
 
-#include "ir/Hloc.h"
+#include "ir/hloc/Hloc.h"
 
 namespace hloc {
 

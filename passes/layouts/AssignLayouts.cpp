@@ -7,22 +7,26 @@
 //   %c = hloc.packed_matmul %a, %p
 //
 // The packing is ordinary data movement, so it fuses with what makes %b and
-// moves out of loops. A constant is packed here and now.
+// moves out of loops.
+//
+// A weight's panels are a constant. Their width depends on neither the other
+// side nor the processor, and their type is the stored one, so that one copy
+// serves every product, entry point and x86-64 level. A tile spans several.
 //
 // On a GPU there is one panel. Thin and tiny products become a reduction of
 // products, arranged so that neighbouring lanes read neighbouring memory. Runs
 // after library rewriting.
 
-#include "ir/Annotations.h"
-#include "ir/Constants.h"
-#include "ir/Dims.h"
-#include "ir/ElementTypes.h"
-#include "passes/Passes.h"
-#include "passes/Rewriting.h"
+#include "ir/base/Dims.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/Annotations.h"
+#include "ir/stablehlo/Constants.h"
+#include "passes/common/Passes.h"
+#include "passes/common/Rewriting.h"
 #include "passes/fusion/Groups.h"
 #include "passes/layouts/Matrices.h"
 #include "passes/layouts/RegisterTile.h"
-#include "passes/simplify/FoldViews.h"
+#include "passes/layouts/Weights.h"
 
 namespace hloc {
 #define GEN_PASS_DEF_ASSIGNLAYOUTSPASS
@@ -32,6 +36,8 @@ namespace hloc {
 constexpr int64_t kMinPackedProducts = 1024;
 /// Thinner products would leave most of a GPU's tile empty.
 constexpr int64_t kMinTiledSide = 16;
+/// Of a weight's panels: a cache line of f32, and whole vectors on every CPU.
+constexpr int64_t kPanelColumns = 16;
 
 /// The type that products are summed in: never narrower than the result.
 static Type getAccumulatorType(DotGeneralOp op) {
@@ -48,22 +54,25 @@ static Type getAccumulatorType(DotGeneralOp op) {
   return type;
 }
 
-static bool isConstantView(Value value) {
-  Operation *op = value.getDefiningOp();
-  return op && (op->hasTrait<View>() && !isa<BroadcastInDimOp>(op)
-                    ? isConstantView(op->getOperand(0))
-                    : isa<ConstantOp>(op) && !getSplat(value));
+/// Whether this side goes into panels whatever the other is.
+static bool isLargeWeight(const DotOperand &operand) {
+  ConstantOp weight = findWeight(operand.value);
+  return weight && isLarge(weight.getValue()) &&
+         product(pick(shapeOf(operand.value), operand.free)) >= kPanelColumns;
 }
 
 static bool shouldPack(DotGeneralOp op, const Matrices &sizes, Type element) {
-  if (isBool(element) || isComplex(element) || sizes.n == 1 || sizes.k == 1 ||
-      sizes.m * sizes.n * sizes.k < kMinPackedProducts)
+  if (isBool(element) || isComplex(element) || sizes.k == 1)
     return false;
   if (isOnGpu(op))
     return std::min(sizes.m, sizes.n) >= kMinTiledSide &&
+           sizes.m * sizes.n * sizes.k >= kMinPackedProducts &&
            sizes.countProducts() > kMaxSmallWork;
+  if (isLargeWeight(sizes.lhs) || isLargeWeight(sizes.rhs))
+    return true;
   // One row reads the right side once, so only free packing pays.
-  return sizes.m > 1 || isConstantView(sizes.rhs.value);
+  return sizes.n > 1 && sizes.m * sizes.n * sizes.k >= kMinPackedProducts &&
+         (sizes.m > 1 || findWeight(sizes.rhs.value));
 }
 
 /// The dimension of the result that its user wants adjacent in memory.
@@ -83,58 +92,69 @@ struct Packing {
           bool transposesResult) {
     // For each vector, through the cache.
     constexpr double kCopyCycles = 6, kTransposeCycles = 12;
+    bool isWeight = findWeight(sizes.rhs.value);
+    width = std::min<int64_t>(llvm::PowerOf2Ceil(sizes.n), kPanelColumns);
+    lanes = isWeight ? std::min(lanes, width) : lanes;
     int64_t vectors = llvm::divideCeilSigned(sizes.n, lanes);
-    RegisterTile tile = RegisterTile::choose(unit, sizes.m, vectors);
-    width = tile.vectors * lanes;
+    RegisterTile tile = RegisterTile::choose(unit, sizes.m, vectors,
+                                             isWeight ? width / lanes : 1);
+    tileRows = tile.rows;
+    tileColumns = tile.vectors * lanes;
     cycles = tile.countCycles(vectors) * double(sizes.k);
-    if (!isConstantView(sizes.rhs.value))
+    if (!isWeight) {
+      width = tileColumns;
       cycles +=
           double(sizes.k * vectors) *
           (sizes.rhs.isContractingMinor() ? kTransposeCycles : kCopyCycles);
+    }
     if (transposesResult)
       cycles += double(sizes.m * vectors) * kTransposeCycles;
   }
 
-  int64_t width;
+  int64_t width, tileRows, tileColumns;
   double cycles;
 };
 } // namespace
 
-static ElementsAttr packBytes(ArrayRef<char> matrices, const Matrices &sizes,
-                              RankedTensorType packedType) {
-  int64_t elementBytes = getElementBytes(packedType.getElementType());
-  int64_t rowBytes = sizes.n * elementBytes;
-  int64_t panelBytes = packedType.getDimSize(3) * elementBytes;
-  std::vector<char> packed(packedType.getNumElements() * elementBytes);
-  char *to = packed.data();
-  for (int64_t batch = 0; batch < sizes.batch; ++batch)
-    for (int64_t start = 0; start < rowBytes; start += panelBytes)
-      for (int64_t k = 0; k < sizes.k; ++k, to += panelBytes)
-        std::copy_n(&matrices[(batch * sizes.k + k) * rowBytes + start],
-                    std::min(panelBytes, rowBytes - start), to);
-  return createConstant(packedType, std::move(packed));
+/// Converts before any views, which may repeat each element many times.
+static Value convertSource(HloBuilder &b, Value value, Type element) {
+  Operation *view = value.getDefiningOp();
+  if (elementOf(value) == element || !view || !view->hasTrait<View>())
+    return b.convert(value, element);
+  Value source = convertSource(b, view->getOperand(0), element);
+  Operation *converted = b.builder.clone(*view);
+  converted->setOperand(0, source);
+  converted->getResult(0).setType(typeOf(value).clone(element));
+  return converted->getResult(0);
 }
 
-/// [batch, k, n] to [batch, panels, k, width].
-static Value pack(HloBuilder &b, Value matrices, const Matrices &sizes,
-                  int64_t width) {
-  int64_t panels = llvm::divideCeilSigned(sizes.n, width);
-  std::vector<char> storage;
-  if (isConstantView(matrices))
-    return b.constant(packBytes(
-        *readConstantView(matrices, storage), sizes,
-        typeOf(matrices).clone({sizes.batch, panels, sizes.k, width})));
-  Value padded = b.padEnd(matrices, b.splat({}, elementOf(matrices), 0), -1,
-                          panels * width - sizes.n);
+/// The right side as [batch, panels, k, width].
+static Value pack(HloBuilder &b, Matrices sizes, const Packing &packing,
+                  Type element) {
+  int64_t width = packing.width,
+          panels = llvm::divideCeilSigned(sizes.n, width);
+  if (findWeight(sizes.rhs.value)) {
+    Value weight = packWeight(b, sizes.rhs, width);
+    // No processor widens these, and each tile would decode them anew.
+    bool isDecoded =
+        isFloat(elementOf(weight)) && getBitWidth(elementOf(weight)) < 16;
+    return isDecoded && sizes.m > packing.tileRows ? b.convert(weight, element)
+                                                   : weight;
+  }
+  sizes.rhs.value = convertSource(b, sizes.rhs.value, element);
+  Value padded =
+      b.padEnd(sizes.rhs.asMatrices(b, false), b.splat({}, element, 0), -1,
+               panels * width - sizes.n);
   return b.transpose(b.reshape(padded, {sizes.batch, sizes.k, panels, width}),
                      {0, 2, 1, 3});
 }
 
 /// [batch, m, k...]
-static Value asRows(HloBuilder &b, const Matrices &sizes) {
+static Value asRows(HloBuilder &b, const Matrices &sizes, Type element) {
   const DotOperand &lhs = sizes.lhs;
   return b.reshape(
-      b.transpose(lhs.value, join(lhs.batch, lhs.free, lhs.contracting)),
+      b.transpose(convertSource(b, lhs.value, element),
+                  join(lhs.batch, lhs.free, lhs.contracting)),
       join(Shape{sizes.batch, sizes.m},
            withoutOnes(pick(shapeOf(lhs.value), lhs.contracting))));
 }
@@ -169,7 +189,7 @@ static Value reduceProducts(HloBuilder &b, const Matrices &sizes,
     shape.append(extents[group]);
   }
   auto spread = [&](const DotOperand &operand, Group free) {
-    return b.broadcast(operand.value, shape,
+    return b.broadcast(convertSource(b, operand.value, element), shape,
                        pick(join(dims[kBatch], dims[free], dims[kSummed]),
                             invertPermutation(join(operand.batch, operand.free,
                                                    operand.contracting))));
@@ -185,25 +205,13 @@ static Value reduceProducts(HloBuilder &b, const Matrices &sizes,
   return b.transpose(sums, order);
 }
 
-/// Converts before any views, which may repeat each element many times.
-static Value convertSource(HloBuilder &b, Value value, Type element) {
-  Operation *view = value.getDefiningOp();
-  if (elementOf(value) == element || !view || !view->hasTrait<View>())
-    return b.convert(value, element);
-  Value source = convertSource(b, view->getOperand(0), element);
-  Operation *converted = b.builder.clone(*view);
-  converted->setOperand(0, source);
-  converted->getResult(0).setType(typeOf(value).clone(element));
-  return converted->getResult(0);
-}
-
 namespace {
 struct AssignLayouts : impl::AssignLayoutsPassBase<AssignLayouts> {
   using Base::Base;
 
   /// Either side may be the one in panels: A B is the transpose of B' A'.
-  Value multiplyPacked(HloBuilder &b, DotGeneralOp op, Matrices sizes) {
-    Type element = elementOf(sizes.lhs.value);
+  Value multiplyPacked(HloBuilder &b, DotGeneralOp op, Matrices sizes,
+                       Type element) {
     int64_t lanes = vectorBytes / getElementBytes(element);
     int64_t rows = sizes.lhs.batch.size(),
             columns = rows + sizes.lhs.free.size();
@@ -217,17 +225,19 @@ struct AssignLayouts : impl::AssignLayoutsPassBase<AssignLayouts> {
 
     Shape order = dimRange(0, rankOf(op));
     if (isOnGpu(op)) {
-      packing.width = sizes.n;
-    } else if (other.cycles < packing.cycles) {
+      packing.width = packing.tileColumns = sizes.n;
+      packing.tileRows = sizes.m;
+    } else if (!isLargeWeight(sizes.rhs) &&
+               (isLargeWeight(sizes.lhs) || other.cycles < packing.cycles)) {
       std::rotate(order.begin() + rows, order.begin() + columns, order.end());
       sizes = swapped;
       packing = other;
     }
-    Value panels =
-        pack(b, sizes.rhs.asMatrices(b, false), sizes, packing.width);
+    Value panels = pack(b, sizes, packing, element);
     Value result = b.create<PackedMatmulOp>(
         RankedTensorType::get({sizes.batch, sizes.m, sizes.n}, element),
-        asRows(b, sizes), panels);
+        asRows(b, sizes, element), panels, packing.tileRows,
+        packing.tileColumns);
     return b.transpose(b.reshape(result, pick(shapeOf(op), order)),
                        invertPermutation(order));
   }
@@ -235,10 +245,8 @@ struct AssignLayouts : impl::AssignLayoutsPassBase<AssignLayouts> {
   Replacement lower(HloBuilder &b, DotGeneralOp op) {
     Matrices sizes(op);
     Type element = getAccumulatorType(op);
-    for (DotOperand *operand : {&sizes.lhs, &sizes.rhs})
-      operand->value = convertSource(b, operand->value, element);
     Value result = shouldPack(op, sizes, element)
-                       ? multiplyPacked(b, op, sizes)
+                       ? multiplyPacked(b, op, sizes, element)
                        : reduceProducts(b, sizes, element);
     return {b.convert(result, elementOf(op))};
   }
@@ -247,6 +255,7 @@ struct AssignLayouts : impl::AssignLayoutsPassBase<AssignLayouts> {
     replaceEach<DotGeneralOp>(
         getOperation(),
         [&](HloBuilder &b, DotGeneralOp op) { return lower(b, op); });
+    readWeightsFromPanels(getOperation());
   }
 };
 } // namespace

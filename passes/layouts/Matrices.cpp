@@ -1,6 +1,6 @@
 #include "passes/layouts/Matrices.h"
-#include "ir/Dims.h"
-#include "ir/Indexing.h"
+#include "ir/analysis/Indexing.h"
+#include "ir/base/Dims.h"
 
 namespace hloc {
 

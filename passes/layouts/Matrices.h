@@ -3,7 +3,7 @@
 #ifndef HLOC_PASSES_LAYOUTS_MATRICES_H
 #define HLOC_PASSES_LAYOUTS_MATRICES_H
 
-#include "ir/HloBuilder.h"
+#include "ir/builder/HloBuilder.h"
 
 namespace hloc {
 

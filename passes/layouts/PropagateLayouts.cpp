@@ -4,11 +4,11 @@
 //
 //   conv(relu(transpose(conv)))  ->  conv(relu(conv))
 
-#include "ir/Dims.h"
-#include "ir/Reductions.h"
-#include "ir/Window.h"
-#include "passes/Passes.h"
-#include "passes/Rewriting.h"
+#include "ir/analysis/Reductions.h"
+#include "ir/base/Dims.h"
+#include "ir/stablehlo/Window.h"
+#include "passes/common/Passes.h"
+#include "passes/common/Rewriting.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 

@@ -39,9 +39,11 @@ double RegisterTile::countCycles(int64_t rowVectors) const {
 }
 
 RegisterTile RegisterTile::choose(VectorUnit unit, int64_t m,
-                                  int64_t rowVectors) {
+                                  int64_t rowVectors, int64_t panelVectors) {
   RegisterTile best(unit, m, 1);
   for (int64_t vectors = 2; vectors <= kMaxVectors; ++vectors) {
+    if (vectors % panelVectors != 0 && panelVectors % vectors != 0)
+      continue;
     RegisterTile tile(unit, m, vectors);
     // A row of the right side and one element of the left need registers too.
     bool fits = tile.rows == 1 || (tile.rows + 1) * vectors < unit.registers;

@@ -14,8 +14,10 @@ struct VectorUnit {
 struct RegisterTile {
   /// For `m` rows in all, spread evenly so that no tile is much the thinnest.
   RegisterTile(VectorUnit unit, int64_t m, int64_t vectors);
-  /// The fastest for `m` rows of `rowVectors` vectors each.
-  static RegisterTile choose(VectorUnit unit, int64_t m, int64_t rowVectors);
+  /// The fastest for `m` rows of `rowVectors` vectors each, which lie in panels
+  /// of `panelVectors`. No tile takes parts of two.
+  static RegisterTile choose(VectorUnit unit, int64_t m, int64_t rowVectors,
+                             int64_t panelVectors);
 
   /// Roughly, for one step along k of the whole product.
   double countCycles(int64_t rowVectors) const;

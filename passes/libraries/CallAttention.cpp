@@ -7,9 +7,9 @@
 // is matched by following one element of the weights back to its sources. Runs
 // before products become calls of their own.
 
-#include "ir/Constants.h"
-#include "ir/Reductions.h"
-#include "passes/Passes.h"
+#include "ir/analysis/Reductions.h"
+#include "ir/stablehlo/Constants.h"
+#include "passes/common/Passes.h"
 #include "passes/libraries/Calls.h"
 #include "passes/libraries/Strides.h"
 

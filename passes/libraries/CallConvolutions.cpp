@@ -10,10 +10,10 @@
 // shorter than the window; the rest is explicit. Runs on a simplified function
 // with devices.
 
-#include "ir/Constants.h"
-#include "ir/Dims.h"
-#include "ir/Window.h"
-#include "passes/Passes.h"
+#include "ir/base/Dims.h"
+#include "ir/stablehlo/Constants.h"
+#include "ir/stablehlo/Window.h"
+#include "passes/common/Passes.h"
 #include "passes/libraries/Calls.h"
 
 namespace hloc {

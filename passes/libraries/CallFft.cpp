@@ -1,9 +1,9 @@
 // Turns Fourier transforms placed on a GPU into cuFFT calls. What this leaves
 // is for hloc-expand-fft. Runs on a simplified function with devices.
 
-#include "ir/Dims.h"
-#include "ir/ImportOps.h"
-#include "passes/Passes.h"
+#include "ir/base/Dims.h"
+#include "ir/stablehlo/ImportOps.h"
+#include "passes/common/Passes.h"
 #include "passes/libraries/Calls.h"
 
 namespace hloc {

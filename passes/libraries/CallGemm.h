@@ -3,7 +3,7 @@
 #ifndef HLOC_PASSES_LIBRARIES_CALLGEMM_H
 #define HLOC_PASSES_LIBRARIES_CALLGEMM_H
 
-#include "ir/Stablehlo.h"
+#include "ir/stablehlo/Stablehlo.h"
 
 namespace hloc {
 

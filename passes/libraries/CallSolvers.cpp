@@ -10,8 +10,8 @@
 // first is mostly the copy that an overwritten operand needs anyway. Runs after
 // device assignment.
 
-#include "ir/Dims.h"
-#include "passes/Passes.h"
+#include "ir/base/Dims.h"
+#include "passes/common/Passes.h"
 #include "passes/libraries/Calls.h"
 
 namespace hloc {

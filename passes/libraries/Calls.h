@@ -4,8 +4,8 @@
 #define HLOC_PASSES_LIBRARIES_CALLS_H
 
 #include "hloc/abi_routines.h"
-#include "ir/ElementTypes.h"
-#include "passes/Rewriting.h"
+#include "ir/base/ElementTypes.h"
+#include "passes/common/Rewriting.h"
 
 namespace hloc {
 

@@ -2,10 +2,10 @@
 // runtime reads only when it is asked. A loop keeps each matrix's first
 // failure. Runs after simplification, so that it keeps no dead solver alive.
 
-#include "ir/Annotations.h"
-#include "ir/Solvers.h"
-#include "passes/Passes.h"
-#include "passes/Rewriting.h"
+#include "ir/hloc/Annotations.h"
+#include "ir/hloc/Solvers.h"
+#include "passes/common/Passes.h"
+#include "passes/common/Rewriting.h"
 
 namespace hloc {
 #define GEN_PASS_DEF_RECORDSTATUSPASS

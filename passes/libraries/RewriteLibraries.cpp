@@ -9,10 +9,10 @@
 // for the opposite triangle or side, or swapping a product's operands, saves
 // every transpose. Runs after device assignment.
 
-#include "ir/Annotations.h"
-#include "ir/Dims.h"
-#include "ir/ElementTypes.h"
-#include "passes/Passes.h"
+#include "ir/base/Dims.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/Annotations.h"
+#include "passes/common/Passes.h"
 #include "passes/layouts/Matrices.h"
 #include "passes/libraries/CallGemm.h"
 #include "passes/libraries/Calls.h"

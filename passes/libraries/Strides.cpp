@@ -1,5 +1,5 @@
 #include "passes/libraries/Strides.h"
-#include "ir/ElementTypes.h"
+#include "ir/base/ElementTypes.h"
 
 namespace hloc {
 

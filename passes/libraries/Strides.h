@@ -3,7 +3,7 @@
 #ifndef HLOC_PASSES_LIBRARIES_STRIDES_H
 #define HLOC_PASSES_LIBRARIES_STRIDES_H
 
-#include "ir/Indexing.h"
+#include "ir/analysis/Indexing.h"
 
 namespace hloc {
 

@@ -7,11 +7,11 @@
 // inherit. Otherwise each op is, and hloc-insert-transfers joins them. Nodes
 // that compute nothing are removed once they are recorded.
 
-#include "ir/Annotations.h"
-#include "ir/Names.h"
-#include "ir/ProbeOps.h"
-#include "ir/Solvers.h"
-#include "passes/Passes.h"
+#include "ir/base/Names.h"
+#include "ir/hloc/Annotations.h"
+#include "ir/hloc/ProbeOps.h"
+#include "ir/hloc/Solvers.h"
+#include "passes/common/Passes.h"
 #include "passes/buffers/Aliasing.h"
 #include "passes/placement/DeviceNames.h"
 #include "passes/placement/Report.h"
@@ -61,7 +61,7 @@ public:
 
   void addVariable(StringRef name, Node &node) { variables[name] = &node; }
 
-  void settle() {
+  void decideAll() {
     colocate();
     for (Node &node : nodes) {
       Node *variable = variables.lookup(node.request.variable);
@@ -213,7 +213,7 @@ struct AssignDevices : impl::AssignDevicesPassBase<AssignDevices> {
           work.emplace_back(&op, &node);
       }
     });
-    placer.settle();
+    placer.decideAll();
     for (auto [op, node] : work)
       keepOffGpuIfNeeded(op, *node);
     if (failed(reportMoves(function, placer.nodes, strict)))

@@ -1,7 +1,7 @@
 #ifndef HLOC_PASSES_PLACEMENT_DEVICENAMES_H
 #define HLOC_PASSES_PLACEMENT_DEVICENAMES_H
 
-#include "ir/Support.h"
+#include "ir/base/Support.h"
 
 namespace hloc {
 

@@ -8,16 +8,16 @@
 // starts by dropping the copies of its last run, so it can follow each round of
 // simplification.
 
-#include "ir/Annotations.h"
-#include "ir/ProbeOps.h"
-#include "passes/Passes.h"
+#include "ir/hloc/Annotations.h"
+#include "ir/hloc/ProbeOps.h"
+#include "passes/common/Passes.h"
 #include "passes/buffers/Aliasing.h"
 
 namespace hloc {
 #define GEN_PASS_DEF_INSERTTRANSFERSPASS
 #include "passes/Passes.h.inc"
 
-/// The device of the op that made `value`, if that is settled.
+/// The device of the op that made `value`, if that is decided.
 static StringRef getProducerDevice(Value value) {
   Operation *op = value.getDefiningOp();
   return op && !isa<ConstantOp>(op) ? getDevice(value) : "";

@@ -1,5 +1,5 @@
 #include "passes/placement/Report.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 
 #include "llvm/ADT/StringMap.h"
 
@@ -17,7 +17,7 @@ void recordDecisions(func::FuncOp function, ArrayRef<PlacedNode> nodes) {
 }
 
 static std::string describeValue(func::FuncOp function, Value value) {
-  if (auto fusion = value.getDefiningOp<FusionOp>())
+  if (auto fusion = value.getDefiningOp<Launch>())
     value = fusion.getBody().front().back().getOperand(
         cast<OpResult>(value).getResultNumber());
   if (Operation *op = value.getDefiningOp())
@@ -47,7 +47,7 @@ std::vector<PlacedNode> listPlacedNodes(func::FuncOp function) {
   llvm::StringMap<SmallVector<StringRef, 1>> running;
   DenseSet<std::pair<Location, StringRef>> seen;
   function.getBody().walk([&](Operation *op) {
-    auto step = op->getParentOfType<FusionOp>();
+    Operation *step = op->getParentOfType<Launch>();
     StringRef device = getInheritedAttr(step ? step : op, kDeviceAttr);
     bool works = step ? !isa<ConstantOp, ReturnOp>(op)
                       : isa<LibraryCallOp, WhileOp, CaseOp, CheckOp>(op);

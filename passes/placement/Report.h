@@ -3,7 +3,7 @@
 #ifndef HLOC_PASSES_PLACEMENT_REPORT_H
 #define HLOC_PASSES_PLACEMENT_REPORT_H
 
-#include "ir/Hloc.h"
+#include "ir/hloc/Hloc.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 

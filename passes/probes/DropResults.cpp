@@ -7,8 +7,8 @@
 // Runs after the last simplification and KeepContractions, which thus see the
 // same users as in the plain program.
 
-#include "passes/Passes.h"
-#include "passes/Rewriting.h"
+#include "passes/common/Passes.h"
+#include "passes/common/Rewriting.h"
 #include "passes/probes/ProbeTable.h"
 
 namespace hloc {

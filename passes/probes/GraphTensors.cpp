@@ -1,8 +1,8 @@
 #include "passes/probes/GraphTensors.h"
-#include "ir/Annotations.h"
-#include "ir/Constants.h"
-#include "ir/ElementTypes.h"
-#include "ir/ImportOps.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/Annotations.h"
+#include "ir/stablehlo/Constants.h"
+#include "ir/stablehlo/ImportOps.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/Support/JSON.h"

@@ -9,9 +9,9 @@
 // still goes to its variable. Runs after inlining and before any op is
 // expanded, so that nothing is blamed for the infinities inside of a formula.
 
-#include "ir/Annotations.h"
-#include "ir/Names.h"
-#include "passes/Passes.h"
+#include "ir/base/Names.h"
+#include "ir/hloc/Annotations.h"
+#include "passes/common/Passes.h"
 #include "passes/probes/GraphTensors.h"
 
 namespace hloc {

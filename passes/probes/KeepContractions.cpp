@@ -9,9 +9,9 @@
 //
 // Runs after the last simplification, which would merge the two again.
 
-#include "ir/ElementTypes.h"
-#include "ir/ProbeOps.h"
-#include "passes/Passes.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/ProbeOps.h"
+#include "passes/common/Passes.h"
 
 namespace hloc {
 #define GEN_PASS_DEF_KEEPCONTRACTIONSPASS

@@ -1,13 +1,10 @@
 #include "passes/probes/ProbeTable.h"
-#include "ir/Names.h"
+#include "ir/base/Names.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
 namespace hloc {
-
-constexpr StringLiteral kProbesAttr = "hloc.probes";
-constexpr StringLiteral kCompleteAttr = "hloc.probes_all";
 
 std::vector<std::string> ProbedTensor::getAliases() const {
   if (!isWatchable)

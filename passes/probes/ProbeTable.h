@@ -4,7 +4,7 @@
 #define HLOC_PASSES_PROBES_PROBETABLE_H
 
 #include "hloc/abi.h"
-#include "ir/ProbeOps.h"
+#include "ir/hloc/ProbeOps.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 

@@ -1,14 +1,13 @@
 #include "passes/probes/Statistics.h"
 #include "hloc/abi.h"
-#include "ir/Annotations.h"
-#include "ir/ElementTypes.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/Annotations.h"
 #include "passes/expand/Regions.h"
 
 #include <cmath>
 
 namespace hloc {
 
-constexpr StringLiteral kStatisticsAttr = "hloc.statistics";
 /// The elements that one thread, or one block of a GPU, sums up.
 constexpr int64_t kChunk = 8192;
 

@@ -5,7 +5,7 @@
 #ifndef HLOC_PASSES_PROBES_STATISTICS_H
 #define HLOC_PASSES_PROBES_STATISTICS_H
 
-#include "ir/Hloc.h"
+#include "ir/hloc/Hloc.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 

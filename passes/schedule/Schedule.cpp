@@ -11,8 +11,8 @@
 //
 // Runs after fusion.
 
-#include "ir/Annotations.h"
-#include "passes/Passes.h"
+#include "ir/hloc/Annotations.h"
+#include "passes/common/Passes.h"
 #include "passes/buffers/Aliasing.h"
 
 #include "mlir/Transforms/RegionUtils.h"
@@ -85,7 +85,7 @@ private:
 
   void addDataEdges(Node &node) {
     SetVector<Value> needed(node.op->operand_begin(), node.op->operand_end());
-    if (!isa<FusionOp>(node.op))
+    if (!isa<Launch>(node.op))
       getUsedValuesDefinedAbove(node.op->getRegions(), needed);
     for (Value value : needed) {
       auto producer = numbers.find(value.getDefiningOp());

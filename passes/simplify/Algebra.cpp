@@ -1,7 +1,7 @@
 // Identities of pointwise ops.
 
-#include "ir/Constants.h"
-#include "ir/ElementTypes.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/stablehlo/Constants.h"
 #include "passes/simplify/Patterns.h"
 
 namespace hloc {

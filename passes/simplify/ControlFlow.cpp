@@ -1,10 +1,10 @@
 // Removes what loops carry needlessly, counts their trips, and resolves
 // branches that are known.
 
-#include "ir/Annotations.h"
-#include "ir/Constants.h"
-#include "ir/ElementTypes.h"
-#include "passes/Rewriting.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/Annotations.h"
+#include "ir/stablehlo/Constants.h"
+#include "passes/common/Rewriting.h"
 #include "passes/simplify/Patterns.h"
 
 #include "llvm/Support/CheckedArithmetic.h"
@@ -162,15 +162,13 @@ static LogicalResult countTrips(WhileOp loop, PatternRewriter &rewriter) {
       getSplatInteger(getReturn(loop.getCond())->getOperand(0)) == 0;
   std::optional<int64_t> trips = neverRuns ? 0 : findTripCount(loop);
   bool writesOut = trips && (*trips <= 1 || shouldWriteOut(loop, *trips));
-  if (!trips || (loop->hasAttr(kTripCountAttr) && !writesOut))
+  if (!trips || (loop.getTripCount() && !writesOut))
     return rewriter.notifyMatchFailure(loop, "nothing new is known");
   if (writesOut)
     rewriter.replaceOp(loop, writeOutTrips(rewriter, loop.getBody().front(),
                                            loop.getInits(), *trips));
   else
-    rewriter.modifyOpInPlace(loop, [&] {
-      loop->setAttr(kTripCountAttr, rewriter.getI64IntegerAttr(*trips));
-    });
+    rewriter.modifyOpInPlace(loop, [&] { loop.setTripCount(*trips); });
   return success();
 }
 
@@ -180,8 +178,7 @@ findCounterRange(Value value) {
   auto counter = dyn_cast<BlockArgument>(value);
   auto loop =
       counter ? dyn_cast<WhileOp>(counter.getOwner()->getParentOp()) : nullptr;
-  auto trips =
-      loop ? loop->getAttrOfType<IntegerAttr>(kTripCountAttr) : nullptr;
+  IntegerAttr trips = loop ? loop.getTripCountAttr() : nullptr;
   if (!trips || counter.getParentRegion() != &loop.getBody())
     return std::nullopt;
   unsigned slot = counter.getArgNumber();

@@ -1,8 +1,8 @@
 // Removes ops that give or take tensors with no elements, so that no later
 // stage has to think of them.
 
-#include "ir/Constants.h"
-#include "passes/Rewriting.h"
+#include "ir/stablehlo/Constants.h"
+#include "passes/common/Rewriting.h"
 #include "passes/simplify/Patterns.h"
 
 #include "llvm/ADT/TypeSwitch.h"

@@ -1,10 +1,10 @@
 // Computes at compile time what depends only on constants, where that is quick
 // and makes the artifact no larger.
 
-#include "ir/Constants.h"
-#include "ir/Dims.h"
-#include "ir/ElementTypes.h"
-#include "ir/Evaluator.h"
+#include "ir/base/Dims.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/evaluator/Evaluator.h"
+#include "ir/stablehlo/Constants.h"
 #include "passes/simplify/Patterns.h"
 
 namespace hloc {

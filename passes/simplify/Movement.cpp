@@ -1,9 +1,9 @@
 // Merges and removes ops that only move data. Whatever keeps the order of the
 // elements becomes a reshape, which needs no kernel.
 
-#include "ir/Constants.h"
-#include "ir/Dims.h"
-#include "ir/Indexing.h"
+#include "ir/analysis/Indexing.h"
+#include "ir/base/Dims.h"
+#include "ir/stablehlo/Constants.h"
 #include "passes/simplify/Patterns.h"
 
 namespace hloc {

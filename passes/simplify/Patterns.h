@@ -4,8 +4,8 @@
 #ifndef HLOC_PASSES_SIMPLIFY_PATTERNS_H
 #define HLOC_PASSES_SIMPLIFY_PATTERNS_H
 
-#include "ir/Annotations.h"
-#include "ir/HloBuilder.h"
+#include "ir/builder/HloBuilder.h"
+#include "ir/hloc/Annotations.h"
 
 #include "mlir/IR/PatternMatch.h"
 

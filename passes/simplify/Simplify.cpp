@@ -1,7 +1,7 @@
 // Applies the simplifier's patterns, common subexpression elimination and
 // loop-invariant motion until they find nothing more.
 
-#include "passes/Passes.h"
+#include "passes/common/Passes.h"
 #include "passes/simplify/Patterns.h"
 
 #include "mlir/IR/Dominance.h"

@@ -1,4 +1,4 @@
-#include "ir/Indexing.h"
+#include "ir/analysis/Indexing.h"
 
 #include <gtest/gtest.h>
 

@@ -2,7 +2,7 @@
 
 #include "compiler/import/Import.h"
 #include "compiler/import/ImportPasses.h"
-#include "passes/Passes.h"
+#include "passes/common/Passes.h"
 
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 

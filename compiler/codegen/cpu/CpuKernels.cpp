@@ -52,7 +52,7 @@ static llvm::Function *emitTask(llvm::Function *kernel, const CpuTarget &cpu) {
 /// overwritten.
 static bool markStreamedOutputs(const KernelInfo &info,
                                 MutableArrayRef<Memory> memories) {
-  FusionOp fusion = info.fusion;
+  auto fusion = cast<FusionOp>(info.launch);
   bool streams = false;
   for (size_t i = fusion.getNumOperands(); i < memories.size(); ++i) {
     int64_t bytes = memories[i].size * getElementBytes(memories[i].element);
@@ -73,14 +73,18 @@ CpuKernel emitCpuKernel(const KernelInfo &info, llvm::Module &module,
   LoopNest nest(kernel.function);
   CpuMapping mapping(nest, cpu, kernel.function);
   SmallVector<Memory> memories = info.getMemories(kernel.function);
-  bool streams = !cpu.isArm() && markStreamedOutputs(info, memories);
-  KernelEmitter emitter(info.fusion, nest, mapping, memories);
-  emitOnCpu(emitter, mapping);
-  if (streams)
-    nest.b.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
+  if (auto chain = dyn_cast<ChainOp>(info.launch)) {
+    emitChain(chain, nest, mapping, memories);
+  } else {
+    bool streams = !cpu.isArm() && markStreamedOutputs(info, memories);
+    KernelEmitter emitter(cast<FusionOp>(info.launch), nest, mapping, memories);
+    emitOnCpu(emitter, mapping);
+    if (streams)
+      nest.b.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
+    kernel.isTiny = emitter.work.cost <= kMaxTinyCost;
+  }
   nest.finish();
 
-  kernel.isTiny = emitter.work.cost <= kMaxTinyCost;
   kernel.numTasks = mapping.getNumTasks();
   if (kernel.numTasks != 0)
     kernel.task = emitTask(kernel.function, cpu);

@@ -4,7 +4,7 @@
 
 #include "compiler/codegen/cpu/EmitChain.h"
 #include "compiler/codegen/cpu/EmitMatmul.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 
 #include <numeric>
 
@@ -23,13 +23,12 @@ static Memory allocateBlock(LoopNest &nest, Value whole, int64_t rows,
   return block;
 }
 
-static void emitChain(KernelEmitter &chain, CpuMapping &mapping,
-                      int64_t blockRows) {
-  LoopNest &nest = chain.nest;
-  Block &body = chain.fusion.getBody().front();
-  auto first = *body.getOps<FusionOp>().begin();
+void emitChain(ChainOp chain, LoopNest &nest, CpuMapping &mapping,
+               ArrayRef<Memory> given) {
+  Block &body = chain.getBody().front();
+  int64_t blockRows = chain.getRows();
   ArrayRef<int64_t> shape =
-      shapeOf(*first.getBody().getOps<PackedMatmulOp>().begin());
+      shapeOf(getMatmul(*body.getOps<FusionOp>().begin()));
   int64_t height = shape[1], blocks = llvm::divideCeilSigned(height, blockRows);
 
   mapping.forEachTask(shape[0] * blocks, {HUGE_VAL}, [&](IndexExpr task) {
@@ -40,9 +39,11 @@ static void emitChain(KernelEmitter &chain, CpuMapping &mapping,
     mapping.restrictTo({matrix, begin, nest.bind(end, {1, height}), height});
 
     DenseMap<Value, Memory> memories;
-    for (auto [argument, input] : llvm::zip(body.getArguments(), chain.inputs))
+    for (auto [argument, input] : llvm::zip(body.getArguments(), given))
       memories[argument] = input;
-    for (auto [root, output] : llvm::zip(chain.getRoots(), chain.outputs))
+    for (auto [root, output] :
+         llvm::zip(body.back().getOperands(),
+                   given.drop_front(body.getNumArguments())))
       memories[root] = output;
     for (Operation &op : body.without_terminator()) {
       Value result = op.getResult(0);
@@ -66,9 +67,7 @@ static void emitChain(KernelEmitter &chain, CpuMapping &mapping,
 }
 
 void emitOnCpu(KernelEmitter &kernel, CpuMapping &mapping) {
-  if (auto rows = kernel.fusion->getAttrOfType<IntegerAttr>(kRowBlockAttr))
-    emitChain(kernel, mapping, rows.getInt());
-  else if (kernel.fusion.getKind() == KernelKind::Matmul)
+  if (kernel.fusion.getKind() == KernelKind::Matmul)
     emitMatmulKernel(kernel, mapping);
   else
     emitKernel(kernel);

@@ -1,13 +1,14 @@
 // A matmul in register tiles.
 //
-// A tile is a few rows of the left side times one panel of the right. A task is
-// one panel times a group of tiles. It goes through the panel in chunks that
-// stay in the cache while every tile of the group uses them, and meanwhile
-// fetches the next chunk. Each sum is made in order, however the work is cut.
+// A tile is a few rows of the left side times a strip of the right, which is
+// some panels or a part of one. A task is one strip times a group of tiles. It
+// goes through the strip in chunks that stay in the cache while every tile of
+// the group uses them, and meanwhile fetches the next chunk. Each sum is made
+// in order, however the work is cut.
 
 #include "compiler/codegen/cpu/EmitMatmul.h"
 #include "compiler/codegen/CollapseLoops.h"
-#include "passes/layouts/RegisterTile.h"
+#include "ir/hloc/Launches.h"
 
 #include <numeric>
 
@@ -25,27 +26,27 @@ constexpr int64_t kWantedTasks = 16;
 namespace {
 /// Where a tile is.
 struct Tile {
-  IndexExpr matrix, firstRow, panel;
+  IndexExpr matrix, firstRow, strip;
   /// Its number within its group.
   IndexExpr member;
+  /// For each of its vectors, how many come before it in a row of all panels.
+  Index vectors;
 };
 
 class MatmulEmitter {
 public:
   MatmulEmitter(KernelEmitter &kernel, CpuMapping &mapping)
       : kernel(kernel), mapping(mapping), nest(kernel.nest), b(nest.b),
-        op(*kernel.fusion.getBody().getOps<PackedMatmulOp>().begin()),
-        batch(shapeOf(op)[0]), m(shapeOf(op)[1]), n(shapeOf(op)[2]),
-        k(shapeOf(op.getRhs())[2]), panels(shapeOf(op.getRhs())[1]),
-        width(shapeOf(op.getRhs())[3]),
-        elementBytes(getElementBytes(elementOf(op))),
-        lanes(std::gcd(width, mapping.getCpu().vectorBytes / elementBytes)) {
-    tileRows = RegisterTile({mapping.getCpu().vectorBytes,
-                             mapping.getCpu().vectorRegisters},
-                            m, width / lanes)
-                   .rows;
+        op(getMatmul(kernel.fusion)), batch(shapeOf(op)[0]), m(shapeOf(op)[1]),
+        n(shapeOf(op)[2]), k(shapeOf(op.getRhs())[2]),
+        panels(shapeOf(op.getRhs())[1]), panelWidth(shapeOf(op.getRhs())[3]),
+        width(op.getTileColumns()), strips(divideCeilSigned(n, width)),
+        storedBytes(getElementBytes(elementOf(op.getRhs()))),
+        lanes(std::gcd(panelWidth, mapping.getCpu().vectorBytes /
+                                       getElementBytes(elementOf(op)))),
+        tileRows(op.getTileRows()) {
     tiles = divideCeilSigned(m, tileRows);
-    groups = std::clamp(divideCeilSigned(kWantedTasks, batch * panels),
+    groups = std::clamp(divideCeilSigned(kWantedTasks, batch * strips),
                         divideCeilSigned(tiles, kMaxGroupTiles), tiles);
     groupTiles = divideCeilSigned(tiles, groups);
     planDepth();
@@ -55,24 +56,24 @@ public:
 
   void emit() {
     if (const std::optional<RowBlock> &block = mapping.getRowBlock())
-      return forEach(panels, [&](IndexExpr panel) {
+      return forEach(strips, [&](IndexExpr strip) {
         nest.loop(block->first.floorDiv(tileRows),
                   (block->end + (tileRows - 1)).floorDiv(tileRows),
                   [&](IndexExpr at) {
-                    emitTile(block->matrix, at, at * 0, panel, at * 0);
+                    emitTile(block->matrix, at, at * 0, strip, at * 0);
                   });
       });
     // Neighbouring tasks share the larger operand, so it is read only once.
     bool sharesRows = m > n;
-    Shape order = {batch, sharesRows ? groups : panels,
-                   sharesRows ? panels : groups};
+    Shape order = {batch, sharesRows ? groups : strips,
+                   sharesRows ? strips : groups};
     mapping.forEachTask(product(order), kernel.work, [&](IndexExpr task) {
       Index index = delinearize(task, order);
-      IndexExpr group = index[2 - sharesRows], panel = index[1 + sharesRows];
+      IndexExpr group = index[2 - sharesRows], strip = index[1 + sharesRows];
       IndexExpr first = getShare(group, tiles, groups);
       forEach(chunks, [&](IndexExpr chunk) {
         nest.loop(first, getShare(group + 1, tiles, groups), [&](IndexExpr at) {
-          emitTile(index[0], at, at - first, panel, chunk);
+          emitTile(index[0], at, at - first, strip, chunk);
         });
       });
     });
@@ -102,16 +103,16 @@ private:
         });
     line = loops.back();
     unrolled = line < 2 * kUnrolled ? line : kUnrolled;
-    int64_t panelBytes = k * width * elementBytes;
+    int64_t stripBytes = k * width * storedBytes;
     int64_t cacheBytes = mapping.getCpu().l2Bytes;
     bool isChained = mapping.getRowBlock().has_value();
     chunks = groupTiles == 1 || isChained
                  ? 1
-                 : std::min(divideCeilSigned(panelBytes, cacheBytes / 4),
+                 : std::min(divideCeilSigned(stripBytes, cacheBytes / 4),
                             line < k ? k / line : k / unrolled);
     // Zen follows the panels by itself, and loses up to a fifth to our help.
     prefetches = !StringRef(mapping.getCpu().tuning).starts_with("znver") &&
-                 !isChained && batch * panels * panelBytes > cacheBytes / 2;
+                 !isChained && batch * strips * stripBytes > cacheBytes / 2;
   }
 
   /// `position` counts pieces of `size` that cover `total`. Emits `body` for
@@ -129,16 +130,58 @@ private:
   }
 
   void emitTile(IndexExpr matrix, IndexExpr number, IndexExpr member,
-                IndexExpr panel, IndexExpr chunk) {
+                IndexExpr strip, IndexExpr chunk) {
+    // The last strip may be short. It then reads its last vector again.
+    int64_t last = panels * panelWidth / lanes - 1;
+    Index vectors;
+    for (int64_t v = 0; v < width / lanes; ++v) {
+      IndexExpr at = strip * (width / lanes) + v;
+      vectors.push_back(
+          at.getRange().max <= last
+              ? at
+              : nest.bind(nest.emit(at).call(llvm::Intrinsic::smin, last),
+                          {0, last}));
+    }
     splitLast(number, tileRows, m, [&](IndexExpr at, int64_t rows) {
-      multiply({matrix, at * tileRows, panel, member}, rows, chunk);
+      multiply({matrix, at * tileRows, strip, member, vectors}, rows, chunk);
     });
     nest.branch(nest.isWithin(chunk, chunks - 1, chunks),
-                [&] { finish({matrix, number * tileRows, panel, member}); });
+                [&] { finish({matrix, number * tileRows, strip, member}); });
   }
 
   IndexExpr getSumsOffset(const Tile &tile) {
     return tile.member * (chunks > 1 ? tileRows * width : 0);
+  }
+
+  /// In the right side, of the vector numbered `vector` at one depth.
+  IndexExpr getOffset(const Tile &tile, IndexExpr vector, IndexExpr depth) {
+    int64_t inPanel = panelWidth / lanes;
+    return ((tile.matrix * panels + vector.floorDiv(inPanel)) * k + depth) *
+               panelWidth +
+           vector.mod(inPanel) * lanes;
+  }
+
+  const Memory &getRight() {
+    return kernel.inputs[cast<BlockArgument>(op.getRhs()).getArgNumber()];
+  }
+
+  llvm::Value *loadRight(IndexExpr offset) {
+    Type stored = elementOf(op.getRhs());
+    const CpuTarget &cpu = mapping.getCpu();
+    // The instruction quiets a NaN, which the product does anyway.
+    if (stored.isF16() && isFloat(elementOf(op)) &&
+        (cpu.isArm() || llvm::is_contained(cpu.features, "f16c"))) {
+      Memory bits = getRight();
+      bits.element = IntegerType::get(op.getContext(), 16);
+      Lanes loaded(b, bits.loadInBounds(nest, offset).value);
+      llvm::Type *type = loaded.getType();
+      return b.CreateFPExt(
+          b.CreateBitCast(loaded, type->getWithNewType(b.getHalfTy())),
+          type->getWithNewType(getRegisterType(b, elementOf(op))));
+    }
+    return convert(b, getRight().loadInBounds(nest, offset), stored,
+                   elementOf(op))
+        .value;
   }
 
   Elements addProducts(const Tile &tile, IndexExpr lineNumber, IndexExpr at,
@@ -146,12 +189,9 @@ private:
     int64_t vectors = width / lanes, rows = partial.size() / vectors;
     IndexExpr lane = nest.createLanes(lanes);
     SmallVector<Lanes> right;
-    for (int64_t v = 0; v < vectors; ++v)
+    for (IndexExpr vector : tile.vectors)
       right.emplace_back(
-          b, kernel.elements
-                 .emit(op.getRhs(), {tile.matrix, tile.panel,
-                                     lineNumber * line + at, lane + v * lanes})
-                 .value);
+          b, loadRight(getOffset(tile, vector, lineNumber * line + at) + lane));
     Index index = {tile.matrix, tile.firstRow};
     index.append(reshapeIndex(nest.indices, {lineNumber, at}, {k / line, line},
                               shapeOf(op.getLhs()).drop_front(2)));
@@ -171,18 +211,24 @@ private:
 
   /// The tiles of a group take turns at the lines of the next chunk.
   void prefetch(const Tile &tile, IndexExpr depth) {
-    auto panelsArgument = dyn_cast<BlockArgument>(op.getRhs());
-    if (!prefetches || !panelsArgument)
+    if (!prefetches)
       return;
-    int64_t rowBytes = width * elementBytes, fewest = tiles / groups;
+    int64_t rowBytes = panelWidth * storedBytes, fewest = tiles / groups;
     int64_t count =
         divideCeilSigned(unrolled * rowBytes, kCacheLineBytes * fewest);
     // With no other tile to hide behind, only the latency is covered.
     int64_t ahead = groupTiles > 1 ? k / chunks : kPrefetchedBytes / rowBytes;
-    IndexExpr next = (tile.matrix * panels + tile.panel) * k + depth + ahead;
-    for (int64_t i = 0; i < count; ++i)
-      kernel.inputs[panelsArgument.getArgNumber()].prefetch(
-          nest, next * rowBytes + (tile.member * count + i) * kCacheLineBytes);
+    // Past the end of a panel comes its counterpart in the next strip.
+    int64_t spanned = divideCeilSigned(width, panelWidth);
+    IndexExpr next =
+        depth + ahead + (depth + ahead).floorDiv(k) * ((spanned - 1) * k);
+    for (int64_t panel = 0; panel < spanned; ++panel)
+      for (int64_t i = 0; i < count; ++i)
+        getRight().prefetch(
+            nest,
+            getOffset(tile, tile.vectors[panel * panelWidth / lanes], next) *
+                    storedBytes +
+                (tile.member * count + i) * kCacheLineBytes);
   }
 
   /// Adds the products of piece `part`, of `parts`, of one line.
@@ -237,7 +283,7 @@ private:
     Lanes last =
         nest.emit(tile.firstRow + tileRows).call(llvm::Intrinsic::smin, m);
     IndexExpr end = nest.bind(last, {1, m});
-    splitLast(tile.panel, width, n, [&](IndexExpr at, int64_t columns) {
+    splitLast(tile.strip, width, n, [&](IndexExpr at, int64_t columns) {
       nest.loop(tile.firstRow, end, [&](IndexExpr row) {
         IndexExpr start = getSumsOffset(tile) + (row - tile.firstRow) * width;
         int64_t vector = mapping.getRowWidth(columns, 2 * lanes);
@@ -258,8 +304,9 @@ private:
   LoopNest &nest;
   LlvmBuilder &b;
   PackedMatmulOp op;
-  int64_t batch, m, n, k, panels, width, elementBytes, lanes;
-  int64_t tiles, tileRows, groups, groupTiles;
+  int64_t batch, m, n, k, panels, panelWidth;
+  int64_t width, strips, storedBytes, lanes;
+  int64_t tileRows, tiles, groups, groupTiles;
   int64_t line, unrolled, chunks;
   bool prefetches;
   Memory sums;

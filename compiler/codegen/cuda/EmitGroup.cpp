@@ -1,7 +1,7 @@
 // The steps of a group, in one kernel. They have buffers, like any step.
 
 #include "compiler/codegen/cuda/GpuKernels.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 #include "passes/fusion/Groups.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -34,7 +34,7 @@ private:
 
 class GroupEmitter {
 public:
-  GroupEmitter(FusionOp group, GpuLaunch &launch,
+  GroupEmitter(GroupOp group, GpuLaunch &launch,
                DenseMap<int64_t, llvm::Value *> addresses)
       : group(group), body(group.getBody().front()), launch(launch),
         nest(launch.nest), addresses(std::move(addresses)) {}
@@ -46,7 +46,7 @@ public:
   }
 
   void emitBatch() {
-    int64_t count = group->getAttrOfType<IntegerAttr>(kBatchAttr).getInt();
+    int64_t count = *group.getMembers();
     GpuMapping(launch).forEachElement(count, 1, {}, [&](const Index &member) {
       for (FusionOp step : body.getOps<FusionOp>())
         emitForMember(step, member[0], count);
@@ -176,7 +176,8 @@ private:
           .Case([&](CopyOp copy) {
             launch.copy(getMemory(copy.getOperand()), getMemory(copy));
             launch.synchronize();
-          });
+          })
+          .Default(requireNoCode);
   }
 
   /// Every thread reads it, before any goes on to overwrite it.
@@ -188,8 +189,8 @@ private:
 
   void emitWhile(WhileOp op) {
     IndexExpr zero = nest.getConstant(0);
-    if (auto count = op->getAttrOfType<IntegerAttr>(kTripCountAttr))
-      return nest.loop(zero, zero + count.getInt(),
+    if (std::optional<uint64_t> count = op.getTripCount())
+      return nest.loop(zero, zero + int64_t(*count),
                        [&](IndexExpr) { emitBlock(op.getBody().front()); });
     nest.loopWhile(
         {},
@@ -211,7 +212,7 @@ private:
                   [&] { emitBlock(branch.front()); });
   }
 
-  FusionOp group;
+  GroupOp group;
   Block &body;
   GpuLaunch &launch;
   LoopNest &nest;
@@ -219,12 +220,12 @@ private:
 };
 } // namespace
 
-void emitGroup(FusionOp group, GpuLaunch &launch,
+void emitGroup(GroupOp group, GpuLaunch &launch,
                DenseMap<int64_t, llvm::Value *> addresses) {
   GroupEmitter emitter(group, launch, std::move(addresses));
-  if (group.getKind() == KernelKind::Parallel)
+  if (group.getKind() == GroupKind::Parallel)
     emitter.emitParallel();
-  else if (group.getKind() == KernelKind::Batch)
+  else if (group.getKind() == GroupKind::Batch)
     emitter.emitBatch();
   else
     emitter.emitSequence();

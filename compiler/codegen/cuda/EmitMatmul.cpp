@@ -4,6 +4,7 @@
 // both sides that go through shared memory. Each sum is made in order.
 
 #include "compiler/codegen/cuda/GpuKernels.h"
+#include "ir/hloc/Launches.h"
 
 namespace hloc {
 
@@ -17,8 +18,8 @@ class MatmulEmitter {
 public:
   MatmulEmitter(KernelEmitter &kernel, GpuLaunch &launch)
       : kernel(kernel), launch(launch), nest(kernel.nest), b(nest.b),
-        op(*kernel.fusion.getBody().getOps<PackedMatmulOp>().begin()),
-        m(shapeOf(op)[1]), n(shapeOf(op)[2]), k(shapeOf(op.getRhs())[2]) {}
+        op(getMatmul(kernel.fusion)), m(shapeOf(op)[1]), n(shapeOf(op)[2]),
+        k(shapeOf(op.getRhs())[2]) {}
 
   void emit() {
     Shape tiles = {shapeOf(op)[0], llvm::divideCeilSigned(m, kSide),
@@ -67,8 +68,11 @@ private:
       depth = at.floorDiv(kSide);
       IndexExpr column = at.mod(kSide);
       fill(rhs, depth, column,
-           kernel.elements.emit(op.getRhs(), {matrix, nest.getConstant(0),
-                                              start + depth, left + column}));
+           convert(b,
+                   kernel.elements.emit(op.getRhs(),
+                                        {matrix, nest.getConstant(0),
+                                         start + depth, left + column}),
+                   elementOf(op.getRhs()), elementOf(op)));
     }
   }
 

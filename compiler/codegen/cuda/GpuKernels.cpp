@@ -1,7 +1,7 @@
 // Chooses how one kernel is arranged on a GPU.
 
 #include "compiler/codegen/cuda/GpuKernels.h"
-#include "ir/Reductions.h"
+#include "ir/analysis/Reductions.h"
 #include "passes/fusion/Groups.h"
 
 namespace hloc {

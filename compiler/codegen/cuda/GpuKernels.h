@@ -22,7 +22,7 @@ void emitTiledTranspose(KernelEmitter &kernel, GpuLaunch &launch,
 void emitTiledMatmul(KernelEmitter &kernel, GpuLaunch &launch);
 
 /// Steps that share a launch. `addresses` has each buffer that is not on chip.
-void emitGroup(FusionOp group, GpuLaunch &launch,
+void emitGroup(GroupOp group, GpuLaunch &launch,
                DenseMap<int64_t, llvm::Value *> addresses);
 
 } // namespace hloc

@@ -3,7 +3,7 @@
 #include "compiler/codegen/cuda/GpuKernels.h"
 #include "compiler/codegen/cuda/Toolkit.h"
 #include "hloc/abi.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 #include "passes/fusion/Groups.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -14,10 +14,12 @@
 
 namespace hloc {
 
-static GpuLaunch::Sharing getSharing(KernelKind kind) {
-  return kind == KernelKind::Parallel   ? GpuLaunch::Sharing::SideBySide
-         : kind == KernelKind::Sequence ? GpuLaunch::Sharing::InTurn
-                                        : GpuLaunch::Sharing::OneKernel;
+static GpuLaunch::Sharing getSharing(GroupOp group) {
+  return !group || group.getKind() == GroupKind::Batch
+             ? GpuLaunch::Sharing::OneKernel
+         : group.getKind() == GroupKind::Parallel
+             ? GpuLaunch::Sharing::SideBySide
+             : GpuLaunch::Sharing::InTurn;
 }
 
 static DenseMap<int64_t, llvm::Value *> bindBuffers(const KernelCall &call,
@@ -32,10 +34,10 @@ static DenseMap<int64_t, llvm::Value *> bindBuffers(const KernelCall &call,
 
 /// LLVM takes "no alias" to mean that no other thread writes, and would move an
 /// access past a barrier. So what such a kernel writes is not marked.
-static void unmarkExchangedBuffers(FusionOp fusion, const KernelCall &call,
+static void unmarkExchangedBuffers(Operation *step, const KernelCall &call,
                                    llvm::Function *function) {
-  if (llvm::none_of(llvm::instructions(function), [](llvm::Instruction &step) {
-        auto *intrinsic = dyn_cast<llvm::IntrinsicInst>(&step);
+  if (llvm::none_of(llvm::instructions(function), [](llvm::Instruction &one) {
+        auto *intrinsic = dyn_cast<llvm::IntrinsicInst>(&one);
         return intrinsic &&
                llvm::is_contained(
                    {llvm::Intrinsic::nvvm_bar_warp_sync,
@@ -44,8 +46,8 @@ static void unmarkExchangedBuffers(FusionOp fusion, const KernelCall &call,
       }))
     return;
   DenseSet<int64_t> written;
-  fusion.walk([&](Operation *op) {
-    if (isa<FusionOp, CopyOp>(op))
+  step->walk([&](Operation *op) {
+    if (isa<Launch, CopyOp>(op))
       written.insert_range(llvm::map_range(op->getResults(), getBuffer));
   });
   for (auto [buffer, parameter] : llvm::zip(call.buffers, function->args()))
@@ -65,19 +67,19 @@ static LaunchShape emitGpuKernel(const KernelInfo &info, const KernelCall &call,
   function->setCallingConv(llvm::CallingConv::PTX_Kernel);
   function->setConvergent();
 
-  FusionOp fusion = info.fusion;
+  auto group = dyn_cast<GroupOp>(info.launch);
   LoopNest nest(function);
-  GpuLaunch launch(nest, getSharing(fusion.getKind()));
-  if (isGroup(fusion)) {
-    emitGroup(fusion, launch, bindBuffers(call, function));
+  GpuLaunch launch(nest, getSharing(group));
+  if (group) {
+    emitGroup(group, launch, bindBuffers(call, function));
   } else {
     SmallVector<Memory> memories = info.getMemories(function);
-    emitOnGpu(fusion, launch, memories);
+    emitOnGpu(cast<FusionOp>(info.launch), launch, memories);
   }
   LaunchShape shape = launch.finish();
   // This keeps ptxas from using more registers than such a block can have.
   function->addFnAttr("nvvm.maxntid", std::to_string(shape.threads));
-  unmarkExchangedBuffers(fusion, call, function);
+  unmarkExchangedBuffers(info.launch, call, function);
   shape.hasAddressTable = parameters.size() > HLOC_ABI_MAX_KERNEL_PARAMETERS;
   if (shape.hasAddressTable)
     passAddressesInTable(function);
@@ -89,12 +91,12 @@ LogicalResult emitGpuKernels(MutableArrayRef<Program> programs,
   for (Program &program : programs) {
     for (const KernelInfo &kernel : program.kernels.getKernels()) {
       program.launchShapes.push_back(
-          isOnGpu(kernel.fusion)
-              ? emitGpuKernel(kernel, program.kernels.getCall(kernel.fusion),
+          isOnGpu(kernel.launch)
+              ? emitGpuKernel(kernel, program.kernels.getCall(kernel.launch),
                               module)
               : LaunchShape());
       if (!llvm::isInt<32>(program.launchShapes.back().blocks))
-        return emitError(kernel.fusion->getLoc())
+        return emitError(kernel.launch->getLoc())
                << "this op is too large for one launch on a GPU, which may "
                   "have 2^31 blocks";
     }

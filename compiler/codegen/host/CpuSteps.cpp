@@ -1,6 +1,6 @@
 #include "compiler/codegen/host/CpuSteps.h"
 #include "hloc/abi.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 #include "passes/probes/ProbeTable.h"
 
 #include "llvm/IR/Module.h"
@@ -17,7 +17,7 @@ CpuSteps::CpuSteps(const Program &program, HostFunction &host)
     : program(program), host(host), b(host.b), inliningBudget(kInliningBudget) {
   size_t mostArguments = 2;
   for (const KernelInfo &kernel : program.kernels.getKernels()) {
-    kernels.push_back(isOnGpu(kernel.fusion)
+    kernels.push_back(isOnGpu(kernel.launch)
                           ? CpuKernel()
                           : emitCpuKernel(kernel, *host.function->getParent(),
                                           program.target.cpu));
@@ -42,10 +42,10 @@ void CpuSteps::chooseStackBuffers() {
     shared.insert(getBuffer(site.getOperand()));
 
   int64_t room = kMaxStackBytes;
-  for (FusionOp fusion : program.fusions) {
-    if (!fusion->getParentOfType<WhileOp>())
+  for (Launch launch : program.launches) {
+    if (!launch->getParentOfType<WhileOp>())
       continue;
-    for (int64_t number : program.kernels.getCall(fusion).buffers) {
+    for (int64_t number : program.kernels.getCall(launch).buffers) {
       BufferAttr buffer = program.buffers[number];
       if (buffer.getKind() != BufferKind::Temporary ||
           buffer.getSize() > std::min(kMaxStackBufferBytes, room) ||
@@ -88,14 +88,14 @@ void CpuSteps::emitCopy(CopyOp copy) {
   b.CreateMemCpy(to, {}, from, {}, bytes);
 }
 
-bool CpuSteps::inlines(FusionOp fusion) const {
-  const CpuKernel &kernel = kernels[program.kernels.getCall(fusion).kernel];
-  return !kernel.task && kernel.isTiny && fusion->getParentOfType<WhileOp>() &&
+bool CpuSteps::inlines(Launch launch) const {
+  const CpuKernel &kernel = kernels[program.kernels.getCall(launch).kernel];
+  return !kernel.task && kernel.isTiny && launch->getParentOfType<WhileOp>() &&
          inliningBudget > 0;
 }
 
-void CpuSteps::emitCall(FusionOp fusion, int64_t launch) {
-  const KernelCall &call = program.kernels.getCall(fusion);
+void CpuSteps::emitCall(Launch launch, int64_t number) {
+  const KernelCall &call = program.kernels.getCall(launch);
   const CpuKernel &kernel = kernels[call.kernel];
   auto arguments = llvm::map_to_vector(
       call.buffers, [&](int64_t buffer) { return getAddress(buffer); });
@@ -104,14 +104,14 @@ void CpuSteps::emitCall(FusionOp fusion, int64_t launch) {
   } else {
     arguments.append(2, b.getInt64(0));
     llvm::CallInst *direct = b.CreateCall(kernel.function, arguments);
-    if (inlines(fusion)) {
+    if (inlines(launch)) {
       direct->addFnAttr(llvm::Attribute::AlwaysInline);
       inliningBudget -= kernel.function->getInstructionCount();
       return;
     }
   }
   host.callIfOffered(offsetof(hloc_services, finish_kernel),
-                     b.getInt64(launch));
+                     b.getInt64(number));
 }
 
 } // namespace hloc

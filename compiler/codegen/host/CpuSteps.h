@@ -18,9 +18,9 @@ public:
   CpuSteps(const Program &program, HostFunction &host);
 
   /// Whether a call that is emitted now would be inlined.
-  bool inlines(FusionOp fusion) const;
-  /// `launch` is its number among the program's fusions.
-  void emitCall(FusionOp fusion, int64_t launch);
+  bool inlines(Launch launch) const;
+  /// `number` is its place among the program's launches.
+  void emitCall(Launch launch, int64_t number);
   void emitCopy(CopyOp copy);
   llvm::Value *getAddress(int64_t buffer);
 

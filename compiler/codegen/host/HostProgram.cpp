@@ -6,8 +6,8 @@
 #include "compiler/codegen/host/CpuSteps.h"
 #include "compiler/codegen/host/StepReports.h"
 #include "hloc/abi.h"
-#include "ir/Annotations.h"
-#include "ir/ElementTypes.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/Annotations.h"
 #include "passes/fusion/Groups.h"
 #include "passes/probes/ProbeTable.h"
 
@@ -33,8 +33,8 @@ static double countRecordedSteps(Operation &op, StringRef gpu) {
     return steps;
   };
   if (auto loop = dyn_cast<WhileOp>(op)) {
-    auto trips = op.getAttrOfType<IntegerAttr>(kTripCountAttr);
-    return trips ? double(trips.getInt()) * count(loop.getBody())
+    std::optional<uint64_t> trips = loop.getTripCount();
+    return trips ? double(*trips) * count(loop.getBody())
                  : 1 + 2 * count(loop.getCond()) + count(loop.getBody());
   }
   double steps = !isa<ReturnOp>(op);
@@ -56,8 +56,8 @@ public:
   HostEmitter(Program &program, llvm::Module &module)
       : program(program), host(program, module), b(host.b), cpu(program, host),
         reports(host), scalar(host.allocate(8, 8)) {
-    for (auto [number, fusion] : llvm::enumerate(program.fusions))
-      numbers[fusion] = number;
+    for (auto [number, launch] : llvm::enumerate(program.launches))
+      numbers[launch] = number;
     for (auto [number, call] : llvm::enumerate(program.libraryCalls))
       numbers[call] = number;
     for (auto [number, site] :
@@ -72,18 +72,18 @@ public:
   }
 
 private:
-  /// Constants, reshapes and returns are settled by buffer assignment.
   void emitBlock(Block &block) {
     for (Operation &op : block)
       llvm::TypeSwitch<Operation *>(&op)
           .Case([&](WhileOp loop) { emitWhile(loop); })
           .Case([&](CaseOp branches) { emitCase(branches); })
-          .Case([&](FusionOp fusion) { emitKernel(fusion); })
+          .Case([&](Launch launch) { emitKernel(launch); })
           .Case([&](LibraryCallOp call) { emitLibraryCall(call); })
           .Case([&](CopyOp copy) { emitCopy(copy); })
           .Case([&](CheckOp check) { emitCheck(check); })
           .Case([&](ProbeOp site) { emitProbe(site); })
-          .Case([&](TripOp trip) { emitTrip(trip); });
+          .Case([&](TripOp trip) { emitTrip(trip); })
+          .Default(requireNoCode);
   }
 
   /// Whether `value` is in host memory, which is then ready for use.
@@ -95,16 +95,16 @@ private:
     return true;
   }
 
-  void emitKernel(FusionOp fusion) {
-    if (cpu.inlines(fusion))
-      reports.addSilentStep(fusion);
+  void emitKernel(Launch launch) {
+    if (cpu.inlines(launch))
+      reports.addSilentStep(launch);
     else
       reports.addReportingStep();
-    if (prepareHost(fusion.getResult(0)))
-      cpu.emitCall(fusion, numbers[fusion]);
+    if (prepareHost(launch->getResult(0)))
+      cpu.emitCall(launch, numbers[launch]);
     else
       host.callChecked(offsetof(hloc_services, launch),
-                       b.getInt64(numbers[fusion]));
+                       b.getInt64(numbers[launch]));
   }
 
   void emitLibraryCall(LibraryCallOp call) {
@@ -183,8 +183,8 @@ private:
 
     // Counting here means that a GPU is never waited for.
     llvm::Value *continues = nullptr;
-    if (auto count = op->getAttrOfType<IntegerAttr>(kTripCountAttr)) {
-      continues = b.CreateICmpSLT(trip, b.getInt64(count.getInt()));
+    if (std::optional<uint64_t> count = op.getTripCount()) {
+      continues = b.CreateICmpSLT(trip, b.getInt64(*count));
     } else {
       Block &condition = op.getCond().front();
       emitBlock(condition);

@@ -7,7 +7,7 @@
 
 #include "compiler/codegen/host/HostFunction.h"
 #include "hloc/abi.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 
 namespace hloc {
 

@@ -7,7 +7,7 @@
 #define HLOC_COMPILER_CODEGEN_SCALAR_ELEMENT_H
 
 #include "compiler/codegen/scalar/Lanes.h"
-#include "ir/ElementTypes.h"
+#include "ir/base/ElementTypes.h"
 
 namespace hloc {
 

@@ -5,7 +5,7 @@
 #include "compiler/codegen/scalar/Pointwise.h"
 #include "compiler/codegen/scalar/MathFunctions.h"
 #include "compiler/codegen/scalar/NarrowFloats.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -305,14 +305,15 @@ static Element emitReal(LlvmBuilder &b, Operation *op,
                                    reduce.getMantissaBits()),
                    o.element);
 
-  StringRef name = op->getName().stripDialect();
+  StringRef name =
+      isa<UnroundedMulOp>(op) ? "multiply" : op->getName().stripDialect();
   const Formula *formula = llvm::find_if(
       kFormulas, [&](const Formula &row) { return row.op == name; });
   if (!isFloat(o.element))
     return formula->ofIntegers(o);
   Lanes value = formula->ofFloats(o);
   Element result = formula->isExact ? value : roundTo(value, o.element);
-  if (op->hasAttr(kContractAttr)) {
+  if (isa<UnroundedMulOp>(op)) {
     result.factors[0] = o.x;
     result.factors[1] = o.y;
   }

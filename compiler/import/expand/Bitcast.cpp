@@ -3,7 +3,7 @@
 
 #include "compiler/import/expand/Expansion.h"
 #include "compiler/import/expand/Expr.h"
-#include "ir/Dims.h"
+#include "ir/base/Dims.h"
 
 namespace hloc {
 

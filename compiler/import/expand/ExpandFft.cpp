@@ -11,7 +11,7 @@
 #include "compiler/import/ImportPasses.h"
 #include "compiler/import/expand/Expansion.h"
 #include "compiler/import/expand/Expr.h"
-#include "ir/Dims.h"
+#include "ir/base/Dims.h"
 
 #include <complex>
 #include <numbers>

@@ -12,8 +12,8 @@
 #include "compiler/import/Refusals.h"
 #include "compiler/import/expand/Expansion.h"
 #include "compiler/import/expand/Expr.h"
-#include "ir/Checks.h"
-#include "ir/Dims.h"
+#include "ir/base/Dims.h"
+#include "ir/stablehlo/Checks.h"
 
 #include "mlir/IR/Verifier.h"
 

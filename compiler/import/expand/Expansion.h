@@ -3,9 +3,9 @@
 #ifndef HLOC_COMPILER_IMPORT_EXPAND_EXPANSION_H
 #define HLOC_COMPILER_IMPORT_EXPAND_EXPANSION_H
 
-#include "ir/Chlo.h"
-#include "ir/ImportOps.h"
-#include "passes/Rewriting.h"
+#include "ir/chlo/Chlo.h"
+#include "ir/stablehlo/ImportOps.h"
+#include "passes/common/Rewriting.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 

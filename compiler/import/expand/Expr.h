@@ -5,9 +5,9 @@
 #ifndef HLOC_COMPILER_IMPORT_EXPAND_EXPR_H
 #define HLOC_COMPILER_IMPORT_EXPAND_EXPR_H
 
-#include "ir/Constants.h"
-#include "ir/ElementTypes.h"
-#include "ir/HloBuilder.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/builder/HloBuilder.h"
+#include "ir/stablehlo/Constants.h"
 
 namespace hloc {
 

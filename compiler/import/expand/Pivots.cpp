@@ -4,7 +4,7 @@
 // one kernel. A reduction whose body may not commute runs in order.
 
 #include "compiler/import/expand/Pivots.h"
-#include "ir/Dims.h"
+#include "ir/base/Dims.h"
 
 namespace hloc {
 

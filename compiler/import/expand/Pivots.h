@@ -1,7 +1,7 @@
 #ifndef HLOC_COMPILER_IMPORT_EXPAND_PIVOTS_H
 #define HLOC_COMPILER_IMPORT_EXPAND_PIVOTS_H
 
-#include "ir/HloBuilder.h"
+#include "ir/builder/HloBuilder.h"
 
 namespace hloc {
 

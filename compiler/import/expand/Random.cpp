@@ -5,7 +5,7 @@
 #include "compiler/import/Refusals.h"
 #include "compiler/import/expand/Expansion.h"
 #include "compiler/import/expand/Functions.h"
-#include "ir/Dims.h"
+#include "ir/base/Dims.h"
 
 #include <numbers>
 

@@ -1,7 +1,7 @@
 // The attributes of HLO instructions that have a syntax of their own.
 
 #include "compiler/import/hlo/Instruction.h"
-#include "ir/Chlo.h"
+#include "ir/chlo/Chlo.h"
 
 namespace hloc::hlo {
 

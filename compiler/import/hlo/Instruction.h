@@ -4,7 +4,7 @@
 #define HLOC_COMPILER_IMPORT_HLO_INSTRUCTION_H
 
 #include "compiler/import/hlo/Scanner.h"
-#include "ir/HloBuilder.h"
+#include "ir/builder/HloBuilder.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/StringMap.h"

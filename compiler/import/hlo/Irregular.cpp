@@ -1,8 +1,8 @@
 // The HLO opcodes that become no op, several, or one with other operands.
 
 #include "compiler/import/hlo/Instruction.h"
-#include "ir/Dims.h"
-#include "ir/ElementTypes.h"
+#include "ir/base/Dims.h"
+#include "ir/base/ElementTypes.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 

@@ -1,8 +1,8 @@
 // The values of constants in HLO text.
 
 #include "compiler/import/hlo/Scanner.h"
-#include "ir/Constants.h"
-#include "ir/ElementTypes.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/stablehlo/Constants.h"
 
 #include "llvm/ADT/StringExtras.h"
 

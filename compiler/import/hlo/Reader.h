@@ -3,7 +3,7 @@
 #ifndef HLOC_COMPILER_IMPORT_HLO_READER_H
 #define HLOC_COMPILER_IMPORT_HLO_READER_H
 
-#include "ir/Support.h"
+#include "ir/base/Support.h"
 
 #include "mlir/IR/BuiltinOps.h"
 

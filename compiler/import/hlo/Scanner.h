@@ -3,7 +3,7 @@
 #ifndef HLOC_COMPILER_IMPORT_HLO_SCANNER_H
 #define HLOC_COMPILER_IMPORT_HLO_SCANNER_H
 
-#include "ir/Support.h"
+#include "ir/base/Support.h"
 
 namespace hloc::hlo {
 

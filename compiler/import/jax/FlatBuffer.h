@@ -3,7 +3,7 @@
 #ifndef HLOC_COMPILER_IMPORT_JAX_FLATBUFFER_H
 #define HLOC_COMPILER_IMPORT_JAX_FLATBUFFER_H
 
-#include "ir/Support.h"
+#include "ir/base/Support.h"
 
 #include "llvm/Support/Endian.h"
 

@@ -1,13 +1,9 @@
 #include "compiler/import/jax/Platforms.h"
-#include "ir/Constants.h"
-#include "ir/Dims.h"
+#include "ir/base/Dims.h"
+#include "ir/hloc/Annotations.h"
+#include "ir/stablehlo/Constants.h"
 
 namespace hloc {
-
-/// On the module.
-constexpr StringLiteral kPlatformNamesAttr = "hloc.platform_names";
-/// On the constant that stands for the index.
-constexpr StringLiteral kPlatformIndexAttr = "hloc.platform_index";
 
 void setPlatformNames(ModuleOp module, ArrayRef<StringRef> names) {
   if (names.size() > 1)

@@ -1,5 +1,5 @@
 #include "compiler/import/jax/Sharding.h"
-#include "ir/Stablehlo.h"
+#include "ir/stablehlo/Stablehlo.h"
 
 #include "mlir/IR/Verifier.h"
 

@@ -1,5 +1,5 @@
 #include "compiler/import/shapes/DynamicCalls.h"
-#include "ir/Checks.h"
+#include "ir/stablehlo/Checks.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"

@@ -3,7 +3,7 @@
 #ifndef HLOC_COMPILER_IMPORT_SHAPES_DYNAMICCALLS_H
 #define HLOC_COMPILER_IMPORT_SHAPES_DYNAMICCALLS_H
 
-#include "ir/Stablehlo.h"
+#include "ir/stablehlo/Stablehlo.h"
 
 namespace hloc {
 

@@ -1,5 +1,5 @@
 #include "compiler/import/shapes/ScalarOps.h"
-#include "ir/Constants.h"
+#include "ir/stablehlo/Constants.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Shape/IR/Shape.h"

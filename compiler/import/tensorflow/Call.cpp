@@ -1,7 +1,7 @@
 #include "compiler/import/tensorflow/Call.h"
 #include "compiler/import/tensorflow/Walk.h"
 #include "compiler/import/tensorflow/ops/Families.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 
 #include "llvm/ADT/StringExtras.h"
 

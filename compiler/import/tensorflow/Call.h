@@ -5,8 +5,8 @@
 
 #include "compiler/import/expand/Expr.h"
 #include "compiler/import/tensorflow/Emitter.h"
-#include "ir/Checks.h"
-#include "ir/Dims.h"
+#include "ir/base/Dims.h"
+#include "ir/stablehlo/Checks.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

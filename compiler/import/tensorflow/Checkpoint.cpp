@@ -1,7 +1,7 @@
 #include "compiler/import/tensorflow/Checkpoint.h"
-#include "ir/Constants.h"
-#include "ir/Dims.h"
-#include "ir/ElementTypes.h"
+#include "ir/base/Dims.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/stablehlo/Constants.h"
 
 #include "third_party/tensorflow/formats.pb.h"
 

@@ -1,5 +1,5 @@
 #include "compiler/import/tensorflow/ControlFlow.h"
-#include "ir/ElementTypes.h"
+#include "ir/base/ElementTypes.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 

@@ -1,8 +1,8 @@
 #include "compiler/import/tensorflow/Emitter.h"
-#include "ir/Constants.h"
-#include "ir/ElementTypes.h"
-#include "ir/Evaluator.h"
-#include "ir/ProbeOps.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/evaluator/Evaluator.h"
+#include "ir/hloc/ProbeOps.h"
+#include "ir/stablehlo/Constants.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -9,7 +9,7 @@
 
 #include "compiler/import/tensorflow/Checkpoint.h"
 #include "compiler/import/tensorflow/Plan.h"
-#include "ir/HloBuilder.h"
+#include "ir/builder/HloBuilder.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/MapVector.h"

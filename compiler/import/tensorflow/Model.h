@@ -4,7 +4,7 @@
 #ifndef HLOC_COMPILER_IMPORT_TENSORFLOW_MODEL_H
 #define HLOC_COMPILER_IMPORT_TENSORFLOW_MODEL_H
 
-#include "ir/Support.h"
+#include "ir/base/Support.h"
 
 #include "llvm/ADT/StringMap.h"
 

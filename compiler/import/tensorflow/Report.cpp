@@ -1,5 +1,5 @@
 #include "compiler/import/tensorflow/Report.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 
 #include "llvm/ADT/StringExtras.h"
 

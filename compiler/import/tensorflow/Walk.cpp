@@ -6,7 +6,7 @@
 #include "compiler/import/Limits.h"
 #include "compiler/import/tensorflow/Call.h"
 #include "compiler/import/tensorflow/ControlFlow.h"
-#include "ir/Annotations.h"
+#include "ir/hloc/Annotations.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 

@@ -3,8 +3,8 @@
 // such as a sharding, is left unread and becomes `unit`.
 
 #include "compiler/import/vhlo/Decoder.h"
-#include "ir/Constants.h"
-#include "ir/ElementTypes.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/stablehlo/Constants.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "llvm/ADT/StringExtras.h"

@@ -2,7 +2,7 @@
 // BuiltinDialectBytecode.td.
 
 #include "compiler/import/vhlo/Decoder.h"
-#include "ir/Stablehlo.h"
+#include "ir/stablehlo/Stablehlo.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 

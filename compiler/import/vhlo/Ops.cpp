@@ -1,6 +1,6 @@
 #include "compiler/import/vhlo/Ops.h"
-#include "ir/Dims.h"
-#include "ir/Stablehlo.h"
+#include "ir/base/Dims.h"
+#include "ir/stablehlo/Stablehlo.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "llvm/ADT/StringExtras.h"

@@ -3,7 +3,7 @@
 #ifndef HLOC_COMPILER_IMPORT_VHLO_OPS_H
 #define HLOC_COMPILER_IMPORT_VHLO_OPS_H
 
-#include "ir/Support.h"
+#include "ir/base/Support.h"
 
 namespace hloc::vhlo {
 

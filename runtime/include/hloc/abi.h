@@ -198,6 +198,7 @@ typedef struct hloc_abi_target {
   int64_t num_devices;
   /* Logical names: "cpu", "gpu:0". The first is of the target's own kind. */
   const char *const *devices;
+  /* Targets may share these, and buffers a place in them. */
   const void *constants;
   int64_t constants_size;
   int64_t num_gpu_images; /* 0 if there is no kernel. */

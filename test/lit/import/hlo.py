@@ -117,6 +117,9 @@ check(
        d = f32[2] custom-call(x), custom_call_target="cu_digamma_ffi"
        ROOT t = (f32[2], f32[2]) tuple(g, d)""",
     [np.float32([3, 0.5])],
-    [np.log(np.float32([2, np.pi**0.5])), np.float32([1.5, -np.log(4)]) - np.float32(np.euler_gamma)],
+    [
+        np.log(np.float32([2, np.pi**0.5])),
+        np.float32([1.5, -np.log(4)]) - np.float32(np.euler_gamma),
+    ],
     rtol=1e-5,
 )

@@ -4,9 +4,9 @@
 // inputs and the outputs are the tensors' bytes, one after another. --probes
 // writes each value that a probe sees instead, after its number as an i64.
 
-#include "ir/Constants.h"
-#include "ir/ElementTypes.h"
-#include "ir/Evaluator.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/evaluator/Evaluator.h"
+#include "ir/stablehlo/Constants.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Parser/Parser.h"

@@ -1,5 +1,5 @@
 #include "compiler/import/tensorflow/ops/Families.h"
-#include "ir/Chlo.h"
+#include "ir/chlo/Chlo.h"
 
 namespace hloc::tf {
 

@@ -1,5 +1,5 @@
 #include "compiler/import/tensorflow/ops/Families.h"
-#include "ir/ImportOps.h"
+#include "ir/stablehlo/ImportOps.h"
 
 #include "llvm/ADT/StringExtras.h"
 

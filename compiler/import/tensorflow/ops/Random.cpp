@@ -3,7 +3,7 @@
 
 #include "compiler/import/expand/Expansion.h"
 #include "compiler/import/tensorflow/ops/Families.h"
-#include "ir/ImportOps.h"
+#include "ir/stablehlo/ImportOps.h"
 
 #include "llvm/Support/xxhash.h"
 

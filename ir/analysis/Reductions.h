@@ -1,0 +1,32 @@
+// What is known about the body of a reduction.
+
+#ifndef HLOC_IR_ANALYSIS_REDUCTIONS_H
+#define HLOC_IR_ANALYSIS_REDUCTIONS_H
+
+#include "ir/stablehlo/Stablehlo.h"
+
+namespace hloc {
+
+/// Up to this many elements are reduced one by one, wherever they are needed.
+constexpr int64_t kMaxInlineReduction = 16;
+
+/// The op of a body that is one associative and commutative op of its two
+/// arguments, such as add, or null.
+Operation *getMonoidOp(Region &body);
+/// The scalar that a monoid op leaves every value unchanged with, or null if
+/// its type has none.
+DenseElementsAttr getIdentity(Operation *monoid);
+
+/// Whether the elements may be combined in any order.
+bool isReorderable(ReduceOp op);
+/// What each partial result of a reorderable reduction starts from. Null means
+/// its initial value, which then does no harm by being combined many times.
+DenseElementsAttr getNeutral(ReduceOp op, size_t input);
+
+/// Whether many neighbouring elements are reduced in any order, which vector
+/// lanes or GPU threads then do together.
+bool isRowReduction(ReduceOp op);
+
+} // namespace hloc
+
+#endif // HLOC_IR_ANALYSIS_REDUCTIONS_H

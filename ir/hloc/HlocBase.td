@@ -1,0 +1,128 @@
+#ifndef HLOC_IR_HLOC_HLOC_BASE_TD
+#define HLOC_IR_HLOC_HLOC_BASE_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/BuiltinAttributeInterfaces.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+
+def HlocDialect : Dialect {
+  let name = "hloc";
+  let cppNamespace = "::hloc";
+  let summary = "What the compiler needs and StableHLO lacks";
+  let useDefaultAttributePrinterParser = 1;
+  let useDefaultTypePrinterParser = 1;
+  let hasOperationAttrVerify = 1;
+  let hasRegionArgAttrVerify = 1;
+  let hasRegionResultAttrVerify = 1;
+  let dependentDialects = ["::hloc::StablehloDialect"];
+}
+
+def ScratchType : TypeDef<HlocDialect, "Scratch"> {
+  let mnemonic = "scratch";
+  let summary = "a library's workspace, sized when a session is made";
+}
+
+class HlocEnum<string name, list<EnumCase> cases> : I32Enum<name, name, cases> {
+  let cppNamespace = "::hloc";
+}
+
+def KernelKind : HlocEnum<"KernelKind", [
+  // Every result element is computed on its own.
+  I32EnumCase<"Loop", 0, "loop">,
+  // Reduces each row, perhaps several times, and then writes that row.
+  I32EnumCase<"Row", 1, "row">,
+  // A hloc.packed_matmul and its epilogue.
+  I32EnumCase<"Matmul", 2, "matmul">,
+  // These are named after their last op.
+  I32EnumCase<"Update", 3, "update">,
+  I32EnumCase<"Scatter", 4, "scatter">,
+  I32EnumCase<"Cholesky", 5, "cholesky">,
+  I32EnumCase<"TriangularSolve", 6, "triangular_solve">,
+  I32EnumCase<"Sort", 7, "sort_stages">
+]>;
+def KernelKindAttr : EnumAttr<HlocDialect, KernelKind, "kernel">;
+
+def GroupKind : HlocEnum<"GroupKind", [
+  // One block does the steps in order, control flow included.
+  I32EnumCase<"Sequence", 0, "sequence">,
+  // Each thread does them in order, for one member of a batch.
+  I32EnumCase<"Batch", 1, "batch">,
+  // They are independent, and each has blocks of its own.
+  I32EnumCase<"Parallel", 2, "parallel">
+]>;
+def GroupKindAttr : EnumAttr<HlocDialect, GroupKind, "group">;
+
+// The values are those of hloc_abi_routine.
+def Routine : HlocEnum<"Routine", [
+  I32EnumCase<"Gemm", 1, "gemm">,
+  I32EnumCase<"Potrf", 2, "potrf">,
+  I32EnumCase<"Trsm", 3, "trsm">,
+  I32EnumCase<"Getrf", 4, "getrf">,
+  I32EnumCase<"Geqrf", 5, "geqrf">,
+  I32EnumCase<"Orgqr", 6, "orgqr">,
+  I32EnumCase<"Syevd", 7, "syevd">,
+  I32EnumCase<"Gesvd", 8, "gesvd">,
+  I32EnumCase<"Gesvdj", 9, "gesvdj">,
+  I32EnumCase<"Geev", 10, "geev">,
+  I32EnumCase<"Gees", 11, "gees">,
+  I32EnumCase<"Gehrd", 12, "gehrd">,
+  I32EnumCase<"Sytrd", 13, "sytrd">,
+  I32EnumCase<"Gtsv", 14, "gtsv">,
+  I32EnumCase<"Geqp3", 15, "geqp3">,
+  I32EnumCase<"Fft", 16, "fft">,
+  I32EnumCase<"ConvForward", 17, "conv_forward">,
+  I32EnumCase<"ConvBias", 18, "conv_bias">,
+  I32EnumCase<"ConvBackwardData", 19, "conv_backward_data">,
+  I32EnumCase<"ConvBackwardFilter", 20, "conv_backward_filter">,
+  I32EnumCase<"GemmBias", 21, "gemm_bias">,
+  I32EnumCase<"Attention", 22, "attention">
+]>;
+def RoutineAttr : EnumAttr<HlocDialect, Routine, "routine">;
+
+// The values are those of hloc_abi_buffer_kind.
+def BufferKind : HlocEnum<"BufferKind", [
+  I32EnumCase<"Input", 1, "input">,
+  I32EnumCase<"Output", 2, "output">,
+  I32EnumCase<"Constant", 3, "constant">,
+  I32EnumCase<"Temporary", 4, "temporary">,
+  I32EnumCase<"Scratch", 5, "scratch">,
+  I32EnumCase<"Variable", 6, "variable">,
+  I32EnumCase<"Seed", 7, "seed">
+]>;
+
+def BufferAttr : AttrDef<HlocDialect, "Buffer"> {
+  let mnemonic = "buffer";
+  let summary = "A row of the buffer table; see hloc_abi_buffer";
+  let description = [{
+    The place of a variable is the number of its argument. A constant has none
+    until the artifact's weights are laid out.
+  }];
+  let parameters = (ins EnumParameter<BufferKind>:$kind, "int64_t":$place,
+                        "int64_t":$size,
+                        OptionalParameter<"::mlir::StringAttr">:$device);
+  let assemblyFormat = "`<` $kind `at` $place `size` $size (`on` $device^)? `>`";
+}
+
+def PanelsAttr : AttrDef<HlocDialect, "Panels", [ElementsAttrInterface]> {
+  let mnemonic = "panels";
+  let summary = "A weight as hloc.packed_matmul wants it, not yet written out";
+  let description = [{
+    Its type is [batch, panels, k, width]. The matrices are a strided view of
+    `source`, from element `offset` on. Each of their three dimensions counts
+    through a list of (size, stride), the slowest first. The last panel is
+    filled up with zero bits.
+  }];
+  let parameters = (ins "::mlir::ElementsAttr":$source, "int64_t":$offset,
+                        ArrayRefParameter<"int64_t">:$batch,
+                        ArrayRefParameter<"int64_t">:$depth,
+                        ArrayRefParameter<"int64_t">:$columns,
+                        "::mlir::ShapedType":$type);
+  let assemblyFormat = [{
+    `<` $source `at` $offset `[` $batch `]` `[` $depth `]` `[` $columns `]`
+    `as` $type `>`
+  }];
+  let genVerifyDecl = 1;
+}
+
+#endif // HLOC_IR_HLOC_HLOC_BASE_TD

@@ -1,0 +1,18 @@
+// The bytes of a #hloc.panels.
+
+#ifndef HLOC_IR_HLOC_PANELS_H
+#define HLOC_IR_HLOC_PANELS_H
+
+#include "ir/hloc/Hloc.h"
+
+namespace hloc {
+
+/// How many elements a list of (size, stride) counts through.
+int64_t countSteps(ArrayRef<int64_t> steps);
+
+/// Holds only a small part of them at a time.
+void writePanels(PanelsAttr panels, llvm::raw_ostream &stream);
+
+} // namespace hloc
+
+#endif // HLOC_IR_HLOC_PANELS_H

@@ -1,0 +1,23 @@
+// Puts a product's constant operand into panels, without touching its bytes.
+
+#ifndef HLOC_PASSES_LAYOUTS_WEIGHTS_H
+#define HLOC_PASSES_LAYOUTS_WEIGHTS_H
+
+#include "passes/layouts/Matrices.h"
+
+namespace hloc {
+
+/// The constant that `value` is made of by views and by conversions that change
+/// no value. Null if there is none, or if that is a splat.
+ConstantOp findWeight(Value value);
+
+/// [batch, panels, k, width] in the type of the weight.
+Value packWeight(HloBuilder &b, const DotOperand &operand, int64_t width);
+
+/// Where panels hold all of a large weight, lets its other users read it from
+/// them, so that it is stored once.
+void readWeightsFromPanels(Operation *root);
+
+} // namespace hloc
+
+#endif // HLOC_PASSES_LAYOUTS_WEIGHTS_H
