@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from report import Row, write_report
+from report import Row, write_models, write_report
 
 HERE = Path(__file__).resolve().parent
 BUILD, WORK = HERE.parent / "build", HERE.parent / "build-bench"
@@ -64,15 +64,16 @@ def time_peer(environment: str, script: str, folder: Path) -> Any:
     return json.loads(done.stdout) if is_right(folder) else "wrong"
 
 
-def measure_workload(name: str, group: str) -> Row:
+def measure_workload(name: str, group: str, file: str, with_iree: bool) -> Row:
     folder = WORK / "cases" / name
     ours = time_hloc(folder)
     peers = {
         "XLA": json.loads(run_in("jax", HERE / "peer_xla.py", name)),
         "XLA 0.4.31": json.loads(run_in("jax-0.4.31", HERE / "peer_xla.py", name)),
-        "IREE": time_peer("iree", "peer_iree.py", folder),
     }
-    return Row(name, group, ours, peers)
+    if with_iree:
+        peers["IREE"] = time_peer("iree", "peer_iree.py", folder)
+    return Row(name, group, ours, peers, file)
 
 
 def measure_model(name: str) -> Row:
@@ -85,25 +86,30 @@ def measure_model(name: str) -> Row:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("names", nargs="*", help="workloads or groups; `model` is the three models")
-    names = set(parser.parse_args().names)
-    listed = [
-        line.split() for line in run_in("jax", HERE / "export.py", WORK / "cases").splitlines()
-    ]
-    if unknown := names - {"model", *(word for pair in listed for word in pair)}:
-        parser.error(f"there is no workload {min(unknown)}")
+    parser.add_argument("names", nargs="*", help="workloads, groups or files; or `model` alone")
+    parser.add_argument("--iree", action="store_true", help="time IREE too, which takes long")
+    options = parser.parse_args()
+    names, docs = set(options.names), HERE.parent / "docs"
+    if names == {"model"}:
+        rows = [measure_model(name) for name in MODELS]
+        print(*(row.describe() for row in rows), sep="\n")
+        return write_models(docs, rows)
 
+    exported = run_in("jax", HERE / "export.py", WORK / "cases", *["iree"] * options.iree)
+    listed = [line.split() for line in exported.splitlines()]
+    if unknown := names - {word for words in listed for word in words}:
+        parser.error(f"there is no workload {min(unknown)}; `model` comes alone")
     machine = json.loads(output_of(BUILD / "bench/hloc-machine"))
     print(machine, flush=True)
     rows = []
-    for name, group in [*listed, *((name, "model") for name in MODELS)]:
-        if not names or group in names or (name in names and group != "model"):
-            rows.append(measure_model(name) if group == "model" else measure_workload(name, group))
+    for name, group, file in listed:
+        if not names or names & {name, group, file}:
+            rows.append(measure_workload(name, group, file, options.iree))
             print(rows[-1].describe(), flush=True)
     if not names:
         artifacts = (WORK / "cases" / name / "model.so" for name in ("three_ops", "mlp"))
         overheads = json.loads(output_of(BUILD / "bench/hloc-overheads", *artifacts))
-        write_report(HERE.parent / "docs", machine, overheads, rows)
+        write_report(docs, machine, overheads, rows)
 
 
 if __name__ == "__main__":

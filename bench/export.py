@@ -1,4 +1,4 @@
-"""export.py FOLDER: writes each workload that is not there yet, with JAX's answer."""
+"""export.py FOLDER [iree]: writes each workload that is not there yet, with JAX's answer."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from pathlib import Path
 import jax
 import numpy as np
 
-from workloads import WORKLOADS, Tree, Workload
+from cases import WORKLOADS, freeze, get_file
+from workloads import Workload
 
 
 def write_case(workload: Workload, folder: Path) -> None:
@@ -20,21 +21,21 @@ def write_case(workload: Workload, folder: Path) -> None:
         chosen = {f"arg{i}": x for i, (is_weight, x) in enumerate(leaves) if is_weight == wanted}
         np.savez(folder / f"{name}.npz", **chosen)
     np.savez(folder / "expected.npz", *jax.tree.leaves(jitted(*args)))
-
-    # IREE gets the weights as constants, and a TPU's export, which has no calls to LAPACK.
-    def with_weights(*rest: Tree) -> Tree:
-        given = iter(rest)
-        held = jax.tree.map(jax.numpy.asarray, args)
-        return fn(*(arg if i in weights else next(given) for i, arg in enumerate(held)))
-
-    rest = [arg for i, arg in enumerate(args) if i not in weights]
-    closed = jax.export.export(jax.jit(with_weights, keep_unused=True), platforms=["tpu"])(*rest)
-    (folder / "iree.mlirbc").write_bytes(closed.mlir_module_serialized)
     (folder / "model.jax").write_bytes(jax.export.export(jitted)(*args).serialize())
+
+
+def write_for_iree(workload: Workload, path: Path) -> None:
+    """A TPU's export has no calls to LAPACK."""
+    fn, rest, _ = freeze(workload)
+    closed = jax.export.export(jax.jit(fn, keep_unused=True), platforms=["tpu"])(*rest)
+    path.write_bytes(closed.mlir_module_serialized)
 
 
 if __name__ == "__main__":
     for name, entry in WORKLOADS.items():
-        if not Path(sys.argv[1], name, "model.jax").exists():
-            write_case(entry.build(), Path(sys.argv[1], name))
-        print(name, entry.group)
+        folder = Path(sys.argv[1], name)
+        if not (folder / "model.jax").exists():
+            write_case(entry.build(), folder)
+        if "iree" in sys.argv[2:] and not (folder / "iree.mlirbc").exists():
+            write_for_iree(entry.build(), folder / "iree.mlirbc")
+        print(name, entry.group, get_file(name))

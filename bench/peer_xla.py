@@ -9,8 +9,9 @@ import time
 import jax
 import numpy as np
 
+from cases import WORKLOADS, freeze
 from timing import median_us
-from workloads import WORKLOADS, Workload
+from workloads import Workload
 
 
 def measure(workload: Workload) -> dict[str, float]:
@@ -30,7 +31,10 @@ def measure(workload: Workload) -> dict[str, float]:
 if __name__ == "__main__":
     entry = WORKLOADS[sys.argv[1]]
     dispatch = measure(Workload(lambda x: x, (np.zeros(1, np.float32),)))["us"]
-    figures = measure(entry.build())
+    workload = entry.build()
+    figures = measure(workload)
+    if workload.weights:
+        figures["us"] = min(figures["us"], measure(freeze(workload))["us"])
     # There the dispatch is most of the time, and what is left would be noise.
     if entry.group != "latency":
         figures["us"] -= dispatch

@@ -22,6 +22,7 @@ class Row:
     ours: dict[str, float]
     # For each, its figures, or a word for why there are none.
     peers: dict[str, Any]
+    file: str = ""
 
     def speed_up(self) -> float:
         """Over the faster XLA, or over a model's one peer."""
@@ -47,13 +48,12 @@ def tabulate(rows: Sequence[Row]) -> str:
 
 def draw(rows: Sequence[Row]) -> str:
     """Speed-ups on a logarithmic axis, with losses to the left of 1."""
-    origin, per_doubling, pitch = 230, 55, 18
+    origin, per_doubling, pitch = 320, 45, 18
     shapes = []
     for i, row in enumerate(sorted(rows, key=Row.speed_up, reverse=True)):
         y, length = 10 + i * pitch, per_doubling * math.log2(row.speed_up())
-        label = f"{row.name} (beside ONNX Runtime)" if row.group == "model" else row.name
         shapes += [
-            f'<text x="6" y="{y + 11}">{label}</text>',
+            f'<text x="6" y="{y + 11}">{row.name}</text>',
             f'<rect x="{origin + min(length, 0):.0f}" y="{y}" width="{abs(length):.0f}"'
             f' height="14" fill="{"#2a7ab0" if length >= 0 else "#c0504d"}"/>',
             f'<text x="{origin + max(length, 0) + 5:.0f}" y="{y + 11}">'
@@ -68,10 +68,25 @@ def draw(rows: Sequence[Row]) -> str:
     )
 
 
+def compare(title: str, rows: Sequence[Row]) -> str:
+    counted = [row for row in rows if row.group != "latency"]
+    ratios, worst = [row.speed_up() for row in counted], min(counted, key=Row.speed_up)
+    return (
+        f"| {title} | {len(ratios)} | {statistics.median(ratios):.2f}"
+        f" | {statistics.geometric_mean(ratios):.2f} | {worst.speed_up():.2f} ({worst.name}) |"
+    )
+
+
+def compare_files(rows: Sequence[Row]) -> str:
+    lines = ["| Speed-up | Workloads | Median | Geometric mean | Worst |", "|---|--:|--:|--:|---|"]
+    for file in dict.fromkeys(row.file for row in rows):
+        lines.append(compare(f"`bench/{file}`", [row for row in rows if row.file == file]))
+    return "\n".join([*lines, compare("Both", rows)])
+
+
 def summarize(machine: dict[str, float], overheads: dict[str, float], rows: Sequence[Row]) -> str:
     by_name = {row.name: row for row in rows}
-    counted = [row.speed_up() for row in rows if row.group != "latency"]
-    worst, slowest = min(rows, key=Row.speed_up), max(rows, key=lambda row: row.ours["compile_s"])
+    slowest = max(rows, key=lambda row: row.ours["compile_s"])
     peak = MATMUL_FLOPS / by_name["matmul"].ours["us"] / 1e3 / machine["gflops"]
     streams = ", ".join(
         f"{name} {size / by_name[name].ours['us'] / 1e3 / machine['gbytes']:.0%}"
@@ -79,8 +94,6 @@ def summarize(machine: dict[str, float], overheads: dict[str, float], rows: Sequ
     )
     arena = sum(row.ours["arena_bytes"] for row in rows)
     figures = {
-        "Geometric mean, without the latency group": f"{statistics.geometric_mean(counted):.2f}",
-        "Worst speed-up": f"{worst.speed_up():.2f} ({worst.name})",
         "matmul, of the FMA peak": f"{peak:.0%}",
         "Of the copy's bandwidth": streams,
         "A call of three_ops through the C API": f"{overheads['call_ns']:.0f} ns",
@@ -101,19 +114,28 @@ def replace_figures(page: Path, command: str, parts: Sequence[str]) -> None:
     page.write_text("\n\n".join([head + begin, *parts, end + rest.partition(end)[2]]))
 
 
+def get_processor() -> str:
+    info = dict(re.findall(r"^(.*?)\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
+    vectors = "AVX-512" if "avx512f" in info["flags"].split() else "AVX2"
+    return f"{info['model name']} (family {info['cpu family']}, {vectors})"
+
+
 def write_report(
     docs: Path, machine: dict[str, float], overheads: dict[str, float], rows: Sequence[Row]
 ) -> None:
-    workloads = [row for row in rows if row.group != "model"]
-    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
     parts = [
-        f"{processor}, {machine['threads']} threads. In the same run it reached"
+        f"{get_processor()}, {machine['threads']} threads. In the same run it reached"
         f" {machine['gflops']:.0f} GFLOP/s of f32 FMAs\nand copied at {machine['gbytes']} GB/s,"
         " counting reads and writes.",
+        compare_files(rows),
         "![Speed-up of each workload](performance.svg)",
-        summarize(machine, overheads, workloads),
-        tabulate(workloads),
-        tabulate([row for row in rows if row.group == "model"]),
+        summarize(machine, overheads, rows),
+        tabulate(rows),
     ]
     replace_figures(docs / "performance.md", "./dev bench", parts)
     (docs / "performance.svg").write_text(draw(rows))
+
+
+def write_models(docs: Path, rows: Sequence[Row]) -> None:
+    parts = [f"{get_processor()}.", tabulate(rows)]
+    replace_figures(docs / "performance.md", "./dev bench model", parts)

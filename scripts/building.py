@@ -76,10 +76,11 @@ def bench(arguments: Sequence[str]) -> bool:
     peers = {
         "jax": jax,
         "jax-0.4.31": ["jax==0.4.31", "jaxlib==0.4.31", "numpy<2.2"],
-        "iree": ["iree-base-compiler==3.14.0", "iree-base-runtime==3.14.0"],
     }
-    if not arguments or "model" in arguments:
-        peers["torch"] = (ROOT / "examples/models/requirements.txt").read_text().split()
+    if "--iree" in arguments:
+        peers["iree"] = ["iree-base-compiler==3.14.0", "iree-base-runtime==3.14.0"]
+    if "model" in arguments:
+        peers = {"torch": (ROOT / "examples/models/requirements.txt").read_text().split()}
     for name, wheels in peers.items():
         install_wheels(wheels, ROOT / "build-bench" / name)
     return succeeds(install_wheels(TEST_WHEELS), "-B", ROOT / "bench/compare.py", *arguments)
