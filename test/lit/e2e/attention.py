@@ -1,8 +1,8 @@
 # Attention, at sizes that leave partial blocks of rows, never stores its scores.
 # RUN: %python %s cpu %t.mlir
 # RUN: hloc-opt %t.mlir --hloc-assign-layouts=vector-bytes=64 --hloc-simplify --hloc-fuse \
-# RUN:   --hloc-chain-rows=vector-bytes=64 | FileCheck %s
-# CHECK:      hloc.fusion matmul {{.*}}hloc.row_block = 48
+# RUN:   --hloc-chain-rows | FileCheck %s
+# CHECK:      hloc.chain rows 48
 # CHECK:        hloc.fusion matmul
 # CHECK:        hloc.fusion row
 # CHECK:        hloc.fusion matmul

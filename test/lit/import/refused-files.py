@@ -63,6 +63,12 @@ check(
     "attribute 'rounding' of 'stablehlo.exp2'",
 )
 check(recent.replace(b"stablehlo.fma", b"stablehlo.fms"), "op 'stablehlo.fms'", "up to 1.27.4")
+COUNTED = b"""func.func @main(%go: tensor<i1>) {
+  stablehlo.while() attributes {trip_count = 2} cond { stablehlo.return %go : tensor<i1> }
+  do { hloc.check %go, "" : tensor<i1>  stablehlo.return }
+  return
+}"""
+check(COUNTED, "the attribute 'trip_count' is not supported")
 RESHAPE = b"""func.func @main(%x: tensor<6xf32>, %shape: tensor<3xi32>) -> tensor<2x3xf32> {
   %y = stablehlo.dynamic_reshape %x, %shape : (tensor<6xf32>, tensor<3xi32>) -> tensor<2x3xf32>
   return %y : tensor<2x3xf32>

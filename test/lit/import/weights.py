@@ -16,6 +16,14 @@ func.func @main(%w: tensor<?xi32>, %i: tensor<i32>) -> tensor<1xi32> {
   return %0 : tensor<1xi32>
 }"""
 
+PRODUCT = """
+func.func @main(%w: tensor<?xi32>, %x: tensor<4000xi32>) -> tensor<4000xi32> {
+  %m = stablehlo.reshape %w : (tensor<?xi32>) -> tensor<4000x4000xi32>
+  %0 = stablehlo.dot_general %x, %m, contracting_dims = [0] x [0]
+      : (tensor<4000xi32>, tensor<4000x4000xi32>) -> tensor<4000xi32>
+  return %0 : tensor<4000xi32>
+}"""
+
 
 def compile_frozen(count, output):
     """Gives the compiler's peak memory, in bytes."""
@@ -43,3 +51,7 @@ with tempfile.TemporaryDirectory() as scratch:
     np.savez("in.npz", arg1=np.int32(count - 1))
     command("hloc", "run", "m.so", "--inputs", "in.npz", "--outputs", "out.npz")
     assert np.load("out.npz")["out0"] == count - 1
+
+    # Packing for a product makes no copy either.
+    Path("m.mlir").write_text(PRODUCT)
+    assert compile_frozen(4000 * 4000, "m.so") - floor < 1.3 * 4 * 4000 * 4000

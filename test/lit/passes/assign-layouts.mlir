@@ -9,14 +9,26 @@ func.func @the_right_side_goes_into_panels(%a: tensor<60x50xf32>, %b: tensor<50x
   return %c : tensor<60x120xf32>
 }
 
-// CHECK-LABEL: func @a_constant_is_packed_now(
-// CHECK:         %[[P:.+]] = stablehlo.constant {{.*}} tensor<1x1x2x16xf32>
-// CHECK:         hloc.packed_matmul %{{.+}}, %[[P]]
-func.func @a_constant_is_packed_now(%a: tensor<600x2xf32>) -> tensor<600x2xf32> {
-  %b = stablehlo.constant dense<[[1.0, 2.0], [3.0, 4.0]]> : tensor<2x2xf32>
+// CHECK-LABEL: func @a_weight_is_packed_in_its_own_type(
+// CHECK:         %[[P:.+]] = stablehlo.constant #hloc.panels<{{.*}} at 0 [] [2, 1] [3, 2] as tensor<1x1x2x4xi8>>
+// CHECK:         hloc.packed_matmul %{{.+}}, %[[P]] tile 8 by 4
+func.func @a_weight_is_packed_in_its_own_type(%a: tensor<600x2xf32>) -> tensor<600x3xf32> {
+  %w = stablehlo.constant dense<[[1, 2], [3, 4], [5, 6]]> : tensor<3x2xi8>
+  %b = stablehlo.convert %w : (tensor<3x2xi8>) -> tensor<3x2xf32>
+  %c = stablehlo.dot_general %a, %b, contracting_dims = [1] x [1]
+      : (tensor<600x2xf32>, tensor<3x2xf32>) -> tensor<600x3xf32>
+  return %c : tensor<600x3xf32>
+}
+
+// CHECK-LABEL: func @a_conversion_that_rounds_is_computed(
+// CHECK-NOT:     #hloc.panels
+// CHECK:         return
+func.func @a_conversion_that_rounds_is_computed(%a: tensor<600x2xbf16>) -> tensor<600x2xbf16> {
+  %w = stablehlo.constant dense<[[1, 2], [3, 257]]> : tensor<2x2xi16>
+  %b = stablehlo.convert %w : (tensor<2x2xi16>) -> tensor<2x2xbf16>
   %c = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0]
-      : (tensor<600x2xf32>, tensor<2x2xf32>) -> tensor<600x2xf32>
-  return %c : tensor<600x2xf32>
+      : (tensor<600x2xbf16>, tensor<2x2xbf16>) -> tensor<600x2xbf16>
+  return %c : tensor<600x2xbf16>
 }
 
 // CHECK-LABEL: func @a_vector_is_summed_along_memory_in_f32(

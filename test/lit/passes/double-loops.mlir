@@ -3,7 +3,7 @@
 
 // CHECK-LABEL: func @a_stencil_needs_no_copies(
 // CHECK:         stablehlo.subtract
-// CHECK:         stablehlo.while{{.*}}hloc.trip_count = 10
+// CHECK:         stablehlo.while{{.*}}trip_count = 10
 // CHECK-COUNT-2: stablehlo.subtract
 func.func @a_stencil_needs_no_copies(%x: tensor<2000xf32>) -> tensor<2000xf32> {
   %zero = stablehlo.constant dense<0> : tensor<i32>

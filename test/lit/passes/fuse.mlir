@@ -2,7 +2,8 @@
 
 // CHECK-LABEL: func @softmax_is_one_kernel_that_keeps_its_row(
 // CHECK-NEXT:    hloc.fusion row (%arg0)
-// CHECK:           stablehlo.exponential {{.*}}hloc.row_cached
+// CHECK:           %[[E:.+]] = stablehlo.exponential
+// CHECK-NEXT:      hloc.row_cache %[[E]]
 // CHECK-NOT:     hloc.fusion
 func.func @softmax_is_one_kernel_that_keeps_its_row(%x: tensor<8x99xf32>) -> tensor<8x99xf32> {
   %zero = stablehlo.constant dense<0.0> : tensor<f32>
@@ -39,14 +40,14 @@ func.func @an_expensive_op_is_not_repeated(%x: tensor<99xf32>) -> tensor<50x99xf
 // CHECK:           hloc.packed_matmul
 // CHECK-NEXT:      stablehlo.tanh
 func.func @a_matmul_takes_its_epilogue(%a: tensor<1x6x9xf32>, %b: tensor<1x1x9x16xf32>) -> tensor<1x6x16xf32> {
-  %c = hloc.packed_matmul %a, %b : (tensor<1x6x9xf32>, tensor<1x1x9x16xf32>) -> tensor<1x6x16xf32>
+  %c = hloc.packed_matmul %a, %b tile 6 by 16 : (tensor<1x6x9xf32>, tensor<1x1x9x16xf32>) -> tensor<1x6x16xf32>
   %y = stablehlo.tanh %c : tensor<1x6x16xf32>
   return %y : tensor<1x6x16xf32>
 }
 
 // CHECK-LABEL: func @only_a_private_product_may_contract(
 // CHECK:         stablehlo.multiply %{{[^ ]+}}, %{{[^ ]+}} :
-// CHECK:         stablehlo.multiply {{.*}}hloc.contract
+// CHECK:         hloc.unrounded_multiply
 func.func @only_a_private_product_may_contract(%x: tensor<9xf32>) -> tensor<9xf32> {
   %shared = stablehlo.multiply %x, %x : tensor<9xf32>
   %private = stablehlo.multiply %shared, %x : tensor<9xf32>

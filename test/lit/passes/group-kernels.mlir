@@ -5,7 +5,7 @@
 !matrices = tensor<4000x2x2xf32>
 
 // CHECK-LABEL: func @independent_kernels_run_side_by_side(
-// CHECK:         hloc.fusion parallel (%arg0, %arg1)
+// CHECK:         hloc.group parallel (%arg0, %arg1)
 // CHECK-COUNT-2:   hloc.fusion loop
 func.func @independent_kernels_run_side_by_side(%x: !large, %y: tensor<7xf32>) -> (!large, tensor<7xf32>)
     attributes {hloc.device = "gpu:0"} {
@@ -15,7 +15,7 @@ func.func @independent_kernels_run_side_by_side(%x: !large, %y: tensor<7xf32>) -
 }
 
 // CHECK-LABEL: func @a_cpu_has_no_launches_to_save(
-// CHECK-NOT:     hloc.fusion parallel
+// CHECK-NOT:     hloc.group parallel
 func.func @a_cpu_has_no_launches_to_save(%x: !large, %y: tensor<7xf32>) -> (!large, tensor<7xf32>)
     attributes {hloc.device = "cpu"} {
   %a = stablehlo.negate %x : !large
@@ -24,7 +24,7 @@ func.func @a_cpu_has_no_launches_to_save(%x: !large, %y: tensor<7xf32>) -> (!lar
 }
 
 // CHECK-LABEL: func @a_write_waits_for_the_reads_of_its_buffer(
-// CHECK-NOT:     hloc.fusion parallel
+// CHECK-NOT:     hloc.group parallel
 func.func @a_write_waits_for_the_reads_of_its_buffer(%x: !large {hloc.donated_to = 1 : i64}, %y: !large)
     -> (!large, !large) attributes {hloc.device = "gpu:0"} {
   %a = stablehlo.reverse %x, dims = [0] : !large
@@ -34,7 +34,7 @@ func.func @a_write_waits_for_the_reads_of_its_buffer(%x: !large {hloc.donated_to
 
 // CHECK-LABEL: func @a_small_loop_is_one_kernel_with_its_condition_on_chip(
 // CHECK-SAME:    #hloc.buffer<temporary at 0 size 0 on "gpu:0">
-// CHECK-NEXT:    hloc.fusion sequence
+// CHECK-NEXT:    hloc.group sequence
 // CHECK:           stablehlo.while
 func.func @a_small_loop_is_one_kernel_with_its_condition_on_chip(%x: tensor<f32>, %limit: tensor<f32>)
     -> tensor<f32> attributes {hloc.device = "gpu:0"} {
@@ -49,7 +49,7 @@ func.func @a_small_loop_is_one_kernel_with_its_condition_on_chip(%x: tensor<f32>
 }
 
 // CHECK-LABEL: func @a_large_loop_is_not(
-// CHECK-NOT:     hloc.fusion sequence
+// CHECK-NOT:     hloc.group sequence
 func.func @a_large_loop_is_not(%x: !large, %c: tensor<i1>) -> !large attributes {hloc.device = "gpu:0"} {
   %y = stablehlo.while(%v = %x) : !large cond {
     stablehlo.return %c : tensor<i1>
@@ -61,7 +61,7 @@ func.func @a_large_loop_is_not(%x: !large, %c: tensor<i1>) -> !large attributes 
 }
 
 // CHECK-LABEL: func @a_thread_factors_and_solves_one_matrix(
-// CHECK:         hloc.fusion batch {{.*}}hloc.batch = 4000
+// CHECK:         hloc.group batch {{.*}}members = 4000
 // CHECK:           hloc.fusion cholesky
 // CHECK:           hloc.fusion triangular_solve
 func.func @a_thread_factors_and_solves_one_matrix(%a: !matrices, %b: !matrices) -> !matrices
@@ -73,7 +73,7 @@ func.func @a_thread_factors_and_solves_one_matrix(%a: !matrices, %b: !matrices) 
 }
 
 // CHECK-LABEL: func @but_not_with_the_factor_of_another(
-// CHECK-NOT:     hloc.fusion batch
+// CHECK-NOT:     hloc.group batch
 func.func @but_not_with_the_factor_of_another(%a: !matrices, %b: !matrices) -> !matrices
     attributes {hloc.device = "gpu:0"} {
   %l, %info = hloc.factor_cholesky %a, lower = true : (!matrices) -> (!matrices, tensor<4000xi32>)

@@ -10,7 +10,7 @@
 // CHECK:         "stablehlo.gather"(%{{.+}}, %[[SORT]]#1)
 // CHECK:         "stablehlo.gather"(%arg2, %[[SORT]]#1)
 // CHECK:         "stablehlo.scatter"
-// CHECK:         hloc.grouped
+// CHECK:         <{grouped
 func.func @many_updates_are_sorted_stably(%x: tensor<9x4xf32>, %i: tensor<200xi32>, %u: tensor<200x4xf32>)
     -> tensor<9x4xf32> attributes {hloc.device = "gpu:0"} {
   %y = "stablehlo.scatter"(%x, %i, %u) <{scatter_dimension_numbers = #rows}> ({

@@ -3,7 +3,7 @@
 // CHECK-LABEL: func @counts_prunes_and_hoists(
 // CHECK:         stablehlo.exponential %arg1
 // CHECK:         %{{.+}}:2 = stablehlo.while
-// CHECK-SAME:    hloc.trip_count = 34
+// CHECK-SAME:    trip_count = 34
 // CHECK-NOT:     stablehlo.exponential
 func.func @counts_prunes_and_hoists(%x: tensor<f32>, %w: tensor<f32>) -> tensor<f32> {
   %zero = stablehlo.constant dense<0> : tensor<i32>
@@ -23,7 +23,7 @@ func.func @counts_prunes_and_hoists(%x: tensor<f32>, %w: tensor<f32>) -> tensor<
 }
 
 // CHECK-LABEL: func @a_counter_that_wraps_has_no_count(
-// CHECK-NOT:     hloc.trip_count
+// CHECK-NOT:     trip_count
 // CHECK:         return
 func.func @a_counter_that_wraps_has_no_count() -> tensor<i8> {
   %zero = stablehlo.constant dense<0> : tensor<i8>
