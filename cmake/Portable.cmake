@@ -10,10 +10,10 @@ add_link_options($<$<AND:${is_static},$<LINK_LANGUAGE:CXX>>:-static-libstdc++>
 # Debian ships these libraries' archives, but their CMake packages name only the
 # shared ones.
 get_directory_property(dependencies IMPORTED_TARGETS)
-list(FILTER dependencies INCLUDE REGEX "^(absl::|protobuf::lib|ZLIB::)")
+list(FILTER dependencies INCLUDE REGEX "^(absl::|protobuf::lib|Snappy::|ZLIB::)")
 foreach(dependency ${dependencies})
   foreach(property IMPORTED_LOCATION IMPORTED_LOCATION_NONE
-                   IMPORTED_LOCATION_RELEASE)
+                   IMPORTED_LOCATION_RELEASE IMPORTED_LOCATION_RELWITHDEBINFO)
     get_target_property(shared ${dependency} ${property})
     string(REGEX REPLACE "\\.so[.0-9]*$" ".a" archive "${shared}")
     if(EXISTS "${archive}")

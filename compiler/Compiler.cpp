@@ -1,23 +1,22 @@
 #include "compiler/Compiler.h"
-#include "compiler/Diagnostics.h"
 #include "compiler/Pipeline.h"
 #include "compiler/Placement.h"
-#include "compiler/Probing.h"
 #include "compiler/artifact/Artifact.h"
+#include "compiler/artifact/Probing.h"
 #include "compiler/artifact/Variables.h"
 #include "compiler/codegen/Backend.h"
 #include "compiler/explain/Page.h"
-#include "compiler/import/Formats.h"
 #include "compiler/import/Import.h"
-#include "compiler/import/Signature.h"
-#include "compiler/import/jax/Platforms.h"
-#include "compiler/import/tensorflow/Importer.h"
+#include "compiler/import/frontend/Entries.h"
+#include "compiler/import/frontend/Signature.h"
+#include "compiler/import/passes/ImportPasses.h"
+#include "compiler/io/Diagnostics.h"
 #include "ir/Annotations.h"
 #include "passes/Passes.h"
 #include "passes/probes/GraphTensors.h"
 
 #include "mlir/IR/Verifier.h"
-#include "llvm/Support/Path.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 namespace hloc {
 
@@ -29,8 +28,6 @@ struct Graph::State {
     context.printOpOnDiagnostic(false);
   }
 
-  LogicalResult read(const ReadOptions &options);
-  /// A TensorFlow model becomes a module only once its shapes are known.
   LogicalResult prepare(const CompileOptions &options);
   /// The module of one entry point, with its inputs bound and any probes in
   /// place, as the optimizer takes it.
@@ -51,40 +48,13 @@ struct Graph::State {
                                  const Observations &observations);
 
   std::string path;
-  llvm::SourceMgr source;
+  std::unique_ptr<llvm::MemoryBuffer> file;
   MLIRContext context{MLIRContext::Threading::DISABLED};
-  std::unique_ptr<tf::Importer> tensorFlow;
-  OwningOpRef<ModuleOp> module;
-  /// A TensorFlow model once more, with the labels that probes need.
-  OwningOpRef<ModuleOp> labelled;
-  std::vector<GraphTensor> inputs;
+  std::unique_ptr<Frontend> frontend;
+  /// The frontend's modules, without and with the labels that probes need.
+  ModuleOp module, labelled;
   std::function<void(std::string)> beginStage = [](const std::string &) {};
 };
-
-LogicalResult Graph::State::read(const ReadOptions &options) {
-  StringRef bytes = source.getMemoryBuffer(source.getMainFileID())->getBuffer();
-  auto name = StringAttr::get(&context, path);
-  Location loc = FileLineColLoc::get(name, 0, 0);
-  if (tf::isModel(bytes)) {
-    loadDialects(context);
-    if (succeeded(refuseForeignFormat(bytes, loc)))
-      tensorFlow = tf::Importer::read(bytes, name, options);
-    if (tensorFlow)
-      inputs = tensorFlow->getInputs();
-    return success(tensorFlow != nullptr);
-  }
-  module = readModule(source, context);
-  if (!module)
-    return failure();
-  if (!options.fetches.empty() || !options.feeds.empty() ||
-      !options.signatures.empty() || !options.initializers.empty() ||
-      !options.checkpoint.empty() || options.freezeVariables)
-    return emitError(loc)
-           << "--fetch, --feed, --signature, --init, --checkpoint and "
-              "--freeze-variables need a TensorFlow model";
-  inputs = hloc::getInputs(getEntry(*module));
-  return success();
-}
 
 static CompileOptions withoutProbes(CompileOptions options) {
   options.probes.clear();
@@ -97,12 +67,11 @@ static LogicalResult dropWarning(Diagnostic &diagnostic) {
 }
 
 LogicalResult Graph::State::prepare(const CompileOptions &options) {
-  if (tensorFlow)
-    module = tensorFlow->import(withoutProbes(options));
-  if (!tensorFlow || !module || options.probes.empty())
+  module = frontend->import(withoutProbes(options));
+  if (!module || options.probes.empty())
     return success(bool(module));
   ScopedDiagnosticHandler quiet(&context, dropWarning);
-  labelled = tensorFlow->import(options);
+  labelled = frontend->import(options);
   return success(bool(labelled));
 }
 
@@ -116,10 +85,9 @@ OwningOpRef<ModuleOp>
 Graph::State::importPlatform(const CompileOptions &options, size_t entry,
                              int64_t platform) {
   bool hasProbes = !options.probes.empty();
-  OwningOpRef<ModuleOp> bound =
-      (hasProbes && labelled ? labelled : module)->clone();
+  OwningOpRef<ModuleOp> bound = (hasProbes ? labelled : module).clone();
   selectEntry(*bound, getEntries(*bound)[entry]);
-  selectPlatform(getEntry(*bound), platform);
+  frontend->selectPlatform(getEntry(*bound), platform);
   std::unique_ptr<Pass> probing;
   if (hasProbes) {
     labelArguments(getEntry(*bound));
@@ -140,8 +108,8 @@ Graph::State::importPlatform(const CompileOptions &options, size_t entry,
 /// it, and otherwise the first platform's of which it does.
 OwningOpRef<ModuleOp> Graph::State::import(const CompileOptions &options,
                                            const Target &target, size_t entry) {
-  Shape platforms = listPlatforms(getEntries(*module)[entry],
-                                  target.isCuda() ? "cuda" : "cpu");
+  Shape platforms = frontend->listPlatforms(getEntries(module)[entry],
+                                            target.isCuda() ? "cuda" : "cpu");
   if (platforms.size() > 1) {
     ScopedDiagnosticHandler quiet(&context, [](Diagnostic &diagnostic) {
       return success(diagnostic.getSeverity() == DiagnosticSeverity::Error);
@@ -220,7 +188,7 @@ LogicalResult Graph::State::addProbed(const CompileOptions &options,
                                       const Target &target,
                                       std::vector<Program> &programs) {
   ScopedDiagnosticHandler quiet(&context, dropWarning);
-  size_t count = getEntries(*module).size() - programs.back().isInitializer();
+  size_t count = getEntries(module).size() - programs.back().isInitializer();
   if (failed(addEntries(options, target, count, programs)))
     return failure();
   auto listAllTensors = [&] {
@@ -254,7 +222,7 @@ Graph::State::schedule(const CompileOptions &options) {
       return ArrayRef(programs).drop_front(first);
     };
     if (failed(addEntries(withoutProbes(options), target,
-                          getEntries(*module).size(), programs)) ||
+                          getEntries(module).size(), programs)) ||
         failed(reviewPlacement(getGroup(), options)) ||
         (!options.probes.empty() &&
          failed(addProbed(options, target, programs))) ||
@@ -329,35 +297,36 @@ Graph::~Graph() = default;
 
 absl::StatusOr<Graph> Graph::read(const std::string &path,
                                   const ReadOptions &options) {
-  auto file = llvm::MemoryBuffer::getFileOrSTDIN(tf::findGraphFile(path));
-  if (file.getError() == std::errc::is_a_directory)
-    return absl::NotFoundError(path + ": error: this is a folder, but not a "
-                                      "SavedModel: it holds no saved_model.pb");
+  llvm::Expected<std::string> found = findModelFile(path);
+  if (!found)
+    return absl::NotFoundError(path +
+                               ": error: " + llvm::toString(found.takeError()));
+  auto file = llvm::MemoryBuffer::getFileOrSTDIN(*found);
   if (!file)
     return absl::NotFoundError(
         path + ": error: cannot read the model: " + file.getError().message());
   auto state = std::make_unique<State>();
   state->path = (*file)->getBufferIdentifier();
-  state->source.AddNewSourceBuffer(std::move(*file), llvm::SMLoc());
+  state->file = std::move(*file);
   DiagnosticCollector diagnostics(state->context, state->path);
-  if (failed(state->read(options)))
+  state->frontend =
+      readModel(state->file->getBuffer(),
+                StringAttr::get(&state->context, state->path), options);
+  if (!state->frontend)
     return diagnostics.toStatus();
   return Graph(std::move(state));
 }
 
-const std::vector<GraphTensor> &Graph::getInputs() const {
-  return state->inputs;
+std::vector<GraphTensor> Graph::getInputs() const {
+  return state->frontend->getInputs();
 }
 
 std::vector<GraphTensor> Graph::getLaterInputs() const {
-  return state->tensorFlow ? state->tensorFlow->getLaterInputs()
-                           : std::vector<GraphTensor>();
+  return state->frontend->getLaterInputs();
 }
 
 std::vector<std::string> Graph::listFiles() const {
-  std::vector<std::string> files;
-  if (state->tensorFlow)
-    files = state->tensorFlow->listCheckpointFiles();
+  std::vector<std::string> files = state->frontend->listOtherFiles();
   files.push_back(state->path);
   return files;
 }

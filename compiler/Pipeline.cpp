@@ -1,5 +1,5 @@
 #include "compiler/Pipeline.h"
-#include "compiler/import/ImportPasses.h"
+#include "compiler/import/passes/ImportPasses.h"
 #include "passes/Passes.h"
 
 namespace hloc {

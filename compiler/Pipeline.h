@@ -1,8 +1,8 @@
 #ifndef HLOC_COMPILER_PIPELINE_H
 #define HLOC_COMPILER_PIPELINE_H
 
-#include "compiler/Compiler.h"
-#include "compiler/Target.h"
+#include "compiler/options/Options.h"
+#include "compiler/options/Target.h"
 
 #include "mlir/Pass/PassManager.h"
 

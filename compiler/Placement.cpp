@@ -1,7 +1,8 @@
 #include "compiler/Placement.h"
-#include "ir/Names.h"
+#include "compiler/Compiler.h"
 #include "passes/placement/DeviceNames.h"
 #include "passes/placement/Report.h"
+#include "support/Glob.h"
 
 namespace hloc {
 
@@ -29,7 +30,10 @@ static LogicalResult checkRulesMatch(ArrayRef<Program> programs,
     InFlightDiagnostic error = programs[0].emitError();
     error << "--place '" << glob << "' matches no node";
     if (!names.empty())
-      error.attachNote() << "the nearest are " << listNearNames(glob, names);
+      error.attachNote() << "the nearest are "
+                         << listNearNames(
+                                glob,
+                                llvm::to_vector_of<std::string_view>(names));
     return error;
   }
   return success();

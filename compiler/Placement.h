@@ -3,8 +3,8 @@
 #ifndef HLOC_COMPILER_PLACEMENT_H
 #define HLOC_COMPILER_PLACEMENT_H
 
-#include "compiler/Compiler.h"
-#include "compiler/codegen/Program.h"
+#include "compiler/codegen/program/Program.h"
+#include "compiler/options/Options.h"
 
 namespace hloc {
 

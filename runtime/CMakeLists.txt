@@ -10,7 +10,7 @@ add_library(hloc_runtime_objects OBJECT
   cpu/CpuDevice.cpp cpu/CpuFeatures.cpp cpu/LapackCall.cpp
   cpu/LapackRoutines.cpp cpu/ThreadPool.cpp
   debug/Connection.cpp debug/Destination.cpp debug/DumpFolder.cpp
-  debug/Glob.cpp debug/ProbeTable.cpp debug/RecordJson.cpp debug/Sink.cpp
+  debug/ProbeTable.cpp debug/RecordJson.cpp debug/Sink.cpp
   debug/StatisticsCollector.cpp debug/Watcher.cpp)
 hloc_optimize_for_size(hloc_runtime_objects)
 if(HLOC_HAVE_CUDA)

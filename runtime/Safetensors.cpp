@@ -3,6 +3,7 @@
 #include "runtime/Error.h"
 #include "runtime/Json.h"
 #include "runtime/Scanner.h"
+#include "support/QuoteJson.h"
 
 #include <cinttypes>
 #include <cstring>
@@ -107,13 +108,9 @@ std::string Safetensors::writeHeader(std::span<const hloc_tensor_info> tensors,
                    kVariablesFormatVersion);
   size_t offset = 0;
   for (const hloc_tensor_info &tensor : tensors) {
-    text += text.size() > 1 ? ",\"" : "\"";
-    for (unsigned char letter : std::string_view(tensor.name))
-      text += format(letter < ' ' || letter == '"' || letter == '\\' ? "\\u%04x"
-                                                                     : "%c",
-                     letter);
+    text += (text.size() > 1 ? "," : "") + quoteJson(tensor.name);
     text +=
-        format(R"(":{"dtype":"%s","shape":[)", getDtype(tensor.element_type));
+        format(R"(:{"dtype":"%s","shape":[)", getDtype(tensor.element_type));
     for (size_t i = 0; i < tensor.rank; ++i)
       text += format("%s%" PRId64, i ? "," : "", tensor.dims[i]);
     text +=

@@ -130,7 +130,7 @@ def main() -> None:
     high = float(ROOT_OF_DIGAMMA)
     print("// Written by scripts/fit_polynomials.py.\n")
     print(f"#ifndef {guard}\n#define {guard}\n")
-    print('#include "compiler/import/expand/Expr.h"\n\nnamespace hloc {\n')
+    print('#include "compiler/import/builder/Expr.h"\n\nnamespace hloc {\n')
     print("/// The positive root of digamma is their sum.")
     print(f"constexpr double kDigammaRoot[] = {{{high}, {float(ROOT_OF_DIGAMMA - high)}}};\n")
     for fit in list_fits():

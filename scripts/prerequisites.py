@@ -26,6 +26,7 @@ BUILD_PACKAGES = (
     "libmlir-22-dev",
     "libopenblas0-pthread",
     "libprotobuf-dev",
+    "libsnappy-dev",
     "libzstd-dev",
     "lld-22",
     "llvm-22-dev",

@@ -1,5 +1,4 @@
 #include "compiler/artifact/Artifact.h"
-#include "compiler/Files.h"
 #include "compiler/artifact/Descriptor.h"
 #include "compiler/artifact/Header.h"
 #include "compiler/artifact/Info.h"
@@ -7,7 +6,8 @@
 #include "compiler/artifact/Seal.h"
 #include "compiler/artifact/Weights.h"
 #include "compiler/codegen/Backend.h"
-#include "compiler/codegen/LlvmTarget.h"
+#include "compiler/codegen/program/LlvmTarget.h"
+#include "compiler/io/Files.h"
 #include "support/OutputFile.h"
 
 #include "llvm/ADT/StringExtras.h"

@@ -1,7 +1,7 @@
 #ifndef HLOC_COMPILER_ARTIFACT_ARTIFACT_H
 #define HLOC_COMPILER_ARTIFACT_ARTIFACT_H
 
-#include "compiler/codegen/Program.h"
+#include "compiler/codegen/program/Program.h"
 #include "support/ArtifactFiles.h"
 
 namespace hloc {

@@ -1,6 +1,6 @@
 #include "compiler/artifact/DebugTables.h"
-#include "compiler/Probing.h"
-#include "compiler/import/Signature.h"
+#include "compiler/artifact/Probing.h"
+#include "compiler/import/frontend/Signature.h"
 #include "ir/Annotations.h"
 
 namespace hloc {

@@ -1,9 +1,9 @@
 #include "compiler/artifact/Descriptor.h"
-#include "compiler/Probing.h"
 #include "compiler/artifact/DebugTables.h"
+#include "compiler/artifact/Probing.h"
 #include "compiler/artifact/Variables.h"
 #include "compiler/artifact/Weights.h"
-#include "compiler/import/Signature.h"
+#include "compiler/import/frontend/Signature.h"
 #include "hloc/abi.h"
 #include "ir/Annotations.h"
 

@@ -1,5 +1,5 @@
 #include "compiler/artifact/Header.h"
-#include "compiler/import/Signature.h"
+#include "compiler/import/frontend/Signature.h"
 #include "ir/Checks.h"
 #include "support/ArtifactFiles.h"
 

@@ -1,7 +1,7 @@
 #ifndef HLOC_COMPILER_ARTIFACT_INFO_H
 #define HLOC_COMPILER_ARTIFACT_INFO_H
 
-#include "compiler/codegen/Program.h"
+#include "compiler/codegen/program/Program.h"
 
 namespace hloc {
 

@@ -1,6 +1,6 @@
 #include "compiler/artifact/Link.h"
-#include "compiler/Files.h"
 #include "compiler/artifact/Weights.h"
+#include "compiler/io/Files.h"
 
 #include "lld/Common/Driver.h"
 #include "llvm/BinaryFormat/ELF.h"

@@ -4,8 +4,8 @@
 #ifndef HLOC_COMPILER_ARTIFACT_RECORDWRITER_H
 #define HLOC_COMPILER_ARTIFACT_RECORDWRITER_H
 
-#include "compiler/Compiler.h"
-#include "compiler/codegen/Program.h"
+#include "compiler/codegen/program/Program.h"
+#include "compiler/options/Options.h"
 #include "hloc/abi.h"
 
 #include "llvm/IR/Module.h"

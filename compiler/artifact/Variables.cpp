@@ -1,5 +1,5 @@
 #include "compiler/artifact/Variables.h"
-#include "compiler/import/Signature.h"
+#include "compiler/import/frontend/Signature.h"
 #include "ir/Annotations.h"
 
 #include "llvm/ADT/MapVector.h"

@@ -1,8 +1,8 @@
 #ifndef HLOC_COMPILER_ARTIFACT_VARIABLES_H
 #define HLOC_COMPILER_ARTIFACT_VARIABLES_H
 
-#include "compiler/Compiler.h"
-#include "compiler/codegen/Program.h"
+#include "compiler/codegen/program/Program.h"
+#include "compiler/options/Options.h"
 
 namespace hloc {
 

@@ -4,7 +4,7 @@
 #ifndef HLOC_COMPILER_ARTIFACT_WEIGHTS_H
 #define HLOC_COMPILER_ARTIFACT_WEIGHTS_H
 
-#include "compiler/codegen/Program.h"
+#include "compiler/codegen/program/Program.h"
 
 namespace hloc {
 

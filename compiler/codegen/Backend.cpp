@@ -1,8 +1,8 @@
 #include "compiler/codegen/Backend.h"
-#include "compiler/codegen/LlvmTarget.h"
 #include "compiler/codegen/cuda/GpuProgram.h"
 #include "compiler/codegen/cuda/Toolkit.h"
 #include "compiler/codegen/host/HostProgram.h"
+#include "compiler/codegen/program/LlvmTarget.h"
 
 namespace hloc {
 

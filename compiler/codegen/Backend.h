@@ -3,8 +3,8 @@
 #ifndef HLOC_COMPILER_CODEGEN_BACKEND_H
 #define HLOC_COMPILER_CODEGEN_BACKEND_H
 
-#include "compiler/Compiler.h"
-#include "compiler/codegen/Program.h"
+#include "compiler/codegen/program/Program.h"
+#include "compiler/options/Options.h"
 
 namespace hloc {
 

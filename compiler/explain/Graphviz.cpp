@@ -1,5 +1,5 @@
 #include "compiler/explain/Graphviz.h"
-#include "compiler/Files.h"
+#include "compiler/io/Files.h"
 
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Program.h"

@@ -3,9 +3,9 @@
 #ifndef HLOC_COMPILER_EXPLAIN_PAGE_H
 #define HLOC_COMPILER_EXPLAIN_PAGE_H
 
-#include "compiler/Compiler.h"
-#include "compiler/codegen/Program.h"
+#include "compiler/codegen/program/Program.h"
 #include "compiler/explain/GraphNodes.h"
+#include "compiler/options/Options.h"
 
 namespace hloc {
 

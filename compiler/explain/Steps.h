@@ -3,7 +3,7 @@
 #ifndef HLOC_COMPILER_EXPLAIN_STEPS_H
 #define HLOC_COMPILER_EXPLAIN_STEPS_H
 
-#include "compiler/codegen/Program.h"
+#include "compiler/codegen/program/Program.h"
 
 #include "llvm/Support/JSON.h"
 

@@ -8,13 +8,13 @@
 // that compute nothing are removed once they are recorded.
 
 #include "ir/Annotations.h"
-#include "ir/Names.h"
 #include "ir/ProbeOps.h"
 #include "ir/Solvers.h"
 #include "passes/Passes.h"
 #include "passes/buffers/Aliasing.h"
 #include "passes/placement/DeviceNames.h"
 #include "passes/placement/Report.h"
+#include "support/Glob.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/StringExtras.h"

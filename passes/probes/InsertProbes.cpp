@@ -10,9 +10,9 @@
 // expanded, so that nothing is blamed for the infinities inside of a formula.
 
 #include "ir/Annotations.h"
-#include "ir/Names.h"
 #include "passes/Passes.h"
 #include "passes/probes/GraphTensors.h"
+#include "support/Glob.h"
 
 namespace hloc {
 #define GEN_PASS_DEF_INSERTPROBESPASS

@@ -1,5 +1,5 @@
 #include "passes/probes/ProbeTable.h"
-#include "ir/Names.h"
+#include "support/Glob.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"

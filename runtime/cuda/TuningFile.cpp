@@ -3,6 +3,7 @@
 #include "runtime/Json.h"
 #include "runtime/MappedFile.h"
 #include "support/OutputFile.h"
+#include "support/QuoteJson.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -12,15 +13,6 @@
 namespace hloc::runtime {
 
 constexpr int64_t kTuningFormatVersion = 1;
-
-static std::string quote(const std::string &text) {
-  std::string quoted = "\"";
-  for (unsigned char letter : text)
-    quoted += letter < ' ' || letter == '"' || letter == '\\'
-                  ? format("\\u%04x", letter)
-                  : std::string(1, letter);
-  return quoted + "\"";
-}
 
 void TuningFile::put(Row row) {
   auto known = std::ranges::find(rows, row.key, &Row::key);
@@ -59,9 +51,9 @@ Status TuningFile::write() const {
   for (const Row &row : rows)
     text += format(
         "%s\n  {\"gpu\": %s, \"library\": %s, \"problem\": %s, \"choice\": %s}",
-        &row == rows.data() ? "" : ",", quote(row.key.gpu).c_str(),
-        quote(row.key.library).c_str(), quote(row.key.problem).c_str(),
-        quote(row.choice).c_str());
+        &row == rows.data() ? "" : ",", quoteJson(row.key.gpu).c_str(),
+        quoteJson(row.key.library).c_str(), quoteJson(row.key.problem).c_str(),
+        quoteJson(row.choice).c_str());
   text += "\n]}\n";
 
   OutputFile file(path);

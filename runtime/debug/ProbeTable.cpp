@@ -1,6 +1,6 @@
 #include "runtime/debug/ProbeTable.h"
 
-#include "runtime/debug/Glob.h"
+#include "support/Glob.h"
 
 #include <algorithm>
 

@@ -2,25 +2,13 @@
 
 #include "runtime/Error.h"
 #include "runtime/debug/NanCause.h"
+#include "support/QuoteJson.h"
 
 #include <charconv>
 #include <cinttypes>
 #include <cmath>
 
 namespace hloc::runtime {
-
-std::string quoteJson(std::string_view text) {
-  std::string quoted = "\"";
-  for (unsigned char letter : text) {
-    if (letter == '"' || letter == '\\')
-      quoted += '\\';
-    if (letter < ' ')
-      quoted += format("\\u%04x", letter);
-    else
-      quoted += static_cast<char>(letter);
-  }
-  return quoted += '"';
-}
 
 namespace {
 /// The members of one object.

@@ -13,9 +13,6 @@ constexpr int kRecordVersion = 1;
 
 std::string toJson(const hloc_record &record);
 
-/// In quotes. `text` is UTF-8.
-std::string quoteJson(std::string_view text);
-
 } // namespace hloc::runtime
 
 #endif // HLOC_RUNTIME_DEBUG_RECORDJSON_H

@@ -30,12 +30,8 @@ endfunction()
 
 hloc_add_parsers(hloc_file_parsers
   runtime/ElfFile.cpp runtime/Json.cpp runtime/Safetensors.cpp
-  runtime/debug/Glob.cpp
-  tools/cli/Array.cpp tools/cli/Elements.cpp tools/cli/Inspect.cpp
-  tools/cli/Npy.cpp tools/cli/Options.cpp tools/cli/Safetensors.cpp
-  tools/cli/Tables.cpp tools/cli/Zip.cpp tools/cli/debug/Diff.cpp
-  tools/cli/debug/Dump.cpp tools/cli/debug/Profile.cpp
-  tools/cli/debug/Record.cpp)
+  support/Glob.cpp tools/cli/arrays/*.cpp tools/cli/commands/Inspect.cpp
+  tools/cli/debug/*.cpp tools/cli/io/Tables.cpp tools/cli/options/*.cpp)
 target_link_libraries(hloc_file_parsers PRIVATE hloc_cli)
 set_target_properties(hloc_file_parsers PROPERTIES CXX_STANDARD 23)
 hloc_add_fuzzer(arrays FuzzArrays.cpp hloc_file_parsers hloc_cli)
@@ -44,12 +40,10 @@ hloc_add_fuzzer(dump FuzzDump.cpp hloc_file_parsers hloc_cli)
 hloc_add_fuzzer(options FuzzOptions.cpp hloc_file_parsers hloc_cli)
 
 hloc_add_parsers(hloc_model_parsers
-  ir/Syntax*.cpp compiler/import/BooleanHex.cpp compiler/import/Formats.cpp
-  compiler/import/Limits.cpp compiler/import/hlo/*.cpp
-  compiler/import/jax/Exported.cpp compiler/import/jax/ShardingDialect.cpp
-  compiler/import/vhlo/*.cpp compiler/import/tensorflow/Checkpoint.cpp
-  compiler/import/tensorflow/Model.cpp compiler/import/tensorflow/Plan.cpp
-  compiler/import/tensorflow/SortedTable.cpp)
+  ir/Syntax*.cpp compiler/import/stablehlo/BooleanHex.cpp
+  compiler/import/refusals/*.cpp compiler/import/hlo/*.cpp
+  compiler/import/jax/Exported.cpp compiler/import/screening/ShardingDialect.cpp
+  compiler/import/vhlo/*.cpp compiler/import/tensorflow/model/*.cpp)
 target_link_libraries(hloc_model_parsers PRIVATE
                       hloc_import hloc_mlir hloc_abi hloc_tensorflow_formats)
 target_precompile_headers(hloc_model_parsers PRIVATE

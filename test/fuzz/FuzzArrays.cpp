@@ -1,7 +1,7 @@
 // .npz, .npy and .safetensors files, and what is then done with their arrays.
 
 #include "test/fuzz/Fuzzer.h"
-#include "tools/cli/Elements.h"
+#include "tools/cli/arrays/Elements.h"
 
 #include <sstream>
 

@@ -5,7 +5,7 @@
 #include "runtime/ElfFile.h"
 #include "runtime/Json.h"
 #include "test/fuzz/Fuzzer.h"
-#include "tools/cli/Inspect.h"
+#include "tools/cli/commands/Inspect.h"
 
 void hloc::fuzz(std::string_view bytes) {
   // The sanitizer sees past the end of these bytes, but not of a mapped file.

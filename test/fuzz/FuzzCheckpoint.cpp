@@ -2,8 +2,7 @@
 // mutation, so the input is also taken as one block of an otherwise sound
 // index.
 
-#include "compiler/import/Import.h"
-#include "compiler/import/tensorflow/Checkpoint.h"
+#include "compiler/import/tensorflow/model/Checkpoint.h"
 #include "test/fuzz/Fuzzer.h"
 
 #include "llvm/Support/EndianStream.h"

@@ -1,9 +1,10 @@
 // A model of any format, from its bytes to the end of import.
 
 #include "compiler/import/Import.h"
-#include "compiler/import/Signature.h"
-#include "compiler/import/jax/Platforms.h"
-#include "compiler/import/tensorflow/Importer.h"
+#include "compiler/import/frontend/Entries.h"
+#include "compiler/import/frontend/Signature.h"
+#include "compiler/import/passes/ImportPasses.h"
+#include "compiler/import/tensorflow/model/Model.h"
 #include "test/fuzz/Fuzzer.h"
 
 #include "mlir/IR/Verifier.h"
@@ -24,7 +25,6 @@ static MLIRContext &getContext() {
     context = std::make_unique<MLIRContext>(registry,
                                             MLIRContext::Threading::DISABLED);
     context->printOpOnDiagnostic(false);
-    loadDialects(*context);
   }
   return *context;
 }
@@ -37,35 +37,38 @@ static CompileOptions fixShapes(ArrayRef<GraphTensor> inputs) {
   return options;
 }
 
-static void import(ModuleOp module, const CompileOptions &options) {
-  selectEntry(module, getEntry(module));
-  selectPlatform(getEntry(module), listPlatforms(getEntry(module), "cpu")[0]);
-  PassManager passes(module.getContext());
+static void import(Frontend &frontend) {
+  CompileOptions options = fixShapes(frontend.getInputs());
+  ModuleOp original = frontend.import(options);
+  if (!original)
+    return;
+  OwningOpRef<ModuleOp> module = original.clone();
+  func::FuncOp entry = getEntry(*module);
+  selectEntry(*module, entry);
+  frontend.selectPlatform(entry, frontend.listPlatforms(entry, "cpu")[0]);
+  PassManager passes(module->getContext());
   passes.enableVerifier(false);
   addImportPasses(passes);
-  if (succeeded(bindInputs(getEntry(module), options)) &&
-      succeeded(passes.run(module)))
-    (void)verify(module);
+  if (succeeded(bindInputs(entry, options)) && succeeded(passes.run(*module)))
+    (void)verify(*module);
 }
 
-/// Fetches every node that no other reads.
-static void importTensorFlow(StringRef bytes, StringAttr path) {
+/// Of a GraphDef: every node that no other reads.
+static ReadOptions fetchAll(StringRef bytes, StringAttr path) {
+  ReadOptions wanted;
+  if (!tf::isModel(bytes))
+    return wanted;
   FailureOr<tf::Model> model = tf::parseModel(bytes, path);
-  if (failed(model))
-    return;
+  if (failed(model) || model->isSavedModel)
+    return wanted;
   DenseSet<int> read;
   for (const tf::Node &node : model->graph.nodes)
     for (const tf::Edge &edge : node.inputs)
       read.insert(edge.node);
-  ReadOptions wanted;
   for (auto [number, node] : llvm::enumerate(model->graph.nodes))
-    if (!model->isSavedModel && node.op != "NoOp" && !read.contains(number))
-      wanted.fetches.push_back(node.name);
-  if (auto importer = tf::Importer::read(bytes, path, wanted)) {
-    CompileOptions options = fixShapes(importer->getInputs());
-    if (OwningOpRef<ModuleOp> module = importer->import(options))
-      import(*module, options);
-  }
+    if (node.op != "NoOp" && !read.contains(number))
+      wanted.flags["--fetch"].push_back(node.name);
+  return wanted;
 }
 
 void fuzz(std::string_view bytes) {
@@ -73,13 +76,11 @@ void fuzz(std::string_view bytes) {
   ScopedDiagnosticHandler quiet(&context, [](Diagnostic &diagnostic) {
     return success(!diagnostic.str().empty());
   });
-  if (tf::isModel(bytes))
-    return importTensorFlow(bytes, StringAttr::get(&context, "model"));
-  llvm::SourceMgr source;
-  source.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBufferCopy(bytes, "model"), llvm::SMLoc());
-  if (OwningOpRef<ModuleOp> module = readModule(source, context))
-    import(*module, fixShapes(getInputs(getEntry(*module))));
+  // MLIR's parser reads the zero after the end.
+  std::string file(bytes);
+  auto path = StringAttr::get(&context, "model");
+  if (auto frontend = readModel(file, path, fetchAll(file, path)))
+    import(*frontend);
 }
 
 /// Replaces a number with another, or a word with another from the same text.

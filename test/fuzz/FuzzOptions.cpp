@@ -1,7 +1,7 @@
 // Command lines, with an argument on each line.
 
 #include "test/fuzz/Fuzzer.h"
-#include "tools/cli/Options.h"
+#include "tools/cli/options/Options.h"
 
 #include "absl/strings/str_split.h"
 

@@ -1,4 +1,4 @@
-#include "compiler/FatalErrors.h"
+#include "compiler/io/FatalErrors.h"
 
 #include "llvm/Support/ErrorHandling.h"
 

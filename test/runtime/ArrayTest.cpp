@@ -1,6 +1,6 @@
 #include "runtime/Json.h"
 #include "test/runtime/TestFiles.h"
-#include "tools/cli/Elements.h"
+#include "tools/cli/arrays/Elements.h"
 
 #include "absl/strings/escaping.h"
 

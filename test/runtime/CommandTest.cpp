@@ -1,7 +1,7 @@
 #include "runtime/Json.h"
 #include "test/runtime/TestFiles.h"
 #include "tools/cli/Driver.h"
-#include "tools/cli/Elements.h"
+#include "tools/cli/arrays/Elements.h"
 
 #include <gmock/gmock.h>
 

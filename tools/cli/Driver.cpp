@@ -1,7 +1,7 @@
 #include "tools/cli/Driver.h"
 
-#include "tools/cli/Inspect.h"
-#include "tools/cli/Overwrites.h"
+#include "tools/cli/commands/Inspect.h"
+#include "tools/cli/commands/Overwrites.h"
 #include "tools/cli/debug/Diff.h"
 #include "tools/cli/debug/Dump.h"
 #include "tools/cli/debug/Listener.h"

@@ -3,7 +3,7 @@
 #ifndef HLOC_TOOLS_CLI_DRIVER_H
 #define HLOC_TOOLS_CLI_DRIVER_H
 
-#include "tools/cli/Run.h"
+#include "tools/cli/commands/Run.h"
 
 namespace hloc::cli {
 

@@ -1,7 +1,7 @@
-#include "compiler/FatalErrors.h"
-#include "tools/cli/Compile.h"
+#include "compiler/io/FatalErrors.h"
 #include "tools/cli/Driver.h"
-#include "tools/cli/OutOfMemory.h"
+#include "tools/cli/commands/Compile.h"
+#include "tools/cli/io/OutOfMemory.h"
 
 #include <iostream>
 

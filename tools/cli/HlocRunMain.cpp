@@ -1,5 +1,5 @@
 #include "tools/cli/Driver.h"
-#include "tools/cli/OutOfMemory.h"
+#include "tools/cli/io/OutOfMemory.h"
 
 #include <iostream>
 

@@ -1,7 +1,7 @@
 // hloc-opt: runs any pass on any IR.
 
 #include "compiler/import/Import.h"
-#include "compiler/import/ImportPasses.h"
+#include "compiler/import/passes/ImportPasses.h"
 #include "passes/Passes.h"
 
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"

@@ -3,8 +3,8 @@
 #ifndef HLOC_COMPILER_CODEGEN_CPU_CPUKERNELS_H
 #define HLOC_COMPILER_CODEGEN_CPU_CPUKERNELS_H
 
-#include "compiler/Target.h"
-#include "compiler/codegen/KernelTable.h"
+#include "compiler/codegen/kernels/KernelTable.h"
+#include "compiler/options/Target.h"
 
 namespace hloc {
 

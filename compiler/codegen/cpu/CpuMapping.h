@@ -5,8 +5,8 @@
 #ifndef HLOC_COMPILER_CODEGEN_CPU_CPUMAPPING_H
 #define HLOC_COMPILER_CODEGEN_CPU_CPUMAPPING_H
 
-#include "compiler/Target.h"
-#include "compiler/codegen/Mapping.h"
+#include "compiler/codegen/kernels/Mapping.h"
+#include "compiler/options/Target.h"
 
 namespace hloc {
 

@@ -6,7 +6,7 @@
 // fetches the next chunk. Each sum is made in order, however the work is cut.
 
 #include "compiler/codegen/cpu/EmitMatmul.h"
-#include "compiler/codegen/CollapseLoops.h"
+#include "compiler/codegen/kernels/CollapseLoops.h"
 #include "passes/layouts/RegisterTile.h"
 
 #include <numeric>

@@ -1,8 +1,8 @@
 #ifndef HLOC_COMPILER_CODEGEN_CPU_EMITMATMUL_H
 #define HLOC_COMPILER_CODEGEN_CPU_EMITMATMUL_H
 
-#include "compiler/codegen/KernelEmitter.h"
 #include "compiler/codegen/cpu/CpuMapping.h"
+#include "compiler/codegen/kernels/KernelEmitter.h"
 
 namespace hloc {
 

@@ -3,8 +3,8 @@
 #ifndef HLOC_COMPILER_CODEGEN_CUDA_GPUKERNELS_H
 #define HLOC_COMPILER_CODEGEN_CUDA_GPUKERNELS_H
 
-#include "compiler/codegen/KernelEmitter.h"
 #include "compiler/codegen/cuda/GpuMapping.h"
+#include "compiler/codegen/kernels/KernelEmitter.h"
 
 namespace hloc {
 

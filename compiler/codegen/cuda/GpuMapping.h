@@ -4,8 +4,8 @@
 #ifndef HLOC_COMPILER_CODEGEN_CUDA_GPUMAPPING_H
 #define HLOC_COMPILER_CODEGEN_CUDA_GPUMAPPING_H
 
-#include "compiler/codegen/Mapping.h"
-#include "compiler/codegen/cuda/GpuLaunch.h"
+#include "compiler/codegen/kernels/Mapping.h"
+#include "compiler/codegen/program/GpuLaunch.h"
 
 namespace hloc {
 

@@ -1,7 +1,7 @@
 #ifndef HLOC_COMPILER_CODEGEN_CUDA_GPUPROGRAM_H
 #define HLOC_COMPILER_CODEGEN_CUDA_GPUPROGRAM_H
 
-#include "compiler/codegen/Program.h"
+#include "compiler/codegen/program/Program.h"
 
 namespace hloc {
 

@@ -1,5 +1,5 @@
 #include "compiler/codegen/cuda/Toolkit.h"
-#include "compiler/Files.h"
+#include "compiler/io/Files.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/Module.h"

@@ -7,7 +7,7 @@
 #ifndef HLOC_COMPILER_CODEGEN_CUDA_TOOLKIT_H
 #define HLOC_COMPILER_CODEGEN_CUDA_TOOLKIT_H
 
-#include "compiler/codegen/Program.h"
+#include "compiler/codegen/program/Program.h"
 
 namespace hloc {
 

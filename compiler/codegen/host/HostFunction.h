@@ -3,7 +3,7 @@
 #ifndef HLOC_COMPILER_CODEGEN_HOST_HOSTFUNCTION_H
 #define HLOC_COMPILER_CODEGEN_HOST_HOSTFUNCTION_H
 
-#include "compiler/codegen/Program.h"
+#include "compiler/codegen/program/Program.h"
 
 namespace hloc {
 

@@ -1,7 +1,7 @@
 #ifndef HLOC_COMPILER_CODEGEN_HOST_HOSTPROGRAM_H
 #define HLOC_COMPILER_CODEGEN_HOST_HOSTPROGRAM_H
 
-#include "compiler/codegen/Program.h"
+#include "compiler/codegen/program/Program.h"
 
 namespace hloc {
 

@@ -1,8 +1,8 @@
 // Ops that say how exact their results must be.
 
-#include "compiler/import/Refusals.h"
+#include "compiler/import/builder/Expr.h"
 #include "compiler/import/expand/Expansion.h"
-#include "compiler/import/expand/Expr.h"
+#include "compiler/import/refusals/Refusals.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

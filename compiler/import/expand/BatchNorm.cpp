@@ -1,8 +1,8 @@
 // Batch normalization, by the specification's formulas. Narrow floats are
 // computed in f32 and rounded once.
 
+#include "compiler/import/builder/Expr.h"
 #include "compiler/import/expand/Expansion.h"
-#include "compiler/import/expand/Expr.h"
 #include "ir/Dims.h"
 
 namespace hloc {

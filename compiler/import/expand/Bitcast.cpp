@@ -1,8 +1,8 @@
 // bitcast_convert between types of different widths, as shifts. The narrow
 // elements run from the low bits of the wide one up.
 
+#include "compiler/import/builder/Expr.h"
 #include "compiler/import/expand/Expansion.h"
-#include "compiler/import/expand/Expr.h"
 #include "ir/Dims.h"
 
 namespace hloc {

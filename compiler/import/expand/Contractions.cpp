@@ -1,7 +1,7 @@
 // The other spellings of a product, as dot_general.
 
+#include "compiler/import/builder/Expr.h"
 #include "compiler/import/expand/Expansion.h"
-#include "compiler/import/expand/Expr.h"
 #include "ir/Dims.h"
 
 namespace hloc {

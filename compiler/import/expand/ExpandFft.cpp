@@ -8,9 +8,9 @@
 // written out, and a long prime one is a convolution (Bluestein). Runs after
 // cuFFT has taken its share.
 
-#include "compiler/import/ImportPasses.h"
+#include "compiler/import/builder/Expr.h"
 #include "compiler/import/expand/Expansion.h"
-#include "compiler/import/expand/Expr.h"
+#include "compiler/import/passes/ImportPasses.h"
 #include "ir/Dims.h"
 
 #include <complex>

@@ -8,9 +8,9 @@
 // Narrow floats are computed in f32 and rounded once. Runs after every other
 // expansion, because they may use these functions.
 
-#include "compiler/import/ImportPasses.h"
 #include "compiler/import/expand/Expansion.h"
 #include "compiler/import/expand/Functions.h"
+#include "compiler/import/passes/ImportPasses.h"
 
 #include <numbers>
 

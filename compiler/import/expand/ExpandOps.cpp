@@ -8,10 +8,10 @@
 //
 // Runs once shapes are static and tuples are flat.
 
-#include "compiler/import/ImportPasses.h"
-#include "compiler/import/Refusals.h"
+#include "compiler/import/builder/Expr.h"
 #include "compiler/import/expand/Expansion.h"
-#include "compiler/import/expand/Expr.h"
+#include "compiler/import/passes/ImportPasses.h"
+#include "compiler/import/refusals/Refusals.h"
 #include "ir/Checks.h"
 #include "ir/Dims.h"
 

@@ -1,5 +1,5 @@
 #include "compiler/import/expand/Expansion.h"
-#include "compiler/import/Refusals.h"
+#include "compiler/import/refusals/Refusals.h"
 
 namespace hloc {
 

@@ -5,7 +5,7 @@
 #ifndef HLOC_COMPILER_IMPORT_EXPAND_FUNCTIONS_H
 #define HLOC_COMPILER_IMPORT_EXPAND_FUNCTIONS_H
 
-#include "compiler/import/expand/Expr.h"
+#include "compiler/import/builder/Expr.h"
 
 namespace hloc::formula {
 

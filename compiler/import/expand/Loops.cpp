@@ -1,7 +1,7 @@
 // Ops that apply a body to each element or each slice of their inputs.
 
+#include "compiler/import/builder/Expr.h"
 #include "compiler/import/expand/Expansion.h"
-#include "compiler/import/expand/Expr.h"
 #include "ir/Dims.h"
 
 #include "mlir/IR/IRMapping.h"

@@ -3,7 +3,7 @@
 #ifndef HLOC_COMPILER_IMPORT_EXPAND_POLYNOMIALS_H
 #define HLOC_COMPILER_IMPORT_EXPAND_POLYNOMIALS_H
 
-#include "compiler/import/expand/Expr.h"
+#include "compiler/import/builder/Expr.h"
 
 namespace hloc {
 

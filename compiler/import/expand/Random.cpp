@@ -2,9 +2,9 @@
 // Random Numbers: As Easy as 1, 2, 3" (2011). rng_bit_generator places their
 // words in its result as XLA does, so the bits are the same.
 
-#include "compiler/import/Refusals.h"
 #include "compiler/import/expand/Expansion.h"
 #include "compiler/import/expand/Functions.h"
+#include "compiler/import/refusals/Refusals.h"
 #include "ir/Dims.h"
 
 #include <numbers>

@@ -1,6 +1,6 @@
 #include "compiler/import/hlo/Reader.h"
 #include "compiler/import/hlo/Instruction.h"
-#include "compiler/import/jax/Sharding.h"
+#include "compiler/import/screening/Sharding.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"

@@ -12,7 +12,7 @@ namespace hloc {
 bool isHloText(StringRef text);
 
 /// A verified StableHLO module with a function for each computation, or null
-/// after an error. The context needs loadDialects().
+/// after an error.
 OwningOpRef<ModuleOp> readHloText(StringRef text, StringAttr path);
 
 } // namespace hloc

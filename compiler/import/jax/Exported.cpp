@@ -1,8 +1,8 @@
 // The field numbers are those of JAX's export/serialization.fbs.
 
 #include "compiler/import/jax/Exported.h"
-#include "compiler/import/Import.h"
-#include "compiler/import/Signature.h"
+#include "compiler/import/frontend/Entries.h"
+#include "compiler/import/frontend/Signature.h"
 #include "compiler/import/jax/FlatBuffer.h"
 #include "compiler/import/jax/Platforms.h"
 #include "compiler/import/vhlo/Reader.h"

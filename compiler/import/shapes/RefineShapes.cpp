@@ -10,9 +10,9 @@
 // with, checks shape assertions, and takes the branch of a known index, as a
 // multi-platform export needs. Runs after inlining.
 
-#include "compiler/import/CustomCalls.h"
-#include "compiler/import/Import.h"
-#include "compiler/import/ImportPasses.h"
+#include "compiler/import/frontend/Entries.h"
+#include "compiler/import/passes/ImportPasses.h"
+#include "compiler/import/raise/CustomCalls.h"
 #include "compiler/import/shapes/DynamicCalls.h"
 #include "compiler/import/shapes/ScalarOps.h"
 #include "ir/Annotations.h"

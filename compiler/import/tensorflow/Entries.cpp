@@ -1,5 +1,5 @@
 #include "compiler/import/tensorflow/Entries.h"
-#include "compiler/import/tensorflow/Plan.h"
+#include "compiler/import/tensorflow/model/Plan.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -108,7 +108,7 @@ static LogicalResult addInputs(const Model &model, const ReadOptions &options,
   std::set<OutputKey> fed;
   for (const Port &port : entry.inputs)
     fed.emplace(port.edge.node, port.edge.index);
-  for (const std::string &name : options.feeds) {
+  for (const std::string &name : options.get("--feed")) {
     FailureOr<Edge> edge = findNamed(model, "--feed", name, loc);
     if (failed(edge))
       return failure();
@@ -194,15 +194,15 @@ static LogicalResult checkPorts(const Model &model, Signature &entry,
 FailureOr<std::vector<Signature>>
 chooseEntries(const Model &model, const ReadOptions &options, Location loc) {
   std::vector<Signature> entries;
-  if (!options.fetches.empty())
+  if (!options.get("--fetch").empty())
     entries.push_back({"main"});
-  for (const std::string &name : options.fetches) {
+  for (const std::string &name : options.get("--fetch")) {
     FailureOr<Edge> edge = findNamed(model, "--fetch", name, loc);
     if (failed(edge))
       return failure();
     entries[0].outputs.push_back({name, *edge});
   }
-  std::vector<std::string> names = options.signatures;
+  std::vector<std::string> names = options.get("--signature");
   if (names.empty() && entries.empty())
     names.emplace_back();
   for (const std::string &name : names) {

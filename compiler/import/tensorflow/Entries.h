@@ -3,8 +3,8 @@
 #ifndef HLOC_COMPILER_IMPORT_TENSORFLOW_ENTRIES_H
 #define HLOC_COMPILER_IMPORT_TENSORFLOW_ENTRIES_H
 
-#include "compiler/Compiler.h"
-#include "compiler/import/tensorflow/Model.h"
+#include "compiler/import/tensorflow/model/Model.h"
+#include "compiler/options/Options.h"
 
 namespace hloc::tf {
 

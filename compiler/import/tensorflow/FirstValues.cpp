@@ -1,5 +1,5 @@
 #include "compiler/import/tensorflow/FirstValues.h"
-#include "compiler/import/tensorflow/Walk.h"
+#include "compiler/import/tensorflow/walk/Walk.h"
 
 namespace hloc::tf {
 

@@ -1,9 +1,9 @@
 #include "compiler/import/tensorflow/Importer.h"
-#include "compiler/import/Import.h"
+#include "compiler/import/frontend/Signature.h"
 #include "compiler/import/tensorflow/Entries.h"
 #include "compiler/import/tensorflow/FirstValues.h"
 #include "compiler/import/tensorflow/Report.h"
-#include "compiler/import/tensorflow/Walk.h"
+#include "compiler/import/tensorflow/walk/Walk.h"
 #include "ir/Annotations.h"
 #include "ir/Checks.h"
 #include "ir/Constants.h"
@@ -16,17 +16,44 @@
 
 namespace hloc::tf {
 
-std::string findGraphFile(const std::string &path) {
-  for (StringRef name : {"saved_model.pb", "saved_model.pbtxt"}) {
-    SmallString<128> file(path);
-    llvm::sys::path::append(file, name);
-    if (llvm::sys::fs::exists(file))
-      return std::string(file);
-  }
-  return path;
-}
+namespace {
+class Importer : public Frontend {
+public:
+  static std::unique_ptr<Frontend> read(StringRef bytes, StringAttr path,
+                                        const ReadOptions &options);
 
-std::unique_ptr<Importer> Importer::read(StringRef bytes, StringAttr path,
+  std::vector<GraphTensor> getInputs() const override;
+  std::vector<GraphTensor> getLaterInputs() const override;
+  std::vector<std::string> listOtherFiles() const override {
+    return checkpoint ? checkpoint->listFiles() : std::vector<std::string>();
+  }
+  /// The graph becomes a module only once its shapes are known.
+  ModuleOp import(const CompileOptions &options) override;
+
+private:
+  Importer(Model model, Location loc) : model(std::move(model)), loc(loc) {}
+  FailureOr<SmallVector<Type>> getInputTypes(size_t entry,
+                                             const CompileOptions &options);
+
+  Model model;
+  Location loc;
+  std::optional<Checkpoint> checkpoint;
+  std::vector<Signature> entries;
+  std::vector<Edge> initializers;
+  bool freezesVariables = false, loadsVariables = false;
+  /// Their large constants point into the model and the checkpoint.
+  std::vector<OwningOpRef<ModuleOp>> modules;
+};
+} // namespace
+
+constexpr StringLiteral kFlags[] = {"--fetch",      "--feed",
+                                    "--signature",  "--init",
+                                    "--checkpoint", "--freeze-variables"};
+constexpr StringLiteral kGraphFiles[] = {"saved_model.pb", "saved_model.pbtxt"};
+const Format kFormat = {"a TensorFlow model", isModel, Importer::read, kFlags,
+                        kGraphFiles};
+
+std::unique_ptr<Frontend> Importer::read(StringRef bytes, StringAttr path,
                                          const ReadOptions &options) {
   Location loc = FileLineColLoc::get(path, 0, 0);
   FailureOr<Model> parsed = parseModel(bytes, path);
@@ -39,8 +66,8 @@ std::unique_ptr<Importer> Importer::read(StringRef bytes, StringAttr path,
   if (failed(entries))
     return nullptr;
   importer->entries = std::move(*entries);
-  importer->freezesVariables = options.freezeVariables;
-  for (const std::string &name : options.initializers) {
+  importer->freezesVariables = !options.get("--freeze-variables").empty();
+  for (const std::string &name : options.get("--init")) {
     FailureOr<Edge> edge = findNamed(model, "--init", name, loc);
     if (failed(edge))
       return nullptr;
@@ -48,7 +75,8 @@ std::unique_ptr<Importer> Importer::read(StringRef bytes, StringAttr path,
   }
 
   importer->loadsVariables = options.loadsVariables;
-  std::string prefix = options.checkpoint;
+  const std::vector<std::string> &given = options.get("--checkpoint");
+  std::string prefix = given.empty() ? "" : given[0];
   SmallString<128> folder = llvm::sys::path::parent_path(path.getValue());
   llvm::sys::path::append(folder, "variables");
   std::error_code missing;
@@ -291,7 +319,7 @@ static void eraseUnused(func::FuncOp function) {
       op.erase();
 }
 
-OwningOpRef<ModuleOp> Importer::import(const CompileOptions &options) {
+ModuleOp Importer::import(const CompileOptions &options) {
   Workspace shared = {model, checkpoint ? &*checkpoint : nullptr};
   shared.wantsLabels = !options.probes.empty();
   std::string initializerName = "initialize";
@@ -327,22 +355,25 @@ OwningOpRef<ModuleOp> Importer::import(const CompileOptions &options) {
   if (failed(report(errors, loc)))
     return nullptr;
 
-  OwningOpRef<ModuleOp> module = ModuleOp::create(loc);
+  ModuleOp module = *modules.emplace_back(ModuleOp::create(loc));
   SmallVector<Attribute> names;
   for (Draft &draft : drafts) {
     func::FuncOp function = finish(draft);
-    module->push_back(function);
+    module.push_back(function);
     names.push_back(SymbolRefAttr::get(function));
   }
-  module.get()->setAttr(kEntriesAttr, ArrayAttr::get(loc.getContext(), names));
+  module->setAttr(kEntriesAttr, ArrayAttr::get(loc.getContext(), names));
   if (!initializer.state.empty()) {
     func::FuncOp function = finish(start);
     eraseUnused(function);
-    module->push_back(function);
-    module.get()->setAttr(kInitializerAttr, SymbolRefAttr::get(function));
+    module.push_back(function);
+    module->setAttr(kInitializerAttr, SymbolRefAttr::get(function));
   }
-  if (failed(verify(*module)) || failed(describeEntries(*module)))
+  if (failed(verify(module)))
     return nullptr;
+  for (auto function : module.getOps<func::FuncOp>())
+    if (failed(describeSignature(function)))
+      return nullptr;
   return module;
 }
 

@@ -1,7 +1,7 @@
 // Prints the table of ops in docs/tensorflow.md.
 
-#include "compiler/import/ImportPasses.h"
-#include "compiler/import/tensorflow/Call.h"
+#include "compiler/import/passes/ImportPasses.h"
+#include "compiler/import/tensorflow/walk/Call.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -4,7 +4,7 @@
 #ifndef HLOC_COMPILER_IMPORT_VHLO_DECODER_H
 #define HLOC_COMPILER_IMPORT_VHLO_DECODER_H
 
-#include "compiler/import/Limits.h"
+#include "compiler/import/refusals/Limits.h"
 #include "compiler/import/vhlo/Container.h"
 
 #include "llvm/Support/SaveAndRestore.h"

@@ -2,8 +2,8 @@
 // dialect of every op version, copies each constant, and trusts its input.
 
 #include "compiler/import/vhlo/Reader.h"
-#include "compiler/import/Refusals.h"
-#include "compiler/import/jax/Sharding.h"
+#include "compiler/import/refusals/Refusals.h"
+#include "compiler/import/screening/Screening.h"
 #include "compiler/import/vhlo/Decoder.h"
 #include "compiler/import/vhlo/Ops.h"
 
@@ -262,8 +262,7 @@ OwningOpRef<ModuleOp> readPortableArtifact(StringRef bytes, Location loc) {
   }
   OwningOpRef<ModuleOp> module = cast<ModuleOp>(top.front());
   module->getOperation()->remove();
-  if (failed(refuseUnverifiable(*module)) || failed(verify(*module)) ||
-      failed(removeSharding(*module)))
+  if (failed(screenModule(*module)))
     return nullptr;
   return module;
 }

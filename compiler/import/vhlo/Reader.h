@@ -13,7 +13,6 @@ inline bool isBytecode(StringRef bytes) { return bytes.starts_with("ML\xEFR"); }
 
 /// A verified StableHLO module with no sharding in it, or null after an error
 /// at `loc`. Large constants point into `bytes`, which must outlive their uses.
-/// The context needs loadDialects().
 OwningOpRef<ModuleOp> readPortableArtifact(StringRef bytes, Location loc);
 
 } // namespace hloc

@@ -14,24 +14,6 @@ import (
 	"hloc"
 )
 
-const counter = `
-!v = tensor<2xi32>
-module attributes {hloc.entries = [@add, @factor, @negate]} {
-  func.func @add(%by: !v loc("by"), %total: !v {hloc.variable = "total"})
-      -> (!v, !v {hloc.variable = "total"}) {
-    %next = stablehlo.add %total, %by : !v
-    return %next, %next : !v, !v
-  }
-  func.func @factor(%a: tensor<2x1x1xf32>) -> tensor<2x1x1xf32> {
-    %l = stablehlo.cholesky %a, lower = true : tensor<2x1x1xf32> loc("root")
-    return %l : tensor<2x1x1xf32>
-  }
-  func.func @negate(%x: tensor<bf16>, %none: tensor<0xf32>) -> tensor<bf16> {
-    %y = stablehlo.negate %x : tensor<bf16>
-    return %y : tensor<bf16>
-  }
-}`
-
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -55,8 +37,9 @@ func expectError(t *testing.T, err error, code hloc.Code, words string) {
 
 func open(t *testing.T) (*hloc.Model, *hloc.Session) {
 	path := filepath.Join(t.TempDir(), "counter.so")
-	compiler := exec.Command("hloc", "compile", "-", "-o", path)
-	compiler.Stdin, compiler.Stderr = strings.NewReader(counter), os.Stderr
+	compiler := exec.Command("hloc", "compile", "testdata/counter.pbtxt", "-o", path,
+		"--signature=add", "--signature=factor", "--signature=negate")
+	compiler.Stderr = os.Stderr
 	must(t, compiler.Run())
 	model, err := hloc.Load(path)
 	must(t, err)

@@ -12,6 +12,7 @@ import numpy as np
 from harness import command
 
 COMPILER, SOURCE, BUILD = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
+MODEL = Path(__file__).resolve().with_name("Inputs") / "double.mlir"
 X = np.arange(16, dtype=np.float32).reshape(1, 4, 4, 1)
 PROGRAM = b"""#include "linked.h"
 int main(void) {
@@ -28,7 +29,8 @@ int main(void) {
 def check_run(expected, *flags, under=()):
     files = ("--inputs", "inputs.npz", "--outputs", "out.npz")
     command(*under, "hloc-run", "run", "model.so", *files, *flags)
-    np.testing.assert_array_equal(np.load("out.npz")["out0"], expected)
+    (output,) = np.load("out.npz").values()
+    np.testing.assert_array_equal(output, expected)
 
 
 def check_release():
@@ -46,7 +48,7 @@ def check_release():
     assert b"mean 17.5" in command("hloc", "debug", "dump")
     check_run(10 + X, "--watch", "sum=identity,summary", "--debug-url", "file://today")
     command("hloc", "debug", "dump", "--diff", "today")
-    command("hloc", "explain", "model.mlir", "--trace", "trace.json", "-o", "page.html")
+    command("hloc", "explain", MODEL, "--trace", "trace.json", "-o", "page.html")
     profile = json.loads(Path("trace.json").read_text())["otherData"]["profile"]
     assert profile and str(profile[0]["median_us"]) in Path("page.html").read_text()
 

@@ -6,41 +6,49 @@ import sys
 import tempfile
 from pathlib import Path
 
+from graphs import const, fetch, node, typed
 from harness import command
 
 COMPILER, SOURCE, BUILD = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
 PROGRAM = Path(__file__).with_name("Inputs") / "FullHeap.c"
 # Doubles x until its largest element, 2, has passed 10. The rest is there to call libraries.
-MODEL = """!x = tensor<4096xf32>
-!m = tensor<4x4xf32>
-func.func @main(%x: !x, %total: !x {hloc.variable = "total"})
-    -> (!x, !x {hloc.variable = "total"}) {
-  %corner = stablehlo.slice %x [0:16] : (!x) -> tensor<16xf32>
-  %m = stablehlo.reshape %corner : (tensor<16xf32>) -> !m
-  %square = stablehlo.dot_general %m, %m, contracting_dims = [1] x [0] : (!m, !m) -> !m
-  %factor = stablehlo.cholesky %square, lower = true : !m
-  %flat = stablehlo.reshape %factor : (!m) -> tensor<16xf32>
-  %end = stablehlo.constant dense<4080> : tensor<i32>
-  %y = stablehlo.while(%v = %x) : !x cond {
-    %zero = stablehlo.constant dense<0.0> : tensor<f32>
-    %ten = stablehlo.constant dense<10.0> : tensor<f32>
-    %most = stablehlo.reduce(%v init: %zero) applies stablehlo.maximum across dimensions = [0]
-        : (!x, tensor<f32>) -> tensor<f32>
-    %goes = stablehlo.compare LT, %most, %ten : (tensor<f32>, tensor<f32>) -> tensor<i1>
-    stablehlo.return %goes : tensor<i1>
-  } do {
-    %twice = stablehlo.add %v, %v : !x
-    stablehlo.return %twice : !x
-  }
-  %next = stablehlo.add %total, %y : !x loc("sum")
-  %kept = stablehlo.dynamic_update_slice %next, %flat, %end
-      : (!x, tensor<16xf32>, tensor<i32>) -> !x
-  return %next, %kept : !x, !x
-}"""
+FRAME = {"frame_name": 's: "loop"'}
+MODEL = (
+    typed("x", "Placeholder", [4096])
+    + typed("total", "VariableV2", [4096])
+    + const("ten", 10)
+    + const("zero", [0], dtype="int32")
+    + node("enter", "Enter", "x", **FRAME)
+    + node("limit", "Enter", "ten", is_constant="b: true", **FRAME)
+    + node("axes", "Enter", "zero", is_constant="b: true", **FRAME)
+    + node("v", "Merge", "enter", "next")
+    + node("most", "Max", "v", "axes")
+    + node("less", "Less", "most", "limit")
+    + node("goes", "LoopCond", "less")
+    + node("switch", "Switch", "v", "goes")
+    + node("twice", "AddV2", "switch:1", "switch:1")
+    + node("next", "NextIteration", "twice")
+    + node("y", "Exit", "switch")
+    + node("sum", "AddV2", "total", "y")
+    + const("count", [16], dtype="int32")
+    + const("sides", [4, 4], dtype="int32")
+    + const("margins", [[4080, 0]], dtype="int32")
+    + node("corner", "Slice", "x", "zero", "count")
+    + node("m", "Reshape", "corner", "sides")
+    + node("square", "MatMul", "m", "m")
+    + node("factor", "Cholesky", "square")
+    + node("flat", "Reshape", "factor", "count")
+    + node("padded", "Pad", "flat", "margins")
+    + node("kept", "AddV2", "sum", "padded")
+    + node("keep", "Assign", "total", "kept")
+    + node("step", "NoOp", "^keep")
+    # From this version on, a failed factorization does not end the run.
+    + "versions { producer: 898 }"
+)
 
 scratch = tempfile.TemporaryDirectory()
 os.chdir(scratch.name)
-Path("model.mlir").write_text(MODEL)
+Path("model.pbtxt").write_text(MODEL)
 wrapped = [f"-Wl,--wrap={name}" for name in ("malloc", "free", "_Znwm", "_ZdlPv", "_ZdlPvm")]
 libraries = [BUILD / "lib/libhloc_runtime.a", "-lstdc++", "-lm"]
 command(COMPILER, f"-I{SOURCE}/runtime/include", PROGRAM, *libraries, *wrapped, "-o", "app")
@@ -48,7 +56,7 @@ command(COMPILER, f"-I{SOURCE}/runtime/include", PROGRAM, *libraries, *wrapped, 
 for target, device, under in [("cpu", "cpu", []), ("cuda", "gpu:0", ["hloc-gpusim"])]:
     if target == "cpu" or sys.argv[4:]:
         flags = ["--target", target, "--libraries", "always", "--probe", "sum"]
-        command("hloc", "model.mlir", "-o", "model.so", *flags)
+        command("hloc", "model.pbtxt", "-o", "model.so", *fetch("sum", "step"), *flags)
         failures = int(command(*under, "./app", "model.so", device))
         print(f"{failures} calls ran out of memory on {device}")
         assert failures > 50 and not list(Path().glob("*.tmp"))

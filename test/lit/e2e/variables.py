@@ -9,43 +9,42 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from graphs import const, node, saved_model, signature, typed
 from harness import command
 
-MODEL = """
-!v = tensor<2xf32>
-module attributes {hloc.entries = [@add, @peek, @unset], hloc.initializer = @start} {
-  func.func @start(%total: !v {hloc.variable = "total"}) -> (!v {hloc.variable = "total"}) {
-    %first = stablehlo.constant dense<[10.0, 20.0]> : !v
-    return %first : !v
-  }
-  func.func @add(%total: !v {hloc.variable = "total"}, %last: !v {hloc.variable = "last"})
-      -> (!v, !v {hloc.variable = "last"}, !v {hloc.variable = "total"}) {
-    %top = stablehlo.slice %total [1:2] : (!v) -> tensor<1xf32>
-    %scalar = stablehlo.reshape %top : (tensor<1xf32>) -> tensor<f32>
-    %limit = stablehlo.constant dense<1000.0> : tensor<f32>
-    %fits = stablehlo.compare LT, %scalar, %limit : (tensor<f32>, tensor<f32>) -> tensor<i1>
-    hloc.check %fits, "the total is too large" : tensor<i1>
-    %next = stablehlo.add %total, %total : !v
-    return %total, %total, %next : !v, !v, !v
-  }
-  func.func @peek(%total: !v {hloc.variable = "total"}) -> !v { return %total : !v }
-  func.func @unset(%last: !v {hloc.variable = "last"}) -> !v { return %last : !v }
-}
-"""
+ENTRIES = {"add": "out", "peek": "total", "unset": "last"}
+MODEL = saved_model(
+    typed("total", "VariableV2", [2])
+    + typed("last", "VariableV2", [2])
+    + const("first", [10, 20])
+    + node("start", "Assign", "total", "first")
+    + node("before", "Identity", "total")
+    + const("limit", 1000)
+    + const("axis", 0, dtype="int32")
+    + node("top", "Max", "before", "axis")
+    + node("fits", "Less", "top", "limit")
+    + node("bound", "Assert", "fits")
+    + node("keep", "Assign", "last", "before", "^bound")
+    + node("double", "AssignAdd", "total", "before", "^keep")
+    + node("out", "Identity", "before", "^double"),
+    *[signature(entry, [], [output]) for entry, output in ENTRIES.items()],
+    init="start",
+)
 on_gpu, folder = sys.argv[1] == "gpu", Path(sys.argv[2])
 shutil.rmtree(folder, ignore_errors=True)
 folder.mkdir()
-model, artifact, saved = folder / "m.mlir", folder / "m.so", folder / "v.safetensors"
+model, artifact, saved = folder / "m.pbtxt", folder / "m.so", folder / "v.safetensors"
 model.write_text(MODEL)
 # The two variables live on different devices.
 targets = ["--target", "cuda", "--place", "last=cpu"] if on_gpu else []
-command("hloc", "compile", model, "-o", artifact, *targets)
+command("hloc", "compile", model, "-o", artifact, *targets, *[f"--signature={x}" for x in ENTRIES])
 
 
 def run(*flags):
     results = folder / "out.npz"
     command(*["hloc-gpusim"] * on_gpu, "hloc-run", "run", artifact, "--outputs", results, *flags)
-    return np.load(results)["out0"].tolist()
+    (output,) = np.load(results).values()
+    return output.tolist()
 
 
 def refusal(*flags):
@@ -69,7 +68,7 @@ begin, end = header["total"]["data_offsets"]
 assert np.frombuffer(data[8 + length :][begin:end], np.float32).tolist() == [80, 160]
 
 assert "variable 'last' is read but has no value" in refusal("--entry", "unset")
-assert "the total is too large" in refusal("--calls", "9")
+assert "assertion 'bound' failed" in refusal("--calls", "9")
 assert "the artifact has 'add', 'peek', 'unset'" in refusal("--entry", "nothing")
 assert "has no value" in refusal("--entry", "peek", "--save-variables", saved)
 assert saved.read_bytes() == data and not list(folder.glob("*.tmp"))

@@ -27,6 +27,7 @@ def refuse(line, words="would overwrite"):
 scratch = tempfile.TemporaryDirectory()
 os.chdir(shutil.copytree(LIT / "compatibility/Inputs/0.1.0", Path(scratch.name, "files")))
 shutil.copytree(LIT / "tensorflow/Inputs/scaler", "scaler")
+shutil.copy(LIT / "compatibility/Inputs/double.mlir", "model.mlir")
 os.symlink("model.mlir", "link.so")
 os.link("model.mlir", "hard.txt")
 RUN = "run model.so --inputs inputs.npz"
@@ -54,6 +55,18 @@ for part in (f"{PREFIX}.index", f"{PREFIX}.data-00000-of-00001"):
     for checkpoint in (PREFIX, f"{PREFIX}.index"):
         refuse(f"graph.pbtxt --fetch y --checkpoint {checkpoint} --emit hlo -o {part}")
 refuse("scaler --input-shape x=1x3 --emit hlo -o scaler/saved_model.pb")
+
+# Nor any other model's weights, or a name that would pass for them.
+for path in LIT.glob("tensorflow/Inputs/trained.[di]*"):
+    shutil.copy(path, path.name)
+os.symlink("trained.index", "link.npz")
+for part in ("trained", "trained.index", "trained.data-00000-of-00001", "trained.meta", "link.npz"):
+    refuse(f"{RUN} --outputs {part}", "part of a TensorFlow checkpoint")
+refuse(f"{RUN} --save-variables {PREFIX}", "part of a TensorFlow checkpoint")
+for part in ("saved_model.pb", "fingerprint.pb", "assets/words.txt", "variables/v.safetensors"):
+    refuse(f"{RUN} --save-variables scaler/{part}", "part of a SavedModel")
+command("hloc", *RUN.split(), "--outputs", "trained.npz")
+command("hloc", "scaler", "--input-shape", "x=1x3", "-o", "scaler/scaler.so")
 
 Path("mine.h").write_text("int mine(void);\n")
 refuse("model.mlir -o mine.o", "'mine.h', which hloc did not write")

@@ -52,7 +52,8 @@ def holds_file_in(process, folder):
 
 scratch = tempfile.TemporaryDirectory()
 os.chdir(scratch.name)
-for name in ("model.so", "model.mlir", "inputs.npz"):
+shutil.copy(SAMPLES.with_name("double.mlir"), "model.mlir")
+for name in ("model.so", "inputs.npz"):
     shutil.copy(SAMPLES / name, name)
 for folder in ("real", "tmp", "out"):
     os.mkdir(folder)

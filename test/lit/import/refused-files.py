@@ -46,7 +46,7 @@ check(b"\x1c\0\0\0TFL3\0\0", "a TFLite model")
 check(b"\x08\x09\x12\x07pytorch", "an ONNX model")
 check(b"version https://git-lfs.github.com/spec/v1\nsize 1\n", "git lfs pull")
 check("module {}".encode("utf-16"), "UTF-16")
-check(bytes(range(64)), "this is not StableHLO text or bytecode")
+check(bytes(range(64)), "this is not a TensorFlow model, StableHLO bytecode, a jax.export file")
 check(b"", "the file is empty")
 check(b"module {}", "nothing to compile")
 

@@ -1,5 +1,5 @@
 # REQUIRES: installed
-# RUN: env PYTHONPATH=%installed/python %python %s %source
+# RUN: env PYTHONPATH=%installed/python:%S/../support %python %s %source
 """Workers that multiprocessing forks use the models of a parent whose threads are running them."""
 
 import multiprocessing
@@ -8,17 +8,20 @@ import threading
 from pathlib import Path
 
 import numpy as np
+from graphs import const, node, typed
 
 import hloc
 
 INPUTS = Path(sys.argv[1], "test/lit/compatibility/Inputs/0.1.0/libraries")
 counter = hloc.compile(
-    """!t = tensor<1000000xi32>
-    func.func @main(%n: !t {hloc.variable = "n"}) -> (!t {hloc.variable = "n"}) {
-      %one = stablehlo.constant dense<1> : !t
-      %next = stablehlo.add %n, %one : !t
-      return %next : !t
-    }""",
+    (
+        typed("n", "VariableV2", [1000000], dtype="int32")
+        + const("one", 1, dtype="int32")
+        + node("next", "AddV2", "n", "one")
+        + node("keep", "Assign", "n", "next")
+        + node("step", "NoOp", "^keep")
+    ).encode(),
+    fetch="step",
     threads=3,
 )
 counter.variables["n"] = np.zeros(1000000, np.int32)

@@ -176,12 +176,14 @@ class Calls(Case):
 
 class State(Case):
     def test_variables(self):
-        model = hloc.compile(SOURCE / "test/lit/e2e/Inputs/power.mlir", device=DEVICE)
+        model = hloc.compile(
+            SOURCE / "test/lit/e2e/Inputs/power.pbtxt", fetch="step", device=DEVICE
+        )
         shear = np.int32([[1, 0, 2], [0, 1, 0], [0, 0, 1]])
         with self.assertRaisesRegex(hloc.Error, "has no value"):
             model(shear)
         model.variables["power"] = shear
-        self.assertEqual(model.run([shear], entry="step"), {})
+        self.assertEqual(model.run([shear], entry="main"), {})
         model.variables.save(self.folder / "v.safetensors")
         other = model.bind(device=DEVICE)
         other.variables.load(self.folder / "v.safetensors")

@@ -1,5 +1,5 @@
 // hloc-threads ARTIFACT DEVICE...
-// Runs e2e/Inputs/power.mlir on all the devices at once, from one loaded model.
+// Runs e2e/Inputs/power.pbtxt on all the devices at once, from one model.
 
 #include "hloc/hloc.hpp"
 

@@ -35,6 +35,22 @@ def typed(name, op, shape, *inputs, dtype="float32", **rest):
     )
 
 
+def signature(name, inputs, outputs):
+    """Of tensors of floats, each named as its node is."""
+    ports = "".join(
+        f' {kind} {{ key: "{each}" value {{ name: "{each}:0" dtype: DT_FLOAT }} }}'
+        for kind, names in [("inputs", inputs), ("outputs", outputs)]
+        for each in names
+    )
+    return f'signature_def {{ key: "{name}" value {{{ports} }} }}\n'
+
+
+def saved_model(nodes, *signatures, init):
+    """With no checkpoint: the node `init` gives variables their first values."""
+    start = signature("__saved_model_init_op", [], [init])
+    return f"meta_graphs {{ graph_def {{\n{nodes}}}\n{start}{''.join(signatures)}}}\n"
+
+
 def attempt(model, *flags, **inputs):
     """The exit status, the messages and the outputs. `model` is text, bytes or a path."""
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,7 +1,7 @@
 #include "tools/cli/debug/Diff.h"
 
-#include "runtime/debug/RecordJson.h"
-#include "tools/cli/Numbers.h"
+#include "support/QuoteJson.h"
+#include "tools/cli/arrays/Numbers.h"
 #include "tools/cli/debug/Dump.h"
 
 #include "absl/strings/str_join.h"
@@ -159,7 +159,7 @@ public:
     std::string first = "null";
     if (parting)
       first = concat(parting->line.substr(0, parting->line.size() - 1),
-                     ", \"difference\": ", runtime::quoteJson(how), "}");
+                     ", \"difference\": ", quoteJson(how), "}");
     return concat("{\"first_difference\": ", first,
                   ", \"first_inexact\": ", inexact ? inexact->line : "null",
                   ", \"compared\": ", numCompared,

@@ -2,11 +2,12 @@
 
 #include "runtime/Text.h"
 #include "runtime/debug/Destination.h"
-#include "runtime/debug/Glob.h"
 #include "runtime/debug/RecordJson.h"
-#include "tools/cli/Elements.h"
-#include "tools/cli/Npy.h"
-#include "tools/cli/Numbers.h"
+#include "support/Glob.h"
+#include "support/QuoteJson.h"
+#include "tools/cli/arrays/Elements.h"
+#include "tools/cli/arrays/Npy.h"
+#include "tools/cli/arrays/Numbers.h"
 
 #include "absl/strings/str_join.h"
 
@@ -105,7 +106,7 @@ static bool matches(const Json &tensor, std::string_view glob) {
         concat(inner, number), concat(location),
         concat(location.substr(location.rfind('/') + 1)),
         concat(name.substr(0, location.empty() ? name.rfind(':') : 0))})
-    if (!alias.empty() && runtime::matchesGlob(glob, alias))
+    if (!alias.empty() && matchesGlob(glob, alias))
       return true;
   return false;
 }
@@ -135,7 +136,7 @@ static absl::Status checkGlobs(const Dump &dump, const Options &options) {
     std::vector<std::string_view> names;
     for (const Record &record : dump.records)
       names.push_back(record.fields["name"].text);
-    std::string nearest = sanitize(runtime::listNearNames(glob, names));
+    std::string nearest = sanitize(listNearNames(glob, names));
     return fault("'", glob, "' matches no tensor in '", dump.folder, "'",
                  nearest.empty() ? "" : "; the nearest are ", nearest);
   }
@@ -229,7 +230,6 @@ absl::StatusOr<std::string> condenseDump(const std::string &folder,
       HLOC_RETURN_IF_ERROR(value);
       result = previewElements(*value);
     }
-    using runtime::quoteJson;
     rows.push_back(concat(
         "{\"name\": ", quoteJson(fields["name"].text),
         ", \"occurrence\": ", fields["occurrence"].getInteger().value_or(0),

@@ -3,8 +3,8 @@
 #ifndef HLOC_TOOLS_CLI_DEBUG_DUMP_H
 #define HLOC_TOOLS_CLI_DEBUG_DUMP_H
 
-#include "tools/cli/Options.h"
 #include "tools/cli/debug/Record.h"
+#include "tools/cli/options/Options.h"
 
 #include <ostream>
 

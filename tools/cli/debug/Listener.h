@@ -3,7 +3,7 @@
 #ifndef HLOC_TOOLS_CLI_DEBUG_LISTENER_H
 #define HLOC_TOOLS_CLI_DEBUG_LISTENER_H
 
-#include "tools/cli/Options.h"
+#include "tools/cli/options/Options.h"
 
 #include <ostream>
 

@@ -1,7 +1,7 @@
 #include "tools/cli/debug/Profile.h"
 
-#include "runtime/debug/RecordJson.h"
-#include "tools/cli/Files.h"
+#include "support/QuoteJson.h"
+#include "tools/cli/io/Files.h"
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -12,7 +12,6 @@
 namespace hloc::cli {
 
 using runtime::Json;
-using runtime::quoteJson;
 
 constexpr int64_t kProfileVersion = 1;
 /// A long loop would make a trace that no viewer opens.

@@ -4,7 +4,7 @@
 #define HLOC_TOOLS_CLI_DEBUG_PROFILE_H
 
 #include "hloc/debug.h"
-#include "tools/cli/Tables.h"
+#include "tools/cli/io/Tables.h"
 
 #include <map>
 

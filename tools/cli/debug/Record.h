@@ -3,7 +3,7 @@
 #ifndef HLOC_TOOLS_CLI_DEBUG_RECORD_H
 #define HLOC_TOOLS_CLI_DEBUG_RECORD_H
 
-#include "tools/cli/Tables.h"
+#include "tools/cli/io/Tables.h"
 
 namespace hloc::cli {
 

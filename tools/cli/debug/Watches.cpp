@@ -1,6 +1,6 @@
 #include "tools/cli/debug/Watches.h"
 
-#include "tools/cli/Elements.h"
+#include "tools/cli/arrays/Elements.h"
 
 #include "absl/strings/str_join.h"
 

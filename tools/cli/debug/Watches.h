@@ -4,8 +4,8 @@
 #define HLOC_TOOLS_CLI_DEBUG_WATCHES_H
 
 #include "hloc/hloc.hpp"
-#include "tools/cli/Options.h"
 #include "tools/cli/debug/Record.h"
+#include "tools/cli/options/Options.h"
 
 #include <map>
 #include <ostream>

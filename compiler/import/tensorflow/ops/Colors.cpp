@@ -39,21 +39,25 @@ static SmallVector<Value> toRgb(const Color &color) {
   return channels;
 }
 
-static Outputs importRecoloring(Call &n) {
+namespace {
+enum class Change : uint8_t { ToHsv, ToRgb, Hue, Saturation };
+} // namespace
+
+static Outputs importRecoloring(Call &n, Change change) {
   HLOC_REQUIRE(shapeOf(n[0]).back() == 3 && isFloat(n[0].getElement()),
                "an image must have three channels of floats");
   Expr x = getChannel(n, 0), y = getChannel(n, 1), z = getChannel(n, 2);
-  Color color = n.is("HSVTo") ? Color{x, y * z, z} : fromRgb(x, y, z);
+  Color color = change == Change::ToRgb ? Color{x, y * z, z} : fromRgb(x, y, z);
   auto getAmount = [&] {
     return n[1].convert(x.getElement()).spread(shapeOf(x));
   };
-  if (n.is("Hue"))
+  if (change == Change::Hue)
     color.hue = wrapAround(color.hue + getAmount());
-  if (n.is("Saturation"))
+  if (change == Change::Saturation)
     color.chroma =
         clampToUnit(getSaturation(color) * getAmount()) * color.value;
   SmallVector<Value> channels =
-      n.is("ToHSV")
+      change == Change::ToHsv
           ? SmallVector<Value>{color.hue, getSaturation(color), color.value}
           : toRgb(color);
   return n.convert(n.concatenate(channels, -1), n[0].getElement());
@@ -65,15 +69,16 @@ static Outputs importAdjustContrast(Call &n) {
   Expr x = widen(n[0]);
   Shape dims = {rank - 3, rank - 2};
   Expr mean =
-      reduceOver(n, Combiner::Add, x, dims) / product(pick(shapeOf(x), dims));
-  mean = n.wrap(n.broadcast(mean, shapeOf(x), otherDims(rank, dims)));
+      n.wrap(n.broadcast(n.mean(x, dims), shapeOf(x), otherDims(rank, dims)));
   return ((x - mean) * n[1].spread(shapeOf(x)) + mean)
       .convert(n[0].getElement());
 }
 
 constexpr OpRow kRows[] = {
-    {"RGBToHSV HSVToRGB", "r", importRecoloring},
-    {"AdjustHue AdjustSaturation", "r0", importRecoloring},
+    {"RGBToHSV", "r", with<importRecoloring, Change::ToHsv>},
+    {"HSVToRGB", "r", with<importRecoloring, Change::ToRgb>},
+    {"AdjustHue", "r0", with<importRecoloring, Change::Hue>},
+    {"AdjustSaturation", "r0", with<importRecoloring, Change::Saturation>},
     {"AdjustContrastv2", "t0", importAdjustContrast}};
 
 ArrayRef<OpRow> getColorOps() { return kRows; }

@@ -1,7 +1,7 @@
-#include "compiler/import/tensorflow/ControlFlow.h"
-#include "compiler/import/tensorflow/Walk.h"
 #include "compiler/import/tensorflow/ops/Families.h"
 #include "compiler/import/tensorflow/ops/XlaCallModule.h"
+#include "compiler/import/tensorflow/walk/ControlFlow.h"
+#include "compiler/import/tensorflow/walk/Walk.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -118,8 +118,8 @@ static Outputs importAssert(Call &n) {
 
 static Outputs importCheckNumerics(Call &n) {
   HLOC_REQUIRE(isFloat(n[0].getElement()), "the input must be floats");
-  Expr isFinite = reduceOver(n, Combiner::Min, widen(n[0]).isFinite(),
-                             dimRange(0, rankOf(n[0])));
+  Expr isFinite = n.reduceOver(Combiner::Min, widen(n[0]).isFinite(),
+                               dimRange(0, rankOf(n[0])));
   n.emitter.check(isFinite,
                   n.getString("message") + ": '" + n.scope.name +
                       "' found a NaN or an infinity",
@@ -127,10 +127,10 @@ static Outputs importCheckNumerics(Call &n) {
   return n[0];
 }
 
-static Outputs importPrint(Call &n) {
+static Outputs importPrint(Call &n, size_t numOutputs) {
   if (n.emitter.shared.warned.insert("Print").second)
     emitWarning(n.loc) << "Print nodes are left out, and print nothing";
-  return Items(ArrayRef(n.inputs).take_front(n.is("V2") ? 0 : 1));
+  return Items(ArrayRef(n.inputs).take_front(numOutputs));
 }
 
 static Outputs importEnsureShape(Call &n) {
@@ -183,9 +183,10 @@ constexpr OpRow kRows[] = {
     {"Merge RefMerge", "_*", refuseMalformed, "output value_index"},
     {"Enter RefEnter Exit RefExit NextIteration RefNextIteration LoopCond",
      "_*", refuseMalformed},
-    {"Assert", "t_*", importAssert},
+    {"Assert", "t_*", importAssert, "", /*alwaysRuns=*/true},
     {"CheckNumerics CheckNumericsV2", "t", importCheckNumerics},
-    {"Print PrintV2", "?_*", importPrint}};
+    {"Print", "?_*", with<importPrint, 1>},
+    {"PrintV2", "?_*", with<importPrint, 0>}};
 
 ArrayRef<OpRow> getControlOps() { return kRows; }
 

@@ -27,22 +27,6 @@ void checkDivisor(Call &n, Expr divisor) {
     n.check(divisor.differs(0), "divides an integer by zero");
 }
 
-/// Whether truncating division rounded up.
-static Expr roundsUp(Expr remainder, Expr divisor) {
-  return remainder.differs(0) & (remainder < 0).differs(divisor < 0);
-}
-
-static Expr floorDivide(Expr x, Expr y) {
-  if (!x.getElement().isInteger())
-    return (x / y).apply<FloorOp>();
-  return x / y - roundsUp(x.apply<RemOp>(y), y).convert(x.getElement());
-}
-
-static Expr floorModulo(Expr x, Expr y) {
-  Expr remainder = x.apply<RemOp>(y);
-  return remainder.unless(roundsUp(remainder, y), remainder + y);
-}
-
 static Expr truncate(Expr x) {
   return x.getElement().isInteger()
              ? x
@@ -63,14 +47,14 @@ static Expr getAngle(Call &n, Expr z) {
 }
 
 /// A list of zeros is still a list.
-static Outputs importFillLike(Call &n) {
+static Outputs importFillLike(Call &n, int value) {
   Item item = n.inputs[0];
   if (item.problem)
     return item;
   HLOC_REQUIRE(item.kind == Item::Tensor || item.kind == Item::List,
                "the input is {0}", item.describe());
   if (item.value)
-    item.value = n[0].like(n.is("Ones") ? 1 : 0);
+    item.value = n[0].like(value);
   return item;
 }
 
@@ -121,8 +105,7 @@ static Outputs importBitcast(Call &n) {
                                           Value(n[0])));
 }
 
-static Outputs importEqual(Call &n) {
-  bool isEqual = n.node.op == "Equal";
+static Outputs importEqual(Call &n, bool isEqual) {
   auto mismatches = [](auto sizes) {
     auto [a, b] = sizes;
     return a != b && a != 1 && b != 1;
@@ -279,7 +262,8 @@ constexpr OpRow kRows[] = {
     BINARY("Less", x < y),
     BINARY("LessEqual", x <= y),
     BINARY("ApproximateEqual", abs(x - y) < n.getFloat("tolerance", 1e-5)),
-    {"Equal NotEqual", "tt", importEqual},
+    {"Equal", "tt", with<importEqual, /*isEqual=*/true>},
+    {"NotEqual", "tt", with<importEqual, /*isEqual=*/false>},
 
     BINARY("ReciprocalGrad InvGrad", -y *conjugate(x *x)),
     BINARY("RsqrtGrad", y *conjugate(x * x * x) * -0.5),
@@ -299,7 +283,8 @@ constexpr OpRow kRows[] = {
     FORMULA("SelectV2", "ttt", choose(x, y, z)),
     {"Select", "ttt", importSelect},
     {"AddN AccumulateNV2", "??*", importAddN},
-    {"ZerosLike OnesLike", "?", importFillLike},
+    {"ZerosLike", "?", with<importFillLike, 0>},
+    {"OnesLike", "?", with<importFillLike, 1>},
     {"Cast", "t", importCast},
     {"Bitcast", "t", importBitcast},
     {"Bucketize", "t", importBucketize}};

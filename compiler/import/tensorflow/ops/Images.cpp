@@ -8,6 +8,8 @@
 namespace hloc::tf {
 
 namespace {
+enum class Method : uint8_t { Nearest, Bilinear, Bicubic, Area, Filter };
+
 /// One of the old pixels that each new one is made from.
 struct Tap {
   Shape sources;
@@ -28,12 +30,15 @@ static float getStep(Call &n, int64_t from, int64_t to) {
                                               : float(from) / float(to);
 }
 
-static SmallVector<Tap> interpolate(Call &n, int64_t from, int64_t to) {
+static SmallVector<Tap> interpolate(Call &n, Method method, int64_t from,
+                                    int64_t to) {
   constexpr float kCubicSteps = 1024;
   bool alignsCorners = n.getBool("align_corners"),
        isCentered = n.getBool("half_pixel_centers");
   float scale = getStep(n, from, to);
-  SmallVector<Tap> taps(n.is("Nearest") ? 1 : n.is("Bilinear") ? 2 : 4);
+  SmallVector<Tap> taps(method == Method::Nearest    ? 1
+                        : method == Method::Bilinear ? 2
+                                                     : 4);
   for (int64_t i = 0; i < to; ++i) {
     float center = (float(i) + (isCentered ? 0.5f : 0)) * scale;
     float place = center - (isCentered ? 0.5f : 0),
@@ -164,15 +169,17 @@ static SmallVector<Tap> resample(Call &n, int64_t axis, int64_t from,
 }
 
 /// None after an error.
-static SmallVector<Tap> getTaps(Call &n, int64_t axis, int64_t from,
-                                int64_t to) {
-  if (n.is("Scale"))
+static SmallVector<Tap> getTaps(Call &n, Method method, int64_t axis,
+                                int64_t from, int64_t to) {
+  if (method == Method::Filter)
     return resample(n, axis, from, to);
-  return n.is("Area") ? average(n, from, to) : interpolate(n, from, to);
+  return method == Method::Area ? average(n, from, to)
+                                : interpolate(n, method, from, to);
 }
 
-static Expr weigh(Call &n, Expr x, const Tap &tap, int64_t axis) {
-  if (n.is("Nearest"))
+static Expr weigh(Call &n, Method method, Expr x, const Tap &tap,
+                  int64_t axis) {
+  if (method == Method::Nearest)
     return x;
   Value weights = n.constant(
       DenseElementsAttr::get(RankedTensorType::get(int64_t(tap.weights.size()),
@@ -188,18 +195,20 @@ static bool areFit(ArrayRef<int64_t> sizes) {
          });
 }
 
-static Outputs importResize(Call &n) {
+static Outputs importResize(Call &n, Method method) {
   Shape sizes = n.integers(1);
   HLOC_REQUIRE(areFit(sizes) && areFit(shapeOf(n[0]).slice(1, 2)),
                "an image cannot be resized from {0} to {1}",
                toString(shapeOf(n[0]).slice(1, 2)), toString(sizes));
-  Expr x = n.is("Nearest") ? n[0] : n[0].convert(n.builder.getF32Type());
+  Expr x =
+      method == Method::Nearest ? n[0] : n[0].convert(n.builder.getF32Type());
   for (int64_t axis : {2, 1}) {
     Value sum;
-    for (const Tap &tap : getTaps(n, axis, shapeOf(x)[axis], sizes[axis - 1])) {
+    for (const Tap &tap :
+         getTaps(n, method, axis, shapeOf(x)[axis], sizes[axis - 1])) {
       Expr term = weigh(
-          n,
-          take(n, x, n.makeIntegers(tap.sources, n.builder.getI32Type()), axis),
+          n, method,
+          n.take(x, n.makeIntegers(tap.sources, n.builder.getI32Type()), axis),
           tap, axis);
       sum = sum ? n.wrap(sum) + term : term;
     }
@@ -211,9 +220,9 @@ static Outputs importResize(Call &n) {
 }
 
 /// Input 1 is the old image, or for the nearest neighbour, its size.
-static Outputs importResizeGrad(Call &n) {
-  Shape sizes =
-      n.is("Nearest") ? n.integers(1) : Shape(shapeOf(n[1]).slice(1, 2));
+static Outputs importResizeGrad(Call &n, Method method) {
+  Shape sizes = method == Method::Nearest ? n.integers(1)
+                                          : Shape(shapeOf(n[1]).slice(1, 2));
   HLOC_REQUIRE(areFit(sizes) && areFit(shapeOf(n[0]).slice(1, 2)),
                "an image cannot be resized from {0} to {1}", toString(sizes),
                toString(shapeOf(n[0]).slice(1, 2)));
@@ -223,13 +232,14 @@ static Outputs importResizeGrad(Call &n) {
     x = n.wrap(n.transpose(x, order));
     Expr sum = n.zeros(join(Shape{sizes[axis - 1]}, shapeOf(x).drop_front()),
                        x.getElement());
-    for (const Tap &tap : getTaps(n, axis, sizes[axis - 1], shapeOf(x)[0]))
-      sum = scatterRows(n, Combiner::Add, sum,
-                        n.makeIntegers(tap.sources, n.builder.getI32Type()),
-                        weigh(n, x, tap, 0));
+    for (const Tap &tap :
+         getTaps(n, method, axis, sizes[axis - 1], shapeOf(x)[0]))
+      sum = n.scatterRows(Combiner::Add, sum,
+                          n.makeIntegers(tap.sources, n.builder.getI32Type()),
+                          weigh(n, method, x, tap, 0));
     x = n.wrap(n.transpose(sum, invertPermutation(order)));
   }
-  return n.is("Nearest") ? x : x.convert(n[1].getElement());
+  return method == Method::Nearest ? x : x.convert(n[1].getElement());
 }
 
 /// A box is two corners, as fractions of the image's height and width.
@@ -255,7 +265,7 @@ static Outputs importCropAndResize(Call &n) {
                      : begin * last + n.wrap(n.iota(shape, f32, 1)) *
                                           ((end - begin) * last / (size - 1));
     auto getPixels = [&](Expr at) {
-      return take(n, x, at.convert(i32), axis, 1);
+      return n.take(x, at.convert(i32), axis, 1);
     };
     Expr below = place.apply<FloorOp>(), low = getPixels(below),
          high = getPixels(place.apply<CeilOp>());
@@ -272,13 +282,17 @@ static Outputs importCropAndResize(Call &n) {
 }
 
 constexpr OpRow kRows[] = {
-    {"ResizeNearestNeighbor ResizeBilinear ResizeBicubic ResizeArea", "4i",
-     importResize},
-    {"ScaleAndTranslate", "4i11", importResize},
-    {"ScaleAndTranslateGrad", "4411", importResizeGrad},
+    {"ResizeNearestNeighbor", "4i", with<importResize, Method::Nearest>},
+    {"ResizeBilinear", "4i", with<importResize, Method::Bilinear>},
+    {"ResizeBicubic", "4i", with<importResize, Method::Bicubic>},
+    {"ResizeArea", "4i", with<importResize, Method::Area>},
+    {"ScaleAndTranslate", "4i11", with<importResize, Method::Filter>},
+    {"ScaleAndTranslateGrad", "4411", with<importResizeGrad, Method::Filter>},
     {"CropAndResize", "421i", importCropAndResize},
-    {"ResizeNearestNeighborGrad", "4i", importResizeGrad},
-    {"ResizeBilinearGrad ResizeBicubicGrad", "44", importResizeGrad}};
+    {"ResizeNearestNeighborGrad", "4i",
+     with<importResizeGrad, Method::Nearest>},
+    {"ResizeBilinearGrad", "44", with<importResizeGrad, Method::Bilinear>},
+    {"ResizeBicubicGrad", "44", with<importResizeGrad, Method::Bicubic>}};
 
 ArrayRef<OpRow> getImageOps() { return kRows; }
 

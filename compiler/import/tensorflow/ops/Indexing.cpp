@@ -4,34 +4,6 @@
 
 namespace hloc::tf {
 
-/// With `depth` dimensions from `axis` on indexed by the last of `indices`, or
-/// if `depth` is negative, one dimension by each element.
-static Expr gather(Call &n, Value source, Value indices, int64_t axis,
-                   int64_t batchRank, int64_t depth) {
-  ArrayRef<int64_t> shape = shapeOf(source);
-  ArrayRef<int64_t> picks =
-      shapeOf(indices).drop_back(depth >= 0).drop_front(batchRank);
-  int64_t end = axis + std::abs(depth), after = axis + int64_t(picks.size());
-  Shape result = join(shape.take_front(axis), picks, shape.drop_front(end));
-  if (sizeOf(source) == 0)
-    return n.zeros(result, elementOf(source));
-  Shape batch = dimRange(0, batchRank), indexed = dimRange(axis, end),
-        sizes(shape);
-  for (int64_t dim : join(batch, indexed))
-    sizes[dim] = 1;
-  auto dims = GatherDimensionsAttr::get(
-      n.builder.getContext(),
-      join(dimRange(batchRank, axis), dimRange(after, int64_t(result.size()))),
-      indexed, batch, batch, indexed, rankOf(indices) - (depth >= 0));
-  return n.wrap(n.create<GatherOp>(typeOf(source).clone(result), source,
-                                   indices, dims, sizes, false));
-}
-
-Expr take(Call &n, Value source, Value indices, int64_t axis,
-          int64_t batchRank) {
-  return gather(n, source, indices, axis, batchRank, -1);
-}
-
 /// Of each index, whose parts are along the last dimension: whether it is
 /// within `shape`. Checks that they are, unless the node asks to ignore the
 /// others.
@@ -42,7 +14,7 @@ static Expr findInside(Call &n, Value given, ArrayRef<int64_t> shape) {
                                        indices.getElement()),
                         indices, last);
   Expr isInside =
-      reduceOver(n, Combiner::Min, (indices >= 0) & (indices < limits), last);
+      n.reduceOver(Combiner::Min, (indices >= 0) & (indices < limits), last);
   if (n.getString("bad_indices_policy") != "IGNORE")
     n.check(isInside,
             "is given an index outside of the shape " + toString(shape));
@@ -51,7 +23,7 @@ static Expr findInside(Call &n, Value given, ArrayRef<int64_t> shape) {
 
 Expr takeChecked(Call &n, Value source, Value indices) {
   n.checkIndices(indices, shapeOf(source)[0]);
-  return take(n, source, indices, 0);
+  return n.take(source, indices, 0);
 }
 
 static Outputs gatherAlong(Call &n, int64_t axis) {
@@ -61,7 +33,7 @@ static Outputs gatherAlong(Call &n, int64_t axis) {
   HLOC_REQUIRE(!n.hasFailed() && batchRank >= 0 &&
                    batchRank <= std::min(axis, rankOf(n[1])),
                "there cannot be {0} batch dimensions", n.getInt("batch_dims"));
-  Expr found = take(n, n[0], n[1], axis, batchRank);
+  Expr found = n.take(n[0], n[1], axis, batchRank);
   if (sizeOf(found) != 0)
     n.checkIndices(n[1], shapeOf(n[0])[axis]);
   return found;
@@ -72,70 +44,42 @@ static Outputs importGatherNd(Call &n) {
   HLOC_REQUIRE(depth <= rankOf(n[0]), "an index has {0} parts, for {1} axes",
                depth, rankOf(n[0]));
   Expr isInside = findInside(n, n[1], shapeOf(n[0]));
-  Expr found = gather(n, n[0], n[1], 0, 0, depth);
+  Expr found = n.gather(n[0], n[1], 0, 0, depth);
   if (n.getString("bad_indices_policy") != "IGNORE")
     return found;
   return found.unless(
       n.wrap(n.broadcast(~isInside, shapeOf(found), dimRange(0, last))), 0);
 }
 
-/// The last dimension of `indices` holds the parts of each.
-static Expr scatter(Call &n, Combiner combiner, Value base, Value indices,
-                    Value updates) {
-  int64_t depth = shapeOf(indices).back(), last = rankOf(indices) - 1;
-  if (depth > rankOf(base)) {
-    n.fail("an index has {0} parts, for {1} axes", depth, rankOf(base));
-    return n.wrap(base);
-  }
-  Shape shape =
-      join(shapeOf(indices).drop_back(), shapeOf(base).drop_front(depth));
-  if (rankOf(updates) == 0)
-    updates = n.expand(updates, shape);
-  if (sizeOf(updates) != product(shape))
-    n.fail("the updates have the shape {0}, not {1}",
-           toString(shapeOf(updates)), toString(shape));
-  Shape indexed = dimRange(0, depth);
-  auto dims = ScatterDimensionsAttr::get(n.builder.getContext(),
-                                         dimRange(last, int64_t(shape.size())),
-                                         indexed, {}, {}, indexed, last);
-  auto op = n.create<ScatterOp>(TypeRange(base.getType()), ValueRange(base),
-                                indices, ValueRange(n.reshape(updates, shape)),
-                                dims, false, false);
-  fillBody(n, op.getUpdateComputation(), combiner, elementOf(base));
-  return n.wrap(op.getResult(0));
-}
-
-Expr scatterRows(Call &n, Combiner combiner, Value base, Value indices,
-                 Value updates) {
-  return scatter(n, combiner, base,
-                 n.reshape(indices, join(shapeOf(indices), Shape{1})), updates);
-}
-
 static Expr scatterNd(Call &n, Combiner combiner, Value base, Value indices,
                       Value updates) {
   if (shapeOf(indices).back() <= rankOf(base))
     findInside(n, indices, shapeOf(base));
-  return scatter(n, combiner, base, indices, updates);
+  return n.scatter(combiner, base, indices, updates);
 }
 
-static Expr scatterNd(Call &n) {
-  return scatterNd(n, findCombiner(n), n[0], n[1], n[2]);
+static Outputs importTensorScatter(Call &n, Combiner combiner) {
+  return scatterNd(n, combiner, n[0], n[1], n[2]);
 }
 
-static Outputs importScatter(Call &n) {
+static Outputs importScatterNd(Call &n, Combiner combiner) {
+  return assign(n, scatterNd(n, combiner, n[0], n[1], n[2]));
+}
+
+static Outputs importScatter(Call &n, Combiner combiner) {
   HLOC_REQUIRE(rankOf(n[0]) > 0, "the variable has no rows");
-  Combiner combiner = findCombiner(n);
   n.checkIndices(n[1], shapeOf(n[0])[0]);
   if (combiner == Combiner::Div)
     checkDivisor(n, n[2]);
-  return assign(n, scatterRows(n, combiner, n[0], n[1], n[2]));
+  return assign(n, n.scatterRows(combiner, n[0], n[1], n[2]));
 }
 
 /// Its indices wrap around.
-static Outputs importInplace(Call &n) {
+static Outputs importInplace(Call &n, Combiner combiner) {
   int64_t size = shapeOf(n[0])[0];
-  return scatterRows(n, findCombiner(n), n[0],
-                     (n[1].apply<RemOp>(size) + size).apply<RemOp>(size), n[2]);
+  return n.scatterRows(combiner, n[0],
+                       (n[1].apply<RemOp>(size) + size).apply<RemOp>(size),
+                       n[2]);
 }
 
 /// The rise from each element of a vector to the next.
@@ -161,21 +105,36 @@ static Outputs importSparseToDense(Call &n) {
       strides.push_back(product(ArrayRef(shape).drop_front(dim + 1)));
     parts =
         parts * n.along(n.makeIntegers(strides, parts.getElement()), parts, 1);
-    n.check(getRises(n, reduceOver(n, Combiner::Add, parts, 1)) > 0,
+    n.check(getRises(n, n.reduceOver(Combiner::Add, parts, 1)) > 0,
             "is given indices that repeat or are out of order");
   }
   return dense;
 }
 
-/// An empty segment has the lowest or highest finite value, if it is unsorted
-/// and the op takes an extreme, and else one for a product and zero otherwise.
-static Outputs reduceSegments(Call &n, Value data, Value ids, int64_t count) {
+namespace {
+/// An empty segment has the lowest or highest finite value, if the op takes an
+/// extreme, and else one for a product and zero otherwise.
+enum class Segments : uint8_t { Unsorted, Sorted, SortedWithZeroExtremes };
+/// What the sum of a segment is divided by.
+enum class Divisor : uint8_t { None, Size, RootOfSize };
+} // namespace
+
+/// From the input after the ids if there is one, else from the ids themselves.
+static int64_t countSegments(Call &n, size_t ids) {
+  if (n.inputs.size() > ids + 1)
+    return n.integer(ids + 1);
+  Shape known = n.integers(ids);
+  return known.empty() ? 0 : known.back() + 1;
+}
+
+static Outputs reduceSegments(Call &n, Value data, size_t idsInput,
+                              Segments kind, Combiner combiner,
+                              Divisor divisor) {
+  Value ids = n[idsInput];
+  int64_t count = countSegments(n, idsInput);
   HLOC_REQUIRE(rankOf(ids) <= rankOf(data),
                "there are more segment axes than data axes");
-  Combiner combiner = findCombiner(n);
-  if (combiner == Combiner::Replace)
-    combiner = Combiner::Add;
-  if (n.is("Unsorted")) {
+  if (kind == Segments::Unsorted) {
     // Data with a negative id is dropped.
     n.check(n.wrap(ids).convert(n.builder.getI64Type()) < count,
             "is given a segment outside of [0, " + Twine(count) + ")");
@@ -186,51 +145,55 @@ static Outputs reduceSegments(Call &n, Value data, Value ids, int64_t count) {
   Type element = elementOf(data);
   Shape shape = join(Shape{count}, shapeOf(data).drop_front(rankOf(ids)));
   bool isExtreme = combiner == Combiner::Min || combiner == Combiner::Max;
-  Value start = getNeutral(n, combiner, element);
+  Value start = n.getNeutral(combiner, element);
   if (auto real = dyn_cast<FloatType>(element); real && isExtreme)
     start = n.constant(DenseElementsAttr::get(
         typeOf(start), APFloat::getLargest(real.getFloatSemantics(),
                                            combiner == Combiner::Max)));
-  Expr result = scatterRows(n, combiner, n.expand(start, shape), ids, data);
-  bool zeroesEmpty = isExtreme && !n.is("Unsorted") && !n.is("V2");
-  if (n.hasFailed() || !(zeroesEmpty || n.is("Mean") || n.is("SqrtN")))
+  Expr result = n.scatterRows(combiner, n.expand(start, shape), ids, data);
+  bool zeroesEmpty = isExtreme && kind == Segments::SortedWithZeroExtremes;
+  if (n.hasFailed() || (!zeroesEmpty && divisor == Divisor::None))
     return result;
   Type i32 = n.builder.getI32Type();
-  Expr sizes = n.along(scatterRows(n, Combiner::Add, n.zeros(count, i32), ids,
-                                   n.splat({}, i32, 1)),
+  Expr sizes = n.along(n.scatterRows(Combiner::Add, n.zeros(count, i32), ids,
+                                     n.splat({}, i32, 1)),
                        result, 0);
   if (zeroesEmpty)
     return result.unless(sizes.equals(0), 0);
   sizes = sizes.max(1).convert(element);
-  return result / (n.is("SqrtN") ? sizes.sqrt() : sizes);
+  return result / (divisor == Divisor::RootOfSize ? sizes.sqrt() : sizes);
 }
 
-/// From the input after the ids if there is one, else from the ids themselves.
-static int64_t countSegments(Call &n, size_t ids) {
-  if (n.inputs.size() > ids + 1)
-    return n.integer(ids + 1);
-  Shape known = n.integers(ids);
-  return known.empty() ? 0 : known.back() + 1;
+template <Segments kind>
+static Outputs importSegments(Call &n, Combiner combiner) {
+  return reduceSegments(n, n[0], 1, kind, combiner, Divisor::None);
+}
+
+static Outputs importSparseSegments(Call &n, Divisor divisor) {
+  return reduceSegments(n, takeChecked(n, n[0], n[1]), 2, Segments::Sorted,
+                        Combiner::Add, divisor);
 }
 
 /// Of SparseSegmentSum and its kin, given the gradient and the number of rows.
-static Outputs importSegmentGradient(Call &n) {
+static Outputs importSegmentGradient(Call &n, Divisor divisor) {
   Expr shares = takeChecked(n, n[0], n[2]);
-  if (!n.is("Sum")) {
+  if (divisor != Divisor::None) {
     Expr one = n.wrap(n.splat({}, n.builder.getI32Type(), 1));
     Expr sizes =
-        scatterRows(n, Combiner::Add,
-                    n.zeros(shapeOf(n[0])[0], one.getElement()), n[2], one)
+        n.scatterRows(Combiner::Add,
+                      n.zeros(shapeOf(n[0])[0], one.getElement()), n[2], one)
             .convert(shares.getElement());
     shares =
-        shares / n.along(take(n, n.is("SqrtN") ? sizes.sqrt() : sizes, n[2], 0),
-                         shares, 0);
+        shares /
+        n.along(n.take(divisor == Divisor::RootOfSize ? sizes.sqrt() : sizes,
+                       n[2], 0),
+                shares, 0);
   }
   Shape shape = join(Shape{n.integer(3)}, shapeOf(n[0]).drop_front());
   HLOC_REQUIRE(isSound(shape), "there cannot be {0} rows", shape[0]);
   n.checkIndices(n[1], shape[0]);
-  return scatterRows(n, Combiner::Add, n.zeros(shape, shares.getElement()),
-                     n[1], shares);
+  return n.scatterRows(Combiner::Add, n.zeros(shape, shares.getElement()), n[1],
+                       shares);
 }
 
 /// The sparse matrix is its indices, its values and its shape.
@@ -248,9 +211,9 @@ static Outputs importSparseProduct(Call &n) {
     return n.reshape(n.slice(n[0], 1, part, part + 1), count);
   };
   findInside(n, n[0], shape);
-  Expr rows = take(n, dense, getIndices(!isAdjoint), 0);
-  return scatterRows(
-      n, Combiner::Add,
+  Expr rows = n.take(dense, getIndices(!isAdjoint), 0);
+  return n.scatterRows(
+      Combiner::Add,
       n.zeros({shape[isAdjoint], shapeOf(dense)[1]}, rows.getElement()),
       getIndices(isAdjoint),
       rows * n.along(isAdjoint ? n.conjugate(n[1]) : n[1], rows, 0));
@@ -294,8 +257,8 @@ static Outputs importDynamicStitch(Call &n) {
   Shape order(size, total);
   for (auto [index, source] : sources)
     order[index] = source;
-  return take(n, n.concatenate(parts, 0),
-              n.makeIntegers(order, n.builder.getI32Type()), 0);
+  return n.take(n.concatenate(parts, 0),
+                n.makeIntegers(order, n.builder.getI32Type()), 0);
 }
 
 static Outputs importDynamicPartition(Call &n) {
@@ -313,7 +276,7 @@ static Outputs importDynamicPartition(Call &n) {
   Outputs outputs;
   for (const Shape &part : rows)
     outputs.items.push_back(Item::of(
-        take(n, data, n.makeIntegers(part, n.builder.getI32Type()), 0)));
+        n.take(data, n.makeIntegers(part, n.builder.getI32Type()), 0)));
   return outputs;
 }
 
@@ -327,7 +290,7 @@ static Outputs importReverseSequence(Call &n) {
   Expr step = n.positions(shapeOf(x).take_front(2), 1);
   Expr length = n.along(n[1].convert(step.getElement()), step, 0);
   return n.transpose(
-      take(n, x, step.unless(step < length, length - step - 1), 1, 1),
+      n.take(x, step.unless(step < length, length - step - 1), 1, 1),
       invertPermutation(order));
 }
 
@@ -339,14 +302,14 @@ static Outputs importRoll(Call &n) {
     int64_t axis = n.axis(given, rankOf(x)), size = shapeOf(x)[axis];
     Expr shift = n.expand(n.slice(shifts, 0, int64_t(i), int64_t(i) + 1), size);
     Expr step = n.wrap(n.iota(size, shift.getElement(), 0));
-    x = take(n, x, (step - shift.apply<RemOp>(size) + size).apply<RemOp>(size),
-             axis);
+    x = n.take(x, (step - shift.apply<RemOp>(size) + size).apply<RemOp>(size),
+               axis);
   }
   return x;
 }
 
-static Outputs importBincount(Call &n) {
-  bool isBatched = n.is("Dense") && rankOf(n[0]) == 2;
+static Outputs importBincount(Call &n, bool takesRows) {
+  bool isBatched = takesRows && rankOf(n[0]) == 2;
   int64_t size = n.integer(1), rows = isBatched ? shapeOf(n[0])[0] : 1;
   HLOC_REQUIRE(isSound({rows, size}), "there cannot be {0} bins", size);
   Expr bins = n[0].convert(n.builder.getI64Type());
@@ -357,8 +320,8 @@ static Outputs importBincount(Call &n) {
     bins = (bins + n.wrap(n.iota(shapeOf(bins), bins.getElement(), 0)) * size)
                .unless(bins >= size, -1);
   Expr counts =
-      scatterRows(n, n.getBool("binary_output") ? Combiner::Max : Combiner::Add,
-                  n.zeros(rows * size, weights.getElement()), bins, weights);
+      n.scatterRows(n.getBool("binary_output") ? Combiner::Max : Combiner::Add,
+                    n.zeros(rows * size, weights.getElement()), bins, weights);
   return isBatched ? n.reshape(counts, {rows, size}) : counts;
 }
 
@@ -376,13 +339,34 @@ static Outputs importHistogram(Call &n) {
   n.check(~x.isNan(), "is given NaN");
   Expr width = getEnd(1) / count - getEnd(0) / count;
   Expr bins = (x - getEnd(0).spread(shapeOf(x))) / width.spread(shapeOf(x));
-  return scatterRows(n, Combiner::Add, n.zeros(count, element),
-                     bins.max(0).min(count - 1).convert(n.builder.getI64Type()),
-                     n.splat({}, element, 1));
+  return n.scatterRows(
+      Combiner::Add, n.zeros(count, element),
+      bins.max(0).min(count - 1).convert(n.builder.getI64Type()),
+      n.splat({}, element, 1));
 }
 
-#define KINDS(prefix)                                                          \
-  prefix "Update " prefix "Add " prefix "Sub " prefix "Min " prefix "Max"
+// Each makes a row for every way of combining that a family of ops has.
+#define SCATTERS(prefix, inputs, build)                                        \
+  {prefix "Update", inputs, with<build, Combiner::Replace>},                   \
+      {prefix "Add", inputs, with<build, Combiner::Add>},                      \
+      {prefix "Sub", inputs, with<build, Combiner::Sub>},                      \
+      {prefix "Min", inputs, with<build, Combiner::Min>}, {                    \
+    prefix "Max", inputs, with<build, Combiner::Max>                           \
+  }
+#define SEGMENTS(prefix, suffix, inputs, kind)                                 \
+  {prefix "Sum" suffix, inputs, with<importSegments<kind>, Combiner::Add>},    \
+      {prefix "Prod" suffix, inputs,                                           \
+       with<importSegments<kind>, Combiner::Mul>},                             \
+      {prefix "Min" suffix, inputs,                                            \
+       with<importSegments<kind>, Combiner::Min>},                             \
+  {                                                                            \
+    prefix "Max" suffix, inputs, with<importSegments<kind>, Combiner::Max>     \
+  }
+#define SPARSE_SEGMENTS(suffix, inputs, build)                                 \
+  {"SparseSegmentSum" suffix, inputs, with<build, Divisor::None>},             \
+      {"SparseSegmentMean" suffix, inputs, with<build, Divisor::Size>}, {      \
+    "SparseSegmentSqrtN" suffix, inputs, with<build, Divisor::RootOfSize>      \
+  }
 
 constexpr OpRow kRows[] = {
     {"Gather", "rx", HLOC_GIVES(gatherAlong(n, 0))},
@@ -395,31 +379,30 @@ constexpr OpRow kRows[] = {
      HLOC_GIVES(scatterNd(n, Combiner::Add,
                           n.zeros(n.integers(2), n[1].getElement()), n[0],
                           n[1]))},
-    {KINDS("TensorScatter") " ScatterNdNonAliasingAdd", "trt",
-     HLOC_GIVES(scatterNd(n))},
-    {KINDS("ScatterNd") " " KINDS("ResourceScatterNd"), "wrt",
-     HLOC_GIVES(assign(n, scatterNd(n)))},
-    {KINDS("Scatter") " ScatterMul ScatterDiv " KINDS(
-         "ResourceScatter") " ResourceScatterMul ResourceScatterDiv",
-     "wxt", importScatter},
-    {"InplaceUpdate InplaceAdd InplaceSub", "rxt", importInplace},
+    SCATTERS("TensorScatter", "trt", importTensorScatter),
+    {"ScatterNdNonAliasingAdd", "trt",
+     with<importTensorScatter, Combiner::Add>},
+    SCATTERS("ScatterNd", "wrt", importScatterNd),
+    SCATTERS("ResourceScatterNd", "wrt", importScatterNd),
+    SCATTERS("Scatter", "wxt", importScatter),
+    SCATTERS("ResourceScatter", "wxt", importScatter),
+    {"ScatterMul ResourceScatterMul", "wxt",
+     with<importScatter, Combiner::Mul>},
+    {"ScatterDiv ResourceScatterDiv", "wxt",
+     with<importScatter, Combiner::Div>},
+    {"InplaceUpdate", "rxt", with<importInplace, Combiner::Replace>},
+    {"InplaceAdd", "rxt", with<importInplace, Combiner::Add>},
+    {"InplaceSub", "rxt", with<importInplace, Combiner::Sub>},
     {"SparseToDense", "xht0", importSparseToDense},
-    {"UnsortedSegmentSum UnsortedSegmentProd UnsortedSegmentMin "
-     "UnsortedSegmentMax "
-     "SegmentSumV2 SegmentProdV2 SegmentMinV2 SegmentMaxV2",
-     "txk", HLOC_GIVES(reduceSegments(n, n[0], n[1], n.integer(2)))},
-    {"SegmentSum SegmentProd SegmentMin SegmentMax SegmentMean", "ri",
-     HLOC_GIVES(reduceSegments(n, n[0], n[1], countSegments(n, 1)))},
-    {"SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN", "rxi",
-     HLOC_GIVES(reduceSegments(n, takeChecked(n, n[0], n[1]), n[2],
-                               countSegments(n, 2)))},
-    {"SparseSegmentSumWithNumSegments SparseSegmentMeanWithNumSegments "
-     "SparseSegmentSqrtNWithNumSegments",
-     "rxxk",
-     HLOC_GIVES(
-         reduceSegments(n, takeChecked(n, n[0], n[1]), n[2], n.integer(3)))},
-    {"SparseSegmentSumGrad SparseSegmentMeanGrad SparseSegmentSqrtNGrad",
-     "r11k", importSegmentGradient},
+    SEGMENTS("UnsortedSegment", "", "txk", Segments::Unsorted),
+    SEGMENTS("Segment", "V2", "txk", Segments::Sorted),
+    SEGMENTS("Segment", "", "ri", Segments::SortedWithZeroExtremes),
+    {"SegmentMean", "ri",
+     HLOC_GIVES(reduceSegments(n, n[0], 1, Segments::Sorted, Combiner::Add,
+                               Divisor::Size))},
+    SPARSE_SEGMENTS("", "rxi", importSparseSegments),
+    SPARSE_SEGMENTS("WithNumSegments", "rxxk", importSparseSegments),
+    SPARSE_SEGMENTS("Grad", "r11k", importSegmentGradient),
     {"SparseTensorDenseMatMul", "21h2", importSparseProduct},
     {"UnravelIndex", "xh", importUnravelIndex},
     {"HistogramFixedWidth", "t1k", importHistogram},
@@ -427,8 +410,11 @@ constexpr OpRow kRows[] = {
     {"DynamicPartition", "ti", importDynamicPartition},
     {"ReverseSequence", "m1", importReverseSequence},
     {"Roll", "rxi", importRoll},
-    {"Bincount DenseBincount", "xkt", importBincount}};
-#undef KINDS
+    {"Bincount", "xkt", with<importBincount, /*takesRows=*/false>},
+    {"DenseBincount", "xkt", with<importBincount, /*takesRows=*/true>}};
+#undef SPARSE_SEGMENTS
+#undef SEGMENTS
+#undef SCATTERS
 
 ArrayRef<OpRow> getIndexingOps() { return kRows; }
 

@@ -77,7 +77,7 @@ static Value getRows(Call &n, Value stack, Value indices) {
   if (n.emitter.findIntegers(indices) == dimRange(0, shapeOf(stack)[0]))
     return stack;
   checkRange(n, indices, shapeOf(stack)[0]);
-  return take(n, stack, indices, 0);
+  return n.take(stack, indices, 0);
 }
 
 static Item resize(Call &n, const Item &list, int64_t length) {
@@ -111,8 +111,8 @@ static Item setRows(Call &n, Item list, Value indices, Value rows, bool grows,
   if (rankOf(indices) == 0 && combiner == Combiner::Replace)
     return toList(n.create<DynamicUpdateSliceOp>(
         stack.getType(), stack, rows, getRowStart(n, stack, indices)));
-  return toList(scatterRows(n, combiner, stack,
-                            n.reshape(indices, sizeOf(indices)), rows));
+  return toList(n.scatterRows(combiner, stack,
+                              n.reshape(indices, sizeOf(indices)), rows));
 }
 
 static Item append(Call &n, const Item &list, Value rows) {

@@ -26,8 +26,8 @@ namespace {
 /// padded to the length of the longest.
 struct Band {
   /// From the input at `position`, if there is one.
-  Band(Call &n, size_t position)
-      : align(n.is("V3") ? n.getString("align", "RIGHT_LEFT") : "LEFT_LEFT") {
+  Band(Call &n, size_t position, bool hasAlign)
+      : align(hasAlign ? n.getString("align", "RIGHT_LEFT") : "LEFT_LEFT") {
     Shape range = position < n.inputs.size() ? n.integers(position) : Shape{0};
     if (range.empty() || range.size() > 2 || range.front() > range.back() ||
         !llvm::isInt<31>(range.front()) || !llvm::isInt<31>(range.back()))
@@ -60,8 +60,8 @@ struct Band {
 };
 } // namespace
 
-static Outputs importDiagPart(Call &n) {
-  Band band(n, 1);
+static Outputs importDiagPart(Call &n, bool hasAlign) {
+  Band band(n, 1, hasAlign);
   ArrayRef<int64_t> shape = shapeOf(n[0]), batch = shape.drop_back(2);
   band.rows = shape[batch.size()];
   band.columns = shape.back();
@@ -71,8 +71,8 @@ static Outputs importDiagPart(Call &n) {
   Expr step = n.positions(stored, 1) - band.getOffset(diagonal);
   Expr flat = (step - diagonal.min(0)) * band.columns + step + diagonal.max(0);
   Expr found =
-      take(n, n.reshape(n[0], join(batch, Shape{band.rows * band.columns})),
-           flat, int64_t(batch.size()));
+      n.take(n.reshape(n[0], join(batch, Shape{band.rows * band.columns})),
+             flat, int64_t(batch.size()));
   if (n.inputs.size() > 2)
     found =
         found.unless(n.expand((step < 0) | (step >= band.getLength(diagonal)),
@@ -96,17 +96,20 @@ static Outputs setDiagonals(Call &n, Band band, Value matrices,
   Expr flat = (-diagonal + band.highest) * band.getLongest() + row.min(column) +
               band.getOffset(diagonal);
   Expr found =
-      take(n,
-           n.reshape(diagonals,
-                     join(batch, Shape{band.getCount() * band.getLongest()})),
-           flat, int64_t(batch.size()));
+      n.take(n.reshape(diagonals,
+                       join(batch, Shape{band.getCount() * band.getLongest()})),
+             flat, int64_t(batch.size()));
   return n.wrap(matrices).unless(
       n.expand((diagonal >= band.lowest) & (diagonal <= band.highest), shape),
       found);
 }
 
-static Outputs importMatrixDiag(Call &n) {
-  Band band(n, 1);
+static Outputs importSetDiag(Call &n, bool hasAlign) {
+  return setDiagonals(n, Band(n, 2, hasAlign), n[0], n[1]);
+}
+
+static Outputs importMatrixDiag(Call &n, bool hasAlign) {
+  Band band(n, 1, hasAlign);
   bool isFirstVersion = n.inputs.size() == 1;
   int64_t own = band.getCount() == 1 ? 1 : 2, length = shapeOf(n[0]).back();
   HLOC_REQUIRE(rankOf(n[0]) >= own, "several diagonals need a matrix");
@@ -160,14 +163,15 @@ static Outputs importTriangularSolve(Call &n) {
 
 constexpr OpRow kRows[] = {
     {"MatrixBandPart", "m00", importBandPart},
-    {"MatrixDiag", "r", importMatrixDiag},
-    {"MatrixDiagV2 MatrixDiagV3", "rikk0", importMatrixDiag},
-    {"MatrixDiagPart", "m", importDiagPart},
-    {"MatrixDiagPartV2 MatrixDiagPartV3", "mi0", importDiagPart},
-    {"MatrixSetDiag", "mr",
-     HLOC_GIVES(setDiagonals(n, Band(n, 2), n[0], n[1]))},
-    {"MatrixSetDiagV2 MatrixSetDiagV3", "mri",
-     HLOC_GIVES(setDiagonals(n, Band(n, 2), n[0], n[1]))},
+    {"MatrixDiag", "r", with<importMatrixDiag, /*hasAlign=*/false>},
+    {"MatrixDiagV2", "rikk0", with<importMatrixDiag, /*hasAlign=*/false>},
+    {"MatrixDiagV3", "rikk0", with<importMatrixDiag, /*hasAlign=*/true>},
+    {"MatrixDiagPart", "m", with<importDiagPart, /*hasAlign=*/false>},
+    {"MatrixDiagPartV2", "mi0", with<importDiagPart, /*hasAlign=*/false>},
+    {"MatrixDiagPartV3", "mi0", with<importDiagPart, /*hasAlign=*/true>},
+    {"MatrixSetDiag", "mr", with<importSetDiag, /*hasAlign=*/false>},
+    {"MatrixSetDiagV2", "mri", with<importSetDiag, /*hasAlign=*/false>},
+    {"MatrixSetDiagV3", "mri", with<importSetDiag, /*hasAlign=*/true>},
     {"Diag", "r", importDiag},
     {"DiagPart", "m", importTensorDiagPart},
     {"MatrixTriangularSolve", "mm", importTriangularSolve}};

@@ -7,7 +7,7 @@ static int64_t getChannel(Call &n) {
 }
 
 static Expr sumByChannel(Call &n, Expr x) {
-  return reduceOver(n, Combiner::Add, x, otherDims(rankOf(x), getChannel(n)));
+  return n.reduceOver(Combiner::Add, x, otherDims(rankOf(x), getChannel(n)));
 }
 
 /// How many elements each channel has.
@@ -68,7 +68,7 @@ static Expr sumNeighbours(Call &n, Expr x) {
       std::clamp<int64_t>(n.getInt("depth_radius", 5), 0, shapeOf(x)[3]);
   Window window({1, 1, 1, 2 * radius + 1});
   window.low[3] = window.high[3] = radius;
-  return reduceWindows(n, Combiner::Add, x, window);
+  return n.reduceWindows(Combiner::Add, x, window);
 }
 
 static Expr getResponse(Call &n, Expr x) {
@@ -90,30 +90,13 @@ static Outputs importLrnGrad(Call &n) {
              (2 * beta * n.getFloat("alpha", 1));
 }
 
-/// A reduction of each row, in every element of the row.
-static Expr overRows(Call &n, Combiner combiner, Expr x) {
-  int64_t last = rankOf(x) - 1;
-  return n.wrap(n.broadcast(reduceOver(n, combiner, x, last), shapeOf(x),
-                            dimRange(0, last)));
-}
-
-static Expr softmax(Call &n, Expr x) {
-  Expr powers = (x - overRows(n, Combiner::Max, x)).exp();
-  return powers / overRows(n, Combiner::Add, powers);
-}
-
-static Expr logSoftmax(Call &n, Expr x) {
-  Expr shifted = x - overRows(n, Combiner::Max, x);
-  return shifted - overRows(n, Combiner::Add, shifted.exp()).log();
-}
-
 static Outputs importCrossEntropy(Call &n) {
   SmallVector<Expr, 3> given = n.expandAll();
   HLOC_REQUIRE(rankOf(given[0]) == 2, "the logits must be a matrix");
   Expr logits = widen(given[0]), labels = widen(given[1]);
-  Expr loss = reduceOver(n, Combiner::Add, -logSoftmax(n, logits) * labels, 1);
+  Expr loss = n.reduceOver(Combiner::Add, -n.logSoftmax(logits, 1) * labels, 1);
   return {loss.convert(n[0].getElement()),
-          (softmax(n, logits) - labels).convert(n[0].getElement())};
+          (n.softmax(logits, 1) - labels).convert(n[0].getElement())};
 }
 
 static Outputs importSparseCrossEntropy(Call &n) {
@@ -121,29 +104,30 @@ static Outputs importSparseCrossEntropy(Call &n) {
   Expr isLabel =
       labels.equals(n.wrap(n.iota(shapeOf(logits), labels.getElement(), 1)));
   n.checkIndices(n[1], shapeOf(logits)[1]);
-  Expr loss = reduceOver(n, Combiner::Add,
-                         (-logSoftmax(n, logits)).unless(~isLabel, 0), 1);
+  Expr loss = n.reduceOver(Combiner::Add,
+                           (-n.logSoftmax(logits, 1)).unless(~isLabel, 0), 1);
   return {loss.convert(n[0].getElement()),
-          (softmax(n, logits) - isLabel.convert(logits.getElement()))
+          (n.softmax(logits, 1) - isLabel.convert(logits.getElement()))
               .convert(n[0].getElement())};
 }
 
 static Outputs importL2Loss(Call &n) {
   Expr x = widen(n[0]);
-  return (reduceOver(n, Combiner::Add, x * x, dimRange(0, rankOf(x))) * 0.5)
+  return (n.reduceOver(Combiner::Add, x * x, dimRange(0, rankOf(x))) * 0.5)
       .convert(n[0].getElement());
 }
 
 /// The range moves so that zero is one of its steps.
-static Outputs importFakeQuant(Call &n) {
+static Outputs importFakeQuant(Call &n, bool isGradient) {
   int64_t bits = n.getInt("num_bits", 8);
   HLOC_REQUIRE(bits >= 2 && bits <= 16, "there cannot be {0} bits", bits);
-  bool isGradient = n.is("Gradient");
   Expr x = n[isGradient];
   auto getBound = [&](StringRef attr, double otherwise, size_t input) {
-    return n.is("Args") ? n.wrap(n.splat({}, x.getElement(),
-                                         n.getFloat(attr, otherwise)))
-                        : n[input + isGradient];
+    input += isGradient;
+    return input < n.inputs.size()
+               ? n[input]
+               : n.wrap(
+                     n.splat({}, x.getElement(), n.getFloat(attr, otherwise)));
   };
   Expr given = getBound("min", -6, 1), span = getBound("max", 6, 2) - given;
   double first = n.getBool("narrow_range"), last = double((1 << bits) - 1);
@@ -159,8 +143,8 @@ static Outputs importFakeQuant(Call &n) {
     return (count * spread(step) + low).unless(spread(span.equals(0)), 0);
   }
   auto sumWhere = [&](Expr condition) {
-    return reduceOver(
-        n, Combiner::Add, n[0].unless(~condition, 0),
+    return n.reduceOver(
+        Combiner::Add, n[0].unless(~condition, 0),
         dimRange(0, std::max<int64_t>(rankOf(x) - rankOf(span), 0)));
   };
   return {n[0].unless((x < low) | (x > high), 0), sumWhere(x < low),
@@ -186,21 +170,25 @@ constexpr OpRow kRows[] = {
     {"LRN", "4", importLrn},
     {"LRNGrad", "444", importLrnGrad},
     {"Softmax", "r",
-     HLOC_GIVES(softmax(n, widen(n[0])).convert(n[0].getElement()))},
+     HLOC_GIVES(
+         n.softmax(widen(n[0]), rankOf(n[0]) - 1).convert(n[0].getElement()))},
     {"LogSoftmax", "r",
-     HLOC_GIVES(logSoftmax(n, widen(n[0])).convert(n[0].getElement()))},
+     HLOC_GIVES(n.logSoftmax(widen(n[0]), rankOf(n[0]) - 1)
+                    .convert(n[0].getElement()))},
     {"SoftmaxCrossEntropyWithLogits", "tt", importCrossEntropy,
      "loss backprop"},
     {"SparseSoftmaxCrossEntropyWithLogits", "21", importSparseCrossEntropy,
      "loss backprop"},
     {"L2Loss", "t", importL2Loss},
-    {"FakeQuantWithMinMaxArgs", "t", importFakeQuant},
-    {"FakeQuantWithMinMaxArgsGradient", "tt", importFakeQuant},
+    {"FakeQuantWithMinMaxArgs", "t",
+     with<importFakeQuant, /*isGradient=*/false>},
+    {"FakeQuantWithMinMaxArgsGradient", "tt",
+     with<importFakeQuant, /*isGradient=*/true>},
     {"FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel", "ttt",
-     importFakeQuant},
+     with<importFakeQuant, /*isGradient=*/false>},
     {"FakeQuantWithMinMaxVarsGradient "
      "FakeQuantWithMinMaxVarsPerChannelGradient",
-     "tttt", importFakeQuant,
+     "tttt", with<importFakeQuant, /*isGradient=*/true>,
      "backprops_wrt_input backprop_wrt_min backprop_wrt_max"}};
 
 ArrayRef<OpRow> getNetworkOps() { return kRows; }

@@ -37,12 +37,13 @@ static void kerasMomentum(Call &n, Terms &x) {
   x[0] = x[0] + (n.getBool("use_nesterov") ? x[1] * kept - step : x[1]);
 }
 
+template <bool hasEpsilon>
 static void adagrad(Call &n, Terms &x) {
   Expr gradient = x.back();
   if (n.getBool("update_slots", true))
     x[1] = x[1] + gradient * gradient;
   x[0] =
-      x[0] - gradient * x[2] / (n.is("V2") ? x[1].sqrt() + x[3] : x[1].sqrt());
+      x[0] - gradient * x[2] / (hasEpsilon ? x[1].sqrt() + x[3] : x[1].sqrt());
 }
 
 static void proximalAdagrad(Call &, Terms &x) {
@@ -67,6 +68,7 @@ static void adadelta(Call &, Terms &x) {
   x[2] = decay(x[2], step * step, rho);
 }
 
+template <bool keepsMaximum>
 static void adam(Call &n, Terms &x) {
   size_t first = x.size() - 7;
   Expr beta1 = x[first + 3], beta2 = x[first + 4], gradient = x.back();
@@ -74,7 +76,7 @@ static void adam(Call &n, Terms &x) {
       x[first + 2] * complement(x[first + 1]).sqrt() / complement(x[first]);
   x[1] = decay(x[1], gradient, beta1);
   x[2] = decay(x[2], gradient * gradient, beta2);
-  if (n.is("Amsgrad"))
+  if (keepsMaximum)
     x[3] = x[3].max(x[2]);
   Expr direction = n.getBool("use_nesterov")
                        ? gradient * complement(beta1) + beta1 * x[1]
@@ -88,12 +90,13 @@ static void adaMax(Call &, Terms &x) {
   x[0] = x[0] - x[4] / complement(x[3]) * (x[1] / (x[2] + x[7]));
 }
 
-static void rmsProp(Call &n, Terms &x) {
+template <bool isCentered>
+static void rmsProp(Call &, Terms &x) {
   size_t first = x.size() - 5;
   Expr rho = x[first + 1], gradient = x.back();
   Expr &square = x[first - 2], &velocity = x[first - 1];
   Expr variance = square = decay(square, gradient * gradient, rho);
-  if (n.is("Centered")) {
+  if (isCentered) {
     x[1] = decay(x[1], gradient, rho);
     variance = square - x[1] * x[1];
   }
@@ -102,10 +105,11 @@ static void rmsProp(Call &n, Terms &x) {
   x[0] = x[0] - velocity;
 }
 
+template <bool hasShrinkage>
 static void ftrl(Call &n, Terms &x) {
   Expr gradient = x[3], rate = x[4], l1 = x[5], l2 = x[6], power = -x.back();
   Expr total = x[1] + gradient * gradient;
-  if (n.is("V2"))
+  if (hasShrinkage)
     gradient = gradient + x[7] * x[0] * 2;
   Expr after = total.apply<PowOp>(power);
   Expr pull = (after - x[1].apply<PowOp>(power)) * x[0];
@@ -122,20 +126,20 @@ static void ftrl(Call &n, Terms &x) {
   x[1] = total;
 }
 
-static void followSign(Call &n, Terms &x) {
+template <bool isPower>
+static void followSign(Call &, Terms &x) {
   x[1] = decay(x[1], x[6], x[5]);
   Expr agreement = x[4] * sign(x[6]) * sign(x[1]);
   x[0] = x[0] -
-         x[2] * (n.is("Power") ? (x[3] * agreement).exp() : x[3] + agreement) *
-             x[6];
+         x[2] * (isPower ? (x[3] * agreement).exp() : x[3] + agreement) * x[6];
 }
 
 /// TensorFlow would apply the rule twice to a repeated row. Its optimizers add
 /// such gradients up first.
 static void checkDistinct(Call &n, Value indices, int64_t numRows) {
   Type i32 = n.builder.getI32Type();
-  Expr counts = scatterRows(n, Combiner::Add, n.zeros(numRows, i32), indices,
-                            n.splat(shapeOf(indices), i32, 1));
+  Expr counts = n.scatterRows(Combiner::Add, n.zeros(numRows, i32), indices,
+                              n.splat(shapeOf(indices), i32, 1));
   n.checkIndices(indices, numRows);
   n.check(counts <= 1, "was given the same index twice");
 }
@@ -148,7 +152,7 @@ static Outputs update(Call &n) {
   Terms terms;
   for (auto [i, letter] : llvm::enumerate(n.letters))
     if (letter == 'w')
-      terms.push_back(isSparse && rankOf(n[i]) ? take(n, n[i], n[indices], 0)
+      terms.push_back(isSparse && rankOf(n[i]) ? n.take(n[i], n[indices], 0)
                                                : n[i]);
     else if (letter != 'x')
       terms.push_back(n.expand(n[i], shapeOf(terms[0])));
@@ -157,7 +161,7 @@ static Outputs update(Call &n) {
     checkDistinct(n, n[indices], shapeOf(n[0])[0]);
   for (size_t i = 0; n.letters[i] == 'w'; ++i) {
     if (isSparse)
-      terms[i] = scatterRows(n, Combiner::Replace, n[i], n[indices], terms[i]);
+      terms[i] = n.scatterRows(Combiner::Replace, n[i], n[indices], terms[i]);
     if (i > 0)
       n.write(n.inputs[i].slot, Item::of(terms[i]));
   }
@@ -175,29 +179,29 @@ constexpr OpRow kRows[] = {
     {BOTH("SparseApplyMomentum"), "ww0tx0", update<momentum>},
     {"ResourceApplyKerasMomentum", "ww0t0", update<kerasMomentum>},
     {"ResourceSparseApplyKerasMomentum", "ww0tx0", update<kerasMomentum>},
-    {BOTH("ApplyAdagrad"), "ww0t", update<adagrad>},
-    {BOTH("SparseApplyAdagrad"), "ww0tx", update<adagrad>},
-    {BOTH("ApplyAdagradV2"), "ww00t", update<adagrad>},
-    {BOTH("SparseApplyAdagradV2"), "ww00tx", update<adagrad>},
+    {BOTH("ApplyAdagrad"), "ww0t", update<adagrad<false>>},
+    {BOTH("SparseApplyAdagrad"), "ww0tx", update<adagrad<false>>},
+    {BOTH("ApplyAdagradV2"), "ww00t", update<adagrad<true>>},
+    {BOTH("SparseApplyAdagradV2"), "ww00tx", update<adagrad<true>>},
     {BOTH("ApplyProximalAdagrad"), "ww000t", update<proximalAdagrad>},
     {BOTH("SparseApplyProximalAdagrad"), "ww000tx", update<proximalAdagrad>},
     {BOTH("ApplyAdagradDA"), "wwwt0000", update<dualAveraging>},
     {BOTH("SparseApplyAdagradDA"), "wwwtx0000", update<dualAveraging>},
     {BOTH("ApplyAdadelta"), "www000t", update<adadelta>},
     {BOTH("SparseApplyAdadelta"), "www000tx", update<adadelta>},
-    {BOTH("ApplyAdam"), "www000000t", update<adam>},
-    {"ResourceApplyAdamWithAmsgrad", "wwww000000t", update<adam>},
+    {BOTH("ApplyAdam"), "www000000t", update<adam<false>>},
+    {"ResourceApplyAdamWithAmsgrad", "wwww000000t", update<adam<true>>},
     {BOTH("ApplyAdaMax"), "www00000t", update<adaMax>},
-    {BOTH("ApplyRMSProp"), "www0000t", update<rmsProp>},
-    {BOTH("SparseApplyRMSProp"), "www0000tx", update<rmsProp>},
-    {BOTH("ApplyCenteredRMSProp"), "wwww0000t", update<rmsProp>},
-    {BOTH("SparseApplyCenteredRMSProp"), "wwww0000tx", update<rmsProp>},
-    {BOTH("ApplyFtrl"), "wwwt0000", update<ftrl>},
-    {BOTH("SparseApplyFtrl"), "wwwtx0000", update<ftrl>},
-    {BOTH("ApplyFtrlV2"), "wwwt00000", update<ftrl>},
-    {BOTH("SparseApplyFtrlV2"), "wwwtx00000", update<ftrl>},
-    {BOTH("ApplyAddSign") " " BOTH("ApplyPowerSign"), "ww0000t",
-     update<followSign>}};
+    {BOTH("ApplyRMSProp"), "www0000t", update<rmsProp<false>>},
+    {BOTH("SparseApplyRMSProp"), "www0000tx", update<rmsProp<false>>},
+    {BOTH("ApplyCenteredRMSProp"), "wwww0000t", update<rmsProp<true>>},
+    {BOTH("SparseApplyCenteredRMSProp"), "wwww0000tx", update<rmsProp<true>>},
+    {BOTH("ApplyFtrl"), "wwwt0000", update<ftrl<false>>},
+    {BOTH("SparseApplyFtrl"), "wwwtx0000", update<ftrl<false>>},
+    {BOTH("ApplyFtrlV2"), "wwwt00000", update<ftrl<true>>},
+    {BOTH("SparseApplyFtrlV2"), "wwwtx00000", update<ftrl<true>>},
+    {BOTH("ApplyAddSign"), "ww0000t", update<followSign<false>>},
+    {BOTH("ApplyPowerSign"), "ww0000t", update<followSign<true>>}};
 #undef BOTH
 
 ArrayRef<OpRow> getOptimizerOps() { return kRows; }

@@ -32,7 +32,7 @@ static Taps getTaps(Call &n, Value x, const Window &w, Value padding) {
 }
 
 static Taps getTapsForMax(Call &n, const Window &w) {
-  return getTaps(n, n[0], w, getNeutral(n, Combiner::Max, n[0].getElement()));
+  return getTaps(n, n[0], w, n.getNeutral(Combiner::Max, n[0].getElement()));
 }
 
 static Expr getMax(Call &n, const Taps &taps) {
@@ -65,9 +65,9 @@ static Expr labelMax(Call &n, const Taps &values, const Taps &positions,
 /// Sums `gradient` into the flat `positions` of a tensor like `like`.
 static Value spreadBack(Call &n, Value like, Value positions, Value gradient) {
   n.checkIndices(positions, sizeOf(like));
-  return n.reshape(scatterRows(n, Combiner::Add,
-                               n.zeros(sizeOf(like), elementOf(like)),
-                               positions, gradient),
+  return n.reshape(n.scatterRows(Combiner::Add,
+                                 n.zeros(sizeOf(like), elementOf(like)),
+                                 positions, gradient),
                    shapeOf(like));
 }
 
@@ -78,7 +78,11 @@ static Outputs importPatches(Call &n) {
                        rankOf(n[0]) - 1);
 }
 
-static Outputs importDilation(Call &n) {
+namespace {
+enum class Wanted : uint8_t { Result, InputGradient, FilterGradient };
+} // namespace
+
+static Outputs importDilation(Call &n, Wanted wanted) {
   ArrayRef<int64_t> filter = shapeOf(n[1]);
   Window w = readWindow(n, shapeOf(n[0]), {1, filter[0], filter[1], 1},
                         n.getInts("strides"), "rates");
@@ -90,10 +94,10 @@ static Outputs importDilation(Call &n) {
     sum =
         n.wrap(sum) +
         n.expand(n.slice(weights, 0, int64_t(i), int64_t(i) + 1), shapeOf(sum));
-  if (!n.is("Backprop"))
+  if (wanted == Wanted::Result)
     return getMax(n, sums);
   Taps positions = getPositions(n, w, true), labels = positions;
-  bool isForFilter = n.is("Filter");
+  bool isForFilter = wanted == Wanted::FilterGradient;
   if (isForFilter)
     for (auto [i, label] : llvm::enumerate(labels))
       label = n.positions(shapeOf(label), 3) + int64_t(i) * filter[2];
@@ -104,7 +108,7 @@ static Outputs importDilation(Call &n) {
 static Outputs importMaxPoolWithArgmax(Call &n) {
   Window w = readPool(n, shapeOf(n[0]));
   Taps positions = getPositions(n, w, n.getBool("include_batch_in_index"));
-  return {reduceWindows(n, Combiner::Max, n[0], w),
+  return {n.reduceWindows(Combiner::Max, n[0], w),
           labelMax(n, getTapsForMax(n, w), positions, positions)
               .convert(n.getType("Targmax", kInt64))};
 }
@@ -129,8 +133,11 @@ static Outputs importGradGrad(Call &n) {
 constexpr OpRow kRows[] = {
     {"ExtractImagePatches", "4", importPatches},
     {"ExtractVolumePatches", "5", importPatches},
-    {"Dilation2D", "43", importDilation},
-    {"Dilation2DBackpropInput Dilation2DBackpropFilter", "434", importDilation},
+    {"Dilation2D", "43", with<importDilation, Wanted::Result>},
+    {"Dilation2DBackpropInput", "434",
+     with<importDilation, Wanted::InputGradient>},
+    {"Dilation2DBackpropFilter", "434",
+     with<importDilation, Wanted::FilterGradient>},
     {"MaxPoolWithArgmax", "4", importMaxPoolWithArgmax, "output argmax"},
     {"MaxPoolGradWithArgmax", "444", importGradWithArgmax},
     {"MaxPoolGradGrad MaxPool3DGradGrad", "mmm", importGradGrad},

@@ -19,6 +19,10 @@ namespace {
 struct Stream {
   Value key, low, high;
 };
+
+/// Where a stream comes from: a node's own state, or its inputs from 1 on.
+enum class Source : uint8_t { State, Seeds, KeyAndCounter };
+enum class Law : uint8_t { Uniform, Normal, Truncated };
 } // namespace
 
 static Type getWordType(Call &n, unsigned bits) {
@@ -77,16 +81,14 @@ static void requirePhilox(Call &n, size_t input) {
     n.fail("only the Philox algorithm is supported");
 }
 
-/// The inputs from `first` on hold the seeds, or the key and the counter.
-static Stream openStream(Call &n, size_t first, int64_t count) {
+static Stream openStream(Call &n, Source source, int64_t count) {
   n.emitter.shared.randomNodes.insert(n.loc);
-  if (n.is("Stateless") && n.is("V2")) {
-    requirePhilox(n, first + 2);
-    return {getWord(n, n[first], 0), getWord(n, n[first + 1], 0),
-            getWord(n, n[first + 1], 1)};
+  if (source == Source::KeyAndCounter) {
+    requirePhilox(n, 3);
+    return {getWord(n, n[1], 0), getWord(n, n[2], 0), getWord(n, n[2], 1)};
   }
-  if (n.is("Stateless"))
-    return scramble(n, n[first]);
+  if (source == Source::Seeds)
+    return scramble(n, n[1]);
   std::string name = n.scope.name + "/draws";
   Slot *counter =
       findVariable(n, name, name, getWordType(n, 64), {.hasRank = true});
@@ -168,36 +170,36 @@ static Expr drawTruncated(Call &n, const Stream &stream, int64_t count,
   return n.wrap(n.reshape(numbers, groups * size));
 }
 
-static Outputs importFloats(Call &n) {
+static Outputs importFloats(Call &n, Source source, Law law) {
   Shape shape = n.integers(0);
   int64_t count = product(shape);
   Type element = n.getType("dtype", kFloat);
   HLOC_REQUIRE(isFloat(element) && getBitWidth(element) >= 16,
                "the type must be a float");
-  Stream stream = openStream(n, 1, count);
-  if (n.is("Uniform"))
+  Stream stream = openStream(n, source, count);
+  if (law == Law::Uniform)
     return n.reshape(drawUniform(n, stream, count, element), shape);
   Type wide = element.isF64() ? element : n.builder.getF32Type();
   Expr numbers =
-      n.is("Truncated")
+      law == Law::Truncated
           ? drawTruncated(n, stream, count, wide)
           : toNormal(n, drawUniform(n, stream, count + count % 2, wide));
   return n.reshape(n.slice(numbers.convert(element), 0, 0, count), shape);
 }
 
-static Outputs importIntegers(Call &n) {
+static Outputs importIntegers(Call &n, Source source) {
   Shape shape = n.integers(0);
   int64_t count = product(shape);
   size_t last = n.inputs.size() - 1;
-  Type element =
-      n.is("Full") ? n.getType("dtype", kUint64) : n[last].getElement();
+  bool hasRange = n.letters.ends_with("00");
+  Type element = hasRange ? n[last].getElement() : n.getType("dtype", kUint64);
   HLOC_REQUIRE(element.isInteger(32) || element.isInteger(64),
                "the type must be an integer of 32 or 64 bits");
-  Stream stream = openStream(n, 1, count);
+  Stream stream = openStream(n, source, count);
   Expr bits = element.isInteger(64)
                   ? joinWords(n, drawWords(n, stream, 2 * count), 1)
                   : drawWords(n, stream, count);
-  if (!n.is("Full")) {
+  if (hasRange) {
     if (count != 0)
       n.check(n[last - 1] < n[last], "is given an empty range");
     bits = bits.apply<RemOp>((n[last] - n[last - 1]).toBits().spread(count)) +
@@ -232,17 +234,30 @@ static Outputs importReadAndSkip(Call &n) {
 
 constexpr OpRow kRows[] = {
     {"RngReadAndSkip", "wk0", importReadAndSkip},
-    {"RandomUniform RandomStandardNormal TruncatedNormal", "h", importFloats},
-    {"RandomUniformInt", "h00", importIntegers},
-    {"StatelessRandomUniform StatelessRandomNormal StatelessTruncatedNormal",
-     "h1", importFloats},
-    {"StatelessRandomUniformV2 StatelessRandomNormalV2 "
-     "StatelessTruncatedNormalV2",
-     "h11k", importFloats},
-    {"StatelessRandomUniformInt", "h100", importIntegers},
-    {"StatelessRandomUniformIntV2", "h11k00", importIntegers},
-    {"StatelessRandomUniformFullInt", "h1", importIntegers},
-    {"StatelessRandomUniformFullIntV2", "h11k", importIntegers},
+    {"RandomUniform", "h", with<importFloats, Source::State, Law::Uniform>},
+    {"RandomStandardNormal", "h",
+     with<importFloats, Source::State, Law::Normal>},
+    {"TruncatedNormal", "h", with<importFloats, Source::State, Law::Truncated>},
+    {"RandomUniformInt", "h00", with<importIntegers, Source::State>},
+    {"StatelessRandomUniform", "h1",
+     with<importFloats, Source::Seeds, Law::Uniform>},
+    {"StatelessRandomNormal", "h1",
+     with<importFloats, Source::Seeds, Law::Normal>},
+    {"StatelessTruncatedNormal", "h1",
+     with<importFloats, Source::Seeds, Law::Truncated>},
+    {"StatelessRandomUniformV2", "h11k",
+     with<importFloats, Source::KeyAndCounter, Law::Uniform>},
+    {"StatelessRandomNormalV2", "h11k",
+     with<importFloats, Source::KeyAndCounter, Law::Normal>},
+    {"StatelessTruncatedNormalV2", "h11k",
+     with<importFloats, Source::KeyAndCounter, Law::Truncated>},
+    {"StatelessRandomUniformInt", "h100", with<importIntegers, Source::Seeds>},
+    {"StatelessRandomUniformIntV2", "h11k00",
+     with<importIntegers, Source::KeyAndCounter>},
+    {"StatelessRandomUniformFullInt", "h1",
+     with<importIntegers, Source::Seeds>},
+    {"StatelessRandomUniformFullIntV2", "h11k",
+     with<importIntegers, Source::KeyAndCounter>},
     {"StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg", "1",
      importKeyAndCounter, "key counter alg"},
     {"StatelessRandomGetAlg", "",

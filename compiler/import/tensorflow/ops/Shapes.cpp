@@ -28,12 +28,6 @@ static Outputs importReshape(Call &n) {
   return n.reshape(n[0], shape);
 }
 
-static Value insertAxis(Call &n, Value value, int64_t axis) {
-  Shape shape(shapeOf(value));
-  shape.insert(shape.begin() + n.axis(axis, rankOf(value) + 1), 1);
-  return n.reshape(value, shape);
-}
-
 static Outputs importSqueeze(Call &n) {
   Shape dims = n.getInts("squeeze_dims");
   if (dims.empty())
@@ -48,18 +42,18 @@ static bool isPermutation(Shape order, int64_t size) {
   return order == dimRange(0, size);
 }
 
-static Outputs importTranspose(Call &n) {
+static Outputs importTranspose(Call &n, bool conjugates) {
   Shape order = n.integers(1);
   for (int64_t &dim : order)
     dim = n.axis(dim, rankOf(n[0]));
   HLOC_REQUIRE(isPermutation(order, rankOf(n[0])),
                "{0} is no order of {1} axes", toString(order), rankOf(n[0]));
-  return n.transpose(n.is("Conjugate") ? n.conjugate(n[0]) : n[0], order);
+  return n.transpose(conjugates ? n.conjugate(n[0]) : n[0], order);
 }
 
 static Outputs importInvertPermutation(Call &n) {
-  Expr inverse = scatterRows(n, Combiner::Replace, n[0].like(-1), n[0],
-                             n.iota(shapeOf(n[0]), n[0].getElement(), 0));
+  Expr inverse = n.scatterRows(Combiner::Replace, n[0].like(-1), n[0],
+                               n.iota(shapeOf(n[0]), n[0].getElement(), 0));
   n.check(inverse >= 0, "is not given a permutation");
   return inverse;
 }
@@ -75,7 +69,7 @@ static Outputs concatenate(Call &n, ArrayRef<Value> values, int64_t axis) {
 static Outputs importPack(Call &n) {
   SmallVector<Value> values = n.values(0, n.inputs.size());
   for (Value &value : values)
-    value = insertAxis(n, value, n.getInt("axis"));
+    value = n.insertAxis(value, n.getInt("axis"));
   return concatenate(n, values, n.getInt("axis"));
 }
 
@@ -134,22 +128,6 @@ static Outputs importUnpack(Call &n) {
   return outputs;
 }
 
-static Outputs importTile(Call &n) {
-  Shape multiples = n.integers(1), spread, dims, shape;
-  HLOC_REQUIRE(int64_t(multiples.size()) == rankOf(n[0]),
-               "there must be a multiple for each axis");
-  for (auto [multiple, size] : llvm::zip(multiples, shapeOf(n[0]))) {
-    HLOC_REQUIRE(isSound({multiple, size}), "the result is too large: {0}",
-                 kShapeLimits);
-    if (multiple != 1)
-      spread.push_back(multiple);
-    dims.push_back(int64_t(spread.size()));
-    spread.push_back(size);
-    shape.push_back(multiple * size);
-  }
-  return n.reshape(n.broadcast(n[0], spread, dims), shape);
-}
-
 static Outputs importGradientAxes(Call &n) {
   Shape common = n.getCommonShape(n.integers(0), n.integers(1));
   Outputs outputs;
@@ -193,13 +171,13 @@ static Outputs importLinSpace(Call &n) {
       .unless(index.equals(shape[0] - 1) & (index > 0), n[1].spread(shape));
 }
 
-static Outputs importReverse(Call &n) {
+static Outputs importReverse(Call &n, bool takesMask) {
   std::optional<Shape> given = n.emitter.findIntegers(n[1]);
   HLOC_REQUIRE(given, "the axes must be known at compile time");
   Shape dims;
   for (auto [i, dim] : llvm::enumerate(*given))
-    if (n.is("V2") || dim)
-      dims.push_back(n.axis(n.is("V2") ? dim : int64_t(i), rankOf(n[0])));
+    if (!takesMask || dim)
+      dims.push_back(n.axis(takesMask ? int64_t(i) : dim, rankOf(n[0])));
   return n.reverse(n[0], dims);
 }
 
@@ -216,11 +194,12 @@ static std::pair<Shape, Shape> getMargins(Call &n, size_t input, size_t count) {
 
 static Outputs importPad(Call &n) {
   auto [low, high] = getMargins(n, 1, rankOf(n[0]));
-  return n.pad(n[0], n.is("V2") ? n[2] : n.zeros({}, n[0].getElement()), low,
+  return n.pad(n[0],
+               n.inputs.size() > 2 ? n[2] : n.zeros({}, n[0].getElement()), low,
                high, Shape(low.size()));
 }
 
-static Outputs importMirrorPad(Call &n) {
+static Outputs importMirrorPad(Call &n, bool isGradient) {
   auto [lows, highs] = getMargins(n, 1, rankOf(n[0]));
   int64_t skip = n.getString("mode") == "REFLECT";
   Value x = n[0];
@@ -228,13 +207,13 @@ static Outputs importMirrorPad(Call &n) {
     int64_t low = lows[dim], high = highs[dim], size = shapeOf(x)[dim];
     if (low == 0 && high == 0)
       continue;
-    size -= n.is("Grad") ? low + high : 0;
+    size -= isGradient ? low + high : 0;
     HLOC_REQUIRE(std::max(low, high) <= size - skip,
                  "the padding exceeds the input");
     auto mirror = [&](int64_t begin, int64_t count) {
       return n.reverse(n.slice(x, dim, begin, begin + count), dim);
     };
-    if (!n.is("Grad")) {
+    if (!isGradient) {
       x = n.concatenate(
           {mirror(skip, low), x, mirror(size - skip - high, high)}, dim);
       continue;
@@ -254,13 +233,13 @@ static Outputs importMirrorPad(Call &n) {
 
 /// Between [batch, (size * block)..., rest...] and [block... * batch, size...,
 /// rest...].
-static Outputs importBatchShuffle(Call &n) {
-  Shape blocks = n.is("ND") ? n.integers(1) : Shape(2, n.getInt("block_size"));
+static Outputs importBatchShuffle(Call &n, bool toBatch) {
+  Shape blocks =
+      n.inputs.size() == 3 ? n.integers(1) : Shape(2, n.getInt("block_size"));
   auto count = int64_t(blocks.size());
   HLOC_REQUIRE(count < rankOf(n[0]) && isSound(blocks) && product(blocks) > 0,
                "the blocks {0} do not fit the input", toString(blocks));
   auto [low, high] = getMargins(n, n.inputs.size() - 1, count);
-  bool toBatch = n.is("ToBatch");
   Shape none(rankOf(n[0])), before = none, after = none;
   for (int64_t i = 0; i < count; ++i) {
     before[i + 1] = toBatch ? low[i] : -low[i];
@@ -288,7 +267,7 @@ static Outputs importBatchShuffle(Call &n) {
   return n.pad(n.reshape(x, join(whole, rest)), zero, before, after, none);
 }
 
-static Outputs importDepthShuffle(Call &n) {
+static Outputs importDepthShuffle(Call &n, bool toSpace) {
   int64_t block = n.getInt("block_size");
   HLOC_REQUIRE(block > 0 && isSound({block, block}),
                "a block cannot have the size {0}", block);
@@ -296,7 +275,7 @@ static Outputs importDepthShuffle(Call &n) {
   ArrayRef<int64_t> s = shapeOf(x);
   Shape apart = {s[0], s[1] / block, block, s[2] / block, block, s[3]};
   Shape shape = {s[0], s[1] / block, s[2] / block, s[3] * block * block};
-  if (n.is("ToSpace")) {
+  if (toSpace) {
     apart = {s[0], s[1], s[2], block, block, s[3] / block / block};
     shape = {s[0], s[1] * block, s[2] * block, apart[5]};
   }
@@ -311,7 +290,7 @@ static Outputs importOneHot(Call &n) {
   HLOC_REQUIRE(isSound(shape), "no tensor can have the shape {0}",
                toString(shape));
   Type index = n[0].getBits() < 32 ? n.builder.getI32Type() : n[0].getElement();
-  Expr wanted = n.expand(insertAxis(n, n[0].convert(index), axis), shape);
+  Expr wanted = n.expand(n.insertAxis(n[0].convert(index), axis), shape);
   return n[3].spread(shape).unless(
       wanted.equals(n.wrap(n.iota(shape, index, axis))), n[2].spread(shape));
 }
@@ -351,9 +330,10 @@ constexpr OpRow kRows[] = {
     {"Rank", "t",
      HLOC_GIVES(n.makeInteger(rankOf(n[0]), n.builder.getI32Type()))},
     {"Reshape", "ti", importReshape},
-    {"ExpandDims", "tk", HLOC_GIVES(insertAxis(n, n[0], n.integer(1)))},
+    {"ExpandDims", "tk", HLOC_GIVES(n.insertAxis(n[0], n.integer(1)))},
     {"Squeeze", "t", importSqueeze},
-    {"Transpose ConjugateTranspose", "ti", importTranspose},
+    {"Transpose", "ti", with<importTranspose, /*conjugates=*/false>},
+    {"ConjugateTranspose", "ti", with<importTranspose, /*conjugates=*/true>},
     {"InvertPermutation", "1", importInvertPermutation},
     {"Concat", "kr*",
      HLOC_GIVES(concatenate(n, n.values(1, n.inputs.size()), n.integer(0)))},
@@ -369,7 +349,7 @@ constexpr OpRow kRows[] = {
      HLOC_GIVES(
          split(n, n[0], n.axis(n.integer(2), rankOf(n[0])), n.integers(1)))},
     {"Unpack", "r", importUnpack},
-    {"Tile", "th", importTile},
+    {"Tile", "th", HLOC_GIVES(n.tile(n[0], n.integers(1)))},
     {"BroadcastTo", "th", HLOC_GIVES(n.expand(n[0], n.integers(1)))},
     {"BroadcastArgs", "hh",
      HLOC_GIVES(n.makeIntegers(n.getCommonShape(n.integers(0), n.integers(1)),
@@ -379,13 +359,18 @@ constexpr OpRow kRows[] = {
     {"Empty", "h", HLOC_GIVES(n.zeros(n.integers(0), n.getType("dtype")))},
     {"Range", "000", importRange},
     {"LinSpace", "00k", importLinSpace},
-    {"Reverse ReverseV2", "tt", importReverse},
+    {"Reverse", "tt", with<importReverse, /*takesMask=*/true>},
+    {"ReverseV2", "tt", with<importReverse, /*takesMask=*/false>},
     {"Pad", "ti", importPad},
     {"PadV2", "ti0", importPad},
-    {"MirrorPad MirrorPadGrad", "ti", importMirrorPad},
-    {"SpaceToBatchND BatchToSpaceND", "rii", importBatchShuffle},
-    {"SpaceToBatch BatchToSpace", "4i", importBatchShuffle},
-    {"SpaceToDepth DepthToSpace", "4", importDepthShuffle},
+    {"MirrorPad", "ti", with<importMirrorPad, /*isGradient=*/false>},
+    {"MirrorPadGrad", "ti", with<importMirrorPad, /*isGradient=*/true>},
+    {"SpaceToBatchND", "rii", with<importBatchShuffle, /*toBatch=*/true>},
+    {"BatchToSpaceND", "rii", with<importBatchShuffle, /*toBatch=*/false>},
+    {"SpaceToBatch", "4i", with<importBatchShuffle, /*toBatch=*/true>},
+    {"BatchToSpace", "4i", with<importBatchShuffle, /*toBatch=*/false>},
+    {"SpaceToDepth", "4", with<importDepthShuffle, /*toSpace=*/false>},
+    {"DepthToSpace", "4", with<importDepthShuffle, /*toSpace=*/true>},
     {"OneHot", "xk00", importOneHot},
     {"Where", "t", importWhere},
     {"ListDiff", "ii", importListDiff, "out idx"}};

@@ -24,7 +24,7 @@ struct Cut {
     offsets.push_back(offset);
   }
   int64_t getSpan(size_t dim) const {
-    return counts[dim] == 0 ? 0 : (counts[dim] - 1) * strides[dim] + 1;
+    return hloc::getSpan(counts[dim], strides[dim]);
   }
 };
 } // namespace

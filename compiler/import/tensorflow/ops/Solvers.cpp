@@ -48,8 +48,8 @@ struct Lu {
     factors = results[0];
     swaps = results[1];
     order = results[2];
-    diagonal = reduceOver(
-        n, Combiner::Add,
+    diagonal = n.reduceOver(
+        Combiner::Add,
         n.wrap(factors).unless(getOffDiagonal(n, shapeOf(a)).differs(0), 0),
         rankOf(a) - 1);
   }
@@ -78,7 +78,7 @@ static Outputs solve(Call &n, Value b) {
                toString(shapeOf(b)), toString(shapeOf(n[0])));
   Lu lu(n, n.getBool("adjoint") ? getAdjoint(n, n[0]) : n[0]);
   lu.checkInvertible(n);
-  Value x = take(n, b, lu.order, batchRank, batchRank);
+  Value x = n.take(b, lu.order, batchRank, batchRank);
   for (bool isLower : {true, false})
     x = n.create<TriangularSolveOp>(
         x.getType(), lu.factors, x, /*left_side=*/true, isLower,
@@ -91,18 +91,18 @@ static Outputs importInverse(Call &n) {
       n, getOffDiagonal(n, shapeOf(n[0])).equals(0).convert(n[0].getElement()));
 }
 
-static Outputs importDeterminant(Call &n) {
+static Outputs importDeterminant(Call &n, bool givesLog) {
   Lu lu(n, n[0]);
   int64_t last = rankOf(lu.diagonal) - 1;
   Expr terms = n.wrap(lu.diagonal);
   terms = terms.unless(
       n.wrap(lu.swaps).differs(n.positions(shapeOf(terms), last)), -terms);
-  if (!n.is("Log"))
-    return reduceOver(n, Combiner::Mul, terms, last);
+  if (!givesLog)
+    return n.reduceOver(Combiner::Mul, terms, last);
   Expr sizes = n.wrap(n.create<AbsOp>(
       typeOf(terms).clone(getPartType(terms.getElement())), Value(terms)));
-  return {reduceOver(n, Combiner::Mul, terms.apply<SignOp>(), last),
-          reduceOver(n, Combiner::Add, sizes.log(), last)
+  return {n.reduceOver(Combiner::Mul, terms.apply<SignOp>(), last),
+          n.reduceOver(Combiner::Add, sizes.log(), last)
               .convert(terms.getElement())};
 }
 
@@ -197,18 +197,19 @@ static Outputs importSvd(Call &n) {
   return {values, results[2], getAdjoint(n, results[3])};
 }
 
-constexpr OpRow kRows[] = {{"Cholesky", "m", importCholesky},
-                           {"Lu", "m", importLu, "lu p"},
-                           {"MatrixSolve", "mm", HLOC_GIVES(solve(n, n[1]))},
-                           {"MatrixInverse", "m", importInverse},
-                           {"MatrixDeterminant", "m", importDeterminant},
-                           {"LogMatrixDeterminant", "m", importDeterminant,
-                            "sign log_abs_determinant"},
-                           {"Qr", "m", importQr, "q r"},
-                           {"SelfAdjointEigV2", "m", importEigh, "e v"},
-                           {"Eig", "m", importEig, "e v"},
-                           {"TridiagonalSolve", "mm", importTridiagonalSolve},
-                           {"Svd", "m", importSvd, "s u v"}};
+constexpr OpRow kRows[] = {
+    {"Cholesky", "m", importCholesky},
+    {"Lu", "m", importLu, "lu p"},
+    {"MatrixSolve", "mm", HLOC_GIVES(solve(n, n[1]))},
+    {"MatrixInverse", "m", importInverse},
+    {"MatrixDeterminant", "m", with<importDeterminant, /*givesLog=*/false>},
+    {"LogMatrixDeterminant", "m", with<importDeterminant, /*givesLog=*/true>,
+     "sign log_abs_determinant"},
+    {"Qr", "m", importQr, "q r"},
+    {"SelfAdjointEigV2", "m", importEigh, "e v"},
+    {"Eig", "m", importEig, "e v"},
+    {"TridiagonalSolve", "mm", importTridiagonalSolve},
+    {"Svd", "m", importSvd, "s u v"}};
 
 ArrayRef<OpRow> getSolverOps() { return kRows; }
 

@@ -1,5 +1,5 @@
-#include "compiler/import/tensorflow/Walk.h"
 #include "compiler/import/tensorflow/ops/Families.h"
+#include "compiler/import/tensorflow/walk/Walk.h"
 
 namespace hloc::tf {
 
@@ -15,7 +15,7 @@ Slot *findVariable(Call &n, StringRef key, StringRef name, Type element,
   return variable;
 }
 
-static Outputs importVariable(Call &n) {
+static Outputs importVariable(Call &n, Item::Kind kind, bool hasScalars) {
   // The shared name that asks for a variable of its own.
   constexpr StringLiteral kAnonymous = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
   Type element = n.getType("dtype");
@@ -23,14 +23,14 @@ static Outputs importVariable(Call &n) {
     return {};
   PartialShape shape = n.getShape("shape");
   // The first version wrote an unknown shape as a scalar's.
-  shape.hasRank &= n.node.op != "Variable" || !shape.sizes.empty();
+  shape.hasRank &= hasScalars || !shape.sizes.empty();
   StringRef shared = n.getString("shared_name");
   std::string key =
       (n.getString("container") + ":" +
        (shared.empty() || shared == kAnonymous ? StringRef(n.scope.name)
                                                : shared))
           .str();
-  return Item{.kind = n.is("Handle") ? Item::Handle : Item::Reference,
+  return Item{.kind = kind,
               .slot = findVariable(n, key, n.scope.name, element, shape)};
 }
 
@@ -84,7 +84,10 @@ static Outputs importRestore(Call &n) {
 }
 
 constexpr OpRow kRows[] = {
-    {"VarHandleOp Variable VariableV2", "", importVariable},
+    {"VarHandleOp", "", with<importVariable, Item::Handle, true>},
+    {"VariableV2", "", with<importVariable, Item::Reference, true>},
+    {"Variable", "",
+     with<importVariable, Item::Reference, /*hasScalars=*/false>},
     {"ReadVariableOp", "v", HLOC_GIVES(n[0])},
     {"Assign AssignVariableOp", "ot", HLOC_GIVES(assign(n, n[1]))},
     {"AssignAdd AssignAddVariableOp", "wt", HLOC_GIVES(assign(n, n[0] + n[1]))},

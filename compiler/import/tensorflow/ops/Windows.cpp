@@ -2,43 +2,6 @@
 
 namespace hloc::tf {
 
-DenseIntElementsAttr getPadding(Call &n, const Window &window) {
-  Shape pairs;
-  for (auto [low, high] : llvm::zip(window.low, window.high))
-    pairs.append({low, high});
-  return DenseIntElementsAttr::get(
-      RankedTensorType::get({int64_t(window.low.size()), 2},
-                            n.builder.getI64Type()),
-      pairs);
-}
-
-int64_t getSpan(int64_t count, int64_t step) {
-  return count == 0 ? 0 : (count - 1) * step + 1;
-}
-
-Shape countPositions(ArrayRef<int64_t> input, const Window &w) {
-  Shape counts;
-  for (auto [d, size] : llvm::enumerate(input)) {
-    int64_t room = getSpan(size, w.baseDilations[d]) + w.low[d] + w.high[d] -
-                   getSpan(w.sizes[d], w.dilations[d]);
-    counts.push_back(room < 0 ? 0 : room / w.strides[d] + 1);
-  }
-  return counts;
-}
-
-Expr reduceWindows(Call &n, Combiner combiner, Value input, const Window &w) {
-  auto list = [&](ArrayRef<int64_t> values) {
-    return n.builder.getDenseI64ArrayAttr(values);
-  };
-  auto op = n.create<ReduceWindowOp>(
-      TypeRange(typeOf(input).clone(countPositions(shapeOf(input), w))),
-      ValueRange(input), ValueRange(getNeutral(n, combiner, elementOf(input))),
-      list(w.sizes), list(w.strides), list(w.baseDilations), list(w.dilations),
-      getPadding(n, w));
-  fillBody(n, op.getBody(), combiner, elementOf(input));
-  return n.wrap(op.getResult(0));
-}
-
 static Shape checkList(Call &n, Shape list, size_t count, StringRef name) {
   auto isFit = [](int64_t size) { return size > 0 && size <= INT32_MAX; };
   if (list.size() == count && llvm::all_of(list, isFit))
@@ -63,18 +26,10 @@ Window readWindow(Call &n, ArrayRef<int64_t> input, Shape sizes, Shape strides,
   if (padding != "SAME" && padding != "VALID" && !isExplicit)
     n.fail("the padding must be SAME, VALID, or EXPLICIT with two sizes for "
            "each axis");
-  for (size_t d = 0; d < rank; ++d)
-    if (isExplicit) {
-      std::tie(w.low[d], w.high[d]) = std::tie(pairs[2 * d], pairs[2 * d + 1]);
-    } else if (padding == "SAME" && input[d] > 0) {
-      int64_t total = std::max<int64_t>(
-          getSpan(llvm::divideCeilSigned(input[d], w.strides[d]),
-                  w.strides[d]) -
-              1 + getSpan(w.sizes[d], w.dilations[d]) - input[d],
-          0);
-      w.low[d] = total / 2;
-      w.high[d] = total - w.low[d];
-    }
+  if (padding == "SAME")
+    padToKeepSize(w, input);
+  for (size_t d = 0; d < rank && isExplicit; ++d)
+    std::tie(w.low[d], w.high[d]) = std::tie(pairs[2 * d], pairs[2 * d + 1]);
   return w;
 }
 
@@ -91,20 +46,22 @@ static Window invert(const Window &w, ArrayRef<int64_t> input) {
 }
 
 namespace {
+enum class Conv : uint8_t { Planar, Depthwise, Volume };
+
 /// A convolution, from the shapes of its input and of its filter, which is
 /// [spatial..., input channels of a group, output channels].
 struct Convolution {
-  Convolution(Call &n, Shape input, Shape givenFilter)
-      : n(n), input(std::move(input)), filter(std::move(givenFilter)),
+  Convolution(Call &n, Conv kind, Shape input, Shape givenFilter)
+      : input(std::move(input)), filter(std::move(givenFilter)),
         window(Shape()) {
-    auto rank = int64_t(n.is("3D") ? 5 : 4);
+    auto rank = int64_t(kind == Conv::Volume ? 5 : 4);
     if (int64_t(this->input.size()) != rank || int64_t(filter.size()) != rank) {
       n.fail("the input and the filter must have rank {0}", rank);
       return;
     }
     channel = n.isChannelsFirst() ? 1 : rank - 1;
     spatial = otherDims(rank, {0, channel});
-    if (n.is("Depthwise"))
+    if (kind == Conv::Depthwise)
       filter[3] *= std::exchange(filter[2], 1);
     int64_t channels = this->input[channel], each = filter[rank - 2];
     groups = each == 0 ? 0 : channels / each;
@@ -132,41 +89,26 @@ struct Convolution {
     return join(Shape{count, count + 1}, dimRange(0, count));
   }
 
-  Value create(Value lhs, Value rhs, const Window &w, ArrayRef<Shape> layouts,
-               ArrayRef<int64_t> shape, int64_t featureGroups,
-               int64_t batchGroups) const {
-    auto list = [&](ArrayRef<int64_t> values) {
-      return n.builder.getDenseI64ArrayAttr(values);
-    };
-    return n.create<ConvolutionOp>(
-        typeOf(lhs).clone(shape), lhs, rhs, list(w.strides), getPadding(n, w),
-        list(w.baseDilations), list(w.dilations), DenseBoolArrayAttr(),
-        ConvDimensionsAttr::get(n.builder.getContext(), layouts[0], layouts[1],
-                                layouts[2]),
-        uint64_t(featureGroups), uint64_t(batchGroups), ArrayAttr());
-  }
-
-  Call &n;
   Shape input, filter, output, spatial;
   int64_t channel = 0, groups = 1;
   Window window;
 };
 } // namespace
 
-static Outputs importConv(Call &n) {
-  Convolution c(n, Shape(shapeOf(n[0])), Shape(shapeOf(n[1])));
+static Outputs importConv(Call &n, Conv kind) {
+  Convolution c(n, kind, Shape(shapeOf(n[0])), Shape(shapeOf(n[1])));
   if (n.hasFailed())
     return {};
-  return c.create(n[0], n.reshape(n[1], c.filter), c.window,
-                  {c.getLayout(), c.getFilterLayout(), c.getLayout()}, c.output,
-                  c.groups, 1);
+  return n.convolve(n[0], n.reshape(n[1], c.filter), c.window,
+                    {c.getLayout(), c.getFilterLayout(), c.getLayout()},
+                    c.output, c.groups, 1);
 }
 
 static Shape getSizes(Call &n, size_t i) {
   return n.letters[i] == 'h' ? n.integers(i) : Shape(shapeOf(n[i]));
 }
 
-static Outputs importInputGradient(Call &n) {
+static Outputs importInputGradient(Call &n, Conv kind) {
   Shape input = getSizes(n, 0);
   // The height and the width alone.
   if (input.size() == 2) {
@@ -174,7 +116,7 @@ static Outputs importInputGradient(Call &n) {
                  shapeOf(n[1])[2]);
     input.insert(input.begin(), shapeOf(n[2])[0]);
   }
-  Convolution c(n, input, Shape(shapeOf(n[1])));
+  Convolution c(n, kind, input, Shape(shapeOf(n[1])));
   HLOC_REQUIRE(!n.hasFailed() && shapeOf(n[2]) == ArrayRef(c.output),
                "the gradient must have the shape {0}", toString(c.output));
   // Input and output channels change places within each group.
@@ -186,15 +128,15 @@ static Outputs importInputGradient(Call &n) {
   filter = n.transpose(
       filter, join(dimRange(0, count), Shape{count + 2, count + 1, count}));
   filter = n.reshape(filter, join(taps, Shape{each, input[c.channel]}));
-  return c.create(n[2], n.reverse(filter, dimRange(0, count)),
-                  invert(c.window, pick(input, c.spatial)),
-                  {c.getLayout(), c.getFilterLayout(), c.getLayout()}, input,
-                  c.groups, 1);
+  return n.convolve(n[2], n.reverse(filter, dimRange(0, count)),
+                    invert(c.window, pick(input, c.spatial)),
+                    {c.getLayout(), c.getFilterLayout(), c.getLayout()}, input,
+                    c.groups, 1);
 }
 
 /// The gradient is the filter, and the batch is what is summed over.
-static Outputs importFilterGradient(Call &n) {
-  Convolution c(n, Shape(shapeOf(n[0])), getSizes(n, 1));
+static Outputs importFilterGradient(Call &n, Conv kind) {
+  Convolution c(n, kind, Shape(shapeOf(n[0])), getSizes(n, 1));
   HLOC_REQUIRE(!n.hasFailed() && shapeOf(n[2]) == ArrayRef(c.output),
                "the gradient must have the shape {0}", toString(c.output));
   Window w = c.window;
@@ -204,45 +146,25 @@ static Outputs importFilterGradient(Call &n) {
                 w.low[d];
   std::swap(w.strides, w.dilations);
   Shape swapped = join(Shape{c.channel, 0}, c.spatial);
-  return n.reshape(c.create(n[0], n[2], w,
-                            {swapped, c.getLayout(), c.getFilterLayout()},
-                            c.filter, 1, c.groups),
+  return n.reshape(n.convolve(n[0], n[2], w,
+                              {swapped, c.getLayout(), c.getFilterLayout()},
+                              c.filter, 1, c.groups),
                    getSizes(n, 1));
 }
 
 Window readPool(Call &n, ArrayRef<int64_t> input) {
   size_t count = n.inputs.size();
-  return n.is("V2")
+  return n.letters.ends_with("ii")
              ? readWindow(n, input, n.integers(count - 2),
                           n.integers(count - 1))
              : readWindow(n, input, n.getInts("ksize"), n.getInts("strides"));
 }
 
-/// Padding does not count.
-static Expr divideByCounts(Call &n, Expr sums, ArrayRef<int64_t> input,
-                           const Window &w) {
-  Shape shape = countPositions(input, w);
-  if (shapeOf(sums) != ArrayRef(shape))
-    n.fail("the gradient must have the shape {0}", toString(shape));
-  Expr counts = n.wrap(n.splat(shape, sums.getElement(), 1));
-  double inner = 1;
-  for (auto [d, size] : llvm::enumerate(input)) {
-    if (w.low[d] == 0 && w.high[d] == 0) {
-      inner *= double(w.sizes[d]);
-      continue;
-    }
-    Expr start = n.positions(shape[d], 0) * w.strides[d] - w.low[d];
-    Expr count = (start + w.sizes[d]).min(size) - start.max(0);
-    counts =
-        counts * n.along(count.convert(sums.getElement()), counts, int64_t(d));
-  }
-  return sums / (counts * inner);
-}
-
 static Outputs importAvgPool(Call &n) {
   Window w = readPool(n, shapeOf(n[0]));
-  return divideByCounts(n, reduceWindows(n, Combiner::Add, widen(n[0]), w),
-                        shapeOf(n[0]), w)
+  return n
+      .divideByCounts(n.reduceWindows(Combiner::Add, widen(n[0]), w),
+                      shapeOf(n[0]), w)
       .convert(n[0].getElement());
 }
 
@@ -251,9 +173,9 @@ static Outputs importAvgPoolGrad(Call &n) {
   HLOC_REQUIRE(int64_t(input.size()) == rankOf(n[1]),
                "the gradient has the wrong rank");
   Window w = readPool(n, input);
-  return reduceWindows(n, Combiner::Add,
-                       divideByCounts(n, widen(n[1]), input, w),
-                       invert(w, input))
+  return n
+      .reduceWindows(Combiner::Add, n.divideByCounts(widen(n[1]), input, w),
+                     invert(w, input))
       .convert(n[1].getElement());
 }
 
@@ -262,8 +184,8 @@ static Outputs importMaxPoolGrad(Call &n) {
   Value zero = n.zeros({}, n[0].getElement());
   auto op = n.create<SelectAndScatterOp>(
       typeOf(n[0]), n[0], n[2], zero, n.builder.getDenseI64ArrayAttr(w.sizes),
-      n.builder.getDenseI64ArrayAttr(w.strides), getPadding(n, w));
-  fillBody(n, op.getScatter(), Combiner::Add, n[0].getElement());
+      n.builder.getDenseI64ArrayAttr(w.strides), n.getPadding(w));
+  n.fillBody(op.getScatter(), Combiner::Add, n[0].getElement());
   OpBuilder::InsertionGuard restore(n.builder);
   Block *select = n.builder.createBlock(
       &op.getSelect(), {}, {zero.getType(), zero.getType()}, {n.loc, n.loc});
@@ -273,21 +195,25 @@ static Outputs importMaxPoolGrad(Call &n) {
 }
 
 static Outputs importMaxPool(Call &n) {
-  return reduceWindows(n, Combiner::Max, n[0], readPool(n, shapeOf(n[0])));
+  return n.reduceWindows(Combiner::Max, n[0], readPool(n, shapeOf(n[0])));
 }
 
 constexpr OpRow kRows[] = {
-    {"Conv2D DepthwiseConv2dNative Conv3D", "tt", importConv},
-    {"Conv2DBackpropInput DepthwiseConv2dNativeBackpropInput", "h44",
-     importInputGradient},
-    {"Conv3DBackpropInputV2", "h55", importInputGradient},
-    {"Conv2DBackpropInputV2", "444", importInputGradient},
-    {"Conv3DBackpropInput", "555", importInputGradient},
-    {"Conv2DBackpropFilter DepthwiseConv2dNativeBackpropFilter "
-     "Conv3DBackpropFilterV2",
-     "tht", importFilterGradient},
-    {"Conv2DBackpropFilterV2 Conv3DBackpropFilter", "ttt",
-     importFilterGradient},
+    {"Conv2D", "tt", with<importConv, Conv::Planar>},
+    {"DepthwiseConv2dNative", "tt", with<importConv, Conv::Depthwise>},
+    {"Conv3D", "tt", with<importConv, Conv::Volume>},
+    {"Conv2DBackpropInput", "h44", with<importInputGradient, Conv::Planar>},
+    {"Conv2DBackpropInputV2", "444", with<importInputGradient, Conv::Planar>},
+    {"DepthwiseConv2dNativeBackpropInput", "h44",
+     with<importInputGradient, Conv::Depthwise>},
+    {"Conv3DBackpropInput", "555", with<importInputGradient, Conv::Volume>},
+    {"Conv3DBackpropInputV2", "h55", with<importInputGradient, Conv::Volume>},
+    {"Conv2DBackpropFilter", "tht", with<importFilterGradient, Conv::Planar>},
+    {"Conv2DBackpropFilterV2", "ttt", with<importFilterGradient, Conv::Planar>},
+    {"DepthwiseConv2dNativeBackpropFilter", "tht",
+     with<importFilterGradient, Conv::Depthwise>},
+    {"Conv3DBackpropFilter", "ttt", with<importFilterGradient, Conv::Volume>},
+    {"Conv3DBackpropFilterV2", "tht", with<importFilterGradient, Conv::Volume>},
     {"MaxPool MaxPool3D", "m", importMaxPool},
     {"MaxPoolV2", "4ii", importMaxPool},
     {"MaxPoolGrad MaxPool3DGrad", "mmm", importMaxPoolGrad},

@@ -1,6 +1,7 @@
 #include "compiler/import/tensorflow/ops/XlaCallModule.h"
-#include "compiler/import/FlattenSignature.h"
-#include "compiler/import/Import.h"
+#include "compiler/import/frontend/Entries.h"
+#include "compiler/import/frontend/FlattenSignature.h"
+#include "compiler/import/passes/ImportPasses.h"
 #include "compiler/import/vhlo/Reader.h"
 
 #include "mlir/IR/IRMapping.h"

@@ -3,7 +3,7 @@
 #ifndef HLOC_COMPILER_IMPORT_TENSORFLOW_OPS_XLACALLMODULE_H
 #define HLOC_COMPILER_IMPORT_TENSORFLOW_OPS_XLACALLMODULE_H
 
-#include "compiler/import/tensorflow/Call.h"
+#include "compiler/import/tensorflow/walk/Call.h"
 
 namespace hloc::tf {
 

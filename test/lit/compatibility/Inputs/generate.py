@@ -1,6 +1,6 @@
 """generate.py FOLDER: writes a sample of each stored format, for a release that changes one.
 
-It needs hloc and hloc-gpusim on PATH.
+It needs hloc and hloc-gpusim on PATH, and test/lit/support on PYTHONPATH.
 """
 
 import os
@@ -9,36 +9,31 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from graphs import const, node, saved_model, signature, typed
 
-MODEL = """!x = tensor<1x4x4x1xf32>
-!w = tensor<1x1x1x1xf32>
-module attributes {hloc.entries = [@add, @scale], hloc.initializer = @start} {
-  func.func @start(%total: !x {hloc.variable = "total"}) -> (!x {hloc.variable = "total"}) {
-    %first = stablehlo.constant dense<10.0> : !x
-    return %first : !x
-  }
-  func.func @add(%x: !x loc("x"), %total: !x {hloc.variable = "total"})
-      -> (!x, !x {hloc.variable = "total"}) {
-    %next = stablehlo.add %total, %x : !x loc("sum")
-    return %next, %next : !x, !x
-  }
-  func.func @scale(%x: !x loc("x")) -> !x {
-    %w = stablehlo.constant dense<3.0> : !w
-    %y = stablehlo.convolution(%x, %w) dim_numbers = [b, 0, 1, f]x[0, 1, i, o]->[b, 0, 1, f],
-        window = {} {batch_group_count = 1 : i64, feature_group_count = 1 : i64} : (!x, !w) -> !x
-    return %y : !x
-  }
-}
-"""
+SHAPE = (1, 4, 4, 1)
+MODEL = saved_model(
+    typed("x", "Placeholder", SHAPE)
+    + typed("total", "VariableV2", SHAPE)
+    + const("first", np.full(SHAPE, 10))
+    + node("start", "Assign", "total", "first")
+    + node("sum", "AssignAdd", "total", "x")
+    + const("w", [[[[3]]]])
+    + node("y", "Conv2D", "x", "w", padding='s: "VALID"', strides="list { i: [1, 1, 1, 1] }"),
+    signature("add", ["x"], ["sum"]),
+    signature("scale", ["x"], ["y"]),
+    init="start",
+)
+COMPILE = "hloc model.pbtxt --signature add --signature scale --target cpu:x86-64"
 RUN = "hloc run model.so --inputs inputs.npz"
 
 os.mkdir(sys.argv[1])
 os.chdir(sys.argv[1])
-Path("model.mlir").write_text(MODEL)
+Path("model.pbtxt").write_text(MODEL)
 np.savez("inputs.npz", x=np.arange(16, dtype=np.float32).reshape(1, 4, 4, 1))
 for line in (
-    "hloc model.mlir -o model.so --target cpu:x86-64 --target cuda --libraries always --probe sum",
-    "hloc model.mlir -o linked.o --target cpu:x86-64",
+    f"{COMPILE} -o model.so --target cuda --libraries always --probe sum",
+    f"{COMPILE} -o linked.o",
     f"{RUN} --save-variables variables.safetensors --watch sum=identity,summary"
     " --debug-url file://dump",
     "hloc bench model.so --inputs inputs.npz --profile --trace trace.json",

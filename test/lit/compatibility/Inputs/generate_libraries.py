@@ -1,7 +1,7 @@
 """generate_libraries.py FOLDER: writes artifacts that between them call every routine of abi.h.
 
-It needs JAX, and hloc on PATH. Beside them go the inputs, and JAX's own results. Vectors whose sign
-is free are multiplied out.
+It needs JAX, and on PATH hloc 0.1.0, which took a variable from StableHLO. Beside them go the
+inputs, and JAX's own results. Vectors whose sign is free are multiplied out.
 """
 
 import os

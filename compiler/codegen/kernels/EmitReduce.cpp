@@ -1,0 +1,169 @@
+// The reductions of ElementEmitter.
+//
+// A row reduction spreads its elements over the lanes and the threads of its
+// row, and combines their partial results in a fixed tree. In any other the
+// lanes are different results. A GPU may share such a column among threads too;
+// otherwise it is reduced in order.
+
+#include "compiler/codegen/kernels/CollapseLoops.h"
+#include "compiler/codegen/kernels/ElementEmitter.h"
+#include "ir/Reductions.h"
+
+#include "llvm/Analysis/VectorUtils.h"
+
+namespace hloc {
+
+using Innermost = function_ref<Elements(const Index &, Elements)>;
+
+/// One loop for each size, around `body`.
+static Elements nestLoops(LoopNest &nest, ArrayRef<int64_t> sizes, bool unrolls,
+                          Index counters, Elements carried, Innermost body) {
+  if (sizes.empty())
+    return body(counters, carried);
+  auto inner = [&](IndexExpr counter, Elements values) {
+    Index extended = counters;
+    extended.push_back(counter);
+    return nestLoops(nest, sizes.drop_front(), unrolls, extended,
+                     std::move(values), body);
+  };
+  IndexExpr begin = nest.getConstant(0), end = begin + sizes[0];
+  return unrolls && product(sizes) <= kMaxInlineReduction
+             ? nest.repeat(begin, end, carried, inner)
+             : nest.loop(begin, end, 1, carried, inner);
+}
+
+static Elements splatEach(LlvmBuilder &b, ArrayRef<Element> elements,
+                          unsigned width) {
+  return llvm::map_to_vector<2>(
+      elements, [&](Element element) { return splatTo(b, element, width); });
+}
+
+/// Lanes [first, first + count) of each.
+static Elements takeLanes(LlvmBuilder &b, ArrayRef<Element> elements,
+                          unsigned first, unsigned count) {
+  return llvm::map_to_vector<2>(elements, [&](Element element) {
+    return element.map([&](llvm::Value *part) {
+      return count == 1
+                 ? getLane(b, part, first)
+                 : b.CreateShuffleVector(
+                       part, llvm::createSequentialMask(first, count, 0));
+    });
+  });
+}
+
+/// The `count` lanes of `element`, followed by `neutral`.
+static Element fillLanes(LlvmBuilder &b, Element element, unsigned count,
+                         Element neutral, unsigned width) {
+  SmallVector<llvm::Constant *> isGiven(width, b.getFalse());
+  std::fill_n(isGiven.begin(), count, b.getTrue());
+  Element wide = element.map([&](llvm::Value *part) {
+    return getWidth(part) == 1
+               ? part
+               : b.CreateShuffleVector(
+                     part, llvm::createSequentialMask(0, count, width - count));
+  });
+  return select(b, llvm::ConstantVector::get(isGiven), wide, neutral);
+}
+
+Elements ElementEmitter::combine(ReduceOp op, Elements lhs,
+                                 const Elements &rhs) {
+  unsigned width = getWidth(lhs[0].value);
+  lhs.append(rhs);
+  return splatEach(b, emitRegion(op.getBody(), lhs), width);
+}
+
+Elements ElementEmitter::emitReduceInputs(ReduceOp op,
+                                          ArrayRef<IndexExpr> index,
+                                          ArrayRef<IndexExpr> counters,
+                                          ArrayRef<int64_t> loops) {
+  Index inner = mapReduce(
+      op, index,
+      reshapeIndex(nest.indices, counters, loops, getReducedShape(op)));
+  return llvm::map_to_vector<2>(
+      op.getInputs(), [&](Value input) { return emit(input, inner); });
+}
+
+Elements ElementEmitter::getNeutrals(ReduceOp op, const Elements &inits) {
+  Elements neutrals;
+  for (auto [input, init] : llvm::enumerate(inits)) {
+    DenseElementsAttr neutral = getNeutral(op, input);
+    neutrals.push_back(neutral ? getSplatElement(b, neutral) : init);
+  }
+  return neutrals;
+}
+
+Elements ElementEmitter::finishReduction(ReduceOp op, Elements inits,
+                                         Elements partial) {
+  partial = mapping.combineThreads(std::move(partial),
+                                   [&](Elements lhs, const Elements &rhs) {
+                                     return combine(op, std::move(lhs), rhs);
+                                   });
+  return combine(op, std::move(inits), partial);
+}
+
+Elements ElementEmitter::reduceColumn(ReduceOp op, ArrayRef<IndexExpr> index,
+                                      ArrayRef<int64_t> loops,
+                                      const Elements &inits) {
+  unsigned width = nest.getWidth(index);
+  Elements partial = mapping.forEachInRow(
+      product(loops), 1, splatEach(b, getNeutrals(op, inits), width),
+      [&](IndexExpr at, const Elements &sums) {
+        return combine(
+            op, sums,
+            emitReduceInputs(op, index, delinearize(at, loops), loops));
+      });
+  return finishReduction(op, splatEach(b, inits, width), partial);
+}
+
+Elements ElementEmitter::reduceRow(ReduceOp op, ArrayRef<IndexExpr> index,
+                                   ArrayRef<int64_t> loops,
+                                   const Elements &inits) {
+  Elements neutrals = getNeutrals(op, inits);
+  // Four independent chains hide the latency of the combining op.
+  unsigned width = mapping.getRowWidth(
+      loops.back(), mapping.getWidth(work, inits.size() == 1 ? 4 : 2));
+
+  auto reduceInnermost = [&](const Index &outer, Elements carried) {
+    return mapping.forEachInRow(
+        loops.back(), width, std::move(carried),
+        [&](IndexExpr at, const Elements &sums) {
+          Index counters = outer;
+          counters.push_back(at);
+          Elements next = emitReduceInputs(op, index, counters, loops);
+          if (unsigned count = nest.getWidth(at); count < width)
+            for (auto [element, neutral] : llvm::zip(next, neutrals))
+              element = fillLanes(b, element, count, neutral, width);
+          return combine(op, sums, next);
+        });
+  };
+  Elements partial = nestLoops(nest, loops.drop_back(), /*unrolls=*/false, {},
+                               splatEach(b, neutrals, width), reduceInnermost);
+  while ((width /= 2) > 0) {
+    Elements low = takeLanes(b, partial, 0, width);
+    partial = combine(op, low, takeLanes(b, partial, width, width));
+  }
+  return finishReduction(op, inits, partial);
+}
+
+Elements ElementEmitter::emitReduce(ReduceOp op, ArrayRef<IndexExpr> index) {
+  Shape loops = collapseLoops(
+      nest.indices, getReducedShape(op), [&](const Index &reduced) {
+        SmallVector<OperandAccess> accesses;
+        for (Value input : op.getInputs())
+          accesses.push_back({input, mapReduce(op, index, reduced)});
+        return accesses;
+      });
+  Elements inits = llvm::map_to_vector<2>(
+      op.getInitValues(), [&](Value init) { return emit(init, {}); });
+  if (row && isRowReduction(op) && !nest.getLanes(index))
+    return reduceRow(op, index, loops, inits);
+  if (sharesColumns && product(loops) > kMaxInlineReduction)
+    return reduceColumn(op, index, loops, inits);
+  return nestLoops(
+      nest, loops, work.isShort, {}, splatEach(b, inits, nest.getWidth(index)),
+      [&](const Index &counters, const Elements &sums) {
+        return combine(op, sums, emitReduceInputs(op, index, counters, loops));
+      });
+}
+
+} // namespace hloc

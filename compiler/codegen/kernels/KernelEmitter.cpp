@@ -1,0 +1,295 @@
+#include "compiler/codegen/kernels/KernelEmitter.h"
+#include "compiler/codegen/kernels/CollapseLoops.h"
+#include "ir/Annotations.h"
+#include "ir/Reductions.h"
+#include "passes/fusion/Groups.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace hloc {
+
+constexpr double kExpensiveCost = 12;
+constexpr double kMemoryCost = 3;
+constexpr double kMaxShortCode = 96;
+/// Below these, loading lane by lane is as good as transposing tiles.
+constexpr int64_t kMinTileSide = 4;
+constexpr int64_t kMinPrefetchedBytes = 2 << 20;
+constexpr double kMinTiledCost = 1024;
+/// Below this, the masks of a pad cost less than a second copy of the code.
+constexpr double kMinSplitCost = 32768;
+/// Outside these, more vectors at once do not repay the time to compile them.
+constexpr int64_t kMinOverlappedElements = 16384;
+constexpr double kMaxOverlappedCode = 256;
+
+static double estimateElementCost(Operation &op) {
+  if (op.hasTrait<View>() || isa<ConstantOp>(op))
+    return 0;
+  return op.hasTrait<Expensive>() ? kExpensiveCost : 1;
+}
+
+static Workload estimateWork(FusionOp fusion) {
+  Workload work = {0, 4, false};
+  double largest = 0, code = 0;
+  for (Operation &op : fusion.getBody().front().without_terminator()) {
+    Value result = op.getResult(0);
+    double size = double(sizeOf(result));
+    work.elementBytes =
+        std::max(work.elementBytes, getElementBytes(elementOf(result)));
+    double perElement = estimateElementCost(op);
+    if (perElement == 0)
+      continue;
+    code += isa<ReduceOp>(op) ? LoopNest::kMaxUnrolled : perElement;
+    size =
+        llvm::TypeSwitch<Operation *, double>(&op)
+            .Case([](DynamicUpdateSliceOp update) {
+              return sizeOf(update.getUpdate());
+            })
+            .Case([](ScatterOp scatter) {
+              return sizeOf(scatter.getUpdates()[0]);
+            })
+            .Case([](ReduceOp reduce) { return sizeOf(reduce.getInputs()[0]); })
+            .Case([&](SortStagesOp sort) {
+              return size *
+                     (4 + std::pow(std::log2(sort.getBlock().value_or(1)), 2));
+            })
+            .Case([&](PackedMatmulOp matmul) {
+              return size * double(shapeOf(matmul.getRhs())[2]) / 2;
+            })
+            .Case<FactorCholeskyOp, TriangularSolveOp>([&](auto) {
+              return size * double(shapeOf(op.getOperand(0)).back()) / 2;
+            })
+            .Default(size);
+    work.cost += size * perElement;
+    largest = std::max(largest, size);
+  }
+  // An input is read at most once for each step of the largest op.
+  if (!isInPlace(fusion.getKind())) {
+    largest = std::max(largest, double(sizeOf(fusion.getResult(0))));
+    work.cost += kMemoryCost *
+                 double(sizeOf(fusion.getResult(0)) * fusion.getNumResults());
+  }
+  for (Value input : fusion.getInputs())
+    work.cost += kMemoryCost * std::min(largest, double(sizeOf(input)));
+  work.isShort = code <= kMaxShortCode;
+  return work;
+}
+
+KernelEmitter::KernelEmitter(FusionOp fusion, LoopNest &nest, Mapping &mapping,
+                             ArrayRef<Memory> memories)
+    : fusion(fusion), nest(nest), mapping(mapping), work(estimateWork(fusion)),
+      inputs(memories.take_front(fusion.getNumOperands())),
+      outputs(memories.take_back(fusion.getNumResults())),
+      elements(nest, mapping, work, inputs) {}
+
+static SmallVector<OperandAccess> accessRoots(KernelEmitter &kernel,
+                                              ArrayRef<IndexExpr> index,
+                                              ArrayRef<int64_t> domain) {
+  SmallVector<OperandAccess> accesses;
+  for (Value root : kernel.getRoots())
+    accesses.push_back({root, reshapeIndex(kernel.nest.indices, index, domain,
+                                           shapeOf(root))});
+  return accesses;
+}
+
+void KernelEmitter::writeResults(ArrayRef<IndexExpr> index,
+                                 ArrayRef<int64_t> domain) {
+  // All are computed before any is stored, since one may overwrite an input.
+  Elements results;
+  for (OperandAccess &access : accessRoots(*this, index, domain))
+    results.push_back(elements.emit(access.operand, access.index));
+  IndexExpr offset = linearize(nest.indices, index, domain);
+  for (auto [output, result] : llvm::zip(outputs, results))
+    output.store(nest, offset, result);
+}
+
+void KernelEmitter::writeResults(const Index &index, const LoopPlan &plan) {
+  Index steps, rests;
+  Shape units;
+  SmallVector<Interval> ranges;
+  Lanes isInterior(nest.b, nest.b.getInt1(!plan.interior.empty()));
+  for (auto [position, wanted] : llvm::zip(index, plan.interior)) {
+    IndexExpr first = nest.getFirstLane(position);
+    int64_t unit =
+        units.emplace_back(std::max<int64_t>(first.getCommonFactor(), 1));
+    IndexExpr step = steps.emplace_back(first.floorDiv(unit));
+    Interval rest = rests.emplace_back(position - step * unit).getRange();
+    Interval range = ranges.emplace_back(Interval{
+        std::max(step.getRange().min,
+                 llvm::divideCeilSigned(wanted.min - rest.min, unit)),
+        std::min(step.getRange().max,
+                 llvm::divideFloorSigned(wanted.max - rest.max, unit))});
+    if (range.min > range.max)
+      return writeResults(index, plan.domain);
+    isInterior = isInterior & nest.isWithin(step, range.min, range.max + 1);
+  }
+  nest.branch(isInterior, [&] {
+    Index inside;
+    for (auto [step, unit, rest, range] :
+         llvm::zip(steps, units, rests, ranges))
+      inside.push_back(step.getRange().isWithin(range.min, range.max + 1)
+                           ? step * unit + rest
+                           : nest.bind(nest.emit(step), range) * unit + rest);
+    writeResults(inside, plan.domain);
+  });
+  nest.branch(~isInterior, [&] { writeResults(index, plan.domain); });
+}
+
+static SmallVector<Interval> chooseInterior(KernelEmitter &kernel,
+                                            ArrayRef<int64_t> domain) {
+  if (!kernel.work.isShort || kernel.work.cost < kMinSplitCost ||
+      kernel.fusion.getBody().getOps<PadOp>().empty())
+    return {};
+  SmallVector<Interval> interior =
+      findInterior(kernel.nest.indices, domain, [&](const Index &index) {
+        return accessRoots(kernel, index, domain);
+      });
+  int64_t size = 1;
+  for (Interval range : interior)
+    size *= std::max<int64_t>(range.max - range.min + 1, 0);
+  if (size == product(domain) || 2 * size < product(domain))
+    interior.clear();
+  return interior;
+}
+
+LoopPlan KernelEmitter::planLoops() {
+  ArrayRef<int64_t> shape = shapeOf(getRoots()[0]);
+  Shape domain = collapseLoops(nest.indices, shape, [&](const Index &index) {
+    return accessRoots(*this, index, shape);
+  });
+  return {domain,
+          findTransposedDim(nest.indices, domain,
+                            [&](const Index &index) {
+                              return accessRoots(*this, index, domain);
+                            }),
+          llvm::any_of(fusion.getBody().getOps<ReduceOp>(),
+                       [](ReduceOp reduce) {
+                         return product(getReducedShape(reduce)) >=
+                                kMaxInlineReduction;
+                       }),
+          chooseInterior(*this, domain)};
+}
+
+/// A core looks ahead too little to overlap one iteration of a long chain of
+/// dependent ops with the next, so each iteration needs several vectors.
+static int64_t countOverlappedVectors(const KernelEmitter &kernel) {
+  FusionOp fusion = kernel.fusion;
+  int64_t size = sizeOf(fusion.getResult(0));
+  DenseMap<Value, double> depths;
+  double deepest = 0, code = 0;
+  for (Operation &op : fusion.getBody().front().without_terminator()) {
+    double depth = 0, cost = estimateElementCost(op);
+    for (Value operand : op.getOperands())
+      depth = std::max(depth, depths.lookup(operand));
+    if (sizeOf(op.getResult(0)) >= size)
+      deepest = std::max(deepest, depths[op.getResult(0)] = depth + cost);
+    code += cost;
+  }
+  if (size < kMinOverlappedElements || code > kMaxOverlappedCode)
+    return 2;
+  return deepest > 4 * kExpensiveCost ? 8 : deepest > kExpensiveCost ? 4 : 2;
+}
+
+static void emitLoopKernel(KernelEmitter &kernel) {
+  LoopPlan plan = kernel.planLoops();
+  const auto &[domain, transposed, hasLongChains, interior] = plan;
+  if (transposed && !hasLongChains && !isOnGpu(kernel.fusion)) {
+    int64_t side = llvm::bit_floor(
+        uint64_t(std::min({kCacheLineBytes / kernel.work.elementBytes,
+                           domain[*transposed], domain.back()})));
+    if (side >= kMinTileSide && kernel.work.cost >= kMinTiledCost)
+      return emitTransposingKernel(kernel, domain, *transposed, side);
+  }
+  int64_t width = kernel.mapping.getWidth(
+      kernel.work, hasLongChains ? 4 : countOverlappedVectors(kernel));
+  kernel.mapping.forEachElement(
+      domain, width, kernel.work,
+      [&](const Index &index) { kernel.writeResults(index, plan); });
+}
+
+static void emitRowKernel(KernelEmitter &kernel) {
+  LoopNest &nest = kernel.nest;
+  ArrayRef<int64_t> shape = shapeOf(kernel.getRoots()[0]);
+  size_t rowRank = *kernel.fusion.getRowRank();
+  int64_t rows = product(shape.take_front(rowRank));
+  int64_t columns = product(shape.drop_front(rowRank));
+
+  Shape loops = collapseLoops(
+      nest.indices, shape.drop_front(rowRank), [&](const Index &inner) {
+        Index index = createIndex(nest.indices, shape.take_front(rowRank));
+        index.append(inner);
+        return accessRoots(kernel, index, shape);
+      });
+  int64_t lines = columns / loops.back();
+  int64_t longest = getLongestRow(kernel.fusion);
+  SmallVector<Memory> streamed;
+  for (const Memory &input : kernel.inputs)
+    if (!isOnGpu(kernel.fusion) && input.size == rows * columns &&
+        !input.isPartial &&
+        input.size * getElementBytes(input.element) >= kMinPrefetchedBytes)
+      streamed.push_back(input);
+  kernel.mapping.forEachRow(rows, longest, kernel.work, [&](IndexExpr row) {
+    kernel.elements.setRow(row, rows, streamed);
+    int64_t width = kernel.mapping.getRowWidth(
+        loops.back(), kernel.mapping.getWidth(kernel.work, 2));
+    auto writeLine = [&](IndexExpr line) {
+      kernel.mapping.forEachInRow(
+          loops.back(), width, {}, [&](IndexExpr at, const Elements &) {
+            kernel.writeResults({row, line, at}, {rows, lines, loops.back()});
+            kernel.elements.prefetchNextRow(line * loops.back() + at);
+            return Elements();
+          });
+    };
+    if (lines == 1)
+      writeLine(nest.getConstant(0));
+    else
+      nest.loop(nest.getConstant(0), nest.getConstant(lines), writeLine);
+  });
+}
+
+static void emitUpdateKernel(KernelEmitter &kernel) {
+  LoopNest &nest = kernel.nest;
+  auto op = cast<DynamicUpdateSliceOp>(kernel.getRootOp());
+  ArrayRef<int64_t> shape = shapeOf(op.getUpdate());
+  Shape domain = collapseLoops(nest.indices, shape, [&](const Index &index) {
+    return SmallVector<OperandAccess>{{op.getUpdate(), index},
+                                      {op.getOperand(), index}};
+  });
+  int64_t width = kernel.mapping.getWidth(kernel.work, 2);
+  kernel.mapping.forEachElement(
+      domain, width, kernel.work, [&](const Index &at) {
+        Index index = reshapeIndex(nest.indices, at, domain, shape), target;
+        for (auto [position, start, size, limit] :
+             llvm::zip(index, op.getStartIndices(), shape, shapeOf(op)))
+          target.push_back(position + kernel.elements.emitStart(
+                                          start, {}, {0, limit - size}));
+        kernel.outputs[0].store(nest,
+                                linearize(nest.indices, target, shapeOf(op)),
+                                kernel.elements.emit(op.getUpdate(), index));
+      });
+}
+
+void emitKernel(KernelEmitter &kernel) {
+  switch (kernel.fusion.getKind()) {
+  case KernelKind::Loop:
+    return emitLoopKernel(kernel);
+  case KernelKind::Row:
+    return emitRowKernel(kernel);
+  case KernelKind::Update:
+    return emitUpdateKernel(kernel);
+  case KernelKind::Scatter:
+    return emitScatterKernel(kernel);
+  case KernelKind::Cholesky:
+    return emitCholeskyKernel(kernel);
+  case KernelKind::TriangularSolve:
+    return emitTriangularSolveKernel(kernel);
+  case KernelKind::Sort:
+    return emitSortKernel(kernel);
+  case KernelKind::Matmul:
+  case KernelKind::Sequence:
+  case KernelKind::Batch:
+  case KernelKind::Parallel:
+    llvm_unreachable("each backend has its own code for these");
+  }
+}
+
+} // namespace hloc

@@ -1,0 +1,64 @@
+// How a target spreads one kernel's work over threads and lanes. Everything
+// else about a kernel is the same on a CPU and on a GPU.
+
+#ifndef HLOC_COMPILER_CODEGEN_KERNELS_MAPPING_H
+#define HLOC_COMPILER_CODEGEN_KERNELS_MAPPING_H
+
+#include "compiler/codegen/kernels/Memory.h"
+
+namespace hloc {
+
+/// What a kernel knows about its work.
+struct Workload {
+  /// Roughly, simple operations in the whole kernel.
+  double cost;
+  /// Of the widest element.
+  int64_t elementBytes;
+  /// Whether the code for one element is small enough to write out many times.
+  bool isShort;
+};
+
+class Mapping {
+public:
+  using Combine = function_ref<Elements(Elements, Elements)>;
+
+  explicit Mapping(LoopNest &nest) : nest(nest) {}
+  virtual ~Mapping() = default;
+
+  /// The lanes that suit `vectors` vector registers for each value.
+  virtual int64_t getWidth(const Workload &work, int64_t vectors) const = 0;
+
+  /// Emits `body` for every index into `domain`, with at most `width` lanes
+  /// along the last dimension. A kernel calls this or forEachRow, once.
+  virtual void forEachElement(ArrayRef<int64_t> domain, int64_t width,
+                              const Workload &work,
+                              function_ref<void(Index)> body) = 0;
+
+  /// Gives each row to a group of threads, which all run `body`.
+  virtual void forEachRow(int64_t rows, int64_t length, const Workload &work,
+                          function_ref<void(IndexExpr)> body) = 0;
+  /// The lanes that forEachInRow should use for `size` elements: a power of
+  /// two, and no more than `size`.
+  virtual int64_t getRowWidth(int64_t size, int64_t width) const = 0;
+  /// Shares [0, size) among the lanes and threads of the group. The last call
+  /// of `body` may have fewer lanes.
+  virtual Elements forEachInRow(int64_t size, int64_t width, Elements carried,
+                                LoopNest::LoopBody body) = 0;
+  /// Combines what each thread of the group has, and gives all the result.
+  virtual Elements combineThreads(Elements partial, Combine combine) = 0;
+  /// Lets the threads of the group see what each other stored.
+  virtual void synchronize() = 0;
+  /// Memory for `size` elements of a tensor from `first` on, if the group has
+  /// any that is faster than the tensor's own.
+  virtual std::optional<Memory> allocateInGroup(Type element, IndexExpr first,
+                                                int64_t size) {
+    return std::nullopt;
+  }
+
+protected:
+  LoopNest &nest;
+};
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_CODEGEN_KERNELS_MAPPING_H

@@ -1,0 +1,154 @@
+#include "compiler/import/refusals/Refusals.h"
+#include "compiler/import/refusals/Limits.h"
+#include "ir/ElementTypes.h"
+#include "ir/ImportOps.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace hloc {
+
+/// Keeps every offset and size far from overflowing.
+constexpr double kMaxTensorBytes = 0x1p46;
+
+constexpr StringLiteral kSeveral = "with several participants";
+constexpr StringLiteral kOneDevice = "export the function for one device";
+constexpr StringLiteral kRunTimeSizes = "with sizes that depend on the data";
+constexpr StringLiteral kStaticSizes = "make them follow from the input shapes";
+constexpr StringLiteral kNoHost = "pass the data as an input or an output";
+constexpr StringLiteral kDequantize =
+    "export the model with plain integers or floats";
+constexpr StringLiteral kSixBits = "on 6-bit floats";
+constexpr StringLiteral kWiden = "convert to a wider type first";
+
+constexpr Limit kLimits[] = {
+    {"chlo.next_after", kSixBits, kWiden},
+    {"stablehlo.all_gather", kSeveral, kOneDevice},
+    {"stablehlo.all_reduce", kSeveral, kOneDevice},
+    {"stablehlo.all_to_all", kSeveral, kOneDevice},
+    {"stablehlo.bitcast_convert", "between a 6-bit float and another width",
+     kWiden},
+    {"stablehlo.cholesky", "on floats narrower than f32", kWiden},
+    {"stablehlo.collective_broadcast", kSeveral, kOneDevice},
+    {"stablehlo.collective_permute", kSeveral, kOneDevice},
+    {"stablehlo.collective_reduce", kSeveral, kOneDevice},
+    {"stablehlo.cross-replica-sum", kSeveral, kOneDevice},
+    {"stablehlo.dynamic_conv", kRunTimeSizes, kStaticSizes},
+    {"stablehlo.dynamic_pad", kRunTimeSizes, kStaticSizes},
+    {"stablehlo.infeed", "", kNoHost},
+    {"stablehlo.outfeed", "", kNoHost},
+    {"stablehlo.partition_id", kSeveral, kOneDevice},
+    {"stablehlo.real_dynamic_slice", kRunTimeSizes, kStaticSizes},
+    {"stablehlo.recv", "", kNoHost},
+    {"stablehlo.reduce_scatter", kSeveral, kOneDevice},
+    {"stablehlo.remainder", "on complex numbers",
+     "the specification gives it no meaning"},
+    {"stablehlo.replica_id", kSeveral, kOneDevice},
+    {"stablehlo.rng_bit_generator", kSixBits, "draw integers instead"},
+    {"stablehlo.send", "", kNoHost},
+    {"stablehlo.set_dimension_size", kRunTimeSizes, kStaticSizes},
+    {"stablehlo.uniform_dequantize", "", kDequantize},
+    {"stablehlo.uniform_quantize", "", kDequantize},
+};
+
+const Limit *findLimit(StringRef opName) {
+  const Limit *limit = llvm::find_if(
+      kLimits, [&](const Limit &row) { return row.op == opName; });
+  return limit == std::end(kLimits) ? nullptr : limit;
+}
+
+std::string describeUnknown(const Twine &what) {
+  return llvm::formatv(
+      "{0} is not supported: hloc knows StableHLO up to {1}. If the file is "
+      "newer, save it with jaxlib.mlir.dialects.stablehlo."
+      "serialize_portable_artifact_str(text, \"{1}\")",
+      what, kNewestStablehlo);
+}
+
+std::string describeRefusal(Operation *op) {
+  if (auto call = dyn_cast<CustomCallOp>(op))
+    return llvm::formatv("custom call @{0} is not supported",
+                         call.getCallTargetName());
+  const Limit *limit = findLimit(op->getName().getStringRef());
+  if (!limit && op->getName().getDialectNamespace() == "stablehlo" &&
+      !op->isRegistered())
+    return describeUnknown("op '" + op->getName().getStringRef() + "'");
+  if (!limit)
+    return llvm::formatv("op '{0}' is not supported", op->getName());
+  return llvm::formatv("op '{0}' is not supported{1}{2}; {3}", op->getName(),
+                       limit->forms.empty() ? "" : " ", limit->forms,
+                       limit->remedy);
+}
+
+bool isQuantized(Type type) {
+  auto element = dyn_cast<OpaqueType>(getElementTypeOrSelf(type));
+  return element && element.getDialectNamespace() == "quant";
+}
+
+std::string findTypeProblem(Type type) {
+  if (isQuantized(type))
+    return llvm::formatv("quantized types are not supported; {0}", kDequantize);
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!isTensorOf(type, "bsufc"))
+    return llvm::formatv("values of type {0} are not supported", type);
+  if (!tensor.hasStaticShape())
+    return llvm::formatv("the sizes of {0} are not known at compile time",
+                         type);
+  double bytes = double(getElementBytes(tensor.getElementType()));
+  for (int64_t size : tensor.getShape())
+    bytes *= double(std::max<int64_t>(size, 1));
+  if (bytes > kMaxTensorBytes || tensor.getRank() > kMaxTensorRank)
+    return llvm::formatv("{0} is too large: a tensor may have 64 TiB and {1} "
+                         "dimensions",
+                         type, kMaxTensorRank);
+  return "";
+}
+
+std::string findTypeProblem(Operation *op) {
+  for (Type type :
+       llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()))
+    if (std::string problem = findTypeProblem(type); !problem.empty())
+      return problem;
+  return "";
+}
+
+bool hasOtherParticipants(Operation *op) {
+  auto isSeveral = [](Operation *holder, StringRef name) {
+    auto count = holder ? holder->getAttrOfType<IntegerAttr>(name) : nullptr;
+    return count && count.getValue().sgt(1);
+  };
+  auto namesOthers = [&](StringRef name, int64_t limit) {
+    auto ids = op->getAttrOfType<DenseIntElementsAttr>(name);
+    return ids && (ids.size() > limit || llvm::any_of(ids, [](const APInt &id) {
+                     return !id.isZero();
+                   }));
+  };
+  auto module = op->getParentOfType<ModuleOp>();
+  return isSeveral(module, "mhlo.num_replicas") ||
+         isSeveral(module, "mhlo.num_partitions") ||
+         isSeveral(op, "split_count") || namesOthers("replica_groups", 1) ||
+         namesOthers("source_target_pairs", 2);
+}
+
+void ProblemList::add(const std::string &problem, Location loc) {
+  if (!problem.empty())
+    ++problems.try_emplace(StringAttr::get(loc.getContext(), problem), loc, 0)
+          .first->second.second;
+}
+
+LogicalResult ProblemList::report() const {
+  for (auto [problem, where] : problems) {
+    InFlightDiagnostic error = emitError(where.first, problem.getValue());
+    if (where.second > 1)
+      error << " (here and in " << where.second - 1 << " more places)";
+  }
+  return success(problems.empty());
+}
+
+bool isSurelyRefused(Operation *op) {
+  const Limit *limit = findLimit(op->getName().getStringRef());
+  return limit && (limit->forms.empty() ||
+                   (limit->forms == kSeveral && hasOtherParticipants(op)));
+}
+
+} // namespace hloc

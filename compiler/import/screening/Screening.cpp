@@ -1,0 +1,99 @@
+#include "compiler/import/screening/Screening.h"
+#include "compiler/import/raise/CustomCalls.h"
+#include "compiler/import/refusals/Refusals.h"
+#include "compiler/import/screening/Sharding.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/Verifier.h"
+
+namespace hloc {
+
+/// Whether `op`, which may be malformed, is sure to be refused by its name.
+static bool isRefusedByName(Operation *op) {
+  if (auto call = dyn_cast<CustomCallOp>(op)) {
+    // Whether these are supported depends on more than their names.
+    constexpr StringLiteral kFamilies[] = {
+        "chlo.", "mhlo.",    "stablehlo.",     "xla.sdy.",
+        "SPMD",  "Sharding", "shape_assertion"};
+    StringAttr target = call.getCallTargetNameAttr();
+    return target && !findKnownCall(target) &&
+           llvm::none_of(kFamilies, [&](StringRef prefix) {
+             return target.strref().starts_with(prefix);
+           });
+  }
+  return isSurelyRefused(op);
+}
+
+/// An attribute with no dialect in its name is part of its op's meaning.
+static std::string findUnknownAttribute(Operation *op) {
+  // XLA's notes on layouts.
+  constexpr StringLiteral kHarmless[] = {"result_layout", "source_layout",
+                                         "xla_shape"};
+  StringRef dialect = op->getName().getDialectNamespace();
+  if (!op->isRegistered() || (dialect != "stablehlo" && dialect != "chlo") ||
+      isa<CustomCallOp, CompositeOp>(op))
+    return "";
+  for (NamedAttribute attribute : op->getDiscardableAttrs())
+    if (StringRef name = attribute.getName();
+        !name.contains('.') && !name.starts_with("_") &&
+        !llvm::is_contained(kHarmless, name))
+      return describeUnknown("the attribute '" + name + "' of '" +
+                             op->getName().getStringRef() + "'");
+  return "";
+}
+
+/// Ops do not verify with quantized types or unknown attributes, so this takes
+/// a module that has not been verified. If it has any, fails, and lists the
+/// other refusals too.
+static LogicalResult refuseUnverifiable(Operation *module) {
+  ProblemList problems;
+  bool isUnverifiable = false;
+  module->walk([&](Operation *op) {
+    if (isRefusedByName(op))
+      problems.add(describeRefusal(op), op->getLoc());
+    std::string problem = findUnknownAttribute(op);
+    for (Type type :
+         llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()))
+      if (isQuantized(type))
+        problem = findTypeProblem(type);
+    isUnverifiable |= !problem.empty();
+    problems.add(problem, op->getLoc());
+  });
+  return isUnverifiable ? problems.report() : success();
+}
+
+static bool isOurs(NamedAttribute attribute) {
+  return attribute.getName().strref().starts_with("hloc.");
+}
+
+/// Of the attributes of a function's arguments, or of its results.
+static ArrayAttr withoutOurs(ArrayAttr list) {
+  if (!list)
+    return list;
+  auto filter = [](Attribute each) -> Attribute {
+    auto attributes = dyn_cast<DictionaryAttr>(each);
+    return attributes ? DictionaryAttr::get(
+                            each.getContext(),
+                            llvm::filter_to_vector<4>(attributes.getValue(),
+                                                      std::not_fn(isOurs)))
+                      : each;
+  };
+  return ArrayAttr::get(list.getContext(), llvm::map_to_vector(list, filter));
+}
+
+LogicalResult screenModule(ModuleOp module) {
+  module.walk([](Operation *op) {
+    for (NamedAttribute attribute : op->getDiscardableAttrDictionary())
+      if (isOurs(attribute))
+        op->removeDiscardableAttr(attribute.getName());
+    if (auto function = dyn_cast<func::FuncOp>(op)) {
+      function.setArgAttrsAttr(withoutOurs(function.getArgAttrsAttr()));
+      function.setResAttrsAttr(withoutOurs(function.getResAttrsAttr()));
+    }
+  });
+  return success(succeeded(refuseUnverifiable(module)) &&
+                 succeeded(verify(module)) &&
+                 succeeded(removeSharding(module)));
+}
+
+} // namespace hloc

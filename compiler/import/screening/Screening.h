@@ -1,0 +1,18 @@
+// What a module goes through once it has been read from a user's file.
+
+#ifndef HLOC_COMPILER_IMPORT_SCREENING_SCREENING_H
+#define HLOC_COMPILER_IMPORT_SCREENING_SCREENING_H
+
+#include "ir/Support.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace hloc {
+
+/// Drops every `hloc.*` attribute, since later stages would trust it. Then
+/// verifies the module and removes its sharding.
+LogicalResult screenModule(ModuleOp module);
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_IMPORT_SCREENING_SCREENING_H

@@ -1,0 +1,263 @@
+#include "compiler/import/tensorflow/walk/Call.h"
+#include "compiler/import/tensorflow/walk/Walk.h"
+#include "ir/Annotations.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace hloc::tf {
+
+static const OpRow *findRow(StringRef op) {
+  static const llvm::StringMap<const OpRow *> kRows = [] {
+    llvm::StringMap<const OpRow *> rows;
+    for (const OpFamily &family : getOpFamilies())
+      for (const OpRow &row : family.rows)
+        for (StringRef name : llvm::split(row.names, ' '))
+          rows[name] = &row;
+    return rows;
+  }();
+  return kRows.lookup(op);
+}
+
+size_t findOutput(StringRef op, StringRef name) {
+  const OpRow *row = findRow(op);
+  if (!row || row->outputs.empty() || name.empty())
+    return 0;
+  auto names = llvm::split(row->outputs, ' ');
+  return std::distance(names.begin(), llvm::find(names, name));
+}
+
+bool hasEffect(StringRef op) {
+  const OpRow *row = findRow(op);
+  return row && (row->alwaysRuns ||
+                 row->inputs.find_first_of("wo") != StringRef::npos);
+}
+
+/// Nothing if the pattern does not allow that many.
+static std::optional<std::string> spellOut(StringRef pattern, size_t count) {
+  auto [head, tail] = pattern.split('*');
+  if (!pattern.contains('*'))
+    return count == pattern.size() ? std::optional(pattern.str())
+                                   : std::nullopt;
+  size_t fixed = head.size() - 1 + tail.size();
+  if (count < fixed)
+    return std::nullopt;
+  return head.drop_back().str() + std::string(count - fixed, head.back()) +
+         tail.str();
+}
+
+void Call::checkInput(size_t i) {
+  const Item &item = inputs[i];
+  char letter = letters[i];
+  auto expect = [&](bool isMet, const Twine &what) {
+    if (!isMet)
+      fail("input {0} must be {1}, but is {2}", i, what, item.describe());
+    return isMet;
+  };
+  if (letter == '_' || letter == '?' ||
+      (StringRef("vwo").contains(letter) &&
+       expect(item.slot && item.slot->isVariable(), "a variable")) ||
+      (letter == 'a' && expect(item.slot && item.slot->start, "an array")) ||
+      (letter == 'l' && expect(item.kind == Item::List, "a list")) ||
+      (letter == 's' && expect(item.strings, "constant strings")) ||
+      hasFailed() || !expect(item.kind == Item::Tensor, "a tensor of numbers"))
+    return;
+  int64_t rank = rankOf(item.value);
+  if (llvm::isDigit(letter))
+    expect(rank == letter - '0', "of rank " + Twine(letter));
+  if (letter == 'r' || letter == 'm')
+    expect(rank > (letter == 'm'),
+           letter == 'm' ? "of rank 2 or more" : "of rank 1 or more");
+  if (!StringRef("xikh").contains(letter) ||
+      !expect(isTensorOf(item.value.getType(), "su"), "integers") ||
+      letter == 'x')
+    return;
+  std::optional<Shape> known = emitter.findIntegers(item.value);
+  if (!known) {
+    earlierLoops = emitter.findLoopsBefore(item.value);
+    fail("input {0}, '{1}', must be known at compile time, but depends on the "
+         "values of inputs or variables",
+         i, node.inputs[i].text);
+  } else if (letter == 'k') {
+    expect(known->size() == 1, "one integer");
+  } else if (letter == 'h' && !isSound(*known)) {
+    fail("no tensor can have the shape {0}: {1}", toString(*known),
+         kShapeLimits);
+  }
+}
+
+void Call::verifyOps(Operation *last) {
+  Block *block = builder.getInsertionBlock();
+  for (Operation &op :
+       llvm::make_range(last ? std::next(last->getIterator()) : block->begin(),
+                        block->end())) {
+    for (Value result : op.getResults())
+      if (!isSound(shapeOf(result)))
+        fail("no tensor can have the shape {0}: {1}", toString(shapeOf(result)),
+             kShapeLimits);
+    if (hasFailed() || failed(op.getName().verifyInvariants(&op)) ||
+        failed(op.getName().verifyRegionInvariants(&op)))
+      return;
+    for (Region &region : op.getRegions())
+      for (Operation &inner : region.getOps())
+        if (failed(inner.getName().verifyInvariants(&inner)))
+          return;
+  }
+}
+
+/// A node that computes nothing still has a place in the log.
+Item Call::mark(Item item) {
+  if (item.kind != Item::Tensor)
+    return item;
+  Operation *op = item.value.getDefiningOp();
+  if (!op || op->getLoc() != loc || isa<ConstantOp>(op))
+    item.value = create<CopyOp>(item.value.getType(), item.value);
+  return item;
+}
+
+const Problem *Call::import(Items &outputs) {
+  ++emitter.numImported;
+  const OpRow *row = emitter.shared.model.functions.contains(node.op)
+                         ? &getFunctionRow()
+                         : findRow(node.op);
+  SmallVector<const Problem *> causes;
+  std::optional<std::string> spelled =
+      row ? spellOut(row->inputs, inputs.size()) : std::nullopt;
+  if (!spelled) {
+    for (const Item &input : inputs)
+      causes.push_back(input.problem);
+    std::string wrong = llvm::formatv(" cannot take {0} inputs", inputs.size());
+    return emitter.complain(loc, node.op + (row ? wrong : ""), causes, !row)
+        .problem;
+  }
+  letters = *spelled;
+  for (auto &[name, attr] : node.attrs)
+    if (attr.isParameter && name != "T")
+      fail("attribute '{0}' is left to the function's caller, which is not "
+           "supported",
+           name);
+
+  Slot *touched = nullptr;
+  for (auto [input, letter] : llvm::zip(inputs, letters)) {
+    bool takesSlot = StringRef("vwoa").contains(letter);
+    bool isRead = input.kind == Item::Reference && !takesSlot && letter != '_';
+    if (!touched && input.slot && input.slot->isVariable() &&
+        (takesSlot || (isRead && node.op == "Identity")))
+      touched = input.slot;
+    if (isRead)
+      input = emitter.read(input.slot, loc);
+    if (takesSlot && input.slot && letter != 'o') {
+      Item held = emitter.read(input.slot, loc);
+      std::tie(input.value, input.length, input.problem) =
+          std::tie(held.value, held.length, held.problem);
+    }
+    if (input.problem && letter != '_' && letter != '?')
+      causes.push_back(input.problem);
+  }
+  if (touched)
+    loc = locate(builder.getContext(), node, outer, touched->name);
+
+  // Calls, loops and branches have imported other nodes, which must stay.
+  bool isSimple = !row->inputs.contains("?*");
+  Operation *last = emitter.getLast();
+  if (causes.empty()) {
+    ScopedDiagnosticHandler catcher(
+        builder.getContext(), [&](Diagnostic &said) {
+          bool isError = said.getSeverity() == DiagnosticSeverity::Error;
+          if (isError)
+            fail("{0}", said.str());
+          return success(isError);
+        });
+    for (size_t i = 0; i < inputs.size() && !hasFailed(); ++i)
+      checkInput(i);
+    if (!hasFailed())
+      outputs = row->build(*this).items;
+    if (isSimple)
+      verifyOps(last);
+  }
+  if (causes.empty() && !hasFailed()) {
+    for (auto [slot, item] : writes) {
+      item = mark(item);
+      // What a reference gives is labelled as that output.
+      if (outputs.empty() || outputs[0].slot != slot)
+        emitter.label(item, scope.name + "/" + slot->name, node.op,
+                      emitter.guard, loc);
+      emitter.write(slot, item, loc);
+    }
+    for (Item &output : outputs)
+      output = mark(output);
+    return nullptr;
+  }
+  if (isSimple && emitter.getLast() != last)
+    emitter.eraseAfter(last);
+  Item problem = emitter.complain(
+      loc, hasFailed() ? node.op + ": " + getError() : "", causes,
+      /*isMissingOp=*/false, earlierLoops);
+  for (auto [input, letter] : llvm::zip(inputs, letters))
+    if (input.slot && StringRef("woa").contains(letter))
+      emitter.state[input.slot] = problem;
+  return problem.problem;
+}
+
+SmallVector<Value> Call::values(size_t begin, size_t end) const {
+  return llvm::map_to_vector(ArrayRef(inputs).slice(begin, end - begin),
+                             [](const Item &item) { return item.value; });
+}
+
+int64_t Call::getInt(StringRef name, int64_t otherwise) const {
+  const auto &given = node.get(name).integers;
+  return given.empty() ? otherwise : given[0];
+}
+
+double Call::getFloat(StringRef name, double otherwise) const {
+  const auto &given = node.get(name).floats;
+  return given.empty() ? float(otherwise) : given[0];
+}
+
+StringRef Call::getString(StringRef name, StringRef otherwise) const {
+  const auto &given = node.get(name).strings;
+  return given.empty() ? otherwise : given[0];
+}
+
+PartialShape Call::getShape(StringRef name) const {
+  const auto &given = node.get(name).shapes;
+  return given.empty() ? PartialShape() : given[0];
+}
+
+Type Call::getType(StringRef name, int64_t otherwise) {
+  int64_t type = getInt(name, otherwise);
+  if (Type element = getElementType(builder.getContext(), type))
+    return element;
+  fail("'{0}' is the type {1}, which is not supported", name,
+       getTypeName(type));
+  return builder.getI32Type();
+}
+
+void Call::check(Value condition, const Twine &complaint) {
+  if (hasFailed() || sizeOf(condition) == 0)
+    return;
+  if (rankOf(condition) > 0)
+    condition = reduce(AndOp::getOperationName(), condition,
+                       splat({}, builder.getI1Type(), 1),
+                       dimRange(0, rankOf(condition)));
+  emitter.check(condition, node.op + " '" + scope.name + "' " + complaint, loc);
+}
+
+void Call::checkIndices(Value indices, int64_t size) {
+  Expr index = wrap(indices);
+  if (!llvm::isIntN(index.getBits(), size))
+    index = index.convert(builder.getI64Type());
+  check((index >= 0) & (index < size),
+        "is given an index outside of [0, " + Twine(size) + ")");
+}
+
+SmallVector<Expr, 3> Call::expandAll() {
+  Shape shape;
+  for (const Item &input : inputs)
+    shape = getCommonShape(shape, shapeOf(input.value));
+  SmallVector<Expr, 3> expanded;
+  for (const Item &input : inputs)
+    expanded.push_back(expand(input.value, shape));
+  return expanded;
+}
+
+} // namespace hloc::tf

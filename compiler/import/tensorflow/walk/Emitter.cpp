@@ -1,0 +1,241 @@
+#include "compiler/import/tensorflow/walk/Emitter.h"
+#include "ir/Constants.h"
+#include "ir/ElementTypes.h"
+#include "ir/Evaluator.h"
+#include "ir/ProbeOps.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+namespace hloc::tf {
+
+Value stripCopies(Value value) {
+  while (value && value.getDefiningOp<CopyOp>())
+    value = value.getDefiningOp()->getOperand(0);
+  return value;
+}
+
+bool Item::isSameAs(const Item &other) const {
+  return kind == other.kind && stripCopies(value) == stripCopies(other.value) &&
+         length == other.length && slot == other.slot &&
+         strings == other.strings && problem == other.problem;
+}
+
+std::string Item::describe() const {
+  if (kind == Tensor)
+    return llvm::formatv("{0}", value.getType());
+  if (kind == List)
+    return value ? llvm::formatv("a list that stacks to {0}", value.getType())
+                       .str()
+                 : llvm::formatv("a list of {0} tensors", length).str();
+  return slot ? "the resource '" + slot->name + "'" : "a tensor of strings";
+}
+
+Emitter::Emitter(Workspace &shared, StringRef name, Location loc,
+                 bool isInitializer)
+    : shared(shared), builder(loc.getContext()),
+      function(
+          func::FuncOp::create(loc, name, builder.getFunctionType({}, {}))),
+      isInitializer(isInitializer) {
+  builder.setInsertionPointToEnd(function->addEntryBlock());
+}
+
+Item Emitter::complain(Location loc, const Twine &message,
+                       ArrayRef<const Problem *> causes, bool isMissingOp,
+                       ArrayRef<std::string> earlierLoops) {
+  Problem &problem = shared.problems.emplace_back(loc, message.str());
+  llvm::copy_if(causes, std::back_inserter(problem.causes),
+                [](const Problem *cause) { return cause; });
+  problem.isMissingOp = isMissingOp;
+  problem.loops = earlierLoops;
+  llvm::append_range(problem.loops, loops);
+  return Item::of(&problem);
+}
+
+void Emitter::require(const Problem *problem) {
+  if (problem)
+    errors.push_back(problem);
+}
+
+Value Emitter::getArgument(Slot *variable) {
+  Value &argument = arguments[variable];
+  if (!argument)
+    argument = function->front().addArgument(variable->type, variable->loc);
+  return argument;
+}
+
+Item Emitter::read(const State &from, Slot *slot, Location loc) {
+  if (const auto *found = from.find(slot); found != from.end())
+    return found->second;
+  if (slot->start)
+    return *slot->start;
+  if (isInitializer && slot->isCounter) {
+    OpBuilder first(function->getBody());
+    return Item::of(HloBuilder(first, loc).splat({}, slot->element, 0));
+  }
+  if (isInitializer)
+    return complain(loc, "variable '" + slot->name +
+                             "' is read before it is initialized");
+  if (!slot->type)
+    return complain(loc, "the shape of variable '" + slot->name +
+                             "' is unknown; name its initializer with --init");
+  return Item::of(getArgument(slot));
+}
+
+void Emitter::write(Slot *slot, Item item, Location loc) {
+  if (slot->isVariable() && item.kind == Item::Tensor) {
+    if (!slot->type && elementOf(item.value) == slot->element)
+      slot->type = typeOf(item.value);
+    if (item.value.getType() != slot->type)
+      item = complain(
+          loc,
+          llvm::formatv("variable '{0}' holds {1} and cannot take {2}",
+                        slot->name, slot->type ? slot->type : slot->element,
+                        item.value.getType()));
+  }
+  if (!guard.empty())
+    item = select(evaluateGuard(guard, loc), item, read(slot, loc), loc);
+  state[slot] = item;
+}
+
+void Emitter::check(Value condition, const Twine &message, Location loc) {
+  if (findIntegers(condition) == Shape{1})
+    return;
+  HloBuilder b(builder, loc);
+  if (!guard.empty())
+    condition =
+        b.apply<OrOp>({b.apply<NotOp>(evaluateGuard(guard, loc)), condition});
+  b.create<CheckOp>(condition, builder.getStringAttr(message));
+}
+
+void Emitter::label(const Item &item, const Twine &name, StringRef op,
+                    const Guard &terms, Location loc) {
+  Value value =
+      item.kind == Item::Reference ? state.lookup(item.slot).value : item.value;
+  if (shared.wantsLabels && !isInitializer && value &&
+      item.kind != Item::Handle)
+    LabelOp::create(builder, loc, value,
+                    terms.empty() ? Value() : evaluateGuard(terms, loc),
+                    name.str(), op);
+}
+
+DenseElementsAttr Emitter::findConstant(Value root) {
+  constexpr int64_t kMaxElements = 1 << 16;
+  // Not recursive: graphs can be very deep.
+  SmallVector<Value> pending = {stripCopies(root)};
+  while (!pending.empty()) {
+    Value value = pending.back();
+    Operation *op = value.getDefiningOp();
+    DenseElementsAttr result;
+    if (constants.contains(value)) {
+      result = constants[value];
+    } else if (ElementsAttr constant = getConstant(value)) {
+      result = dyn_cast<DenseElementsAttr>(constant);
+    } else if (op && !isa<WhileOp, CaseOp, DotGeneralOp, ConvolutionOp>(op) &&
+               sizeOf(value) <= kMaxElements) {
+      SmallVector<DenseElementsAttr> operands;
+      for (Value operand : op->getOperands()) {
+        auto known = constants.find(stripCopies(operand));
+        if (known == constants.end())
+          pending.push_back(stripCopies(operand));
+        if (known == constants.end() || !known->second ||
+            sizeOf(operand) > kMaxElements)
+          break;
+        operands.push_back(known->second);
+      }
+      if (pending.back() != value)
+        continue;
+      if (operands.size() == op->getNumOperands() &&
+          succeeded(op->getName().verifyInvariants(op)))
+        if (auto results = evaluate(op, operands); succeeded(results))
+          result = (*results)[cast<OpResult>(value).getResultNumber()];
+    }
+    constants[pending.pop_back_val()] = result;
+  }
+  return constants[stripCopies(root)];
+}
+
+std::vector<std::string> Emitter::findLoopsBefore(Value value) const {
+  SetVector<Value> sources;
+  sources.insert(value);
+  std::vector<std::string> names;
+  for (size_t i = 0; i < sources.size(); ++i)
+    if (Operation *op = sources[i].getDefiningOp()) {
+      if (isa<WhileOp>(op))
+        names.push_back(loopNames.lookup(op->getLoc()));
+      sources.insert_range(op->getOperands());
+    }
+  return names;
+}
+
+std::optional<Shape> Emitter::findIntegers(Value value) {
+  constexpr int64_t kMaxElements = 1 << 20;
+  if (!elementOf(value).isInteger() || sizeOf(value) > kMaxElements)
+    return std::nullopt;
+  DenseElementsAttr constant = findConstant(value);
+  if (!constant)
+    return std::nullopt;
+  Shape integers;
+  for (const APInt &bits : constant.getValues<APInt>())
+    integers.push_back(isUnsigned(elementOf(value))
+                           ? int64_t(bits.getZExtValue())
+                           : bits.getSExtValue());
+  return integers;
+}
+
+Item Emitter::unify(const Item &a, const Item &b, Location loc) {
+  if (a.problem || b.problem)
+    return complain(loc, "", {a.problem, b.problem});
+  bool areAlike =
+      a.kind == b.kind && a.length == b.length &&
+      (a.kind == Item::Tensor || a.kind == Item::List) &&
+      (!a.value || !b.value || a.value.getType() == b.value.getType());
+  if (areAlike || a.isSameAs(b))
+    return a.value ? a : b;
+  return complain(loc, "a value is " + a.describe() + " or " + b.describe() +
+                           ", depending on what happens at run time, but every "
+                           "size must be known at compile time");
+}
+
+Value Emitter::materialize(const Item &item, Type type, Location loc) {
+  return item.value
+             ? item.value
+             : HloBuilder(builder, loc)
+                   .constant(createSplat(cast<RankedTensorType>(type), 0));
+}
+
+Item Emitter::select(Value predicate, const Item &onTrue, const Item &onFalse,
+                     Location loc) {
+  Item result = unify(onTrue, onFalse, loc);
+  if (!result.value || onTrue.isSameAs(onFalse))
+    return result;
+  HloBuilder b(builder, loc);
+  Type type = result.value.getType();
+  Value first = materialize(onTrue, type, loc);
+  Value second = materialize(onFalse, type, loc);
+  result.value =
+      b.select(b.broadcast(predicate, shapeOf(first), {}), first, second);
+  return result;
+}
+
+Value Emitter::evaluateGuard(const Guard &terms, Location loc) {
+  HloBuilder b(builder, loc);
+  Value all;
+  for (auto [predicate, isWanted] : terms) {
+    Value term = isWanted ? predicate : b.apply<NotOp>(predicate);
+    all = all ? b.apply<AndOp>({all, term}) : term;
+  }
+  return all ? all : b.splat({}, builder.getI1Type(), 1);
+}
+
+Operation *Emitter::getLast() const {
+  Block *block = builder.getInsertionBlock();
+  return block->empty() ? nullptr : &block->back();
+}
+
+void Emitter::eraseAfter(Operation *last) {
+  while (getLast() != last)
+    getLast()->erase();
+  constants.clear();
+}
+
+} // namespace hloc::tf

@@ -1,0 +1,85 @@
+// What a caller asks of the compiler. It exposes nothing of MLIR or LLVM.
+
+#ifndef HLOC_COMPILER_OPTIONS_OPTIONS_H
+#define HLOC_COMPILER_OPTIONS_OPTIONS_H
+
+#include "hloc/debug.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace hloc {
+
+/// An argument or a result of a saved graph.
+struct GraphTensor {
+  static constexpr int64_t kUnknownSize = -1;
+
+  /// Its name in the graph, else "arg<position>" or "out<position>".
+  std::string name;
+  hloc_element_type elementType;
+  std::vector<int64_t> shape;
+  /// Without one, any shape will do.
+  bool hasRank = true;
+};
+
+/// What to take from a model's file.
+struct ReadOptions {
+  /// Empty if `flag` was not given.
+  const std::vector<std::string> &get(const std::string &flag) const {
+    static const std::vector<std::string> kNone;
+    return flags.contains(flag) ? flags.at(flag) : kNone;
+  }
+
+  /// The values of the flags that belong to one format, such as "--fetch".
+  std::map<std::string, std::vector<std::string>> flags;
+  /// Whether the variables will be given values before the first run.
+  bool loadsVariables = false;
+  /// Whether the user has a value for a placeholder that has a default, which
+  /// then becomes an input. May be empty.
+  std::function<bool(const std::string &name)> isGiven;
+};
+
+enum class LibraryUse { Auto, Always, Never };
+enum class MatmulPrecision { F32, Tf32 };
+enum class CopyPolicy { Silent, Warn, Explicit };
+enum class Stage { Hlo, Optimized, Llvm, Asm, Ptx };
+
+struct CompileOptions {
+  /// As --target spells them. Empty means the CPU of this host.
+  std::vector<std::string> targets;
+  /// By position: the sizes of inputs whose shape the graph leaves open.
+  std::map<size_t, std::vector<int64_t>> inputShapes;
+  /// The same by name, for Graph::getLaterInputs().
+  std::map<std::string, std::vector<int64_t>> laterInputShapes;
+  /// By position: inputs that become constants. The bytes are row-major, of
+  /// the input's own type, and borrowed until compilation ends.
+  std::map<size_t, std::span<const std::byte>> frozenInputs;
+  LibraryUse libraries = LibraryUse::Auto;
+  MatmulPrecision matmulPrecision = MatmulPrecision::F32;
+  bool deterministic = false;
+  /// As --place spells them: GLOB=DEVICE.
+  std::vector<std::string> placeRules;
+  bool strictPlacement = false;
+  /// To standard error.
+  bool logPlacement = false;
+  CopyPolicy copyPolicy = CopyPolicy::Silent;
+  /// Globs for the tensors that runs can watch.
+  std::vector<std::string> probes;
+  /// What they can ask of those: a sum of hloc_debug_op.
+  uint32_t debugOps = HLOC_DEBUG_IDENTITY | HLOC_DEBUG_NAN_COUNT |
+                      HLOC_DEBUG_SUMMARY | HLOC_DEBUG_FIND_NAN;
+};
+
+/// What runs have shown of a program, as JSON arrays for its page.
+struct Observations {
+  std::string probes = "[]", profile = "[]";
+};
+
+} // namespace hloc
+
+#endif // HLOC_COMPILER_OPTIONS_OPTIONS_H

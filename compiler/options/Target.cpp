@@ -1,0 +1,115 @@
+#include "compiler/options/Target.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/TargetParser/Host.h"
+
+#include <unistd.h>
+
+namespace hloc {
+
+using llvm::StringLiteral;
+using llvm::StringRef;
+
+namespace {
+struct Level {
+  StringLiteral name;
+  /// Beyond those of the level before.
+  StringLiteral features;
+  int64_t vectorBytes;
+  /// The smallest that is common at this level.
+  int64_t l2Bytes;
+};
+} // namespace
+
+constexpr Level kLevels[] = {
+    {"x86-64", "", 16, 256 << 10},
+    {"x86-64-v2", "cx16,popcnt,sahf,sse3,sse4.1,sse4.2,ssse3", 16, 256 << 10},
+    {"x86-64-v3", "avx,avx2,bmi,bmi2,f16c,fma,lzcnt,movbe,xsave", 32,
+     512 << 10},
+    {"x86-64-v4", "avx512f,avx512bw,avx512cd,avx512dq,avx512vl", 64, 1 << 20}};
+
+/// The level at which `isLast` holds; the highest if it never does.
+static CpuTarget climbLevels(llvm::function_ref<bool(const Level *)> isLast) {
+  CpuTarget cpu;
+  for (const Level &level : kLevels) {
+    cpu.level = level.name;
+    cpu.vectorBytes = level.vectorBytes;
+    cpu.vectorRegisters = level.vectorBytes == 64 ? 32 : 16;
+    cpu.l2Bytes = level.l2Bytes;
+    if (!level.features.empty())
+      for (StringRef feature : llvm::split(level.features, ','))
+        cpu.features.push_back(feature.str());
+    if (&level == std::end(kLevels) - 1 || isLast(&level))
+      break;
+  }
+  return cpu;
+}
+
+static CpuTarget describeHost() {
+  llvm::StringMap<bool> present = llvm::sys::getHostCPUFeatures();
+  CpuTarget cpu = climbLevels([&](const Level *level) {
+    return !llvm::all_of(llvm::split(level[1].features, ','),
+                         [&](StringRef name) { return present.lookup(name); });
+  });
+  cpu.tuning = llvm::sys::getHostCPUName();
+  if (long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0)
+    cpu.l2Bytes = bytes;
+  return cpu;
+}
+
+static absl::StatusOr<Target> parseCpu(StringRef level) {
+  if (level == "aarch64")
+    return Target{
+        "cpu:aarch64",
+        {.level = "aarch64", .vectorRegisters = 32, .l2Bytes = 512 << 10},
+        {}};
+  bool isHost = level.empty() || level == "host" || level == "native";
+  CpuTarget cpu =
+      isHost ? describeHost() : climbLevels([&](const Level *known) {
+        return known->name == level;
+      });
+  if (!isHost && cpu.level != level)
+    return absl::InvalidArgumentError(
+        llvm::formatv(
+            "unknown processor '{0}' in --target; use x86-64, "
+            "x86-64-v2, x86-64-v3 (AVX2), x86-64-v4 (AVX-512), aarch64, or "
+            "plain cpu for this host",
+            level)
+            .str());
+  return Target{"cpu:" + cpu.level, cpu, {}};
+}
+
+static absl::StatusOr<Target> parseCuda(StringRef list) {
+  if (list.empty())
+    list = "sm_80,sm_90";
+  Target target = {("cuda:" + list).str(), {}, {}};
+  for (StringRef name : llvm::split(list, ',')) {
+    StringRef digits = name;
+    int64_t number = 0;
+    if (!digits.consume_front("sm_") || digits.getAsInteger(10, number) ||
+        number < kOldestGpuArchitecture)
+      return absl::InvalidArgumentError(
+          llvm::formatv("unknown GPU architecture '{0}' in --target; use sm_80 "
+                        "or a later one, as in cuda:sm_80,sm_90",
+                        name)
+              .str());
+    if (!llvm::is_contained(target.gpuArchitectures, number))
+      target.gpuArchitectures.push_back(number);
+  }
+  return target;
+}
+
+absl::StatusOr<Target> parseTarget(const std::string &spelling) {
+  auto [kind, detail] = StringRef(spelling).split(':');
+  if (kind == "cpu")
+    return parseCpu(detail);
+  if (kind == "cuda")
+    return parseCuda(detail);
+  return absl::InvalidArgumentError("unknown target '" + spelling +
+                                    "'; use cpu[:LEVEL] or cuda[:sm_90,...]");
+}
+
+} // namespace hloc

@@ -1,0 +1,171 @@
+#include "tools/cli/commands/Inspect.h"
+
+#include "hloc/abi.h"
+#include "runtime/ElfFile.h"
+#include "runtime/Json.h"
+#include "runtime/MappedFile.h"
+#include "runtime/Scanner.h"
+#include "tools/cli/debug/Record.h"
+#include "tools/cli/io/Files.h"
+
+#include "absl/strings/str_format.h"
+
+#include <ar.h>
+
+namespace hloc::cli {
+namespace {
+
+using runtime::Json;
+using runtime::parseInteger;
+
+constexpr int64_t kFormatVersion = 1;
+
+/// The files in an archive, or else the file itself.
+std::vector<std::string_view> listObjects(std::string_view bytes) {
+  if (!bytes.starts_with(runtime::kArchiveMagic))
+    return {bytes};
+  std::vector<std::string_view> members;
+  bytes.remove_prefix(runtime::kArchiveMagic.size());
+  while (bytes.size() >= sizeof(ar_hdr)) {
+    std::optional<int64_t> size = parseInteger(
+        bytes.substr(offsetof(ar_hdr, ar_size), sizeof(ar_hdr::ar_size)));
+    if (!size || *size < 0)
+      break;
+    bytes.remove_prefix(sizeof(ar_hdr));
+    members.push_back(bytes.substr(0, *size));
+    bytes.remove_prefix(std::min<size_t>(bytes.size(), *size + *size % 2));
+  }
+  return members;
+}
+
+std::optional<std::string_view> findDescription(std::string_view bytes) {
+  for (std::string_view object : listObjects(bytes))
+    if (auto elf = runtime::ElfFile::parse(object))
+      if (auto section = elf->findSection(HLOC_INFO_SECTION))
+        return section->substr(0, section->find('\0'));
+  return std::nullopt;
+}
+
+std::string spellBytes(const Json &value) {
+  double size = value.getInteger().value_or(0);
+  if (size < 1024)
+    return concat(size, " B");
+  const char *unit = "KMGTPE";
+  size /= 1024;
+  while (size >= 1024) {
+    size /= 1024;
+    ++unit;
+  }
+  return absl::StrFormat("%.1f %ciB", size, *unit);
+}
+
+/// A title, then a row for each item of `list`, in aligned columns.
+template <typename MakeRow>
+std::string tabulate(const char *title, const Json &list, MakeRow makeRow) {
+  if (list.items.empty())
+    return "";
+  std::vector<Row> rows;
+  for (const Json &item : list.items)
+    rows.push_back(makeRow(item));
+  return concat("\n", title, " (", rows.size(), ")\n", alignColumns(rows));
+}
+
+auto columns(std::vector<const char *> keys) {
+  return [keys = std::move(keys)](const Json &item) {
+    Row row;
+    for (const char *key : keys)
+      row.push_back(spell(item[key]));
+    return row;
+  };
+}
+
+auto tensorColumns(const char *prefix) {
+  return [prefix](const Json &tensor) {
+    std::string name = spell(tensor["name"]);
+    std::string alias = prefix + spell(tensor["position"]);
+    return Row{alias, name == alias ? "" : name, spellTensorType(tensor)};
+  };
+}
+
+Row describeTarget(const Json &target) {
+  bool hasImages = !target["gpu_images"].items.empty();
+  return {spell(target["name"]),
+          spell(target[hasImages ? "gpu_images" : "cpu_features"])};
+}
+
+Row describeMemory(const Json &memory) {
+  return {spell(memory["target"]), spell(memory["entry"]),
+          spell(memory["device"]), "arena " + spellBytes(memory["arena_bytes"]),
+          "constants " + spellBytes(memory["constant_bytes"])};
+}
+
+Row describeKernel(const Json &kernel) {
+  std::string uses;
+  for (const Json &use : kernel["assembled"].items)
+    uses += concat(uses.empty() ? "" : "; ", spell(use["architecture"]), ": ",
+                   spell(use["registers"]), " registers, ",
+                   spellBytes(use["spilled_bytes"]), " spilled");
+  Row row = columns({"target", "name", "kind", "source"})(kernel);
+  row.push_back(uses);
+  return row;
+}
+
+Row describeProbe(const Json &probe) {
+  return {spell(probe["entry"]), spellTensorName(probe), spellTensorType(probe),
+          spell(probe["location"])};
+}
+
+std::string summarize(const Json &info) {
+  return concat(
+      spell(info["name"]), ", compiled by hloc ",
+      spell(info["compiler_version"]), "\n",
+      tabulate("Inputs", info["inputs"], tensorColumns("arg")),
+      tabulate("Outputs", info["outputs"], tensorColumns("out")),
+      tabulate("Entry points", info["entries"], columns({"name"})),
+      tabulate("Variables", info["variables"], tensorColumns("")),
+      tabulate("Targets", info["targets"], describeTarget),
+      tabulate("Memory", info["memory"], describeMemory),
+      tabulate("Kernels", info["kernels"], describeKernel),
+      tabulate("Library calls", info["library_calls"],
+               columns({"target", "library", "routine", "name"})),
+      tabulate("Placement", info["placement"],
+               columns({"target", "name", "device", "requested", "reason"})),
+      tabulate("Copies", info["copies"],
+               columns({"target", "value", "from", "to"})),
+      tabulate("Probes", info["probes"], describeProbe));
+}
+
+} // namespace
+
+bool isNativeFile(const std::string &path) {
+  auto file = runtime::MappedFile::open(path.c_str());
+  return file && (file->getBytes().starts_with(runtime::kElfMagic) ||
+                  file->getBytes().starts_with(runtime::kArchiveMagic));
+}
+
+absl::StatusOr<std::string> inspect(const std::string &path, bool asJson) {
+  absl::StatusOr<Bytes> file = readFile(path);
+  HLOC_RETURN_IF_ERROR(file);
+  if (auto problem = runtime::findSealProblem(file->view); !problem.empty())
+    return fault("'", path, "' ", problem);
+  std::optional<std::string_view> text = findDescription(file->view);
+  if (!text)
+    return fault("'", path,
+                 "' is not an hloc artifact, or is truncated; make one with "
+                 "`hloc compile MODEL -o NAME.so`");
+  std::optional<Json> info = Json::parse(*text);
+  std::optional<int64_t> version =
+      info ? (*info)["format_version"].getInteger() : std::nullopt;
+  if (!version)
+    return fault("the description in '", path,
+                 "' is corrupt; compile the model again");
+  if (asJson)
+    return concat(*text, text->ends_with('\n') ? "" : "\n");
+  if (*version > kFormatVersion)
+    return fault("the description in '", path, "' has version ", *version,
+                 ", but this tool reads up to ", kFormatVersion,
+                 "; upgrade it, or use --json");
+  return summarize(*info);
+}
+
+} // namespace hloc::cli

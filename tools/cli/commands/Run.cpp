@@ -1,0 +1,288 @@
+#include "tools/cli/commands/Run.h"
+
+#include "tools/cli/arrays/Elements.h"
+#include "tools/cli/arrays/Outputs.h"
+#include "tools/cli/debug/Profile.h"
+#include "tools/cli/debug/Watches.h"
+#include "tools/cli/io/Tables.h"
+
+#include "absl/strings/str_format.h"
+
+#include <algorithm>
+#include <chrono>
+
+namespace hloc::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr auto kWarmUpTime = 150ms;
+constexpr auto kMeasuringTime = 1s;
+constexpr size_t kMinSamples = 3;
+constexpr size_t kMaxSamples = 2'000'000;
+
+absl::Status check(const Status &status) {
+  return status.ok() ? absl::OkStatus() : fault(status.message());
+}
+
+template <typename T>
+absl::StatusOr<T> check(Result<T> result) {
+  HLOC_RETURN_IF_ERROR(check(result.error()));
+  return std::move(*result);
+}
+
+Shape getShape(const hloc_tensor_info &tensor) {
+  return Shape(tensor.dims, tensor.dims + tensor.rank);
+}
+
+absl::StatusOr<Session> openSession(const Job &job, const Options &options) {
+  auto orNull = [](const std::string &text) {
+    return text.empty() ? nullptr : text.c_str();
+  };
+  SessionOptions settings;
+  settings.device = orNull(options.device);
+  settings.device_map = orNull(options.deviceMap);
+  settings.num_threads = options.threads;
+  settings.redzones = options.exactBuffers ? HLOC_REDZONES_EXACT
+                      : options.redzones   ? HLOC_REDZONES_GUARDED
+                                           : 0;
+  settings.deterministic = options.deterministic;
+  settings.has_seed = options.seed.has_value();
+  settings.seed = options.seed.value_or(0);
+  settings.no_autotune = options.noAutotune;
+  settings.tuning_file = orNull(options.tuningFile);
+  absl::StatusOr<Session> session = check(Session::create(job.model, settings));
+  if (session.ok() && !options.loadVariables.empty())
+    HLOC_RETURN_IF_ERROR(check(session->loadVariables(options.loadVariables)));
+  return session;
+}
+
+RunOptions getRunOptions(const Job &job) {
+  RunOptions options;
+  options.entry = job.entry;
+  return options;
+}
+
+absl::StatusOr<size_t> findEntry(const Model &model, const std::string &name) {
+  std::string names;
+  for (size_t i = 0; i < model.numEntries(); ++i) {
+    const char *known = hloc_model_entry_name(model.get(), i);
+    if (name.empty() || name == known)
+      return i;
+    names += concat(i ? ", '" : "'", known, "'");
+  }
+  return fault("there is no entry point '", name, "'; the artifact has ",
+               names);
+}
+
+absl::Status reportSolvers(Session &session, const Options &options,
+                           std::ostream &notes) {
+  auto failures = check(session.solverFailures());
+  HLOC_RETURN_IF_ERROR(failures);
+  if (failures->empty())
+    return absl::OkStatus();
+  std::string text = failures->front().message;
+  if (failures->size() > 1)
+    text +=
+        concat(" (the first of ", failures->size(), " matrices that failed)");
+  if (options.checkSolvers)
+    return fault(text);
+  notes << "warning: " << text << "\n";
+  return absl::OkStatus();
+}
+
+hloc_buffer getBuffer(const Array &array) {
+  return rawBuffer(array.bytes.view.data(), array.bytes.view.size());
+}
+
+/// A job's tensors in the device's memory, with every page touched.
+struct ResidentTensors {
+  absl::Status place(Session &session, const Job &job) {
+    options = getRunOptions(job);
+    for (const hloc_tensor_info &input : job.model.inputs(job.entry))
+      HLOC_RETURN_IF_ERROR(
+          upload(session, job.inputs.at(input.position).bytes, inputs));
+    for (const hloc_tensor_info &output : job.model.outputs(job.entry)) {
+      // An application would update a donated input in place.
+      if (output.donated_input >= 0) {
+        outputs.push_back(inputs[output.donated_input]);
+        continue;
+      }
+      absl::StatusOr<Bytes> zeros = allocateBytes(output.size);
+      HLOC_RETURN_IF_ERROR(zeros);
+      HLOC_RETURN_IF_ERROR(upload(session, *zeros, outputs));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status upload(Session &session, const Bytes &bytes,
+                      std::vector<hloc_buffer> &list) {
+    absl::StatusOr<Memory> block = check(session.allocate(bytes.view.size()));
+    HLOC_RETURN_IF_ERROR(block);
+    list.push_back(block->buffer());
+    return check(
+        memory.emplace_back(std::move(*block)).write(bytes.view.data()));
+  }
+
+  RunOptions options;
+  std::vector<Memory> memory;
+  std::vector<hloc_buffer> inputs;
+  std::vector<hloc_buffer> outputs;
+};
+
+/// The microseconds of each run, for at least `minCount` runs and `minTime`.
+absl::StatusOr<std::vector<double>> timeRuns(Session &session,
+                                             const ResidentTensors &tensors,
+                                             size_t minCount,
+                                             Clock::duration minTime) {
+  std::vector<double> samples;
+  Clock::time_point end = Clock::now(), deadline = end + minTime;
+  while (samples.size() < minCount ||
+         (end < deadline && samples.size() < kMaxSamples)) {
+    Clock::time_point start = Clock::now();
+    Status status =
+        session.run(tensors.inputs, tensors.outputs, tensors.options);
+    end = Clock::now();
+    HLOC_RETURN_IF_ERROR(check(status));
+    samples.push_back((end - start) / 1.0us);
+  }
+  return samples;
+}
+
+absl::StatusOr<Profile> profileRuns(Session &session,
+                                    const ResidentTensors &tensors,
+                                    const Options &options) {
+  constexpr size_t kMaxRuns = 1000;
+  Profile profile;
+  RunOptions settings = tensors.options;
+  profile.attach(settings);
+  Clock::time_point deadline = Clock::now() + kMeasuringTime;
+  size_t least = options.calls ? options.calls : kMinSamples;
+  size_t most = options.calls ? options.calls : kMaxRuns;
+  for (size_t i = 0; i < least || (i < most && Clock::now() < deadline); ++i) {
+    HLOC_RETURN_IF_ERROR(
+        check(session.run(tensors.inputs, tensors.outputs, settings)));
+    profile.endRun();
+  }
+  if (!options.trace.empty()) {
+    std::string trace = profile.toTrace();
+    std::string_view piece = trace;
+    HLOC_RETURN_IF_ERROR(writeFile(options.trace, {&piece, 1}));
+  }
+  return profile;
+}
+
+} // namespace
+
+absl::StatusOr<Model> loadModel(const std::string &path) {
+  return check(Model::load(path));
+}
+
+absl::StatusOr<Job> loadJob(const Options &options, std::ostream &notes) {
+  absl::StatusOr<Model> model = loadModel(options.subject);
+  HLOC_RETURN_IF_ERROR(model);
+  absl::StatusOr<size_t> entry = findEntry(*model, options.entry);
+  HLOC_RETURN_IF_ERROR(entry);
+  Signature signature;
+  for (const hloc_tensor_info &input : model->inputs(*entry))
+    signature.push_back({input.name, static_cast<size_t>(input.position),
+                         input.element_type, getShape(input)});
+  auto inputs = readAllInputs(signature, options.inputs, notes);
+  HLOC_RETURN_IF_ERROR(inputs);
+  return Job{std::move(*model), std::move(*inputs), *entry};
+}
+
+absl::StatusOr<std::string> runJob(const Job &job, const Options &options,
+                                   std::ostream &out, std::ostream &notes) {
+  absl::StatusOr<Session> session = openSession(job, options);
+  HLOC_RETURN_IF_ERROR(session);
+  // These fail, and had better do so before the runs.
+  if (!options.saveVariables.empty() &&
+      (hloc_model_num_variables(job.model.get()) == 0 ||
+       options.saveVariables.ends_with(".npz") ||
+       options.saveVariables.ends_with(".npy")))
+    HLOC_RETURN_IF_ERROR(check(session->saveVariables(options.saveVariables)));
+  if (options.logPlacement && !options.deviceMap.empty())
+    notes << "these GPUs are bound to others: " << options.deviceMap << "\n";
+  else if (options.logPlacement && options.device.starts_with("gpu"))
+    notes << "every GPU above is bound to " << session->device() << "\n";
+  if (options.logAlgorithms)
+    notes << session->algorithms();
+  absl::StatusOr<std::vector<Array>> results =
+      allocateOutputs(job.model.outputs(job.entry), options.outputs, notes);
+  HLOC_RETURN_IF_ERROR(results);
+
+  std::vector<hloc_buffer> inputs, outputs;
+  for (const hloc_tensor_info &input : job.model.inputs(job.entry))
+    inputs.push_back(getBuffer(job.inputs.at(input.position)));
+  for (const Array &result : *results)
+    outputs.push_back(getBuffer(result));
+  RunOptions settings = getRunOptions(job);
+  Watches watches(options, &out);
+  HLOC_RETURN_IF_ERROR(watches.attach(*session, settings, notes));
+  absl::Status status;
+  for (uint32_t i = 0; status.ok() && i < std::max(options.calls, 1u); ++i) {
+    status = check(session->run(inputs, outputs, settings));
+    if (status.ok())
+      status = reportSolvers(*session, options, notes);
+  }
+  if (const char *log = options.logAlgorithms ? session->launchLog() : nullptr)
+    notes << log;
+  watches.checkSinks(notes);
+  // What was seen may be why the run failed.
+  if (!status.ok() && watches.hasFindings())
+    out << watches.report();
+  HLOC_RETURN_IF_ERROR(status);
+  if (!options.saveVariables.empty())
+    HLOC_RETURN_IF_ERROR(check(session->saveVariables(options.saveVariables)));
+
+  std::string report;
+  if (!options.outputs.empty())
+    HLOC_RETURN_IF_ERROR(writeOutputs(options.outputs, *results));
+  else if (!options.json)
+    for (const Array &result : *results)
+      report += concat(sanitize(result.name), ": ", spellType(result), " = ",
+                       previewElements(result), "\n");
+  return report + watches.report();
+}
+
+absl::StatusOr<std::string> benchJob(const Job &job, const Options &options,
+                                     std::ostream &notes) {
+  absl::StatusOr<Session> session = openSession(job, options);
+  HLOC_RETURN_IF_ERROR(session);
+  ResidentTensors tensors;
+  HLOC_RETURN_IF_ERROR(tensors.place(*session, job));
+  Watches watches(options, /*out=*/nullptr);
+  HLOC_RETURN_IF_ERROR(watches.attach(*session, tensors.options, notes));
+
+  HLOC_RETURN_IF_ERROR(timeRuns(*session, tensors, 1, kWarmUpTime));
+  absl::StatusOr<std::vector<double>> samples =
+      options.calls ? timeRuns(*session, tensors, options.calls, 0s)
+                    : timeRuns(*session, tensors, kMinSamples, kMeasuringTime);
+  HLOC_RETURN_IF_ERROR(samples);
+  std::ranges::sort(*samples);
+  size_t count = samples->size();
+  double median = ((*samples)[(count - 1) / 2] + (*samples)[count / 2]) / 2;
+  watches.checkSinks(notes);
+
+  std::string steps;
+  if (options.profile || !options.trace.empty()) {
+    absl::StatusOr<Profile> profile = profileRuns(*session, tensors, options);
+    HLOC_RETURN_IF_ERROR(profile);
+    steps = options.json ? ", \"profile\": " + profile->toJson()
+                         : profile->toTable();
+    if (options.trace.empty() && !options.json)
+      notes << "note: --trace FILE writes the profile as a Perfetto trace\n";
+  }
+  if (options.json)
+    return absl::StrFormat("{\"median_us\": %.3f, \"min_us\": %.3f, \"calls\": "
+                           "%d, \"device\": \"%s\"%s}\n",
+                           median, samples->front(), count, session->device(),
+                           steps);
+  return absl::StrFormat(
+      "median %.2f us, min %.2f us, over %d runs on %s (%s)\n%s", median,
+      samples->front(), count, session->device(), session->target(), steps);
+}
+
+} // namespace hloc::cli

@@ -1,0 +1,508 @@
+#include "tools/cli/options/Options.h"
+
+#include "hloc/debug.h"
+#include "runtime/Scanner.h"
+#include "runtime/Text.h"
+#include "support/ArtifactFiles.h"
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+
+#include <cmath>
+#include <filesystem>
+#include <map>
+#include <numeric>
+#include <set>
+#include <variant>
+
+namespace hloc::cli {
+namespace {
+
+using runtime::parseInteger;
+
+constexpr unsigned bit(Command command) {
+  return 1u << static_cast<unsigned>(command);
+}
+
+constexpr unsigned kRunning = bit(Command::Run) | bit(Command::Bench);
+/// Marks flags that need a model, and so the compiler.
+constexpr unsigned kNeedsModel = 1u << 8;
+constexpr unsigned kCompileOnly = bit(Command::Compile) | kNeedsModel;
+constexpr unsigned kCompiling = kCompileOnly | kRunning | bit(Command::Explain);
+constexpr unsigned kDebug = bit(Command::Debug);
+
+using NamedShapes = std::vector<std::pair<std::string, Shape>>;
+
+struct Flag {
+  std::string_view name;
+  /// Words between bars are the only choices.
+  std::string_view value;
+  unsigned commands;
+  /// Its type says how the value is read, and whether the flag may repeat.
+  std::variant<bool Options::*, uint32_t Options::*, std::string Options::*,
+               std::vector<std::string> Options::*, NamedShapes Options::*,
+               std::vector<Watch> Options::*, ByteCount Options::*,
+               std::optional<int64_t> Options::*,
+               std::optional<double> Options::*, FormatFlags Options::*>
+      field;
+  std::string_view help;
+  /// For FormatFlags, whose type cannot say so.
+  bool takesOneValue = false;
+};
+
+constexpr Flag kFlags[] = {
+    {"--inputs", "FILE", kRunning, &Options::inputs,
+     "named arrays, as .npz, .npy or .safetensors; may be repeated"},
+    {"--outputs", "FILE", bit(Command::Run), &Options::outputs,
+     "the .npz, .npy or .safetensors to write; else a few values are printed"},
+    {"--device", "DEVICE", kRunning, &Options::device,
+     "cpu or gpu:N; the default is cpu, if the artifact has code for it"},
+    {"--device-map", "gpu:0=2,...", kRunning, &Options::deviceMap,
+     "binds logical GPUs to physical ones, one by one"},
+    {"--calls", "N", kRunning, &Options::calls, "how many times to run"},
+    {"--threads", "N", kRunning, &Options::threads,
+     "CPU threads; the default is one for each usable processor"},
+    {"--redzones", "", kRunning, &Options::redzones,
+     "puts every buffer between guard bytes, and names what overwrites them"},
+    {"--exact-buffers", "", kRunning, &Options::exactBuffers,
+     "gives every buffer an allocation of exactly its size, for a sanitizer"},
+    {"--check-solvers", "", bit(Command::Run), &Options::checkSolvers,
+     "makes a failed factorization an error, not a warning"},
+    {"--seed", "N", kRunning, &Options::seed,
+     "for random ops that have no seed; the default comes from the system"},
+    {"--no-autotune", "", kRunning, &Options::noAutotune,
+     "takes cuDNN's first choice of algorithm instead of timing several"},
+    {"--tuning-file", "FILE", kRunning, &Options::tuningFile,
+     "reads the algorithms that timing chose, and adds new ones"},
+    {"--log-algorithms", "", bit(Command::Run), &Options::logAlgorithms,
+     "prints what each library call calls, and why"},
+    {"--entry", "NAME", kRunning, &Options::entry,
+     "which of an artifact's entry points to run; the default is the first"},
+    {"--load-variables", "FILE", kRunning, &Options::loadVariables,
+     "sets the variables from a .safetensors before the first run"},
+    {"--save-variables", "FILE", bit(Command::Run), &Options::saveVariables,
+     "writes the variables to a .safetensors after the last run"},
+    {"--watch", "GLOB[=identity,nan_count,summary]", kRunning,
+     &Options::watches,
+     "records the tensors that match, by default their values; may be "
+     "repeated"},
+    {"--find-nan", "", bit(Command::Run), &Options::findNan,
+     "names the first op that makes NaN or infinity"},
+    {"--debug-url", "URL", kRunning, &Options::debugUrls,
+     "sends records to file://DIR or tcp://HOST:PORT in place of printing "
+     "them; may be repeated"},
+    {"--debug-limit", "BYTES", kRunning | kDebug, &Options::debugLimit,
+     "the most that one dump or listener gets, such as 500M; the default is "
+     "1G"},
+    {"--profile", "", bit(Command::Bench), &Options::profile,
+     "also prints the time of each kernel, under its name in the graph"},
+    {"--trace", "FILE", bit(Command::Bench) | bit(Command::Explain),
+     &Options::trace,
+     "the profile as a Perfetto trace, which bench writes and explain shows"},
+    {"--dump", "DIR", bit(Command::Explain), &Options::dump,
+     "shows what probes recorded there"},
+    {"--tensor", "GLOB", kDebug, &Options::tensors,
+     "only the records of these tensors; may be repeated"},
+    {"--debug-op", "identity|nan_count|summary|find_nan", kDebug,
+     &Options::debugOp, "only the records of this debug op"},
+    {"--run", "N", kDebug, &Options::run, "only those of this run, from 0"},
+    {"--iteration", "N", kDebug, &Options::iteration,
+     "only those of this trip of their innermost loop, from 0"},
+    {"--nonfinite", "", kDebug, &Options::onlyNonFinite,
+     "only those that show NaN or infinity"},
+    {"--print", "", kDebug, &Options::printsValues,
+     "prints every element of the recorded values"},
+    {"--diff", "OTHER_DIR", kDebug, &Options::diff,
+     "names the first tensor at which the two dumps part"},
+    {"--rtol", "NUMBER", kDebug, &Options::rtol,
+     "the relative tolerance of --diff; the default suits each type, and 0 is "
+     "exact"},
+    {"--atol", "NUMBER", kDebug, &Options::atol,
+     "its absolute tolerance; the default is rtol times a typical element"},
+    {"--listen", "[HOST:]PORT", kDebug, &Options::listen,
+     "receives records, on loopback unless HOST says otherwise, and keeps them "
+     "in DUMP_DIR if that is given"},
+    {"--once", "", kDebug, &Options::once,
+     "stops listening when the first sender is done"},
+    {"--json", "", kRunning | bit(Command::Inspect) | kDebug, &Options::json,
+     "prints JSON"},
+    {"-o", "FILE", kCompileOnly | bit(Command::Explain), &Options::output,
+     "NAME.so, NAME.a or NAME.o, with NAME.h beside it; or explain's page"},
+    {"--target", "TARGET", kCompiling, &Options::targets,
+     "cpu[:ARCH] or cuda[:sm_90,...]; repeat it for one artifact with several"},
+    {"--input-shape", "NAME=4x16", kCompiling, &Options::inputShapes,
+     "fixes an input's unknown dimensions; may be repeated"},
+    {"--freeze", "FILE", kCompiling, &Options::freeze,
+     "makes constants of the inputs in an .npz or .safetensors; may be "
+     "repeated"},
+    {"--fetch", "NODE[:SLOT]", kCompiling, &Options::formatFlags,
+     "an output of a TensorFlow graph; may be repeated"},
+    {"--feed", "NODE[:SLOT]", kCompiling, &Options::formatFlags,
+     "makes an input of a tensor inside a TensorFlow graph; may be repeated"},
+    {"--signature", "NAME", kCompiling, &Options::formatFlags,
+     "of a SavedModel; repeat it for one artifact with several entry points"},
+    {"--init", "NODE", kCompiling, &Options::formatFlags,
+     "what gives a TensorFlow graph's variables their first values"},
+    {"--checkpoint", "PREFIX", kCompiling, &Options::formatFlags,
+     "the checkpoint that a TensorFlow graph's variables start from",
+     /*takesOneValue=*/true},
+    {"--freeze-variables", "", kCompiling, &Options::formatFlags,
+     "makes constants of the variables that the model only reads"},
+    {"--libraries", "auto|always|never", kCompiling, &Options::libraries,
+     "when to call a vendor library in place of a generated kernel"},
+    {"--matmul-precision", "f32|tf32", kCompiling, &Options::matmulPrecision,
+     "tf32 lets a GPU round the operands of f32 matrix products"},
+    {"--place", "GLOB=DEVICE", kCompiling, &Options::place,
+     "puts the nodes that match on cpu or gpu:N; the last match wins"},
+    {"--strict-placement", "", kCompiling, &Options::strictPlacement,
+     "makes a request for a device that cannot be met an error"},
+    {"--log-placement", "", kCompiling, &Options::logPlacement,
+     "prints where each node runs, and why"},
+    {"--copy-policy", "explicit|warn|silent", kCompiling, &Options::copyPolicy,
+     "whether a copy between devices is an error, a warning, or neither"},
+    {"--probe", "GLOB", kCompileOnly | kRunning, &Options::probes,
+     "lets runs watch the tensors of that name or file:line; may be repeated"},
+    {"--deterministic", "", kCompiling & ~kNeedsModel, &Options::deterministic,
+     "the same bits on every run"},
+    {"--emit", "hlo|optimized|llvm|asm|ptx", kCompileOnly, &Options::emit,
+     "writes that stage as text, to -o or standard output"},
+};
+
+struct CommandInfo {
+  std::string_view name;
+  Command command;
+  std::string_view summary;
+  /// In these, TOOL is the tool's name and SUBJECT what it can run.
+  std::string_view usage;
+  std::string_view examples;
+};
+
+constexpr CommandInfo kCommands[] = {
+    {"compile", Command::Compile,
+     "Compiles a saved graph to a native library and a C header.",
+     "MODEL -o NAME.{so,a,o}",
+     "  TOOL compile model.mlir -o model.so --freeze weights.npz\n"
+     "  TOOL compile model.mlir -o model.a --target cpu --target cuda\n"},
+    {"run", Command::Run, "Runs a model on arrays from files.",
+     "SUBJECT --inputs IN.npz --outputs OUT.npz",
+     "  TOOL run model.so --inputs in.npz --outputs out.npz --device gpu:1\n"},
+    {"bench", Command::Bench,
+     "Times whole runs, with the data already on the device.",
+     "SUBJECT --inputs IN.npz",
+     "  TOOL bench model.so --inputs in.npz --threads 4 --json\n"},
+    {"inspect", Command::Inspect,
+     "Describes an artifact without running any of it.", "ARTIFACT",
+     "  TOOL inspect model.so\n"},
+    {"explain", Command::Explain,
+     "Draws the compiled program as one HTML page. Needs Graphviz.",
+     "MODEL -o PAGE.html",
+     "  TOOL explain model.mlir -o model.html --target cuda --trace t.json\n"},
+    {"debug", Command::Debug, "Reads or receives what probes recorded.",
+     "DUMP_DIR | --listen ADDRESS",
+     "  TOOL debug dump --tensor '*/softmax/*' --print\n"
+     "  TOOL debug on-cpu --diff on-gpu\n"},
+};
+
+bool needsCompiler(Command command) {
+  return command == Command::Compile || command == Command::Explain;
+}
+
+size_t getEditDistance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 1; j < row.size(); ++j)
+      diagonal = std::exchange(
+          row[j], std::min({row[j] + 1, row[j - 1] + 1,
+                            diagonal + (letter != b[j - 1] ? 1 : 0)}));
+  }
+  return row.back();
+}
+
+/// Refuses `word`, and suggests the nearest name in `table` if one is near.
+absl::Status refuseUnknown(const char *what, std::string_view word,
+                           const auto &table) {
+  std::string suggestion;
+  size_t least = 3;
+  for (const auto &row : table) {
+    bool isPrefix = word.size() > 3 && row.name.starts_with(word);
+    size_t distance = isPrefix ? 1 : getEditDistance(word, row.name);
+    if (distance < std::min(least, row.name.size())) {
+      least = distance;
+      suggestion = concat("; did you mean '", row.name, "'?");
+    }
+  }
+  return misuse("unknown ", what, " '", word, "'", suggestion);
+}
+
+absl::Status store(bool &field, const Flag &, const std::string &) {
+  field = true;
+  return absl::OkStatus();
+}
+
+absl::Status store(uint32_t &field, const Flag &flag, const std::string &text) {
+  int64_t number = parseInteger(text).value_or(0);
+  if (number < 1 || number > INT32_MAX)
+    return misuse(flag.name, " takes a positive whole number, not '", text,
+                  "'");
+  field = number;
+  return absl::OkStatus();
+}
+
+absl::Status store(std::string &field, const Flag &flag,
+                   const std::string &text) {
+  std::set<std::string> choices = absl::StrSplit(toAbseil(flag.value), '|');
+  if (choices.size() > 1 && !choices.contains(text))
+    return misuse(flag.name, " takes ", flag.value, ", not '", text, "'");
+  if (!field.empty() && field != text)
+    return misuse(flag.name, " is given twice");
+  field = text;
+  return absl::OkStatus();
+}
+
+absl::Status store(std::vector<std::string> &field, const Flag &,
+                   const std::string &text) {
+  field.push_back(text);
+  return absl::OkStatus();
+}
+
+absl::Status store(FormatFlags &field, const Flag &flag,
+                   const std::string &text) {
+  std::vector<std::string> &values = field[std::string(flag.name)];
+  if (flag.takesOneValue && !values.empty() && values[0] != text)
+    return misuse(flag.name, " is given twice");
+  values.push_back(text);
+  return absl::OkStatus();
+}
+
+absl::Status store(NamedShapes &field, const Flag &flag,
+                   const std::string &text) {
+  size_t equals = text.rfind('=');
+  bool isValid = equals != text.npos && equals != 0 && !text.ends_with('x');
+  Shape shape;
+  std::string_view dims = std::string_view(text).substr(equals + 1);
+  while (isValid && !dims.empty()) {
+    shape.push_back(parseInteger(runtime::takeUntil(dims, 'x')).value_or(-1));
+    isValid = shape.back() >= 0;
+  }
+  if (!isValid)
+    return misuse(flag.name, " takes ", flag.value, ", not '", text, "'");
+  field.emplace_back(text.substr(0, equals), shape);
+  return absl::OkStatus();
+}
+
+absl::Status store(std::vector<Watch> &field, const Flag &flag,
+                   const std::string &text) {
+  const std::map<std::string, uint32_t> known = {
+      {"identity", HLOC_DEBUG_IDENTITY},
+      {"nan_count", HLOC_DEBUG_NAN_COUNT},
+      {"summary", HLOC_DEBUG_SUMMARY}};
+  size_t equals = text.rfind('=');
+  std::vector<std::string> names = absl::StrSplit(
+      equals == text.npos ? "identity" : text.substr(equals + 1), ',');
+  Watch watch = {text.substr(0, equals), 0};
+  for (const std::string &name : names) {
+    if (watch.glob.empty() || !known.contains(name))
+      return misuse(flag.name, " takes ", flag.value, ", not '", text, "'");
+    watch.debugOps |= known.at(name);
+  }
+  field.push_back(watch);
+  return absl::OkStatus();
+}
+
+absl::Status store(ByteCount &field, const Flag &flag,
+                   const std::string &text) {
+  size_t power = std::string_view("KMGT").find(text.back()) + 1;
+  int64_t number =
+      parseInteger(text.substr(0, text.size() - (power != 0))).value_or(0);
+  if (number < 1 || number > INT64_MAX >> 10 * power)
+    return misuse(flag.name,
+                  " takes a size such as 4096, 64K, 500M or 2G, not '", text,
+                  "'");
+  field.bytes = number << 10 * power;
+  return absl::OkStatus();
+}
+
+absl::Status store(std::optional<int64_t> &field, const Flag &flag,
+                   const std::string &text) {
+  field = parseInteger(text);
+  if (field.value_or(-1) < 0)
+    return misuse(flag.name, " takes a whole number from 0, not '", text, "'");
+  return absl::OkStatus();
+}
+
+absl::Status store(std::optional<double> &field, const Flag &flag,
+                   const std::string &text) {
+  if (!absl::SimpleAtod(text, &field.emplace()) || !std::isfinite(*field) ||
+      *field < 0)
+    return misuse(flag.name, " takes a number from 0, not '", text, "'");
+  return absl::OkStatus();
+}
+
+bool applies(const Flag &flag, Tool tool, Command command) {
+  return (flag.commands & bit(command)) &&
+         (tool == Tool::Hloc || !(flag.commands & kNeedsModel));
+}
+
+const CommandInfo &getInfo(Command command) {
+  return *std::ranges::find(kCommands, command, &CommandInfo::command);
+}
+
+/// Takes the command and its subject from the words that are not flags.
+absl::Status readWords(Tool tool, std::span<const std::string> words,
+                       Options &options) {
+  if (words.empty())
+    return misuse("no command was given");
+  const CommandInfo *info =
+      std::ranges::find(kCommands, words[0], &CommandInfo::name);
+  std::error_code ignored;
+  bool isCompilation = !options.output.empty() || !options.emit.empty() ||
+                       std::filesystem::is_regular_file(words[0], ignored);
+  if (info != std::end(kCommands)) {
+    options.command = info->command;
+    words = words.subspan(1);
+  } else if (tool == Tool::Hloc && words.size() == 1 && isCompilation) {
+    options.command = Command::Compile;
+  } else {
+    return refuseUnknown("command", words[0], kCommands);
+  }
+
+  if (tool == Tool::HlocRun && needsCompiler(options.command))
+    return misuse("hloc-run has no compiler; use `hloc ", info->name, "`");
+  if (options.wantsHelp || (words.empty() && !options.listen.empty()))
+    return absl::OkStatus();
+  if (words.empty() && options.command == Command::Debug)
+    return misuse("give the folder of a dump, or --listen ADDRESS");
+  if (words.empty())
+    return misuse("no file to ", getInfo(options.command).name, " was given");
+  if (words.size() > 1)
+    return misuse("unexpected argument '", words[1], "'");
+  options.subject = words[0];
+  return absl::OkStatus();
+}
+
+absl::Status checkDebugFlags(const Options &options) {
+  bool records = !options.watches.empty() || options.findNan;
+  if (!options.debugUrls.empty() && !records)
+    return misuse("--debug-url needs --watch or --find-nan");
+  if (options.command == Command::Run && options.json && !records)
+    return misuse("with `run`, --json needs --find-nan or --watch");
+  if (records && (options.profile || !options.trace.empty()))
+    return misuse("a run can be watched or profiled, but not both");
+  if (options.diff.empty() && (options.rtol || options.atol))
+    return misuse("--rtol and --atol need --diff");
+  if (!options.diff.empty() && (!options.listen.empty() ||
+                                options.onlyNonFinite || options.printsValues))
+    return misuse("--diff does not go with --listen, --nonfinite or --print");
+  if (options.printsValues && options.json)
+    return misuse("give --print or --json, not both");
+  if (options.once && options.listen.empty())
+    return misuse("--once needs --listen");
+  if (options.command == Command::Explain && options.output.empty())
+    return misuse("name the page with -o PAGE.html");
+  return absl::OkStatus();
+}
+
+absl::Status checkCombination(Tool tool, std::span<const Flag *const> given,
+                              Options &options) {
+  for (const Flag *flag : given) {
+    if (!applies(*flag, tool, options.command))
+      return misuse(flag->name, " does not apply to `", getName(tool), " ",
+                    getInfo(options.command).name, "`");
+    if (flag->commands & kNeedsModel)
+      options.compileOnlyFlag = flag->name;
+  }
+  if (!options.device.empty() && options.device != "cpu" &&
+      !runtime::parseNumbered(options.device, "gpu:"))
+    return misuse("--device takes cpu or gpu:N, not '", options.device, "'");
+  if (!options.device.empty() && !options.deviceMap.empty())
+    return misuse("give --device or --device-map, not both");
+  if (options.command == Command::Compile && options.emit.empty() &&
+      !ArtifactFiles::of(options.output))
+    return misuse("name the artifact with -o NAME.so, NAME.a or NAME.o");
+  return checkDebugFlags(options);
+}
+
+} // namespace
+
+const char *getName(Tool tool) {
+  return tool == Tool::Hloc ? "hloc" : "hloc-run";
+}
+
+absl::StatusOr<Options> parseOptions(Tool tool,
+                                     std::span<const std::string> arguments) {
+  Options options;
+  std::vector<std::string> words;
+  std::vector<const Flag *> given;
+  bool takesFlags = true;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const std::string &argument = arguments[i];
+    if (argument == "--help" || argument == "-h" ||
+        (i == 0 && argument == "help")) {
+      options.wantsHelp = true;
+    } else if (argument == "--version") {
+      options.wantsVersion = true;
+    } else if (argument == "--" && takesFlags) {
+      takesFlags = false;
+    } else if (!takesFlags || !argument.starts_with('-') || argument == "-") {
+      words.push_back(argument);
+    } else {
+      size_t equals = argument.find('=');
+      std::string name = argument.substr(0, equals);
+      const Flag *flag = std::ranges::find(kFlags, name, &Flag::name);
+      if (flag == std::end(kFlags))
+        return refuseUnknown("flag", name, kFlags);
+      std::string value;
+      if (equals != argument.npos && flag->value.empty())
+        return misuse(name, " takes no value");
+      if (equals != argument.npos)
+        value = argument.substr(equals + 1);
+      else if (!flag->value.empty() && i + 1 < arguments.size() &&
+               !arguments[i + 1].starts_with("--"))
+        value = arguments[++i];
+      if (value.empty() && !flag->value.empty())
+        return misuse(name, " needs a value: ", flag->value);
+      HLOC_RETURN_IF_ERROR(std::visit(
+          [&](auto field) { return store(options.*field, *flag, value); },
+          flag->field));
+      given.push_back(flag);
+    }
+  }
+  if (options.wantsVersion || (options.wantsHelp && words.empty()))
+    return options;
+  HLOC_RETURN_IF_ERROR(readWords(tool, words, options));
+  if (!options.wantsHelp)
+    HLOC_RETURN_IF_ERROR(checkCombination(tool, given, options));
+  return options;
+}
+
+std::string getHelp(Tool tool, Command command) {
+  std::string text = "Usage:\n", examples;
+  for (const CommandInfo &info : kCommands) {
+    if ((command != Command::None && info.command != command) ||
+        (tool == Tool::HlocRun && needsCompiler(info.command)))
+      continue;
+    text += concat("  TOOL ", info.name, " ", info.usage, "\n      ",
+                   info.summary, "\n");
+    examples += info.examples;
+  }
+  text += "\nFlags:\n";
+  for (const Flag &flag : kFlags) {
+    auto isShownFor = [&](const CommandInfo &info) {
+      return (command == Command::None || command == info.command) &&
+             (tool == Tool::Hloc || !needsCompiler(info.command)) &&
+             applies(flag, tool, info.command);
+    };
+    if (std::ranges::any_of(kCommands, isShownFor))
+      text += concat("  ", flag.name, flag.value.empty() ? "" : " ", flag.value,
+                     "\n      ", flag.help, "\n");
+  }
+  return absl::StrReplaceAll(
+      concat(text, "  --help, --version\n\nExamples:\n", examples),
+      {{"TOOL", getName(tool)},
+       {"SUBJECT", tool == Tool::Hloc ? "MODEL|ARTIFACT" : "ARTIFACT"}});
+}
+
+} // namespace hloc::cli
