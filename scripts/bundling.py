@@ -8,17 +8,17 @@ import shutil
 from pathlib import Path
 
 from building import configure, make
-from gpu_check import GPU_TEST, HOST_TESTS
+from gpu_check import DEMO, GPU_TEST
 from installing import install, make_wheel
 from prerequisites import DIST_PACKAGES, install_packages
 from shell import BUILD, JOBS, ROOT, DevError, announce, output_of, run
 
 DIST = ROOT / "dist"
 SIZE_LIMIT = 40_000_000
-TARGETS = ("hloc", "hloc-run", "hloc-gpusim", "hloc_runtime", *HOST_TESTS, GPU_TEST)
+TARGETS = ("hloc", "hloc-run", "hloc-gpusim", "hloc_runtime", "gp_demo", GPU_TEST)
 # The bundle also holds what gpu-check needs.
-BUILT_FILES = tuple(f"test-bin/{name}" for name in (*HOST_TESTS, GPU_TEST, "*sample*"))
-SOURCE_FILES = ("README.md", "dev", "scripts/*.py", ".ci/suites")
+BUILT_FILES = (DEMO, f"test-bin/{GPU_TEST}", "test-bin/gpu-models/*")
+SOURCE_FILES = ("README.md", "dev", "scripts/*.py")
 GLIBC = re.compile(r"(lib(c|m|dl|rt|pthread)|ld-linux.*)\.so")
 RUNTIME = "libhloc_runtime.so.1"
 CXX_LIBRARIES = re.compile(r"lib(stdc\+\+|gcc_s)\.so")

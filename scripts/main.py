@@ -53,7 +53,7 @@ def main() -> int:
     add("stress", "check a huge tensor, and many damaged files", lambda _: stress())
     add_fuzz_arguments(add("fuzz", "fuzz the parsers, under ASan and UBSan", fuzz))
     add("dist", "pack a relocatable bundle, a .deb and a wheel in dist/", lambda _: dist())
-    add_arguments(add("gpu-check", "check a real GPU, in parts of under 9 minutes", gpu_check))
+    add_arguments(add("gpu-check", "check a real GPU, within 25 minutes", gpu_check))
     options = parser.parse_args(["bench"] if sys.argv[1:2] == ["bench"] else None)
 
     try:

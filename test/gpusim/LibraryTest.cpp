@@ -27,8 +27,11 @@ struct Matmul {
                                    &operationOnA, 4);
     cublasLtMatmulDescSetAttribute(operation, CUBLASLT_MATMUL_DESC_EPILOGUE,
                                    &epilogue, 4);
-    cublasLtMatmulDescSetAttribute(operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER,
-                                   &bias, 8);
+    auto setBias = [&] {
+      cublasLtMatmulDescSetAttribute(operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER, &bias, 8);
+    };
+    if (!hidesBias)
+      setBias();
     cublasLtMatrixLayoutCreate(&layout, type, 2, 2, leadingDimension);
     int64_t stride = 4;
     cublasLtMatrixLayoutSetAttribute(layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT,
@@ -49,6 +52,7 @@ struct Matmul {
                                    results.data(), &count);
     if (count == 0)
       return 0;
+    setBias();
     float one = 1;
     float zero = 0;
     workspace = allocate(allowed) + workspaceOffset;
@@ -77,6 +81,8 @@ struct Matmul {
   cublasOperation_t operationOnA = CUBLAS_OP_N;
   cublasLtEpilogue_t epilogue = CUBLASLT_EPILOGUE_DEFAULT;
   CUdeviceptr bias = 0;
+  /// From the heuristics.
+  bool hidesBias = false;
   int32_t batchCount = 1;
   int64_t leadingDimension = 2;
   uint32_t alignmentOfA = 256;
@@ -128,6 +134,12 @@ TEST(CublasLt, OffersFewerAlgorithmsOrNone) {
 TEST(CublasLt, Refusals) {
   expectCaught("needs 256-byte alignment", [](bool planted) {
     Matmul{.alignmentOfA = planted ? 256U : 16U}.runOnOnes(16);
+  });
+  expectCaught("the bias is not aligned to 256 bytes", [](bool planted) {
+    Matmul{.epilogue = CUBLASLT_EPILOGUE_BIAS,
+           .bias = upload(std::vector<float>(8)) + 16,
+           .hidesBias = planted}
+        .runOnOnes();
   });
   expectCaught("workspace is too short", [](bool planted) {
     Matmul{.workspaceShortfall = planted}.runOnOnes();

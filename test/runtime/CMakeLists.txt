@@ -54,6 +54,12 @@ if(HLOC_HAVE_CUDA)
                                       GpuSessionTest.cpp)
   target_link_libraries(hloc_gpu_test PRIVATE hloc_cuda_headers)
   set_source_files_properties(GpuLibraryTest.cpp PROPERTIES COMPILE_OPTIONS -O1)
+  if(TARGET hloc)
+    target_sources(hloc_gpu_test PRIVATE GpuModelTest.cpp)
+    file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/gpu-models
+         ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/gpu-models SYMBOLIC)
+  endif()
 endif()
 
 if(HLOC_HAVE_CUDA AND HLOC_BUILD_GPUSIM)
@@ -62,6 +68,9 @@ if(HLOC_HAVE_CUDA AND HLOC_BUILD_GPUSIM)
                         CROSSCOMPILING_EMULATOR ${simulator})
   gtest_discover_tests(hloc_gpu_test DISCOVERY_MODE PRE_TEST
                        TEST_FILTER -*Fault* NO_PRETTY_VALUES)
+  add_test(NAME GpuTest.PassesWithCuda12
+           COMMAND ${simulator} --cuda 12 $<TARGET_FILE:hloc_gpu_test>
+                   --gtest_brief=1 --gtest_filter=-*Fault*:*Large*:*Attends*)
   add_test(NAME GpuTest.UsesOnlyTheGpuAskedFor
            COMMAND ${CMAKE_COMMAND} -DSIMULATOR=${simulator}
                    -DTESTS=$<TARGET_FILE:hloc_gpu_test> -DSTATS=stats.json

@@ -2,6 +2,7 @@
 // small integers, which every element type keeps exactly.
 
 #include "test/runtime/GpuTest.h"
+#include "test/runtime/Ledger.h"
 
 #include <bit>
 #include <random>
@@ -123,11 +124,7 @@ hloc_buffer raw(const Bytes &bytes) {
 class GpuLibraryTest : public GpuTest,
                        public testing::WithParamInterface<hloc_element_type> {
 protected:
-  static TestArtifact makeArtifact() {
-    return {HLOC_TARGET_CUDA, [](auto services, auto run, auto) {
-              return services->call_library(run, 0);
-            }};
-  }
+  static TestArtifact makeArtifact() { return {HLOC_TARGET_CUDA, callOnce}; }
 
   Matrices makeRandom(int batch, int rows, int columns) {
     Matrices matrices(batch, rows, columns);
@@ -187,6 +184,51 @@ TEST_P(GemmTest, MultipliesInEveryLayout) {
   }
   if (hloc_element_type_size(type) == 2)
     check(HLOC_F32, 1, 0, 0);
+}
+
+/// A caller's buffer is aligned to only 16 bytes.
+TEST_F(GpuTest, TellsCublasLtHowABiasIsAligned) {
+  TestArtifact artifact(HLOC_TARGET_CUDA, callOnce);
+  int64_t a = artifact.addInput("a", HLOC_F32, 1);
+  artifact.addCall(HLOC_ROUTINE_GEMM_BIAS,
+                   {a, a, artifact.addInput("bias", HLOC_F32, 1),
+                    artifact.addOutput("c", HLOC_F32, 1), artifact.addScratch()},
+                   {HLOC_F32, HLOC_F32, 1, 1, 1, 1, 0, 0, 0, 0, 1, 1, 0, 1, 1, 0, 1, 1});
+  Session session = orDie(artifact.open(options));
+  Memory memory = orDie(session.allocate(20));
+  float values[5] = {3, 0, 0, 0, 10}, c = 0;
+  ASSERT_THAT(memory.write(values), IsOk());
+  auto *onGpu = static_cast<float *>(memory.buffer().data);
+  ASSERT_THAT(session.run({input(onGpu, 1, HLOC_LOCATION_DEVICE),
+                           input(onGpu + 4, 1, HLOC_LOCATION_DEVICE)},
+                          {output(&c, 1)}),
+              IsOk());
+  EXPECT_EQ(c, 19);
+}
+
+/// Only the plan is made, and no memory is given.
+TEST_F(GpuTest, PlansOrRefusesMatricesPast32Bits) {
+  constexpr int64_t kOrder = 46341;
+  for (auto [routine, numBuffers] : {std::pair(HLOC_ROUTINE_GETRF, 4),
+                                     {HLOC_ROUTINE_GEQRF, 4},
+                                     {HLOC_ROUTINE_SYEVD, 4},
+                                     {HLOC_ROUTINE_GESVD, 6}}) {
+    TestArtifact artifact(HLOC_TARGET_CUDA, callOnce);
+    std::vector<int64_t> buffers(
+        numBuffers, artifact.addInput("a", HLOC_F32, kOrder * kOrder));
+    buffers.end()[-2] = artifact.addScratch();
+    artifact.addCall(routine, buffers, {HLOC_F32, 1, kOrder, kOrder, 0, 0});
+    Result<Session> session = artifact.open(options);
+    // A real cuSOLVER may refuse more, or want more memory than a card has.
+    auto isRefused = Fails(HLOC_ERROR_UNSUPPORTED, "too large for cuSOLVER");
+    if (routine == HLOC_ROUTINE_GETRF)
+      EXPECT_THAT(session.error(), isRefused);
+    else if (isSimulated())
+      EXPECT_THAT(session.error(), IsOk());
+    else
+      EXPECT_THAT(session.error(),
+                  AnyOf(IsOk(), isRefused, Fails(HLOC_ERROR_OUT_OF_MEMORY, "")));
+  }
 }
 
 class PotrfTest : public GpuLibraryTest {

@@ -1,3 +1,4 @@
+#include "runtime/cuda/CudaDevice.h"
 #include "test/runtime/Child.h"
 #include "test/runtime/GpuTest.h"
 
@@ -240,6 +241,8 @@ TEST_F(GpuSessionTest, AnAsynchronousOutputCanBeTheNextInput) {
 }
 
 TEST_F(CudaCallerTest, CapturesARunInItsOwnGraph) {
+  if (getDriverVersion() < 12030)
+    GTEST_SKIP() << "it needs a driver of CUDA 12.3";
   auto graphs = runtime::GraphApi::load();
   ASSERT_TRUE(graphs);
   Session session = orDie(artifact.open(options));
@@ -261,6 +264,58 @@ TEST_F(CudaCallerTest, CapturesARunInItsOwnGraph) {
   graphs->cuGraphExecDestroy(ready);
   graphs->cuGraphDestroy(graph);
   expectRightAnswer(std::move(session));
+}
+
+/// Any library of the application's may wait for the whole context, and that
+/// spoils a capture.
+TEST_F(GpuSessionTest, GoesOnAfterACaptureIsSpoiled) {
+  if (getDriverVersion() < 12030)
+    GTEST_SKIP() << "it needs a driver of CUDA 12.3";
+  static runtime::DriverApi real = driver;
+  static auto waitForAll = reinterpret_cast<decltype(&cuCtxSynchronize)>(
+      dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxSynchronize"));
+  driver.cuLaunchKernel = [](auto... arguments) {
+    waitForAll();
+    return real.cuLaunchKernel(arguments...);
+  };
+  const hloc_abi_target &target = artifact.finish()->targets[0];
+  runtime::CudaDevice gpu(driver, ordinal, {*artifact.finish(), options});
+  ASSERT_TRUE(gpu.initialize());
+  runtime::DeviceScope scope(gpu);
+  auto steps = gpu.createExecutable(target.programs[0]);
+  auto memory = runtime::Allocation::create(gpu, 32);
+  ASSERT_TRUE(memory && gpu.load(target) && steps->addLaunch(0) &&
+              steps->addLaunch(1));
+
+  // With x for the bias too, y is 3 x.
+  void *in = memory->getAddress(), *out = memory->getAddress() + 16;
+  void *table[] = {in, in, out, out};
+  using runtime::Command, runtime::Direction;
+  const Command commands[] = {{Command::Launch, 0}, {Command::Launch, 1}};
+  for (int32_t run = 1; run <= 3; ++run) {
+    x.assign(4, run);
+    ASSERT_TRUE(gpu.copy(in, x.data(), 16, Direction::ToDevice) &&
+                steps->submit(commands, table) &&
+                gpu.copy(x.data(), out, 16, Direction::ToHost) &&
+                gpu.synchronize());
+    EXPECT_THAT(x, testing::Each(3 * run));
+  }
+  EXPECT_THAT(gpu.describeLaunches(),
+              testing::ContainsRegex("launches: 0.*failed captures: 1, the "
+                                     "last with CUDA_ERROR_STREAM_CAPTURE"));
+}
+
+TEST_F(CudaCallerTest, ReservesNothingForTensorsThatStayOnTheGpu) {
+  Session session = orDie(artifact.open(options));
+  size_t atFirst = session.memorySize(device);
+  ASSERT_EQ(driver.cuMemcpyHtoDAsync(memory, x.data(), 16, streams[0]), 0);
+  ASSERT_THAT(session.run({at(0)}, {at(16)}, asyncOn(streams[0])), IsOk());
+  EXPECT_THAT(download(16, streams[0]), ElementsAre(12, 24, 36, 48));
+  EXPECT_EQ(session.memorySize(device), atFirst);
+  for (int run = 0; run < 2; ++run) {
+    ASSERT_THAT(session.run({input(x)}, {at(16)}), IsOk());
+    EXPECT_EQ(session.memorySize(device), atFirst + 16);
+  }
 }
 
 TEST_F(GpuSessionTest, RefusesAHostAddressMarkedAsDeviceMemory) {
@@ -339,7 +394,7 @@ TEST_F(CudaCallerTest, KeepsRunsInOrderAcrossStreams) {
   EXPECT_THAT(download(16, streams[1]), ElementsAre(34, 68, 102, 136));
 }
 
-TEST_F(CudaCallerTest, TakesMemoryFromTheCallerAndNoneInARun) {
+TEST_F(CudaCallerTest, TakesAllItsMemoryFromTheCaller) {
   struct Pool {
     const runtime::DriverApi &driver;
     int taken = 0;
@@ -363,7 +418,7 @@ TEST_F(CudaCallerTest, TakesMemoryFromTheCallerAndNoneInARun) {
           }};
   options.allocator = &allocator;
   Session session = orDie(artifact.open(options));
-  EXPECT_EQ(pool.taken, 4);
+  EXPECT_EQ(pool.taken, 2);
   expectRightAnswer(std::move(session));
   EXPECT_EQ(std::pair(pool.taken, pool.returned), std::pair(4, 4));
 }

@@ -21,6 +21,19 @@ protected:
     options.device = device.c_str();
   }
 
+  bool isSimulated() const {
+    char name[64] = {};
+    driver.cuDeviceGetName(name, sizeof(name) - 1, ordinal);
+    return std::string_view(name).contains("hloc-gpusim");
+  }
+
+  /// 12040 for CUDA 12.4.
+  int getDriverVersion() const {
+    int version = 0;
+    EXPECT_EQ(driver.cuDriverGetVersion(&version), CUDA_SUCCESS);
+    return version;
+  }
+
   runtime::DriverApi driver = {};
   int ordinal = 0;
   std::string device;

@@ -55,6 +55,21 @@ TEST(LapackTest, RefusesOnlyAnUnknownParameterThatIsSet) {
   }
 }
 
+/// LAPACK's own answer, about 2 n^2 or 4 n^2, wraps around to a small one.
+TEST(LapackTest, RefusesAWorkspacePast32Bits) {
+  constexpr int64_t kOrder = 46341;
+  for (auto [routine, numBuffers] :
+       {std::pair(HLOC_ROUTINE_SYEVD, 4), {HLOC_ROUTINE_GESVD, 6}}) {
+    TestArtifact artifact(HLOC_TARGET_CPU, callOnce);
+    std::vector<int64_t> buffers(
+        numBuffers, artifact.addInput("a", HLOC_F32, kOrder * kOrder));
+    buffers.end()[-2] = artifact.addScratch();
+    artifact.addCall(routine, buffers, {HLOC_F32, 1, kOrder, kOrder, 1, 1});
+    EXPECT_THAT(artifact.open().error(),
+                Fails(HLOC_ERROR_UNSUPPORTED, "too large for LAPACK"));
+  }
+}
+
 TEST(LapackDeathTest, IsLoadedOnlyByArtifactsThatNeedIt) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   auto openWithoutLapack = [] {

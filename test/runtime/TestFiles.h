@@ -22,9 +22,13 @@ inline std::string readWhole(const std::string &path) {
 }
 
 /// Gives each test an empty folder.
-class FolderTest : public testing::Test {
+template <typename Fixture>
+class WithFolder : public Fixture {
 protected:
-  void SetUp() override { ASSERT_TRUE(mkdtemp(folder.data())); }
+  void SetUp() override {
+    ASSERT_TRUE(mkdtemp(folder.data()));
+    Fixture::SetUp();
+  }
   void TearDown() override { std::filesystem::remove_all(folder); }
 
   std::string getPath(const char *name) const { return folder + "/" + name; }
@@ -38,6 +42,8 @@ protected:
 
   std::string folder = testing::TempDir() + "hloc test-XXXXXX";
 };
+
+using FolderTest = WithFolder<testing::Test>;
 
 } // namespace hloc
 

@@ -221,13 +221,17 @@ def check_permutations():
 def check_failures():
     singular = np.stack([np.eye(3), np.ones((3, 3))]).astype(np.float32)
     infinite = np.stack([np.eye(3), np.full((3, 3), np.inf)]).astype(np.float32)
+    vectors, matrices = ((2, 3), np.float32), (infinite.shape, np.float32)
     for target, a, middle, words in (
-        ("cusolver_getrf_ffi", singular, np.int32, "matrix 1 is singular, at its pivot number 2"),
-        ("cusolver_syevd_ffi", infinite, np.float32, "matrix 1 is not finite or did not converge"),
+        ("cusolver_getrf_ffi", singular, [((2, 3), np.int32)], "1 is singular, at its pivot number 2"),
+        ("cusolver_syevd_ffi", infinite, [vectors], "1 is not finite or did not converge"),
+        ("cusolver_gesvdj_ffi", np.where(np.isinf(infinite), np.nan, infinite), [vectors, matrices, matrices], "1 is not finite"),
     ):
         p = Program(np.float32)
-        results = [(a.shape, np.float32), ((2, 3), middle), ((2,), np.int32)]
-        p.call(target, [a], results, lambda *_: None, lower=True)
+        is_svd = "gesvd" in target
+        options = {"compute_uv": True, "full_matrices": False} if is_svd else {"lower": True}
+        results = [matrices, *middle, ((2,), np.int32)]
+        p.call(target, [a], results, lambda *_: None, **options)
         try:
             p.run("--check-solvers")
         except RuntimeError as error:

@@ -9,16 +9,23 @@ from harness import check, tensor
 rng = np.random.default_rng(0)
 
 
-def attend(dtype, group, is_causal, bias_shape, tolerance):
-    """Keys and values are the two halves of one array, and `group` heads share each."""
+def attend(dtype, group, hidden, bias_shape, tolerance, padding=None):
+    """Keys and values are the two halves of one array, and `group` heads share each.
+
+    A causal mask puts `hidden` in place of a score. `padding` is the bias of the first five keys.
+    """
     batch, heads, queries, keys, depth = 2, 2, 24, 40, 16
     q = rng.standard_normal((batch, queries, heads, group, depth)).astype(dtype)
     kv = rng.standard_normal((batch, keys, 2 * heads, depth)).astype(dtype)
     bias = rng.standard_normal(bias_shape).astype(np.float32)
-    scores = np.einsum("bqhgd,bkhd->bhgqk", q, kv[:, :, :heads], dtype=float) / 4 + bias
+    if padding is not None:
+        bias[..., :5] = padding
+    scores = np.einsum("bqhgd,bkhd->bhgqk", q, kv[:, :, :heads], dtype=np.float32) / 4 + bias
+    is_causal = hidden is not None
     if is_causal:
-        scores = np.where(np.tri(queries, keys, dtype=bool), scores, -np.inf)
-    weights = np.exp(scores) / np.exp(scores).sum(-1, keepdims=True)
+        scores = np.where(np.tri(queries, keys, dtype=bool), scores, np.float32(hidden))
+    weights = np.exp(scores - scores.max(-1, keepdims=True), dtype=float)
+    weights /= weights.sum(-1, keepdims=True)
     expected = np.einsum("bhgqk,bkhd->bqhgd", weights, kv[:, :, heads:]).astype(dtype)
 
     shape = (batch, heads, queries, group, keys)
@@ -48,7 +55,7 @@ def attend(dtype, group, is_causal, bias_shape, tolerance):
       %i = stablehlo.iota dim = 2 : {counts}
       %j = stablehlo.iota dim = 4 : {counts}
       %seen = stablehlo.compare LE, %j, %i : ({counts}, {counts}) -> {flags}
-      %hidden = stablehlo.constant dense<0xFF800000> : {wide}
+      %hidden = stablehlo.constant dense<{np.float32(hidden or 0).view(np.uint32):#010x}> : {wide}
       %masked = stablehlo.select %seen, %biased, %hidden : {flags}, {wide}
       {spread("%max", "maximum", "%masked" if is_causal else "%biased", "0xFF800000")}
       %shifted = stablehlo.subtract {"%masked" if is_causal else "%biased"}, %max : {wide}
@@ -64,6 +71,11 @@ def attend(dtype, group, is_causal, bias_shape, tolerance):
     return stats["library_calls"]
 
 
-assert attend(np.float16, 3, True, (1, 2, 3, 24, 40), 2e-3) == {"cudnnBackendExecute": 1}
-assert attend(np.float16, 1, False, (2, 1, 1, 1, 40), 2e-3) == {"cudnnBackendExecute": 1}
-assert attend(np.float32, 1, True, (1, 2, 1, 24, 40), 1e-5) == {"cublasLtMatmul": 2}
+assert attend(np.float16, 3, -np.inf, (1, 2, 3, 24, 40), 2e-3) == {"cudnnBackendExecute": 1}
+assert attend(np.float16, 1, None, (2, 1, 1, 1, 40), 2e-3) == {"cudnnBackendExecute": 1}
+# With padding on the left, the first queries see nothing but padding and later keys.
+LOWEST = np.finfo(np.float32).min
+for hidden, padding in (LOWEST, LOWEST), (-1e9, LOWEST), (LOWEST, -1e9), (-np.inf, LOWEST):
+    calls = attend(np.float16, 1, hidden, (2, 1, 1, 1, 40), 2e-3, padding)
+    assert calls == {"cudnnBackendExecute": 1}
+assert attend(np.float32, 1, -np.inf, (1, 2, 1, 24, 40), 1e-5) == {"cublasLtMatmul": 2}

@@ -43,6 +43,15 @@ check(
     [np.float32([[[2, 0], [1, 1]], [[np.nan, 0], [np.nan, np.nan]]])],
 )
 
+# A NaN is a failure too, which cuSOLVER does not report.
+a = np.eye(40, dtype=np.float32)
+a[30, 30] = np.nan
+check(
+    "%out0 = stablehlo.cholesky %arg0, lower = true : $arg0",
+    [a],
+    [np.tril(np.full_like(a, np.nan))],
+)
+
 cases = itertools.product([True, False], ["NO_TRANSPOSE", "ADJOINT"], [True, False])
 for (left, transpose, lower), order in zip(cases, [5, 300, 40, 9, 270, 3, 33, 8]):
     dtype = np.complex64 if order < 10 else np.float32

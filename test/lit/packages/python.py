@@ -4,6 +4,7 @@
 """The Python package, as its wheel installs it."""
 
 import gc
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,8 +13,11 @@ import time
 import tracemalloc
 import unittest
 import warnings
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
 import ml_dtypes
 import numpy as np
@@ -124,6 +128,40 @@ class Calls(Case):
         del model, y
         gc.collect()
         assert_array_equal(x.numpy(), [22, 24])
+
+    @on_gpu
+    def test_makes_the_gpu_of_a_torch_tensor_current(self):
+        model, current = elementwise("add", "tensor<2xf32>"), []
+        x = model.to_device(np.float32([1, 2]))
+
+        class Tensor:
+            device, __dlpack_device__ = "cuda:1", x.__dlpack_device__
+
+            def __dlpack__(self, **options):
+                if current != [self.device]:
+                    raise BufferError("the tensor is not on the current device")
+                return x.__dlpack__(**options)
+
+        @contextmanager
+        def device(name):
+            current.append(name)
+            yield
+            current.pop()
+
+        torch = SimpleNamespace(Tensor=Tensor, cuda=SimpleNamespace(device=device))
+        with mock.patch.dict(sys.modules, torch=torch):
+            assert_array_equal(model(Tensor(), x).numpy(), [2, 4])
+
+    @on_gpu
+    def test_finds_wheels_along_sys_path(self):
+        link = self.folder / "nvidia/cu13/lib/libcufft.so.12"
+        link.parent.mkdir(parents=True)
+        link.symlink_to(Path(shutil.which("hloc-gpusim")).parents[1] / "lib/gpusim" / link.name)
+        model = SOURCE / "test/runtime/gpu-models/fft.mlir"
+        code = f"import hloc, sys; sys.path += sys.argv[1:]; hloc.compile({str(model)!r}, device='gpu:0')"
+        words = ["hloc-gpusim", "--without", "cufft", sys.executable, "-c", code]
+        self.assertNotEqual(subprocess.run(words, capture_output=True).returncode, 0)
+        subprocess.run([*words, self.folder], check=True)
 
     @on_cpu
     def test_lends_its_memory(self):

@@ -6,7 +6,11 @@
 // CHECK-LABEL: func @lower_asks_for_upper(
 // CHECK-NEXT:    %[[R:.+]]:3 = hloc.library_call potrf[{{[0-9]+}}, 5, 32, 0](%arg0) {overwrites = 0
 // CHECK-SAME:    -> (tensor<5x32x32xf32>, !hloc.scratch, tensor<5xi32>)
-// CHECK-NEXT:    return %[[R]]#0, %[[R]]#2
+// A NaN on the diagonal is a failure too.
+// CHECK:         %[[D:.+]] = stablehlo.slice {{.*}} [0:5, 0:1024:33]
+// CHECK:         stablehlo.compare NE, %[[D]], %[[D]]
+// CHECK:         %[[INFO:.+]] = stablehlo.select {{.*}}, %[[R]]#2,
+// CHECK-NEXT:    return %[[R]]#0, %[[INFO]]
 func.func @lower_asks_for_upper(%a: tensor<5x32x32xf32>) -> (tensor<5x32x32xf32>, tensor<5xi32>) {
   %l, %info = hloc.factor_cholesky %a, lower = true
       : (tensor<5x32x32xf32>) -> (tensor<5x32x32xf32>, tensor<5xi32>)

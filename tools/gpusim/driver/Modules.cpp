@@ -10,7 +10,7 @@ using namespace hloc::gpusim;
 
 namespace {
 
-constexpr unsigned kNewestIsa = 90;
+unsigned getNewestIsa() { return getSettings().cuda == 12 ? 80 : 90; }
 
 /// A cubin is an ELF file; a fat binary begins with 0xba55ed50.
 bool isMachineCode(const char *image) {
@@ -74,7 +74,7 @@ CUresult load(Module &module) {
   module.syntax = parseModule(module.text);
   if (hasFaulted())
     return getFault();
-  if (module.syntax.version > kNewestIsa)
+  if (module.syntax.version > getNewestIsa())
     return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
   if (module.syntax.targetSm > getSettings().sm)
     return CUDA_ERROR_NO_BINARY_FOR_GPU;

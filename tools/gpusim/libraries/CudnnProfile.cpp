@@ -22,7 +22,9 @@ std::string writeDeviceProfile() {
       {"maxThreadsPerSM", 2 * kKi},
       // 3.35 TB/s over 5120 lines, twice a cycle.
       {"memClockRateKHz", 3'350'000'000 / (5120 / 8) / 2},
+      {"memoryBusWidth", 5120},
       {"multiProcessorCount", 132},
+      {"oversizedSharedMemoryPerBlock", 0},
       {"pciDeviceId", 0},
       {"regsPerBlock", 64 * kKi},
       {"reservedSharedMemoryPerBlock", kKi},

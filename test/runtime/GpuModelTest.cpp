@@ -1,0 +1,117 @@
+// Compiled models, on a GPU beside the CPU. Every run has new inputs, so a
+// replay that did nothing would leave the answer of the run before.
+
+#include "test/runtime/GpuTest.h"
+#include "test/runtime/TestFiles.h"
+
+#include <random>
+
+namespace hloc {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+class GpuModelTest : public WithFolder<GpuTest> {
+protected:
+  /// Compiles gpu-models/NAME.mlir, which takes and gives only f32.
+  Model compile(const std::string &name, const std::string &target = "cuda") {
+    std::ostringstream command;
+    command << std::quoted(getBuiltFile("../bin/hloc")) << " compile "
+            << std::quoted(getBuiltFile("gpu-models/") + name + ".mlir")
+            << " --target cpu --target " << target << " -o "
+            << std::quoted(getPath("model.so"));
+    // NOLINTNEXTLINE(bugprone-command-processor)
+    EXPECT_EQ(std::system(command.str().c_str()), 0);
+    return orDie(Model::load(getPath("model.so")));
+  }
+
+  /// Gives what the session says of its library calls and launches.
+  std::string compareWithCpu(const Model &model, float tolerance = 1e-4) {
+    Session gpu = orDie(Session::create(model, options)),
+            cpu = orDie(Session::create(model, "cpu"));
+    for (int run = 0; run < 4; ++run) {
+      std::deque<std::vector<float>> arrays;
+      std::vector<hloc_buffer> inputs;
+      for (const hloc_tensor_info &info : model.inputs()) {
+        std::ranges::generate(arrays.emplace_back(info.size / sizeof(float)),
+                              [&] { return uniform(random); });
+        inputs.push_back(input(arrays.back()));
+      }
+      std::vector<float> got(model.outputs()[0].size / sizeof(float)),
+          wanted = got;
+      EXPECT_THAT(gpu.run(inputs, {output(got)}), IsOk());
+      EXPECT_THAT(cpu.run(inputs, {output(wanted)}), IsOk());
+      EXPECT_THAT(got, Pointwise(testing::FloatNear(tolerance), wanted))
+          << "in run " << run;
+    }
+    std::string log = std::string(gpu.algorithms()) + gpu.launchLog();
+    EXPECT_THAT(log, Not(HasSubstr("failed captures")));
+    if (runtime::GraphApi::load())
+      EXPECT_THAT(log, ContainsRegex("graph launches: [1-9]"));
+    return log;
+  }
+
+  int getAttribute(CUdevice_attribute attribute) const {
+    int value = 0;
+    EXPECT_EQ(driver.cuDeviceGetAttribute(&value, attribute, ordinal), 0);
+    return value;
+  }
+
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): tests must repeat.
+  std::mt19937 random{1};
+  std::uniform_real_distribution<float> uniform{-1, 1};
+};
+
+TEST_F(GpuModelTest, LoadsTheCubin) {
+  std::string sm = std::to_string(
+      10 * getAttribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+      getAttribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+  std::string log = compareWithCpu(compile("kernels", "cuda:sm_" + sm));
+  if (isSimulated())
+    GTEST_SKIP() << "the simulator runs no cubin";
+  if (!readWhole(getPath("model.so")).contains(".nv.info"))
+    GTEST_SKIP() << "there is no ptxas to make a cubin; set CUDA_HOME";
+  if (getDriverVersion() < 13000 && log.contains("from the PTX"))
+    GTEST_SKIP() << "the driver may be older than ptxas";
+  EXPECT_THAT(log, HasSubstr("from the cubin for sm_" + sm));
+}
+
+TEST_F(GpuModelTest, LoadsThePtx) {
+  ScopedVariable noPtxas("HLOC_CUDA_HOME", "/nonexistent");
+  EXPECT_THAT(compareWithCpu(compile("kernels")), HasSubstr("from the PTX"));
+}
+
+TEST_F(GpuModelTest, MultipliesWithCublasLt) {
+  EXPECT_THAT(compareWithCpu(compile("dense")), HasSubstr("cuBLASLt"));
+}
+
+TEST_F(GpuModelTest, SolvesWithCusolverAndCublas) {
+  EXPECT_THAT(compareWithCpu(compile("solve")),
+              AllOf(HasSubstr("cuSOLVER potrf"), HasSubstr("cuBLAS trsm")));
+}
+
+TEST_F(GpuModelTest, TransformsWithCufft) {
+  EXPECT_THAT(compareWithCpu(compile("fft")), HasSubstr("cuFFT"));
+}
+
+TEST_F(GpuModelTest, ConvolvesWithTunedCudnn) {
+  EXPECT_THAT(compareWithCpu(compile("convolution")),
+              ContainsRegex("cuDNN engine.*the fastest of"));
+}
+
+TEST_F(GpuModelTest, AttendsWithCudnn) {
+  // The CPU rounds each step to the 11 bits of f16.
+  EXPECT_THAT(compareWithCpu(compile("attention"), 4e-3),
+              HasSubstr("cuDNN engine"));
+}
+
+TEST_F(GpuModelTest, DecidesInConditionalNodes) {
+  if (getDriverVersion() < 12080)
+    GTEST_SKIP() << "they need a driver of CUDA 12.8";
+  EXPECT_THAT(compareWithCpu(compile("control-flow")),
+              HasSubstr("conditional nodes: 2"));
+}
+
+} // namespace
+} // namespace hloc
