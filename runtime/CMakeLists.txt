@@ -1,25 +1,17 @@
 # The runtime: hloc_runtime (shared) and hloc_runtime_static.
 
-add_library(hloc_runtime_objects OBJECT
-  Allocator.cpp Binding.cpp BufferChecker.cpp CApi.cpp CApiDebug.cpp
-  CApiState.cpp DescriptorReader.cpp Devices.cpp ElfFile.cpp Entry.cpp
-  Error.cpp Forks.cpp Json.cpp
-  LoadedProgram.cpp Loading.cpp MappedFile.cpp Model.cpp NpyHeader.cpp
-  Policy.cpp Recorder.cpp Runner.cpp Safetensors.cpp Session.cpp Storage.cpp
-  Variables.cpp VariablesFile.cpp
-  cpu/CpuDevice.cpp cpu/CpuFeatures.cpp cpu/LapackCall.cpp
-  cpu/LapackRoutines.cpp cpu/ThreadPool.cpp
-  debug/Connection.cpp debug/Destination.cpp debug/DumpFolder.cpp
-  debug/ProbeTable.cpp debug/RecordJson.cpp debug/Sink.cpp
-  debug/StatisticsCollector.cpp debug/Watcher.cpp)
+# Each folder includes only those before it.
+set(folders base formats model device cpu cuda execution debug api)
+list(TRANSFORM folders APPEND /*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS ${folders})
+if(HLOC_HAVE_CUDA)
+  list(FILTER sources EXCLUDE REGEX "/NoCuda.cpp$")
+else()
+  list(FILTER sources EXCLUDE REGEX "/runtime/cuda/[^/]*$")
+endif()
+add_library(hloc_runtime_objects OBJECT ${sources})
 hloc_optimize_for_size(hloc_runtime_objects)
 if(HLOC_HAVE_CUDA)
-  target_sources(hloc_runtime_objects PRIVATE
-    cuda/Attention.cpp cuda/Convolution.cpp cuda/CudaDevice.cpp
-    cuda/CudaExecutable.cpp cuda/Cudnn.cpp cuda/DeviceLibraries.cpp
-    cuda/DnnCall.cpp cuda/Fft.cpp cuda/Gemm.cpp cuda/Graphs.cpp
-    cuda/Libraries.cpp cuda/LibraryCall.cpp cuda/Potrf.cpp cuda/Solvers.cpp
-    cuda/Staging.cpp cuda/Trsm.cpp cuda/Tuner.cpp cuda/TuningFile.cpp)
   set_source_files_properties(cuda/Libraries.cpp PROPERTIES
     COMPILE_DEFINITIONS
     "HLOC_CUDA_ROOT=\"${HLOC_CUDA_ROOT}\";HLOC_CUDNN_INCLUDE=\"${HLOC_CUDNN_INCLUDE}\"")

@@ -1,9 +1,9 @@
 // The host's processor as a device: work is done by the time a call returns.
 
-#include "runtime/Device.h"
 #include "runtime/cpu/CpuFeatures.h"
 #include "runtime/cpu/LapackCall.h"
 #include "runtime/cpu/ThreadPool.h"
+#include "runtime/device/Device.h"
 
 #include <cstdlib>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "runtime/cpu/CpuFeatures.h"
 
-#include "runtime/Text.h"
+#include "runtime/base/Text.h"
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 #define HLOC_RUNTIME_CPU_CPUFEATURES_H
 
 #include "hloc/abi.h"
-#include "runtime/Error.h"
+#include "runtime/base/Error.h"
 
 #include <span>
 #include <string_view>

@@ -1,8 +1,8 @@
 #include "runtime/cpu/LapackCall.h"
 
-#include "runtime/Device.h"
-#include "runtime/Forks.h"
+#include "runtime/base/Forks.h"
 #include "runtime/cpu/ThreadPool.h"
+#include "runtime/device/Device.h"
 
 #include <algorithm>
 #include <climits>

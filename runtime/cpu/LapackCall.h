@@ -3,7 +3,7 @@
 #ifndef HLOC_RUNTIME_CPU_LAPACKCALL_H
 #define HLOC_RUNTIME_CPU_LAPACKCALL_H
 
-#include "runtime/Error.h"
+#include "runtime/base/Error.h"
 #include "runtime/cpu/LapackRoutines.h"
 
 #include <memory>

@@ -1,6 +1,6 @@
 #include "runtime/cpu/ThreadPool.h"
 
-#include "runtime/Forks.h"
+#include "runtime/base/Forks.h"
 #include "runtime/cpu/FloatMode.h"
 #include "support/BlockedSignals.h"
 

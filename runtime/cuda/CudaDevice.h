@@ -3,10 +3,10 @@
 #ifndef HLOC_RUNTIME_CUDA_CUDADEVICE_H
 #define HLOC_RUNTIME_CUDA_CUDADEVICE_H
 
-#include "runtime/Device.h"
 #include "runtime/cuda/Libraries.h"
 #include "runtime/cuda/Staging.h"
 #include "runtime/cuda/TuningFile.h"
+#include "runtime/device/Device.h"
 
 #include <optional>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "runtime/cuda/Libraries.h"
 
-#include "runtime/Text.h"
+#include "runtime/base/Text.h"
 
 #include <cstdlib>
 #include <dlfcn.h>

@@ -7,7 +7,7 @@
 #ifndef HLOC_RUNTIME_CUDA_LIBRARIES_H
 #define HLOC_RUNTIME_CUDA_LIBRARIES_H
 
-#include "runtime/Error.h"
+#include "runtime/base/Error.h"
 
 #include <cublasLt.h>
 #include <cublas_v2.h>
@@ -120,12 +120,12 @@ extern "C" decltype(cuEventElapsedTime_v2)
   ROW(cusolverDnXpotrf)                                                        \
   ROW(cusolverDnXpotrf_bufferSize)                                             \
   ROW(cusolverDnXgeqrf)                                                        \
-  ROW(cusolverDnXgeqrf_bufferSize) ROW(cusolverDnXgesvd)                       \
-      ROW(cusolverDnXgesvd_bufferSize) ROW(cusolverDnXsyevd)                   \
-          ROW(cusolverDnXsyevd_bufferSize) ROW(cusolverDnCreateGesvdjInfo)     \
-              ROW(cusolverDnDestroyGesvdjInfo) ROW(cusolverDnCreateSyevjInfo)  \
-                  ROW(cusolverDnDestroySyevjInfo) HLOC_TYPED_ROWS(             \
-                      ROW, cusolverDn, potrfBatched, potrfBatched)             \
+  ROW(cusolverDnXgeqrf_bufferSize)                                             \
+  ROW(cusolverDnXgesvd) ROW(cusolverDnXgesvd_bufferSize) ROW(cusolverDnXsyevd) \
+      ROW(cusolverDnXsyevd_bufferSize) ROW(cusolverDnCreateGesvdjInfo)         \
+          ROW(cusolverDnDestroyGesvdjInfo) ROW(cusolverDnCreateSyevjInfo)      \
+              ROW(cusolverDnDestroySyevjInfo)                                  \
+                  HLOC_TYPED_ROWS(ROW, cusolverDn, potrfBatched, potrfBatched) \
                       HLOC_SIZED_ROWS(ROW, gesvdjBatched, gesvdjBatched)       \
                           HLOC_SIZED_ROWS(ROW, getrf, getrf) HLOC_SIZED_ROWS(  \
                               ROW, orgqr, ungqr)                               \

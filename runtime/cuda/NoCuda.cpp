@@ -1,6 +1,6 @@
 // Takes the place of this folder in a build without the CUDA headers.
 
-#include "runtime/Device.h"
+#include "runtime/device/Device.h"
 
 namespace hloc::runtime {
 

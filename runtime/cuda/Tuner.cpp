@@ -1,6 +1,6 @@
 #include "runtime/cuda/Tuner.h"
 
-#include "runtime/Storage.h"
+#include "runtime/device/Storage.h"
 
 #include <algorithm>
 #include <cmath>

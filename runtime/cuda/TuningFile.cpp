@@ -1,7 +1,7 @@
 #include "runtime/cuda/TuningFile.h"
 
-#include "runtime/Json.h"
-#include "runtime/MappedFile.h"
+#include "runtime/formats/Json.h"
+#include "runtime/formats/MappedFile.h"
 #include "support/OutputFile.h"
 #include "support/QuoteJson.h"
 

@@ -6,7 +6,7 @@
 #ifndef HLOC_RUNTIME_CUDA_TUNINGFILE_H
 #define HLOC_RUNTIME_CUDA_TUNINGFILE_H
 
-#include "runtime/Error.h"
+#include "runtime/base/Error.h"
 
 #include <vector>
 

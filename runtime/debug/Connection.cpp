@@ -1,9 +1,9 @@
 // Sends records to `hloc debug --listen`. No call blocks but poll, which has a
 // timeout.
 
-#include "runtime/Error.h"
-#include "runtime/Forks.h"
-#include "runtime/Text.h"
+#include "runtime/base/Error.h"
+#include "runtime/base/Forks.h"
+#include "runtime/base/Text.h"
 #include "runtime/debug/Destination.h"
 
 #include <algorithm>

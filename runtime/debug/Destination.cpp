@@ -1,6 +1,6 @@
 #include "runtime/debug/Destination.h"
 
-#include "runtime/Error.h"
+#include "runtime/base/Error.h"
 
 #include <cerrno>
 #include <cinttypes>

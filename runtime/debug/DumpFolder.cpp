@@ -1,7 +1,7 @@
 // Files are numbered, so no tensor's name has a say in any path. A record is
 // either whole, with its file, or absent.
 
-#include "runtime/Error.h"
+#include "runtime/base/Error.h"
 #include "runtime/debug/Destination.h"
 #include "support/OutputFile.h"
 

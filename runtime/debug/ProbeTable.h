@@ -5,7 +5,7 @@
 
 #include "hloc/abi.h"
 #include "hloc/debug.h"
-#include "runtime/Error.h"
+#include "runtime/base/Error.h"
 
 #include <span>
 #include <vector>

@@ -4,7 +4,7 @@
 #define HLOC_RUNTIME_DEBUG_PROFILER_H
 
 #include "hloc/debug.h"
-#include "runtime/Runner.h"
+#include "runtime/execution/Runner.h"
 
 #include <chrono>
 

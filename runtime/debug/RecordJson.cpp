@@ -1,6 +1,6 @@
 #include "runtime/debug/RecordJson.h"
 
-#include "runtime/Error.h"
+#include "runtime/base/Error.h"
 #include "runtime/debug/NanCause.h"
 #include "support/QuoteJson.h"
 

@@ -1,9 +1,9 @@
 #include "runtime/debug/Sink.h"
 
-#include "runtime/Forks.h"
-#include "runtime/NpyHeader.h"
+#include "runtime/base/Forks.h"
 #include "runtime/debug/Destination.h"
 #include "runtime/debug/RecordJson.h"
+#include "runtime/formats/NpyHeader.h"
 
 #include <cinttypes>
 #include <mutex>

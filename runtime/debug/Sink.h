@@ -4,7 +4,7 @@
 #define HLOC_RUNTIME_DEBUG_SINK_H
 
 #include "hloc/debug.h"
-#include "runtime/Error.h"
+#include "runtime/base/Error.h"
 
 #include <memory>
 

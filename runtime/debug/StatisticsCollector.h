@@ -6,7 +6,7 @@
 #define HLOC_RUNTIME_DEBUG_STATISTICSCOLLECTOR_H
 
 #include "hloc/debug.h"
-#include "runtime/LoadedProgram.h"
+#include "runtime/execution/LoadedProgram.h"
 
 namespace hloc::runtime {
 

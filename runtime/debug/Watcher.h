@@ -3,9 +3,9 @@
 #ifndef HLOC_RUNTIME_DEBUG_WATCHER_H
 #define HLOC_RUNTIME_DEBUG_WATCHER_H
 
-#include "runtime/Entry.h"
 #include "runtime/debug/ProbeTable.h"
 #include "runtime/debug/StatisticsCollector.h"
+#include "runtime/execution/Entry.h"
 
 namespace hloc::runtime {
 

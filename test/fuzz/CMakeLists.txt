@@ -29,7 +29,8 @@ function(hloc_add_fuzzer name source parsers)
 endfunction()
 
 hloc_add_parsers(hloc_file_parsers
-  runtime/ElfFile.cpp runtime/Json.cpp runtime/Safetensors.cpp
+  runtime/formats/ElfFile.cpp runtime/formats/Json.cpp
+  runtime/formats/Safetensors.cpp
   support/Glob.cpp tools/cli/arrays/*.cpp tools/cli/commands/Inspect.cpp
   tools/cli/debug/*.cpp tools/cli/io/Tables.cpp tools/cli/options/*.cpp)
 target_link_libraries(hloc_file_parsers PRIVATE hloc_cli)

@@ -2,8 +2,8 @@
 // and JSON, which tuning files and dumps are too.
 
 #include "hloc/abi.h"
-#include "runtime/ElfFile.h"
-#include "runtime/Json.h"
+#include "runtime/formats/ElfFile.h"
+#include "runtime/formats/Json.h"
 #include "test/fuzz/Fuzzer.h"
 #include "tools/cli/commands/Inspect.h"
 

@@ -28,7 +28,8 @@ struct Matmul {
     cublasLtMatmulDescSetAttribute(operation, CUBLASLT_MATMUL_DESC_EPILOGUE,
                                    &epilogue, 4);
     auto setBias = [&] {
-      cublasLtMatmulDescSetAttribute(operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER, &bias, 8);
+      cublasLtMatmulDescSetAttribute(
+          operation, CUBLASLT_MATMUL_DESC_BIAS_POINTER, &bias, 8);
     };
     if (!hidesBias)
       setBias();

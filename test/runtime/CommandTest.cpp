@@ -1,4 +1,4 @@
-#include "runtime/Json.h"
+#include "runtime/formats/Json.h"
 #include "test/runtime/TestFiles.h"
 #include "tools/cli/Driver.h"
 #include "tools/cli/arrays/Elements.h"

@@ -190,10 +190,11 @@ TEST_P(GemmTest, MultipliesInEveryLayout) {
 TEST_F(GpuTest, TellsCublasLtHowABiasIsAligned) {
   TestArtifact artifact(HLOC_TARGET_CUDA, callOnce);
   int64_t a = artifact.addInput("a", HLOC_F32, 1);
-  artifact.addCall(HLOC_ROUTINE_GEMM_BIAS,
-                   {a, a, artifact.addInput("bias", HLOC_F32, 1),
-                    artifact.addOutput("c", HLOC_F32, 1), artifact.addScratch()},
-                   {HLOC_F32, HLOC_F32, 1, 1, 1, 1, 0, 0, 0, 0, 1, 1, 0, 1, 1, 0, 1, 1});
+  artifact.addCall(
+      HLOC_ROUTINE_GEMM_BIAS,
+      {a, a, artifact.addInput("bias", HLOC_F32, 1),
+       artifact.addOutput("c", HLOC_F32, 1), artifact.addScratch()},
+      {HLOC_F32, HLOC_F32, 1, 1, 1, 1, 0, 0, 0, 0, 1, 1, 0, 1, 1, 0, 1, 1});
   Session session = orDie(artifact.open(options));
   Memory memory = orDie(session.allocate(20));
   float values[5] = {3, 0, 0, 0, 10}, c = 0;
@@ -226,8 +227,8 @@ TEST_F(GpuTest, PlansOrRefusesMatricesPast32Bits) {
     else if (isSimulated())
       EXPECT_THAT(session.error(), IsOk());
     else
-      EXPECT_THAT(session.error(),
-                  AnyOf(IsOk(), isRefused, Fails(HLOC_ERROR_OUT_OF_MEMORY, "")));
+      EXPECT_THAT(session.error(), AnyOf(IsOk(), isRefused,
+                                         Fails(HLOC_ERROR_OUT_OF_MEMORY, "")));
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include "runtime/bindings/python/Binding.h"
 
-#include "runtime/Forks.h"
+#include "runtime/base/Forks.h"
 
 #include <algorithm>
 #include <bit>

@@ -223,9 +223,19 @@ def check_failures():
     infinite = np.stack([np.eye(3), np.full((3, 3), np.inf)]).astype(np.float32)
     vectors, matrices = ((2, 3), np.float32), (infinite.shape, np.float32)
     for target, a, middle, words in (
-        ("cusolver_getrf_ffi", singular, [((2, 3), np.int32)], "1 is singular, at its pivot number 2"),
+        (
+            "cusolver_getrf_ffi",
+            singular,
+            [((2, 3), np.int32)],
+            "1 is singular, at its pivot number 2",
+        ),
         ("cusolver_syevd_ffi", infinite, [vectors], "1 is not finite or did not converge"),
-        ("cusolver_gesvdj_ffi", np.where(np.isinf(infinite), np.nan, infinite), [vectors, matrices, matrices], "1 is not finite"),
+        (
+            "cusolver_gesvdj_ffi",
+            np.where(np.isinf(infinite), np.nan, infinite),
+            [vectors, matrices, matrices],
+            "1 is not finite",
+        ),
     ):
         p = Program(np.float32)
         is_svd = "gesvd" in target

@@ -1,7 +1,7 @@
 #include "tools/cli/arrays/Npy.h"
 
-#include "runtime/NpyHeader.h"
-#include "runtime/Scanner.h"
+#include "runtime/base/Scanner.h"
+#include "runtime/formats/NpyHeader.h"
 
 #include "absl/strings/str_join.h"
 

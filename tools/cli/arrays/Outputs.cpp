@@ -1,6 +1,6 @@
 #include "tools/cli/arrays/Outputs.h"
 
-#include "runtime/Safetensors.h"
+#include "runtime/formats/Safetensors.h"
 #include "tools/cli/arrays/Npy.h"
 #include "tools/cli/arrays/Safetensors.h"
 #include "tools/cli/io/Tables.h"

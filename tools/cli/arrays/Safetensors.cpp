@@ -1,6 +1,6 @@
 #include "tools/cli/arrays/Safetensors.h"
 
-#include "runtime/Safetensors.h"
+#include "runtime/formats/Safetensors.h"
 
 namespace hloc::cli {
 

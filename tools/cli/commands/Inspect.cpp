@@ -1,10 +1,10 @@
 #include "tools/cli/commands/Inspect.h"
 
 #include "hloc/abi.h"
-#include "runtime/ElfFile.h"
-#include "runtime/Json.h"
-#include "runtime/MappedFile.h"
-#include "runtime/Scanner.h"
+#include "runtime/base/Scanner.h"
+#include "runtime/formats/ElfFile.h"
+#include "runtime/formats/Json.h"
+#include "runtime/formats/MappedFile.h"
 #include "tools/cli/debug/Record.h"
 #include "tools/cli/io/Files.h"
 

@@ -1,7 +1,7 @@
 #include "tools/cli/commands/Overwrites.h"
 
-#include "runtime/MappedFile.h"
 #include "runtime/debug/Destination.h"
+#include "runtime/formats/MappedFile.h"
 #include "support/ArtifactFiles.h"
 #include "support/OutputFile.h"
 

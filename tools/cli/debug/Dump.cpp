@@ -1,6 +1,6 @@
 #include "tools/cli/debug/Dump.h"
 
-#include "runtime/Text.h"
+#include "runtime/base/Text.h"
 #include "runtime/debug/Destination.h"
 #include "runtime/debug/RecordJson.h"
 #include "support/Glob.h"

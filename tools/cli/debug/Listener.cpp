@@ -1,6 +1,6 @@
 #include "tools/cli/debug/Listener.h"
 
-#include "runtime/Scanner.h"
+#include "runtime/base/Scanner.h"
 #include "runtime/debug/Destination.h"
 #include "tools/cli/debug/Dump.h"
 

@@ -1,7 +1,7 @@
 #include "tools/cli/io/Files.h"
 
-#include "runtime/ElfFile.h"
-#include "runtime/MappedFile.h"
+#include "runtime/formats/ElfFile.h"
+#include "runtime/formats/MappedFile.h"
 #include "support/OutputFile.h"
 
 #include <cerrno>

@@ -3,7 +3,7 @@
 #ifndef HLOC_TOOLS_CLI_IO_TABLES_H
 #define HLOC_TOOLS_CLI_IO_TABLES_H
 
-#include "runtime/Json.h"
+#include "runtime/formats/Json.h"
 #include "tools/cli/io/Errors.h"
 
 #include <span>

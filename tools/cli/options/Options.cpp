@@ -1,8 +1,8 @@
 #include "tools/cli/options/Options.h"
 
 #include "hloc/debug.h"
-#include "runtime/Scanner.h"
-#include "runtime/Text.h"
+#include "runtime/base/Scanner.h"
+#include "runtime/base/Text.h"
 #include "support/ArtifactFiles.h"
 
 #include "absl/strings/numbers.h"

@@ -1,0 +1,78 @@
+// The part of the C API that concerns what a session holds between runs.
+
+#include "runtime/api/CApi.h"
+
+using namespace hloc::runtime;
+
+size_t hloc_model_num_variables(const hloc_model *model) {
+  return model ? model->model->getVariables().size() : 0;
+}
+
+const hloc_tensor_info *hloc_model_variable(const hloc_model *model,
+                                            size_t index) {
+  return index < hloc_model_num_variables(model)
+             ? &model->model->getVariables()[index]
+             : nullptr;
+}
+
+size_t hloc_session_memory_size(const hloc_session *session,
+                                const char *device) {
+  return session && device ? session->session->getMemorySize(device) : 0;
+}
+
+hloc_status *hloc_session_count_solver_failures(hloc_session *session,
+                                                size_t *outCount) {
+  return toStatus([&]() -> Status {
+    HLOC_TRY(require(session, "session"));
+    HLOC_TRY(require(outCount, "out_count"));
+    Result<size_t> count = session->session->countSolverFailures();
+    *outCount = count.value_or(0);
+    HLOC_TRY(count);
+    return {};
+  });
+}
+
+const hloc_solver_failure *
+hloc_session_solver_failure(const hloc_session *session, size_t index) {
+  return session ? session->session->getSolverFailure(index) : nullptr;
+}
+
+template <typename Work>
+static hloc_status *withVariables(hloc_session *session, const char *text,
+                                  const char *textName, Work work) {
+  return toStatus([&]() -> Status {
+    HLOC_TRY(require(session, "session"));
+    HLOC_TRY(require(text, textName));
+    return session->session->afterRuns(
+        [&](SessionState &state) { return work(state.variables); });
+  });
+}
+
+hloc_status *hloc_session_set_variable(hloc_session *session, const char *name,
+                                       const void *from, size_t size) {
+  return withVariables(session, name, "name", [&](Variables &variables) {
+    return from || size == 0 ? variables.set(name, from, size)
+                             : require(from, "from");
+  });
+}
+
+hloc_status *hloc_session_get_variable(hloc_session *session, const char *name,
+                                       void *to, size_t size) {
+  return withVariables(session, name, "name", [&](Variables &variables) {
+    return to || size == 0 ? variables.get(name, to, size) : require(to, "to");
+  });
+}
+
+hloc_status *hloc_session_save_variables(hloc_session *session,
+                                         const char *path) {
+  return withVariables(session, path, "path", [&](Variables &variables) {
+    return variables.save(path);
+  });
+}
+
+hloc_status *hloc_session_load_variables(hloc_session *session,
+                                         const char *path) {
+  return withVariables(session, path, "path", [&](Variables &variables) {
+    return variables.load(path);
+  });
+}

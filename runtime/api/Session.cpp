@@ -1,0 +1,215 @@
+#include "runtime/api/Session.h"
+
+#include "runtime/debug/Profiler.h"
+
+namespace hloc::runtime {
+
+Result<std::shared_ptr<Session>>
+Session::create(std::shared_ptr<const Model> model,
+                const hloc_session_options &options) {
+  ForkDelay delay;
+  Result<Binding> binding = bindDevices(*model, options);
+  HLOC_TRY(binding);
+  // An orphan's destructors would call the driver.
+  std::shared_ptr<Session> session(
+      new Session(std::move(model), std::move(*binding), options),
+      [](Session *ended) {
+        if (!ended->isOrphaned())
+          delete ended;
+      });
+  HLOC_TRY(session->afterRuns([&](auto &) { return session->initialize(); }));
+  return session;
+}
+
+Session::Session(std::shared_ptr<const Model> model, Binding binding,
+                 const hloc_session_options &options)
+    : model(std::move(model)),
+      state(*this->model, std::move(binding), options) {}
+
+Session::~Session() { std::ignore = wait(); }
+
+Status Session::checkProcess() const {
+  return isOrphaned() ? Status(failGpuAfterFork()) : Status();
+}
+
+/// Gives back what it needs before the entry points take theirs.
+Status Session::runInitializer(const hloc_abi_program &program) {
+  std::vector<size_t> kept = state.devices.countBlocks();
+  Result<Arenas> arenas = state.reserveArenas({&program, 1});
+  HLOC_TRY(arenas);
+  Signature signature = {
+      {}, {}, model->getArtifact().initializer->variable_uses};
+  Entry entry(state, signature, program);
+  HLOC_TRY(state.devices.doAndWait([&]() -> Status {
+    HLOC_TRY(entry.prepare(*arenas));
+    HLOC_TRY(entry.accept({}, {}));
+    return entry.queueRun({}, {}, nullptr);
+  }));
+  state.devices.keepBlocks(kept);
+  return {};
+}
+
+Status Session::initialize() {
+  HLOC_TRY(state.devices.onEach(
+      [&](BoundDevice &bound) { return bound.device->load(state.target); }));
+  HLOC_TRY(state.variables.allocate(state.target));
+  const std::vector<Signature> &signatures = model->getSignatures();
+  if (model->getArtifact().initializer)
+    HLOC_TRY(runInitializer(state.target.programs[signatures.size()]));
+
+  Result<Arenas> arenas =
+      state.reserveArenas({state.target.programs, signatures.size()});
+  HLOC_TRY(arenas);
+  const hloc_abi_debug_target *debugging = model->getDebugging(state.target);
+  for (size_t i = 0; i < signatures.size(); ++i) {
+    entries.push_back(std::make_unique<Entry>(state, signatures[i],
+                                              state.target.programs[i]));
+    HLOC_TRY(entries[i]->prepare(*arenas));
+    algorithms += entries[i]->getProgram().describeCalls();
+    if (debugging && debugging->entries[i].probed)
+      watchers.push_back(
+          std::make_unique<Watcher>(state, signatures[i], *debugging, i));
+  }
+  return {};
+}
+
+const ProbeTable *Session::getProbes(size_t entry) const {
+  return entry < watchers.size() ? &watchers[entry]->getProbes() : nullptr;
+}
+
+const char *Session::describeLaunches() {
+  std::lock_guard lock(turn);
+  return catchHeapFull([&]() -> Result<const char *> {
+           launchLog.clear();
+           for (const auto &bound : state.devices.getAll())
+             launchLog += bound->device->describeLaunches();
+           return launchLog.c_str();
+         })
+      .value_or(nullptr);
+}
+
+size_t Session::getMemorySize(std::string_view device) const {
+  for (const auto &bound : state.devices.getAll())
+    if (bound->device->getName() == device)
+      return bound->heldBytes;
+  return 0;
+}
+
+Status Session::run(const hloc_run_options &options, Buffers inputs,
+                    Buffers outputs) {
+  if (options.entry >= entries.size())
+    return fail(HLOC_ERROR_INVALID_ARGUMENT,
+                "there is no entry point %zu: the model has %zu", options.entry,
+                entries.size());
+  HLOC_TRY(checkProcess());
+  std::lock_guard lock(turn);
+  std::optional<ForkDelay> delay;
+  if (options.num_watches != 0 ||
+      state.variables.isAnyWritten(
+          model->getSignatures()[options.entry].variableUses))
+    delay.emplace();
+  DeviceScope scope(*getPrimary().device);
+  if (options.on_step)
+    return runProfiled(options, inputs, outputs);
+  if (options.num_watches != 0)
+    return runWatched(options, inputs, outputs);
+  return runEntry(*entries[options.entry], options, inputs, outputs, nullptr);
+}
+
+Status Session::runProfiled(const hloc_run_options &options, Buffers inputs,
+                            Buffers outputs) {
+  const hloc_abi_debug_target *debugging = model->getDebugging(state.target);
+  if (options.num_watches != 0)
+    return fail(HLOC_ERROR_INVALID_ARGUMENT,
+                "a run can be watched or profiled, but not both");
+  if (!debugging)
+    return fail(
+        HLOC_ERROR_INVALID_ARGUMENT,
+        "the artifact has no names for its steps, so it cannot be profiled");
+  Profiler profiler(state.devices, state.target.programs[options.entry],
+                    debugging->entries[options.entry], options);
+  return runEntry(*entries[options.entry], options, inputs, outputs, &profiler);
+}
+
+Status Session::runWatched(const hloc_run_options &options, Buffers inputs,
+                           Buffers outputs) {
+  if (options.entry >= watchers.size())
+    return fail(HLOC_ERROR_INVALID_ARGUMENT,
+                "the model has no probes, so nothing can be watched; compile "
+                "it with --probe GLOB, or --probe '*' for every tensor");
+  Watcher &watcher = *watchers[options.entry];
+  Result<Entry *> entry =
+      watcher.prepare({options.watches, options.num_watches}, numRuns);
+  HLOC_TRY(entry);
+  return runEntry(**entry, options, inputs, outputs, &watcher);
+}
+
+Status Session::runEntry(Entry &entry, const hloc_run_options &options,
+                         Buffers inputs, Buffers outputs, Observer *observer) {
+  const Devices &devices = state.devices;
+  HLOC_TRY(entry.accept(inputs, outputs));
+  HLOC_TRY(devices.beginWork(options.stream));
+  ++numRuns;
+  lastEntry = nullptr;
+  Status queued =
+      catchHeapFull([&] { return entry.queueRun(inputs, outputs, observer); });
+  lastEntry = queued ? &entry : nullptr;
+  hasNothingToReport =
+      !options.async && state.target.programs[options.entry].num_solvers == 0;
+  if (queued && state.redzones == HLOC_REDZONES_GUARDED)
+    queued = devices.onEach([&](BoundDevice &bound) {
+      return bound.storage.checkGuards(nullptr, "model",
+                                       model->getArtifact().name);
+    });
+  // After a failure the caller may free its buffers at once.
+  Status ended = devices.endWork(/*wait=*/!options.async || !queued);
+  HLOC_TRY(queued);
+  return ended;
+}
+
+Status Session::wait() {
+  return afterRuns([](auto &) { return Status(); });
+}
+
+Result<size_t> Session::countSolverFailures() {
+  size_t count = 0;
+  if (std::lock_guard lock(turn); hasNothingToReport) {
+    ForkDelay delay;
+    failures.clear();
+    return count;
+  }
+  HLOC_TRY(afterRuns([&](auto &) -> Status {
+    failures.clear();
+    if (!lastEntry)
+      return {};
+    Result<std::vector<SolverFailure>> found =
+        lastEntry->getProgram().findSolverFailures();
+    HLOC_TRY(found);
+    failures = std::move(*found);
+    count = failures.size();
+    return {};
+  }));
+  return count;
+}
+
+const hloc_solver_failure *Session::getSolverFailure(size_t index) const {
+  return index < failures.size() ? &failures[index].facts : nullptr;
+}
+
+Result<Allocation> Session::allocate(size_t size) {
+  HLOC_TRY(checkProcess());
+  std::lock_guard lock(turn);
+  DeviceScope scope(*getPrimary().device);
+  return Allocation::create(getPrimary().getUncountedAllocator(), size);
+}
+
+void Session::release(Allocation &allocation) {
+  if (isOrphaned())
+    return allocation.abandon();
+  std::ignore = wait();
+  std::lock_guard lock(turn);
+  DeviceScope scope(*getPrimary().device);
+  allocation = {};
+}
+
+} // namespace hloc::runtime

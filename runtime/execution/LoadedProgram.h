@@ -1,0 +1,80 @@
+// A program with its kernels found, its library calls planned, and its table of
+// buffers filled, but for the inputs and the outputs.
+
+#ifndef HLOC_RUNTIME_EXECUTION_LOADEDPROGRAM_H
+#define HLOC_RUNTIME_EXECUTION_LOADEDPROGRAM_H
+
+#include "runtime/execution/Runner.h"
+#include "runtime/execution/Variables.h"
+
+namespace hloc::runtime {
+
+/// For each logical device.
+using Arenas = std::vector<std::byte *>;
+
+/// What the programs of a session share.
+struct SessionState {
+  SessionState(const Model &model, Binding binding,
+               const hloc_session_options &options)
+      : target(*binding.target), redzones(options.redzones),
+        devices(std::move(binding), options),
+        variables(devices, model.getVariables()),
+        seed(Policy(model.getArtifact(), options).seed) {}
+
+  /// For programs that never run together.
+  Result<Arenas> reserveArenas(std::span<const hloc_abi_program> programs);
+
+  const hloc_abi_target &target;
+  uint32_t redzones;
+  Devices devices;
+  Variables variables;
+  std::optional<uint64_t> seed;
+  uint64_t numSeededRuns = 0;
+};
+
+struct SolverFailure {
+  hloc_solver_failure facts;
+  std::string message;
+};
+
+class LoadedProgram {
+public:
+  LoadedProgram(SessionState &state, const hloc_abi_program &program);
+
+  Status prepare(const Arenas &arenas);
+  std::string describeCalls() const { return runner.describeCalls(); }
+
+  std::span<const hloc_abi_buffer> getBuffers() const { return buffers; }
+  Place getPlace(int64_t buffer) const {
+    return {&devices.getLogical(buffers[buffer].device), table[buffer]};
+  }
+  /// Of an input or an output.
+  void setAddress(size_t buffer, void *address) { table[buffer] = address; }
+  Status run(Observer *observer) {
+    if (seedBuffer >= 0)
+      HLOC_TRY(sendSeed());
+    return runner.run(table.data(), observer);
+  }
+
+  /// Of the last run, which it waits for.
+  Result<std::vector<SolverFailure>> findSolverFailures() const;
+
+private:
+  Status placeBuffers(const Arenas &arenas);
+  Status placeConstants(BoundDevice &bound);
+  Status placeScratch();
+  Status sendSeed();
+
+  SessionState &state;
+  const Devices &devices;
+  const hloc_abi_program &program;
+  std::span<const hloc_abi_buffer> buffers;
+  Runner runner;
+  std::vector<void *> table;
+  int64_t seedBuffer = -1;
+  uint64_t seedWords[2] = {};
+};
+
+} // namespace hloc::runtime
+
+#endif // HLOC_RUNTIME_EXECUTION_LOADEDPROGRAM_H

@@ -1,0 +1,65 @@
+#include "runtime/model/Model.h"
+
+#include <cinttypes>
+#include <dlfcn.h>
+
+namespace hloc::runtime {
+
+static Result<std::vector<hloc_tensor_info>>
+describe(const hloc_abi_tensor *tensors, int64_t count) {
+  std::vector<hloc_tensor_info> infos;
+  for (const hloc_abi_tensor &tensor : std::span(tensors, count)) {
+    size_t size = hloc_element_type_size(tensor.element_type);
+    if (size == 0)
+      return fail(HLOC_ERROR_RUNTIME_TOO_OLD,
+                  "'%s' has element type %" PRId64
+                  ", which runtime " HLOC_VERSION_STRING
+                  " does not know; upgrade the runtime",
+                  tensor.name, tensor.element_type);
+    for (int64_t dim : std::span(tensor.dims, tensor.rank))
+      if (dim < 0 || __builtin_mul_overflow(size, dim, &size))
+        return fail(HLOC_ERROR_BAD_ARTIFACT, "'%s' has an impossible shape",
+                    tensor.name);
+    infos.push_back({.struct_size = sizeof(hloc_tensor_info),
+                     .element_type = static_cast<int32_t>(tensor.element_type),
+                     .name = tensor.name,
+                     .position = tensor.position,
+                     .rank = static_cast<size_t>(tensor.rank),
+                     .dims = tensor.dims,
+                     .size = size,
+                     .donated_input = tensor.donated_input});
+  }
+  return infos;
+}
+
+Status Model::adopt(const hloc_artifact *descriptor) {
+  Result<const hloc_artifact *> current = reader.read(descriptor);
+  HLOC_TRY(current);
+  artifact = *current;
+  for (const hloc_abi_entry &entry :
+       std::span(artifact->entries, artifact->num_entries)) {
+    auto inputs = describe(entry.inputs, entry.num_inputs);
+    HLOC_TRY(inputs);
+    auto outputs = describe(entry.outputs, entry.num_outputs);
+    HLOC_TRY(outputs);
+    for (hloc_tensor_info &input : *inputs)
+      input.donated_input = -1;
+    signatures.push_back(
+        {std::move(*inputs), std::move(*outputs), entry.variable_uses});
+  }
+  auto described = describe(artifact->variables, artifact->num_variables);
+  HLOC_TRY(described);
+  variables = std::move(*described);
+  return {};
+}
+
+Result<std::shared_ptr<const Model>>
+Model::wrap(const hloc_artifact *artifact) {
+  auto model = std::make_shared<Model>();
+  HLOC_TRY(model->adopt(artifact));
+  return model;
+}
+
+void Model::Unload::operator()(void *library) const { dlclose(library); }
+
+} // namespace hloc::runtime
