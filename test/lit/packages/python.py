@@ -158,7 +158,8 @@ class Calls(Case):
         link.parent.mkdir(parents=True)
         link.symlink_to(Path(shutil.which("hloc-gpusim")).parents[1] / "lib/gpusim" / link.name)
         model = SOURCE / "test/runtime/gpu-models/fft.mlir"
-        code = f"import hloc, sys; sys.path += sys.argv[1:]; hloc.compile({str(model)!r}, device='gpu:0')"
+        code = "import hloc, sys; sys.path += sys.argv[1:]\n"
+        code += f"hloc.compile({str(model)!r}, device='gpu:0')"
         words = ["hloc-gpusim", "--without", "cufft", sys.executable, "-c", code]
         self.assertNotEqual(subprocess.run(words, capture_output=True).returncode, 0)
         subprocess.run([*words, self.folder], check=True)
