@@ -17,9 +17,8 @@ BUILDS = {
 }
 # Tests ask for more memory than there is, and expect to be told so.
 OPTIONS = [f"{name}_OPTIONS=allocator_may_return_null=1" for name in ("ASAN", "TSAN")]
-# These spoil the simulator's exit status, take long, and load the real cuDNN, for which the
-# simulator needs RTLD_DEEPBIND, which the sanitizers refuse.
-GPU_FILTER = "--gtest_filter=-*Fault*:*Large*:*Tuning*"
+# These spoil the simulator's exit status, and take long.
+GPU_FILTER = "--gtest_filter=-*Fault*:*Large*"
 
 
 def sanitize() -> bool:

@@ -111,6 +111,7 @@ extern "C" decltype(cuEventElapsedTime_v2)
   HLOC_TYPED_ROWS(ROW, cusolverDn, real, complex)                              \
   HLOC_TYPED_ROWS(ROW, cusolverDn, real##_bufferSize, complex##_bufferSize)
 
+// clang-format off
 #define HLOC_SOLVER_FUNCTIONS(ROW)                                             \
   ROW(cusolverDnCreate)                                                        \
   ROW(cusolverDnDestroy)                                                       \
@@ -121,15 +122,19 @@ extern "C" decltype(cuEventElapsedTime_v2)
   ROW(cusolverDnXpotrf_bufferSize)                                             \
   ROW(cusolverDnXgeqrf)                                                        \
   ROW(cusolverDnXgeqrf_bufferSize)                                             \
-  ROW(cusolverDnXgesvd) ROW(cusolverDnXgesvd_bufferSize) ROW(cusolverDnXsyevd) \
-      ROW(cusolverDnXsyevd_bufferSize) ROW(cusolverDnCreateGesvdjInfo)         \
-          ROW(cusolverDnDestroyGesvdjInfo) ROW(cusolverDnCreateSyevjInfo)      \
-              ROW(cusolverDnDestroySyevjInfo)                                  \
-                  HLOC_TYPED_ROWS(ROW, cusolverDn, potrfBatched, potrfBatched) \
-                      HLOC_SIZED_ROWS(ROW, gesvdjBatched, gesvdjBatched)       \
-                          HLOC_SIZED_ROWS(ROW, getrf, getrf) HLOC_SIZED_ROWS(  \
-                              ROW, orgqr, ungqr)                               \
-                              HLOC_SIZED_ROWS(ROW, syevjBatched, heevjBatched)
+  ROW(cusolverDnXgesvd)                                                        \
+  ROW(cusolverDnXgesvd_bufferSize)                                             \
+  ROW(cusolverDnXsyevd)                                                        \
+  ROW(cusolverDnXsyevd_bufferSize)                                             \
+  ROW(cusolverDnCreateGesvdjInfo)                                              \
+  ROW(cusolverDnDestroyGesvdjInfo)                                             \
+  ROW(cusolverDnCreateSyevjInfo)                                               \
+  ROW(cusolverDnDestroySyevjInfo)                                              \
+  HLOC_TYPED_ROWS(ROW, cusolverDn, potrfBatched, potrfBatched)                 \
+  HLOC_SIZED_ROWS(ROW, gesvdjBatched, gesvdjBatched)                           \
+  HLOC_SIZED_ROWS(ROW, getrf, getrf)                                           \
+  HLOC_SIZED_ROWS(ROW, orgqr, ungqr)                                           \
+  HLOC_SIZED_ROWS(ROW, syevjBatched, heevjBatched)
 
 /// The first releases for CUDA 12 lack this, and are always deterministic.
 #define HLOC_SOLVER_MODE_FUNCTIONS(ROW) ROW(cusolverDnSetDeterministicMode)
@@ -144,7 +149,9 @@ extern "C" decltype(cuEventElapsedTime_v2)
   ROW(cufftExecZ2D)                                                            \
   ROW(cufftExecZ2Z)                                                            \
   ROW(cufftMakePlanMany64)                                                     \
-  ROW(cufftSetAutoAllocation) ROW(cufftSetStream) ROW(cufftSetWorkArea)
+  ROW(cufftSetAutoAllocation)                                                  \
+  ROW(cufftSetStream)                                                          \
+  ROW(cufftSetWorkArea)
 
 #define HLOC_DNN_FUNCTIONS(ROW)                                                \
   ROW(cudnnBackendCreateDescriptor)                                            \
@@ -153,7 +160,11 @@ extern "C" decltype(cuEventElapsedTime_v2)
   ROW(cudnnBackendFinalize)                                                    \
   ROW(cudnnBackendGetAttribute)                                                \
   ROW(cudnnBackendSetAttribute)                                                \
-  ROW(cudnnCreate) ROW(cudnnDestroy) ROW(cudnnGetVersion) ROW(cudnnSetStream)
+  ROW(cudnnCreate)                                                             \
+  ROW(cudnnDestroy)                                                            \
+  ROW(cudnnGetVersion)                                                         \
+  ROW(cudnnSetStream)
+// clang-format on
 
 #define HLOC_FUNCTION_TABLE(Name, FUNCTIONS)                                   \
   struct Name {                                                                \

@@ -70,7 +70,7 @@ if(HLOC_HAVE_CUDA AND HLOC_BUILD_GPUSIM)
                        TEST_FILTER -*Fault* NO_PRETTY_VALUES)
   add_test(NAME GpuTest.PassesWithCuda12
            COMMAND ${simulator} --cuda 12 $<TARGET_FILE:hloc_gpu_test>
-                   --gtest_brief=1 --gtest_filter=-*Fault*:*Large*:*Attends*)
+                   --gtest_brief=1 --gtest_filter=-*Fault*:*Large*)
   add_test(NAME GpuTest.UsesOnlyTheGpuAskedFor
            COMMAND ${CMAKE_COMMAND} -DSIMULATOR=${simulator}
                    -DTESTS=$<TARGET_FILE:hloc_gpu_test> -DSTATS=stats.json

@@ -227,8 +227,9 @@ TEST_F(GpuTest, PlansOrRefusesMatricesPast32Bits) {
     else if (isSimulated())
       EXPECT_THAT(session.error(), IsOk());
     else
-      EXPECT_THAT(session.error(), AnyOf(IsOk(), isRefused,
-                                         Fails(HLOC_ERROR_OUT_OF_MEMORY, "")));
+      EXPECT_THAT(session.error(),
+                  testing::AnyOf(IsOk(), isRefused,
+                                 Fails(HLOC_ERROR_OUT_OF_MEMORY, "")));
   }
 }
 

@@ -42,7 +42,8 @@ protected:
           wanted = got;
       EXPECT_THAT(gpu.run(inputs, {output(got)}), IsOk());
       EXPECT_THAT(cpu.run(inputs, {output(wanted)}), IsOk());
-      EXPECT_THAT(got, Pointwise(testing::FloatNear(tolerance), wanted))
+      EXPECT_THAT(got,
+                  testing::Pointwise(testing::FloatNear(tolerance), wanted))
           << "in run " << run;
     }
     std::string log = std::string(gpu.algorithms()) + gpu.launchLog();

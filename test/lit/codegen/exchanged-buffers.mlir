@@ -2,7 +2,7 @@
 // access of a noalias pointer past one, so such a buffer is not marked.
 // RUN: hloc compile %s --target cuda --emit llvm | FileCheck %s
 
-// CHECK: define {{.*}}ptx_kernel void @sort_{{[0-9]+}}(ptr addrspace(1) {{(captures\(none\) )?}}%0,
+// CHECK: define {{.*}}ptx_kernel void @sort_stages_{{[0-9]+}}(ptr addrspace(1) {{(captures\(none\) )?}}%0,
 func.func @main(%x: tensor<16384xi32>) -> tensor<16384xi32> {
   %y = "stablehlo.sort"(%x) ({
   ^bb0(%a: tensor<i32>, %b: tensor<i32>):

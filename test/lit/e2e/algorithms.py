@@ -91,7 +91,7 @@ assert log.count("on tensor cores, the first deterministic choice") == 3, log
 bad = engines(run("--no-autotune")[0])
 for kind, words in (("overrun", "writes out of bounds"), ("wrong", "disagrees with the others")):
     log, results = run("", f"--bad-engine {kind}")
-    for line, chosen, engine in zip(log.splitlines(), engines(log), bad, strict=True):
+    for line, chosen, engine in zip(re.findall(".*cuDNN.*", log), engines(log), bad, strict=True):
         assert f"; {engine} {words}" in line and chosen != engine, line
     check_values(results)
 log, _ = run("--no-autotune --redzones", "--bad-engine overrun", status=1)

@@ -14,8 +14,9 @@ from harness import command
 MODELS, STAND_INS = Path(sys.argv[1], "test/runtime/gpu-models"), Path(sys.argv[2], "lib/gpusim")
 for name in "solve", "convolution":
     command("hloc", MODELS / f"{name}.mlir", "--target", "cuda", "-o", f"{name}.so")
-np.savez("solve.npz", np.eye(48, dtype=np.float32))
-np.savez("convolution.npz", *(np.ones(s, np.float32) for s in [(2, 16, 16, 8), (3, 3, 8, 8), 8]))
+np.savez("solve.npz", arg0=np.eye(48, dtype=np.float32))
+shapes = {"arg0": (2, 16, 16, 8), "arg1": (3, 3, 8, 8), "arg2": 8}
+np.savez("convolution.npz", **{name: np.ones(shape, np.float32) for name, shape in shapes.items()})
 
 
 def run(name, simulator="", **environment):

@@ -45,6 +45,8 @@ constexpr StatusText kStatuses[] = {
     HLOC_STATUS(CUDA_ERROR_NOT_SUPPORTED, "the call is not supported"),
     HLOC_STATUS(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
                 "not allowed in capture"),
+    HLOC_STATUS(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED,
+                "the capture has failed"),
     HLOC_STATUS(CUDA_ERROR_STREAM_CAPTURE_UNMATCHED, "no capture began here"),
     HLOC_STATUS(CUDA_ERROR_STREAM_CAPTURE_UNJOINED, "a fork was not joined"),
     HLOC_STATUS(CUDA_ERROR_STREAM_CAPTURE_ISOLATION,

@@ -98,6 +98,7 @@ CUresult cuEventElapsedTimeFirst(float *milliseconds, CUevent start,
   CUresult symbol##Stub() { return CUDA_ERROR_NOT_SUPPORTED; }
 HLOC_UNSUPPORTED(cuCtxGetLimit)
 HLOC_UNSUPPORTED(cuGetExportTable)
+HLOC_UNSUPPORTED(cuKernelGetFunction)
 HLOC_UNSUPPORTED(cuLaunchCooperativeKernel)
 HLOC_UNSUPPORTED(cuLaunchKernelEx)
 HLOC_UNSUPPORTED(cuLibraryLoadFromFile)
@@ -108,6 +109,8 @@ HLOC_UNSUPPORTED(cuLinkCreate)
 HLOC_UNSUPPORTED(cuLinkCreate_v2)
 HLOC_UNSUPPORTED(cuLinkDestroy)
 HLOC_UNSUPPORTED(cuOccupancyMaxPotentialClusterSize)
+HLOC_UNSUPPORTED(cuTensorMapEncodeIm2col)
+HLOC_UNSUPPORTED(cuTensorMapEncodeTiled)
 #undef HLOC_UNSUPPORTED
 
 // To make a plan, cuDNN loads the kernels that it has compiled. They are never

@@ -25,10 +25,7 @@ void *getRealLibrary() {
     const char *chosen = std::getenv("HLOC_GPUSIM_CUDNN");
     for (const char *path : {chosen, "libcudnn_graph.so.9",
                              HLOC_CUDNN_INCLUDE "/../lib/libcudnn_graph.so.9"})
-      // Its calls of its own entry points must not come back here.
-      if (void *found =
-              path ? dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND)
-                   : nullptr;
+      if (void *found = path ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : nullptr;
           found || (path && path == chosen))
         return found;
     return nullptr;
