@@ -3,7 +3,7 @@
 #ifndef HLOC_COMPILER_ARTIFACT_WEIGHTPOOL_H
 #define HLOC_COMPILER_ARTIFACT_WEIGHTPOOL_H
 
-#include "compiler/codegen/Program.h"
+#include "compiler/codegen/program/Program.h"
 
 #include "llvm/ADT/MapVector.h"
 

@@ -4,9 +4,9 @@
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
 #include "ir/stablehlo/Constants.h"
-#include "passes/common/Passes.h"
 #include "passes/buffers/Aliasing.h"
 #include "passes/buffers/Timeline.h"
+#include "passes/common/Passes.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
 

@@ -6,9 +6,9 @@
 
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
+#include "passes/buffers/Aliasing.h"
 #include "passes/common/Passes.h"
 #include "passes/common/Rewriting.h"
-#include "passes/buffers/Aliasing.h"
 
 namespace hloc {
 #define GEN_PASS_DEF_DOUBLELOOPSPASS

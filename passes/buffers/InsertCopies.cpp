@@ -6,8 +6,8 @@
 // tied in its place. Runs after scheduling, whose order it depends on.
 
 #include "ir/hloc/Annotations.h"
-#include "passes/common/Passes.h"
 #include "passes/buffers/Aliasing.h"
+#include "passes/common/Passes.h"
 
 namespace hloc {
 #define GEN_PASS_DEF_INSERTCOPIESPASS

@@ -3,9 +3,9 @@
 
 #include "hloc/abi.h"
 #include "ir/hloc/Annotations.h"
-#include "passes/common/Passes.h"
-#include "passes/buffers/Timeline.h"
 #include "passes/buffers/Aliasing.h"
+#include "passes/buffers/Timeline.h"
+#include "passes/common/Passes.h"
 
 namespace hloc {
 #define GEN_PASS_DEF_PACKBUFFERSPASS

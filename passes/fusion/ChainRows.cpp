@@ -11,8 +11,8 @@
 #include "ir/analysis/Indexing.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
-#include "passes/common/Passes.h"
 #include "passes/buffers/Aliasing.h"
+#include "passes/common/Passes.h"
 #include "passes/fusion/Groups.h"
 
 #include "mlir/IR/IRMapping.h"

@@ -94,7 +94,8 @@ static FusionOp outline(FusionPlan &plan, const Kernel &kernel) {
     Operation *clone = builder.clone(*op, mapping);
     clone->removeAttr(kDeviceAttr);
     if (kernel.rowCached.contains(op))
-      mapping.map(op->getResult(0), RowCacheOp::create(builder, op->getLoc(), clone->getResultTypes(),
+      mapping.map(op->getResult(0), RowCacheOp::create(builder, op->getLoc(),
+                                                       clone->getResultTypes(),
                                                        clone->getResult(0)));
   }
   for (size_t i = 0; i < overwritten; ++i)

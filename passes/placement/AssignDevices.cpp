@@ -7,14 +7,14 @@
 // inherit. Otherwise each op is, and hloc-insert-transfers joins them. Nodes
 // that compute nothing are removed once they are recorded.
 
-#include "ir/base/Names.h"
 #include "ir/hloc/Annotations.h"
 #include "ir/hloc/ProbeOps.h"
 #include "ir/hloc/Solvers.h"
-#include "passes/common/Passes.h"
 #include "passes/buffers/Aliasing.h"
+#include "passes/common/Passes.h"
 #include "passes/placement/DeviceNames.h"
 #include "passes/placement/Report.h"
+#include "support/Glob.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
 #include "llvm/ADT/StringExtras.h"

@@ -10,8 +10,8 @@
 
 #include "ir/hloc/Annotations.h"
 #include "ir/hloc/ProbeOps.h"
-#include "passes/common/Passes.h"
 #include "passes/buffers/Aliasing.h"
+#include "passes/common/Passes.h"
 
 namespace hloc {
 #define GEN_PASS_DEF_INSERTTRANSFERSPASS

@@ -9,10 +9,10 @@
 // still goes to its variable. Runs after inlining and before any op is
 // expanded, so that nothing is blamed for the infinities inside of a formula.
 
-#include "ir/base/Names.h"
 #include "ir/hloc/Annotations.h"
 #include "passes/common/Passes.h"
 #include "passes/probes/GraphTensors.h"
+#include "support/Glob.h"
 
 namespace hloc {
 #define GEN_PASS_DEF_INSERTPROBESPASS

@@ -12,8 +12,8 @@
 // Runs after fusion.
 
 #include "ir/hloc/Annotations.h"
-#include "passes/common/Passes.h"
 #include "passes/buffers/Aliasing.h"
+#include "passes/common/Passes.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 

@@ -7,7 +7,7 @@
 // in order, however the work is cut.
 
 #include "compiler/codegen/cpu/EmitMatmul.h"
-#include "compiler/codegen/CollapseLoops.h"
+#include "compiler/codegen/kernels/CollapseLoops.h"
 #include "ir/hloc/Launches.h"
 
 #include <numeric>

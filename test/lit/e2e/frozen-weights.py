@@ -19,7 +19,9 @@ def ints(*shape, dtype=np.float32):
 
 def freeze(weight):
     path = bench.path(".npz")
-    np.savez(path, arg0=weight.view(f"V{weight.itemsize}") if weight.dtype.isbuiltin == 2 else weight)
+    np.savez(
+        path, arg0=weight.view(f"V{weight.itemsize}") if weight.dtype.isbuiltin == 2 else weight
+    )
     return ["--freeze", path]
 
 
@@ -88,7 +90,9 @@ for dtype, flags in [
     (bf16, []),
     (np.float32, ["--target", "cpu:x86-64-v3", "--target", "cpu:x86-64-v4"]),
 ]:
-    weight, row, rows = (ints(*shape, dtype=dtype) for shape in [(1024, 2048), (1, 1024), (64, 1024)])
+    weight, row, rows = (
+        ints(*shape, dtype=dtype) for shape in [(1024, 2048), (1, 1024), (64, 1024)]
+    )
     w, at = type_of(weight), np.int32(0)
     outputs = [np.zeros((count, 2048), dtype) for count in (1, 64, 1)]
     body = "".join(
@@ -98,7 +102,10 @@ for dtype, flags in [
     )
     body += f"""%out2 = stablehlo.dynamic_slice %arg0, %arg3, %arg3, sizes = [1, 2048]
         : ({w}, tensor<i32>, tensor<i32>) -> {type_of(outputs[2])}"""
-    model, artifact = bench.write(function([weight, row, rows, at], outputs, body)), bench.path(".so")
+    model, artifact = (
+        bench.write(function([weight, row, rows, at], outputs, body)),
+        bench.path(".so"),
+    )
     command("hloc", "compile", model, *freeze(weight), "-o", artifact, *flags)
     assert artifact.stat().st_size < 1.1 * weight.nbytes, (dtype, flags)
     bench.run(artifact, inputs={"arg1": row, "arg2": rows, "arg3": np.int32(77)})
