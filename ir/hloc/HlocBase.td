@@ -114,13 +114,13 @@ def PanelsAttr : AttrDef<HlocDialect, "Panels", [ElementsAttrInterface]> {
     filled up with zero bits.
   }];
   let parameters = (ins "::mlir::ElementsAttr":$source, "int64_t":$offset,
-                        ArrayRefParameter<"int64_t">:$batch,
-                        ArrayRefParameter<"int64_t">:$depth,
-                        ArrayRefParameter<"int64_t">:$columns,
-                        "::mlir::ShapedType":$type);
+                        OptionalArrayRefParameter<"int64_t">:$batch,
+                        OptionalArrayRefParameter<"int64_t">:$depth,
+                        OptionalArrayRefParameter<"int64_t">:$columns,
+                        AttributeSelfTypeParameter<"", "::mlir::ShapedType">:$type);
   let assemblyFormat = [{
-    `<` $source `at` $offset `[` $batch `]` `[` $depth `]` `[` $columns `]`
-    `as` $type `>`
+    `<` $source `at` $offset (`batch` $batch^)? (`depth` $depth^)?
+    (`columns` $columns^)? `>`
   }];
   let genVerifyDecl = 1;
 }

@@ -143,6 +143,6 @@ func.func @f(%x: !t) {
 !t = tensor<4xf32>
 func.func @f(%x: !t) {
   // expected-error @+1 {{panels reach outside of their source}}
-  %y = stablehlo.constant #hloc.panels<dense<1> : tensor<4xi8> at 1 [] [2, 2] [2, 1] as tensor<1x1x2x2xi8>>
+  %y = stablehlo.constant #hloc.panels<dense<1> : tensor<4xi8> at 1 depth 2, 2 columns 2, 1> : tensor<1x1x2x2xi8>
   return
 }

@@ -10,7 +10,7 @@ func.func @the_right_side_goes_into_panels(%a: tensor<60x50xf32>, %b: tensor<50x
 }
 
 // CHECK-LABEL: func @a_weight_is_packed_in_its_own_type(
-// CHECK:         %[[P:.+]] = stablehlo.constant #hloc.panels<{{.*}} at 0 [] [2, 1] [3, 2] as tensor<1x1x2x4xi8>>
+// CHECK:         %[[P:.+]] = stablehlo.constant #hloc.panels<{{.*}} at 0 depth 2, 1 columns 3, 2> : tensor<1x1x2x4xi8>
 // CHECK:         hloc.packed_matmul %{{.+}}, %[[P]] tile 8 by 4
 func.func @a_weight_is_packed_in_its_own_type(%a: tensor<600x2xf32>) -> tensor<600x3xf32> {
   %w = stablehlo.constant dense<[[1, 2], [3, 4], [5, 6]]> : tensor<3x2xi8>
