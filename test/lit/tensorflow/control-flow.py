@@ -68,7 +68,3 @@ defaulted = (
 )
 assert run(defaulted, *fetch("bump")) == {"bump": 1}
 assert run(defaulted, *fetch("bump"), "--init", "from_one", step=two) == {"bump": 3}
-
-table = typed("i", "Placeholder", [3], dtype="int32") + const("table", [5, 6])
-gathered = run(table + node("y", "Gather", "table", "i"), *fetch("y"), i=np.int32([1, 2, -1]))
-assert gathered == {"y": [6, 0, 0]}

@@ -44,8 +44,8 @@ def survives(file, model, flags):
 with tempfile.TemporaryDirectory() as scratch:
     copy = Path(shutil.copytree(inputs, Path(scratch, "inputs")))
     count = 0
-    for graph in sorted(copy.glob("*.pb")):
-        results = [name for name in np.load(graph.with_suffix(".npz")) if ":" in name]
+    for recorded in sorted(copy.glob("*.npz")):
+        graph, results = recorded.with_suffix(".pb"), [x for x in np.load(recorded) if ":" in x]
         count += survives(graph, graph, fetch(*results))
     for part in sorted(path for path in (copy / "scaler").rglob("*") if path.is_file()):
         count += survives(part, copy / "scaler", ["--input-shape", "x=1x3"])
