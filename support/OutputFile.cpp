@@ -74,7 +74,7 @@ static int openAsItIs(const std::string &path, const struct stat &wanted) {
   return open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
 }
 
-OutputFile::OutputFile(const std::string &path) {
+OutputFile::OutputFile(const std::string &path) : OutputFile() {
   struct stat old;
   bool exists = stat(path.c_str(), &old) == 0;
   if (!check(exists || errno == ENOENT))
@@ -96,9 +96,10 @@ OutputFile::OutputFile(const std::string &path) {
     copyPermissions(target);
 }
 
-OutputFile::OutputFile(int folder, std::string name)
-    : folder(fcntl(folder, F_DUPFD_CLOEXEC, 0)), replaces(false),
-      name(std::move(name)) {
+OutputFile::OutputFile(int folder, std::string name) : OutputFile() {
+  this->folder = fcntl(folder, F_DUPFD_CLOEXEC, 0);
+  this->name = std::move(name);
+  replaces = false;
   create(this->name, 0666);
 }
 

@@ -43,6 +43,9 @@ public:
   [[nodiscard]] bool commit();
 
 private:
+  /// The others begin with it, so that a std::bad_alloc in them closes files.
+  OutputFile() = default;
+
   bool check(bool hasSucceeded);
   void create(const std::string &visibleName, mode_t mode);
   void copyPermissions(const std::string &path);
