@@ -17,7 +17,7 @@ struct Answer {
 };
 
 constexpr Answer kJaxAnswers[] = {
-#include "examples/gaussian_process/jax_answer.inc"
+#include "jax_answer.inc"
 };
 constexpr double kTolerance = 1e-4;
 

@@ -19,7 +19,8 @@ Status StatisticsCollector::prepare(const hloc_abi_debug_entry &entry) {
   for (const auto &site : std::span(entry.sites, entry.num_sites)) {
     const hloc_abi_buffer &buffer = entry.probed->buffers[site.buffer];
     size_t &size = largest[devices.getLogical(buffer.device).index];
-    size = std::max<size_t>(size, buffer.size);
+    if (needsCopies())
+      size = std::max<size_t>(size, buffer.size);
     for (int64_t index : {site.nan_count_program, site.summary_program}) {
       if (index < 0 || loaded[index])
         continue;
@@ -45,6 +46,8 @@ Status StatisticsCollector::prepare(const hloc_abi_debug_entry &entry) {
 }
 
 Result<Place> StatisticsCollector::copy(Place tensor, size_t size) {
+  if (!needsCopies())
+    return tensor;
   Place place = {tensor.on, deviceBuffers[tensor.on->index].copy};
   HLOC_TRY(devices.copy(place, tensor, size));
   return place;
@@ -57,7 +60,7 @@ Status StatisticsCollector::measure(int64_t index, Place copy, size_t slot) {
   std::span buffers = program.getBuffers();
   for (size_t i = 0; i < buffers.size(); ++i) {
     if (buffers[i].kind == HLOC_BUFFER_INPUT)
-      program.setAddress(i, own.copy);
+      program.setAddress(i, const_cast<void *>(copy.address));
     else if (buffers[i].kind == HLOC_BUFFER_OUTPUT)
       program.setAddress(
           i, &own.readings[slot * HLOC_NUM_READINGS + buffers[i].place]);

@@ -18,7 +18,7 @@ public:
 
   Status prepare(const hloc_abi_debug_entry &entry);
 
-  /// The copy lasts until the next one on that device.
+  /// Where a GPU is in use, a copy that lasts until the next on that device.
   Result<Place> copy(Place tensor, size_t size);
   /// Queues a program, which leaves its readings in `slot`.
   Status measure(int64_t index, Place copy, size_t slot);
@@ -31,6 +31,9 @@ public:
                           int64_t count) const;
 
 private:
+  /// A CPU's program stands still at a probe until the runtime is done.
+  bool needsCopies() const { return !devices.getPrimary().device->isHost(); }
+
   /// Each is an output of its program, and so aligned as one.
   struct alignas(HLOC_ABI_GPU_IO_ALIGNMENT) Reading {
     double value;
