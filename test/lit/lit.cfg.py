@@ -1,4 +1,4 @@
-"""How lit finds and runs the tests. It defines `config` before reading this."""
+"""How lit finds and runs the tests. It defines `config` and `lit_config` before reading this."""
 # ruff: noqa: F821
 
 import os
@@ -31,6 +31,12 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 # `./dev test` installs hloc there, and its wheel.
 if (build / "stage/python").exists():
     config.available_features.add("installed")
+
+# For source/passes-matter.py.
+if left_out := lit_config.params.get("without_pass"):
+    config.test_exec_root = lit_config.params["scratch"]
+    config.recursiveExpansionLimit = 2
+    config.substitutions.append((rf"--{left_out}(=('[^']*'|\S*))?(?![\w-])", ""))
 
 config.substitutions += [
     ("%installed", str(build / "stage")),
