@@ -4,7 +4,7 @@
 #ifndef HLOC_TOOLS_GPUSIM_CORE_MACHINE_H
 #define HLOC_TOOLS_GPUSIM_CORE_MACHINE_H
 
-#include "tools/gpusim/ControlBlock.h"
+#include "tools/gpusim/core/ControlBlock.h"
 #include "tools/gpusim/core/Text.h"
 
 #include <cuda.h>

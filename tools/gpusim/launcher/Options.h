@@ -3,7 +3,7 @@
 #ifndef HLOC_TOOLS_GPUSIM_LAUNCHER_OPTIONS_H
 #define HLOC_TOOLS_GPUSIM_LAUNCHER_OPTIONS_H
 
-#include "tools/gpusim/ControlBlock.h"
+#include "tools/gpusim/core/ControlBlock.h"
 
 #include <optional>
 #include <span>

@@ -3,7 +3,7 @@
 #ifndef HLOC_TOOLS_GPUSIM_LAUNCHER_STATS_H
 #define HLOC_TOOLS_GPUSIM_LAUNCHER_STATS_H
 
-#include "tools/gpusim/ControlBlock.h"
+#include "tools/gpusim/core/ControlBlock.h"
 
 #include <string>
 

@@ -4,7 +4,7 @@
 #ifndef HLOC_TOOLS_GPUSIM_PTX_LAUNCH_H
 #define HLOC_TOOLS_GPUSIM_PTX_LAUNCH_H
 
-#include "tools/gpusim/ControlBlock.h"
+#include "tools/gpusim/core/ControlBlock.h"
 #include "tools/gpusim/ptx/Kernel.h"
 #include "tools/gpusim/ptx/SharedMemory.h"
 

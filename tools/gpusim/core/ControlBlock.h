@@ -1,8 +1,8 @@
 // What hloc-gpusim and the simulated driver share: a file that both map, so
 // that counts and faults survive a command that crashes or forks.
 
-#ifndef HLOC_TOOLS_GPUSIM_CONTROLBLOCK_H
-#define HLOC_TOOLS_GPUSIM_CONTROLBLOCK_H
+#ifndef HLOC_TOOLS_GPUSIM_CORE_CONTROLBLOCK_H
+#define HLOC_TOOLS_GPUSIM_CORE_CONTROLBLOCK_H
 
 #include <array>
 #include <atomic>
