@@ -100,3 +100,15 @@ func.func @what_only_the_expansion_shows(%v: tensor<4xf32>, %shape: tensor<1xi32
   %2 = "chlo.constant_like"(%v) {value = 1 : i32} : (tensor<4xf32>) -> tensor<4xf32>
   return
 }
+
+// -----
+
+// CHECK-LABEL: func @only_a_complex_clamp_is_expanded(
+// CHECK:         stablehlo.clamp {{.*}} tensor<f32>
+// CHECK-NOT:     stablehlo.clamp
+// CHECK:         stablehlo.minimum {{.*}} tensor<complex<f32>>
+func.func @only_a_complex_clamp_is_expanded(%x: tensor<f32>, %z: tensor<complex<f32>>) {
+  %a = stablehlo.clamp %x, %x, %x : tensor<f32>
+  %b = stablehlo.clamp %z, %z, %z : tensor<complex<f32>>
+  return
+}

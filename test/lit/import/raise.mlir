@@ -82,3 +82,13 @@ func.func @malformed_calls(%x: tensor<4xf32>) {
   %3 = stablehlo.custom_call @TopK(%x) : (tensor<4xf32>) -> tensor<2xf32>
   return
 }
+
+// -----
+
+// CHECK-LABEL: func @a_branch_outside_a_reducer_stays_one(
+// CHECK:         stablehlo.case
+func.func @a_branch_outside_a_reducer_stays_one(%i: tensor<i32>, %x: tensor<f32>, %y: tensor<f32>) -> tensor<f32> {
+  %r = "stablehlo.case"(%i) ({ stablehlo.return %x : tensor<f32> },
+                             { stablehlo.return %y : tensor<f32> }) : (tensor<i32>) -> tensor<f32>
+  return %r : tensor<f32>
+}

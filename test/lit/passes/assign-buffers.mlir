@@ -27,3 +27,10 @@ func.func @a_result_takes_over_a_dying_operand(%x: tensor<25xf32>) -> tensor<25x
   %c = hloc.copy %b : tensor<25xf32>
   return %c : tensor<25xf32>
 }
+
+// CHECK-LABEL: func @a_variable_is_no_output(
+// CHECK-SAME:    hloc.buffer_table = [#hloc.buffer<variable at 0 size 4>]
+func.func @a_variable_is_no_output(%v: tensor<f32> {hloc.variable = "v", hloc.donated_to = 0})
+    -> (tensor<f32> {hloc.variable = "v"}) {
+  return %v : tensor<f32>
+}

@@ -40,3 +40,13 @@ func.func @a_vector_is_summed_along_memory_in_f32(%a: tensor<60x50xbf16>, %b: te
       : (tensor<60x50xbf16>, tensor<50xbf16>) -> tensor<60xbf16>
   return %c : tensor<60xbf16>
 }
+
+// CHECK-LABEL: func @complex_numbers_are_not_packed(
+// CHECK-NOT:     hloc.packed_matmul
+// CHECK:         stablehlo.reduce
+func.func @complex_numbers_are_not_packed(%a: tensor<64x64xcomplex<f32>>, %b: tensor<64x64xcomplex<f32>>)
+    -> tensor<64x64xcomplex<f32>> {
+  %c = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0]
+      : (tensor<64x64xcomplex<f32>>, tensor<64x64xcomplex<f32>>) -> tensor<64x64xcomplex<f32>>
+  return %c : tensor<64x64xcomplex<f32>>
+}

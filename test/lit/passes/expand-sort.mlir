@@ -30,3 +30,17 @@ func.func @a_long_row_merges_its_blocks(%x: tensor<9000xf64>) -> tensor<9000xf64
   }) : (tensor<9000xf64>) -> tensor<9000xf64>
   return %y : tensor<9000xf64>
 }
+
+// CHECK-LABEL: func @sides_that_differ_are_no_key(
+// CHECK:         "hloc.sort_stages"
+// CHECK-NEXT:    ^bb0(%{{[^:]+}}: tensor<f32>, %{{[^:]+}}: tensor<f32>
+func.func @sides_that_differ_are_no_key(%x: tensor<3x100xf32>) -> tensor<3x100xf32> {
+  %y = "stablehlo.sort"(%x) ({
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    %p = stablehlo.ceil %a : tensor<f32>
+    %q = stablehlo.floor %b : tensor<f32>
+    %r = stablehlo.compare LT, %p, %q : (tensor<f32>, tensor<f32>) -> tensor<i1>
+    stablehlo.return %r : tensor<i1>
+  }) : (tensor<3x100xf32>) -> tensor<3x100xf32>
+  return %y : tensor<3x100xf32>
+}

@@ -79,3 +79,32 @@ func.func @a_gpu_row_takes_over_nothing_that_its_threads_share(%x: tensor<12x50x
   %z = stablehlo.add %sum, %y : tensor<12xf32>
   return %z : tensor<12xf32>
 }
+
+// CHECK-LABEL: func @work_does_not_enter_a_loop(
+// CHECK:         stablehlo.negate
+// CHECK:         stablehlo.while
+// CHECK-NOT:     stablehlo.negate
+// CHECK:         stablehlo.add
+func.func @work_does_not_enter_a_loop(%x: tensor<64xf32>, %more: tensor<i1>) -> tensor<64xf32> {
+  %step = stablehlo.negate %x : tensor<64xf32>
+  %r = stablehlo.while(%u = %x) : tensor<64xf32>
+  cond {
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %next = stablehlo.add %u, %step : tensor<64xf32>
+    stablehlo.return %next : tensor<64xf32>
+  }
+  return %r : tensor<64xf32>
+}
+
+// CHECK-LABEL: func @a_part_is_taken_out_before_the_whole_is_updated(
+// CHECK:         hloc.fusion loop (%arg0)
+// CHECK:           stablehlo.slice
+// CHECK:         hloc.fusion update
+// CHECK-NOT:       stablehlo.slice
+// CHECK:           stablehlo.dynamic_update_slice
+func.func @a_part_is_taken_out_before_the_whole_is_updated(%x: tensor<64xf32>, %i: tensor<i32>) -> tensor<64xf32> {
+  %part = stablehlo.slice %x [0:8] : (tensor<64xf32>) -> tensor<8xf32>
+  %y = stablehlo.dynamic_update_slice %x, %part, %i : (tensor<64xf32>, tensor<8xf32>, tensor<i32>) -> tensor<64xf32>
+  return %y : tensor<64xf32>
+}

@@ -25,3 +25,13 @@ func.func @each_output_has_its_own_buffer(%x: tensor<9xf32>) -> (tensor<9xf32>, 
   %y = stablehlo.negate %x : tensor<9xf32>
   return %y, %y : tensor<9xf32>, tensor<9xf32>
 }
+
+// CHECK-LABEL: func @a_result_is_not_written_over_what_its_kernel_still_reads(
+// CHECK:         %[[Y:.+]] = hloc.fusion
+// CHECK:         %[[C:.+]] = hloc.copy %[[Y]]
+// CHECK:         return %[[C]]
+func.func @a_result_is_not_written_over_what_its_kernel_still_reads(
+    %x: tensor<9xf32> {hloc.donated_to = 0}) -> tensor<9xf32> {
+  %y = stablehlo.reverse %x, dims = [0] : tensor<9xf32>
+  return %y : tensor<9xf32>
+}

@@ -79,3 +79,10 @@ func.func @labels_name_the_tensors_and_go(%x: !t, %taken: tensor<i1>) -> !t attr
   hloc.label "norm/y:0" "Log" %l if %taken : !t, tensor<i1>
   return %l : !t
 }
+
+// CHECK-LABEL: func private @a_helper_is_no_part_of_the_graph(
+// CHECK-NOT:     hloc.probe
+func.func private @a_helper_is_no_part_of_the_graph(%x: tensor<f32>) -> tensor<f32> {
+  %y = stablehlo.log %x : tensor<f32> loc("norm/log")
+  return %y : tensor<f32>
+}

@@ -26,3 +26,12 @@ func.func @nothing_cancels_across_devices(%x: tensor<f32>) -> tensor<f32> attrib
   %b = stablehlo.negate %a {hloc.device = "cpu"} : tensor<f32>
   return %b : tensor<f32>
 }
+
+// CHECK-LABEL: func @an_argument_that_has_a_device_keeps_it(
+// CHECK-SAME:    tensor<f32> {hloc.device = "cpu"}
+// CHECK-NEXT:    hloc.copy %arg0
+func.func @an_argument_that_has_a_device_keeps_it(%x: tensor<f32> {hloc.device = "cpu"}) -> tensor<f32>
+    attributes {hloc.device = "gpu:0"} {
+  %y = stablehlo.negate %x {hloc.device = "gpu:1"} : tensor<f32>
+  return %y : tensor<f32>
+}

@@ -18,3 +18,16 @@ func.func @a_loop_keeps_the_first_failure(%a: tensor<2x2xf32>, %more: tensor<i1>
   }
   return %r : tensor<2x2xf32>
 }
+
+// CHECK-LABEL: func @a_condition_hands_no_status_on(
+// CHECK-SAME:    ) -> tensor<2x2xf32> {
+func.func @a_condition_hands_no_status_on(%a: tensor<2x2xf32>, %more: tensor<i1>) -> tensor<2x2xf32> {
+  %r = stablehlo.while(%x = %a) : tensor<2x2xf32>
+  cond {
+    %l, %info = hloc.factor_cholesky %x, lower = true : (tensor<2x2xf32>) -> (tensor<2x2xf32>, tensor<i32>)
+    stablehlo.return %more : tensor<i1>
+  } do {
+    stablehlo.return %x : tensor<2x2xf32>
+  }
+  return %r : tensor<2x2xf32>
+}

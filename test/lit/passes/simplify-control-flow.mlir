@@ -75,3 +75,66 @@ func.func @a_counter_is_checked_only_against_what_it_may_reach() {
   }
   return
 }
+
+// CHECK-LABEL: func @a_limit_that_is_included_is_not_counted_as_excluded(
+// CHECK-NOT:     trip_count
+// CHECK:         stablehlo.compare LE
+func.func @a_limit_that_is_included_is_not_counted_as_excluded(%x: tensor<i32>) -> tensor<i32> {
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %one = stablehlo.constant dense<1> : tensor<i32>
+  %limit = stablehlo.constant dense<100> : tensor<i32>
+  %r = stablehlo.while(%i = %zero) : tensor<i32>
+  cond {
+    %more = stablehlo.compare LE, %i, %limit : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %next = stablehlo.add %i, %one : tensor<i32>
+    stablehlo.return %next : tensor<i32>
+  }
+  return %r : tensor<i32>
+}
+
+// CHECK-LABEL: func @a_counter_that_doubles_has_no_count(
+// CHECK-NOT:     trip_count
+// CHECK:         stablehlo.compare LT
+func.func @a_counter_that_doubles_has_no_count(%x: tensor<i32>) -> tensor<i32> {
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %one = stablehlo.constant dense<1> : tensor<i32>
+  %limit = stablehlo.constant dense<100> : tensor<i32>
+  %r = stablehlo.while(%i = %zero) : tensor<i32>
+  cond {
+    %more = stablehlo.compare LT, %i, %limit : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %twice = stablehlo.add %i, %i : tensor<i32>
+    %next = stablehlo.add %twice, %one : tensor<i32>
+    stablehlo.return %next : tensor<i32>
+  }
+  return %r : tensor<i32>
+}
+
+// CHECK-LABEL: func @a_carried_value_that_jumps_or_wraps_has_no_range(
+// CHECK:         hloc.check {{.*}} "jumps"
+// CHECK:         hloc.check {{.*}} "wraps"
+func.func @a_carried_value_that_jumps_or_wraps_has_no_range() {
+  %zero = stablehlo.constant dense<0> : tensor<i8>
+  %one = stablehlo.constant dense<1> : tensor<i8>
+  %ten = stablehlo.constant dense<10> : tensor<i8>
+  %limit = stablehlo.constant dense<20> : tensor<i8>
+  %r:3 = stablehlo.while(%i = %zero, %j = %zero, %k = %zero) : tensor<i8>, tensor<i8>, tensor<i8>
+  cond {
+    %more = stablehlo.compare LT, %i, %limit : (tensor<i8>, tensor<i8>) -> tensor<i1>
+    stablehlo.return %more : tensor<i1>
+  } do {
+    %small = stablehlo.compare LT, %j, %limit : (tensor<i8>, tensor<i8>) -> tensor<i1>
+    %positive = stablehlo.compare GE, %k, %zero : (tensor<i8>, tensor<i8>) -> tensor<i1>
+    hloc.check %small, "jumps" : tensor<i1>
+    hloc.check %positive, "wraps" : tensor<i1>
+    %next = stablehlo.add %i, %one : tensor<i8>
+    %square = stablehlo.multiply %j, %j : tensor<i8>
+    %jumped = stablehlo.add %square, %one : tensor<i8>
+    %wrapped = stablehlo.add %k, %ten : tensor<i8>
+    stablehlo.return %next, %jumped, %wrapped : tensor<i8>, tensor<i8>, tensor<i8>
+  }
+  return
+}

@@ -16,3 +16,20 @@ func.func @narrow_floats_are_summed_in_f32(%x: tensor<100xf16>, %init: tensor<f1
       : (tensor<100xf16>, tensor<f16>) -> tensor<f16>
   return %y : tensor<f16>
 }
+
+// A body that gives its second argument associates, but does not commute.
+// CHECK-LABEL: func @only_a_long_ordered_reduction_is_cut_into_runs(
+// CHECK-NEXT:    stablehlo.reduce(%arg0 init: %arg2)
+// CHECK:         stablehlo.reshape {{.*}} -> tensor<1x64x64xf32>
+func.func @only_a_long_ordered_reduction_is_cut_into_runs(
+    %short: tensor<100xf32>, %long: tensor<4096xf32>, %init: tensor<f32>) -> (tensor<f32>, tensor<f32>) {
+  %a = "stablehlo.reduce"(%short, %init) ({
+  ^bb0(%first: tensor<f32>, %second: tensor<f32>):
+    stablehlo.return %second : tensor<f32>
+  }) {dimensions = array<i64: 0>} : (tensor<100xf32>, tensor<f32>) -> tensor<f32>
+  %b = "stablehlo.reduce"(%long, %init) ({
+  ^bb0(%first: tensor<f32>, %second: tensor<f32>):
+    stablehlo.return %second : tensor<f32>
+  }) {dimensions = array<i64: 0>} : (tensor<4096xf32>, tensor<f32>) -> tensor<f32>
+  return %a, %b : tensor<f32>, tensor<f32>
+}
