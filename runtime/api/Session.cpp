@@ -55,8 +55,8 @@ Status Session::initialize() {
       [&](BoundDevice &bound) { return bound.device->load(state.target); }));
   HLOC_TRY(state.variables.allocate(state.target));
   const std::vector<Signature> &signatures = model->getSignatures();
-  if (model->getArtifact().initializer)
-    HLOC_TRY(runInitializer(state.target.programs[signatures.size()]));
+  if (state.initializer)
+    HLOC_TRY(runInitializer(*state.initializer));
 
   Result<Arenas> arenas =
       state.reserveArenas({state.target.programs, signatures.size()});
@@ -92,7 +92,7 @@ const char *Session::describeLaunches() {
 size_t Session::getMemorySize(std::string_view device) const {
   for (const auto &bound : state.devices.getAll())
     if (bound->device->getName() == device)
-      return bound->heldBytes;
+      return bound->heldBytes + bound->device->getWeightsSize();
   return 0;
 }
 

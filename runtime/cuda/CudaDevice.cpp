@@ -90,6 +90,7 @@ CudaDevice::~CudaDevice() {
     return;
   {
     DeviceScope scope(*this);
+    weights.release();
     dnn.reset();
     solver.reset();
     blas.reset();

@@ -4,6 +4,7 @@
 #define HLOC_RUNTIME_CUDA_CUDADEVICE_H
 
 #include "runtime/cuda/Libraries.h"
+#include "runtime/cuda/SharedWeights.h"
 #include "runtime/cuda/Staging.h"
 #include "runtime/cuda/TuningFile.h"
 #include "runtime/device/Device.h"
@@ -60,6 +61,10 @@ public:
   Status load(const hloc_abi_target &target) override;
   std::unique_ptr<Executable>
   createExecutable(const hloc_abi_program &program) override;
+  Status placeWeights(std::span<const Weight> used) override {
+    return weights.place(used);
+  }
+  size_t getWeightsSize() const override { return weights.getSize(); }
   std::string describeLaunches() const override;
   bool canAddress(const void *address) const override;
   Status beginWork(void *callerStream) override;
@@ -126,6 +131,7 @@ private:
   int ordinal;
   Policy policy;
   TuningFile tuningFile;
+  SharedWeights weights{*this, policy.allocator};
   LibrarySearch search;
   LaunchLog log;
   CUdevice device = 0;

@@ -61,6 +61,13 @@ public:
   virtual bool isCapturable(int64_t index) const { return false; }
 };
 
+struct Weight {
+  /// Where it is mapped, until a device has placed it.
+  void **address;
+  /// Not 0.
+  size_t size;
+};
+
 enum class Direction { ToDevice, ToHost, WithinDevice };
 
 /// A physical device, which is also the default allocator of its memory. Apart
@@ -77,6 +84,10 @@ public:
   virtual Status load(const hloc_abi_target &target) = 0;
   virtual std::unique_ptr<Executable>
   createExecutable(const hloc_abi_program &program) = 0;
+  /// The host uses them where they are mapped.
+  virtual Status placeWeights(std::span<const Weight> weights) { return {}; }
+  /// The bytes that those take of the device's allocator. Thread-safe.
+  virtual size_t getWeightsSize() const { return 0; }
   /// Lines for hloc_session_launch_log.
   virtual std::string describeLaunches() const { return {}; }
   /// Of the host, once it is loaded.

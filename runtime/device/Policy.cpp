@@ -25,6 +25,8 @@ Policy::Policy(const hloc_artifact &artifact,
   }();
 
   pythonPath = options.python_path ? options.python_path : "";
+  if (options.allocator)
+    allocator = *options.allocator;
   usesGraphs = !kForbidsGraphs;
   isDeterministic =
       artifact.deterministic || options.deterministic || kAsksDeterminism;

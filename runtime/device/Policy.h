@@ -1,5 +1,5 @@
-// How a session chooses among a library's algorithms, queues its work, and
-// seeds its random numbers.
+// How a session chooses among a library's algorithms, queues its work, takes
+// its memory, and seeds its random numbers.
 
 #ifndef HLOC_RUNTIME_DEVICE_POLICY_H
 #define HLOC_RUNTIME_DEVICE_POLICY_H
@@ -26,6 +26,7 @@ struct Policy {
   std::string tuningFile;
   /// As in hloc_session_options.
   std::string pythonPath;
+  std::optional<hloc_allocator> allocator;
 };
 
 } // namespace hloc::runtime

@@ -69,38 +69,31 @@ Status LoadedProgram::placeBuffers(const Arenas &arenas) {
   return {};
 }
 
-/// The host uses them where they are mapped, and a GPU gets one block for all.
+/// Guards need copies of their own, and so does the initializer, whose
+/// constants do not outlast it.
 Status LoadedProgram::placeConstants(BoundDevice &bound) {
-  auto isHere = [&](const hloc_abi_buffer &buffer) {
-    return buffer.kind == HLOC_BUFFER_CONSTANT &&
-           &devices.getLogical(buffer.device) == &bound;
-  };
-  auto pad = [](size_t size) { return size + -size % HLOC_ABI_GPU_ALIGNMENT; };
-  bool isMapped = bound.device->isHost() && !state.redzones;
-  size_t total = 0;
-  for (const hloc_abi_buffer &buffer : buffers)
-    total += isHere(buffer) ? pad(buffer.size) : 0;
-  Result<std::byte *> next = nullptr;
-  if (!isMapped && !state.redzones)
-    next = devices.reserve(bound, total, "constants");
-
+  bool isCopied = state.redzones ||
+                  (&program == state.initializer && !bound.device->isHost());
+  std::vector<Weight> weights;
   for (size_t i = 0; i < buffers.size(); ++i) {
-    if (!isHere(buffers[i]))
+    const hloc_abi_buffer &buffer = buffers[i];
+    if (buffer.kind != HLOC_BUFFER_CONSTANT ||
+        &devices.getLogical(buffer.device) != &bound)
       continue;
     const char *source =
-        static_cast<const char *>(state.target.constants) + buffers[i].place;
+        static_cast<const char *>(state.target.constants) + buffer.place;
     table[i] = const_cast<char *>(source);
-    if (isMapped)
-      continue;
-    if (state.redzones)
-      next = devices.reserve(bound, buffers[i].size, "constants");
-    HLOC_TRY(next);
-    table[i] = *next;
-    *next += pad(buffers[i].size);
-    HLOC_TRY(
-        devices.copy({&bound, table[i]}, {nullptr, source}, buffers[i].size));
+    if (isCopied) {
+      Result<std::byte *> copy =
+          devices.reserve(bound, buffer.size, "constants");
+      HLOC_TRY(copy);
+      table[i] = *copy;
+      HLOC_TRY(devices.copy({&bound, *copy}, {nullptr, source}, buffer.size));
+    } else if (buffer.size != 0) {
+      weights.push_back({&table[i], size_t(buffer.size)});
+    }
   }
-  return {};
+  return devices.on(bound, [&] { return bound.device->placeWeights(weights); });
 }
 
 Status LoadedProgram::placeScratch() {

@@ -18,8 +18,11 @@ using Arenas = std::vector<std::byte *>;
 struct SessionState {
   SessionState(const Model &model, Binding binding,
                const hloc_session_options &options)
-      : target(*binding.target), redzones(options.redzones),
-        devices(std::move(binding), options),
+      : target(*binding.target),
+        initializer(model.getArtifact().initializer
+                        ? &target.programs[model.getArtifact().num_entries]
+                        : nullptr),
+        redzones(options.redzones), devices(std::move(binding), options),
         variables(devices, model.getVariables()),
         seed(Policy(model.getArtifact(), options).seed) {}
 
@@ -27,6 +30,8 @@ struct SessionState {
   Result<Arenas> reserveArenas(std::span<const hloc_abi_program> programs);
 
   const hloc_abi_target &target;
+  /// May be null.
+  const hloc_abi_program *initializer;
   uint32_t redzones;
   Devices devices;
   Variables variables;

@@ -149,7 +149,8 @@ typedef struct hloc_session hloc_session;
 
 /* Supplies a session's tensor memory on `device` ("cpu", "gpu:1"). For a GPU,
  * its primary context is current during the calls. `state` must outlive the
- * session and its hloc_memory. */
+ * session and its hloc_memory. Sessions with the same `state` and `release`
+ * share their weights on a GPU, and the last of them releases those. */
 typedef struct hloc_allocator {
   uint32_t struct_size;
   uint32_t reserved; /* Must be 0. */
@@ -219,7 +220,8 @@ HLOC_API const char *hloc_session_algorithms(const hloc_session *session);
 HLOC_API const char *hloc_session_launch_log(hloc_session *session);
 
 /* The bytes of tensor memory that the session holds on a physical device.
- * hloc_memory is not counted. */
+ * Weights that it shares with other sessions are counted; hloc_memory is not.
+ */
 HLOC_API size_t hloc_session_memory_size(const hloc_session *session,
                                          const char *device);
 
