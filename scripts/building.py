@@ -1,4 +1,4 @@
-"""The build, demo and bench commands."""
+"""The build, gcc, demo and bench commands."""
 
 from __future__ import annotations
 
@@ -16,8 +16,15 @@ from prerequisites import (
 )
 from shell import BUILD, JOBS, ROOT, announce, output_of, run, succeeds
 
+COMPILERS = (os.environ.get("CC", "clang-22"), os.environ.get("CXX", "clang++-22"))
 
-def configure(folder: Path = BUILD, settings: Sequence[str] = (), cuda: bool = False) -> None:
+
+def configure(
+    folder: Path = BUILD,
+    settings: Sequence[str] = (),
+    cuda: bool = False,
+    compilers: Sequence[str] = COMPILERS,
+) -> None:
     install_packages(BUILD_PACKAGES)
     if cuda:
         install_cuda()
@@ -29,8 +36,8 @@ def configure(folder: Path = BUILD, settings: Sequence[str] = (), cuda: bool = F
     if not (folder / "CMakeCache.txt").exists():
         arguments += [
             "-GNinja",
-            f"-DCMAKE_C_COMPILER={os.environ.get('CC', 'clang-22')}",
-            f"-DCMAKE_CXX_COMPILER={os.environ.get('CXX', 'clang++-22')}",
+            f"-DCMAKE_C_COMPILER={compilers[0]}",
+            f"-DCMAKE_CXX_COMPILER={compilers[1]}",
         ]
     for line in output_of("cmake", "-S", ROOT, "-B", folder, *arguments).splitlines():
         if "CUDA" in line:
@@ -49,6 +56,19 @@ def build(cuda: bool = False) -> bool:
     configure(cuda=cuda)
     make()
     return True
+
+
+def build_with_gcc() -> bool:
+    """The runtime alone, which then serves a program that clang built."""
+    install_packages(["g++"])
+    folder = ROOT / "build-gcc"
+    parts = [f"-DHLOC_BUILD_{part}=OFF" for part in ("COMPILER", "TOOLS", "GPUSIM", "TESTS")]
+    configure(folder, [*parts, "-DCMAKE_COMPILE_WARNING_AS_ERROR=ON"], compilers=("gcc", "g++"))
+    make("hloc_runtime", folder=folder)
+    configure()
+    make("hloc_from_c")
+    library = folder / "lib/libhloc_runtime.so.1"
+    return succeeds("env", f"LD_PRELOAD={library}", BUILD / "test-bin/hloc_from_c")
 
 
 def demo() -> bool:

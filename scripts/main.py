@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 
 from aarch64 import aarch64
-from building import bench, build, demo
+from building import bench, build, build_with_gcc, demo
 from bundling import dist
 from fuzzing import add_fuzz_arguments, fuzz
 from gpu_check import add_arguments, gpu_check
@@ -49,6 +49,7 @@ def main() -> int:
         lambda _: bench(sys.argv[2:]),
     )
     add("aarch64", "build the runtime for AArch64, and test under qemu", lambda _: aarch64())
+    add("gcc", "build the runtime with g++, which must give no warning", lambda _: build_with_gcc())
     add("sanitize", "run the runtime's tests under ASan, UBSan and TSan", lambda _: sanitize())
     add("stress", "check a huge tensor, and many damaged files", lambda _: stress())
     add_fuzz_arguments(add("fuzz", "fuzz the parsers, under ASan and UBSan", fuzz))
