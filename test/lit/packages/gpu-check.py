@@ -2,6 +2,7 @@
 """How gpu-check counts and keeps to its time, with a `check` that does as it is told."""
 
 import argparse
+import os
 import sys
 import time
 from pathlib import Path
@@ -35,6 +36,15 @@ late = run_suites(GOOD, "print('FAIL b: wrong', flush=True); time.sleep(99)", GO
 assert late == ("3 passed, 1 failed, 2 steps not reached", True), late
 assert time.monotonic() - start < 30
 assert run_suites(GOOD, seconds=0) == ("0 passed, 0 failed, 1 steps not reached", True)
+
+# One that cannot run a kernel is reported, and fails nothing.
+sanitizer = shared / "compute-sanitizer"
+sanitizer.write_text("#!/bin/sh\nexit 255\n")
+sanitizer.chmod(0o755)
+os.environ["PATH"] = f"{shared}:{os.environ['PATH']}"
+part = gpu_check.Part(argparse.Namespace(sim=False, parts=[]), 60)
+gpu_check.run_sanitizer(part)
+assert "not run: compute-sanitizer cannot run" in part.describe() and not part.has_failed()
 
 budgets = [seconds for _, seconds in gpu_check.PARTS.values()]
 assert budgets[0] < 5 * 60 and sum(budgets) < 25 * 60
