@@ -246,12 +246,13 @@ FailureOr<std::string> Graph::State::explain(CompileOptions options,
   if (!function)
     return failure();
   std::vector<GraphNode> nodes = replaceProbesWithTags(*function);
+  auto remarks = collectRemarks(context);
   std::vector<Program> programs;
   if (failed(addProgram(std::move(function), options, targets->front(),
                         programs)) ||
       failed(reviewPlacement(programs, options)))
     return failure();
-  return writePage(path, nodes, programs[0], observations);
+  return writePage(path, nodes, programs[0], *remarks, observations);
 }
 
 static std::string print(Operation *op) {

@@ -3,6 +3,7 @@
 #include "compiler/codegen/cuda/Toolkit.h"
 #include "compiler/codegen/host/HostProgram.h"
 #include "compiler/codegen/program/LlvmTarget.h"
+#include "ir/target/Hardware.h"
 
 namespace hloc {
 

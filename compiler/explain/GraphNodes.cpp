@@ -3,8 +3,8 @@
 
 namespace hloc {
 
-int64_t getTag(Operation *op) {
-  auto tagged = dyn_cast<FusedLocWith<IntegerAttr>>(op->getLoc());
+int64_t getTag(Location loc) {
+  auto tagged = dyn_cast<FusedLocWith<IntegerAttr>>(loc);
   return tagged ? tagged.getMetadata().getInt() : -1;
 }
 

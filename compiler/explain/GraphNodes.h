@@ -20,7 +20,8 @@ struct GraphNode : ProbedTensor {
 std::vector<GraphNode> replaceProbesWithTags(func::FuncOp function);
 
 /// -1 if it has none.
-int64_t getTag(Operation *op);
+int64_t getTag(Location loc);
+inline int64_t getTag(Operation *op) { return getTag(op->getLoc()); }
 
 } // namespace hloc
 

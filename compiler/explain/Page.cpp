@@ -8,6 +8,8 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
+#include <set>
+
 namespace hloc {
 
 using llvm::json::Array;
@@ -85,6 +87,7 @@ static Array describeNodes(ArrayRef<GraphNode> nodes,
                {"type", spellType(node.type)},
                {"loopDepth", node.loopDepth},
                {"operands", Array(node.operands)},
+               {"tag", node.tag},
                {"placedAs", toUtf8(node.placedAs)},
                {"steps", Array(program.byTag.lookup(node.tag))}});
   return described;
@@ -101,8 +104,22 @@ static Array describePlacement(func::FuncOp function) {
   return rows;
 }
 
+static Array describeRemarks(ArrayRef<Remark> remarks) {
+  Array rows;
+  std::set<std::tuple<const void *, StringRef, StringRef>> seen;
+  for (const auto &[loc, what, why] : remarks)
+    if (seen.emplace(loc.getAsOpaquePointer(), what, why).second)
+      rows.push_back(Object{{"tag", getTag(loc)},
+                            {"name", toUtf8(getSourceName(loc))},
+                            {"location", toUtf8(getSourceLine(loc))},
+                            {"what", what},
+                            {"why", why}});
+  return rows;
+}
+
 FailureOr<std::string> writePage(StringRef modelPath, ArrayRef<GraphNode> nodes,
                                  const Program &program,
+                                 ArrayRef<Remark> remarks,
                                  const Observations &observations) {
   ProgramSteps steps(program);
   std::vector<ScopeView> views = foldByScope(nodes);
@@ -117,6 +134,7 @@ FailureOr<std::string> writePage(StringRef modelPath, ArrayRef<GraphNode> nodes,
               {"devices", Array(listDevices(program))},
               {"nodes", describeNodes(nodes, steps)},
               {"views", Array(llvm::map_range(views, describeView))},
+              {"remarks", describeRemarks(remarks)},
               {"placement", describePlacement(program.function.get())}};
   data["steps"] = std::move(steps.steps);
   data["buffers"] = std::move(steps.buffers);

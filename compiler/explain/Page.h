@@ -6,12 +6,14 @@
 #include "compiler/codegen/program/Program.h"
 #include "compiler/explain/GraphNodes.h"
 #include "compiler/options/Options.h"
+#include "ir/target/Remarks.h"
 
 namespace hloc {
 
 /// `program` has the tags of `nodes`.
 FailureOr<std::string> writePage(StringRef modelPath, ArrayRef<GraphNode> nodes,
                                  const Program &program,
+                                 ArrayRef<Remark> remarks,
                                  const Observations &observations);
 
 } // namespace hloc

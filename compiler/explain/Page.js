@@ -2,7 +2,7 @@
 // The state of the page is its URL's fragment, so links and Back just work.
 
 const { program, probes, profile } = JSON.parse(document.getElementById("data").textContent);
-const { nodes, views, steps, buffers, placement, devices } = program;
+const { nodes, views, steps, buffers, placement, remarks, devices } = program;
 const MAX_ROWS = 300;
 const LETTER_WIDTH = 7.3;
 const GPU_COLOURS = ["#c9ebc4", "#fbe3b0", "#ecd3f2", "#bfeceb", "#f7cdd3", "#e6eab0"];
@@ -22,6 +22,7 @@ const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const fullName = (tensor) => tensor.name + (tensor.occurrence ? `#${tensor.occurrence}` : "");
 const placed = new Map(placement.map((row) => [row.name, row]));
 const records = groupBy(probes, fullName);
+const remarksByTag = groupBy(remarks.filter((remark) => remark.tag >= 0), (remark) => remark.tag);
 
 steps.forEach((step, id) => Object.assign(step, { id, nodes: [], time: 0 }));
 nodes.forEach((node, id) => Object.assign(node, { id, users: [], time: 0 }));
@@ -241,6 +242,12 @@ function showPlacement({ matches }) {
     [row.name, deviceBadge(row.device), row.requested, row.reason, row.copiedTo.join(", ")]);
 }
 
+function showRemarks({ matches }) {
+  const chosen = remarks.filter((row) => matches(row.name, row.location, row.what, row.why));
+  return table(["Op", "Did not get", "Because"], chosen, (row) => [
+    row.tag >= 0 ? link(`#op=${row.tag}`, showSource(row)) : showSource(row), row.what, row.why]);
+}
+
 const showResult = (record) =>
   html("span", { class: record.nonfinite ? "bad" : "" }, `${record.debug_op}: ${record.result}`);
 
@@ -281,6 +288,7 @@ function describeNode(node) {
         ")"]),
     section("Steps", node.steps, describeWork) || [html("h3", {}, "Steps"),
       "None: it needs no work, was merged with another op, or was computed by the compiler."],
+    section("Did not get", remarksByTag.get(node.tag) ?? [], (row) => `${row.what}: ${row.why}`),
     section("Probes", node.records, (record) => [`${record.moment}, `, showResult(record)]),
     section("Operands", node.operands, nodeLink), section("Users", node.users, nodeLink)];
 }
@@ -304,7 +312,8 @@ const describeView = (view) => [html("h2", {}, view.name || "The whole graph"),
 // ---- The page ----
 
 const TABS = new Map([["graph", showGraph], ["steps", showSteps], ["memory", showMemory],
-  ["placement", showPlacement], probes.length > 0 && ["probes", showProbes],
+  ["placement", showPlacement], ["remarks", showRemarks],
+  probes.length > 0 && ["probes", showProbes],
   profile.length > 0 && ["profile", showProfile]].filter(Boolean));
 const search = document.getElementById("search");
 

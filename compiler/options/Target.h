@@ -3,6 +3,8 @@
 #ifndef HLOC_COMPILER_OPTIONS_TARGET_H
 #define HLOC_COMPILER_OPTIONS_TARGET_H
 
+#include "ir/target/Hardware.h"
+
 #include "absl/status/statusor.h"
 
 #include <cstdint>
@@ -10,20 +12,6 @@
 #include <vector>
 
 namespace hloc {
-
-struct CpuTarget {
-  bool isArm() const { return level == "aarch64"; }
-
-  /// A level of the x86-64 psABI, which is also LLVM's name for it, or
-  /// "aarch64".
-  std::string level = "x86-64";
-  /// The processor to schedule for. It changes no result.
-  std::string tuning = "generic";
-  /// What the level needs, as LLVM spells it.
-  std::vector<std::string> features;
-  int64_t vectorBytes = 16, vectorRegisters = 16;
-  int64_t l2Bytes = 256 << 10;
-};
 
 struct Target {
   bool isCuda() const { return !gpuArchitectures.empty(); }
@@ -36,9 +24,6 @@ struct Target {
   /// 80 for sm_80.
   std::vector<int64_t> gpuArchitectures;
 };
-
-/// The PTX is always for this architecture, and runs on every later one.
-constexpr int64_t kOldestGpuArchitecture = 80;
 
 absl::StatusOr<Target> parseTarget(const std::string &spelling);
 

@@ -3,6 +3,7 @@
 #include "ir/base/Dims.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/stablehlo/Constants.h"
+#include "ir/target/Thresholds.h"
 
 namespace hloc {
 

@@ -7,9 +7,6 @@
 
 namespace hloc {
 
-/// Up to this many elements are reduced one by one, wherever they are needed.
-constexpr int64_t kMaxInlineReduction = 16;
-
 /// The op of a body that is one associative and commutative op of its two
 /// arguments, such as add, or null.
 Operation *getMonoidOp(Region &body);

@@ -6,6 +6,7 @@
 
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/target/Thresholds.h"
 #include "passes/buffers/Aliasing.h"
 #include "passes/common/Passes.h"
 #include "passes/common/Rewriting.h"
@@ -13,9 +14,6 @@
 namespace hloc {
 #define GEN_PASS_DEF_DOUBLELOOPSPASS
 #include "passes/Passes.h.inc"
-
-/// Smaller values are copied in next to no time.
-constexpr int64_t kMinCopiedBytes = 4096;
 
 static bool needsCopy(OpOperand &returned) {
   Block &body = *returned.getOwner()->getBlock();

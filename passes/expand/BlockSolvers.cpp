@@ -9,6 +9,7 @@
 
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/target/DeviceModel.h"
 #include "passes/common/Passes.h"
 #include "passes/common/Rewriting.h"
 
@@ -23,16 +24,12 @@ struct Factor {
 
 class Blocker {
 public:
-  /// A kernel keeps its matrix, or its strip of the solution, in one thread's
-  /// local memory.
-  Blocker(HloBuilder &b, bool isGpu)
-      : b(b), maxCholeskyOrder(isGpu ? 16 : 64),
-        maxSolveOrder(isGpu ? 32 : 256) {}
+  Blocker(HloBuilder &b, Operation *op) : b(b), device(getDeviceModel(op)) {}
 
   /// Solves lower * x = rhs.
   Value solve(Value lower, Value rhs, bool isUnitDiagonal) {
     int64_t order = shapeOf(lower).back();
-    if (order <= maxSolveOrder)
+    if (order <= device.maxSolveOrder)
       return b.create<TriangularSolveOp>(
           rhs.getType(), lower, rhs, /*left_side=*/true, /*lower=*/true,
           isUnitDiagonal, Transpose::NO_TRANSPOSE);
@@ -47,7 +44,7 @@ public:
 
   Factor factor(Value a, Type infoType) {
     int64_t order = shapeOf(a).back();
-    if (order <= maxCholeskyOrder) {
+    if (order <= device.maxCholeskyOrder) {
       auto op = b.create<FactorCholeskyOp>(a.getType(), infoType, a,
                                            /*lower=*/true);
       return {op.getFactor(), op.getInfo()};
@@ -95,7 +92,7 @@ private:
   }
 
   HloBuilder &b;
-  int64_t maxCholeskyOrder, maxSolveOrder;
+  const DeviceModel &device;
 };
 } // namespace
 
@@ -105,7 +102,7 @@ static Replacement blockCholesky(HloBuilder &b, FactorCholeskyOp op) {
     return op.getLower() ? matrices : b.transposeMatrices(matrices);
   };
   Factor factor =
-      Blocker(b, isOnGpu(op)).factor(flip(op.getA()), op.getInfo().getType());
+      Blocker(b, op).factor(flip(op.getA()), op.getInfo().getType());
   return {flip(factor.lower), factor.info};
 }
 
@@ -130,7 +127,7 @@ static Replacement blockSolve(HloBuilder &b, TriangularSolveOp op) {
     rhs = b.reverse(rhs, rank - 2);
   }
 
-  Value x = Blocker(b, isOnGpu(op)).solve(a, rhs, op.getUnitDiagonal());
+  Value x = Blocker(b, op).solve(a, rhs, op.getUnitDiagonal());
   if (isUpper)
     x = b.reverse(x, rank - 2);
   return {b.convert(isRight ? b.transposeMatrices(x) : x, elementOf(op))};

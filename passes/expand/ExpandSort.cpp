@@ -9,6 +9,8 @@
 #include "ir/base/Dims.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/target/DeviceModel.h"
+#include "ir/target/Thresholds.h"
 #include "passes/common/Passes.h"
 #include "passes/expand/Regions.h"
 
@@ -18,19 +20,14 @@ namespace hloc {
 
 using enum ComparisonDirection;
 
-/// What a CPU's thread, or a GPU's block, sorts on its own.
-constexpr int64_t kCpuBlock = 8192, kGpuBlock = 4096;
-/// Shorter rows share a block.
-constexpr int64_t kMinBlock = 256;
-
 namespace {
 class Network {
 public:
-  Network(HloBuilder &b, int64_t rows, int64_t size, bool isGpu)
+  Network(HloBuilder &b, int64_t rows, int64_t size, int64_t maxBlock)
       : b(b), rows(rows), size(size), length(llvm::PowerOf2Ceil(size)) {
     int64_t shared =
-        std::min<int64_t>(llvm::PowerOf2Ceil(rows * length), kMinBlock);
-    block = std::clamp(length, shared, isGpu ? kGpuBlock : kCpuBlock);
+        std::min<int64_t>(llvm::PowerOf2Ceil(rows * length), kMinSortBlock);
+    block = std::clamp(length, shared, maxBlock);
     paddedRows = llvm::alignTo(rows * length, block) / length;
   }
 
@@ -198,7 +195,7 @@ static Replacement expandSort(HloBuilder &b, SortOp op) {
     return b.reshape(b.transpose(input, toLast), {rows, size});
   });
 
-  Network network(b, rows, size, isOnGpu(op));
+  Network network(b, rows, size, getDeviceModel(op).sortBlock);
   CompareOp test = findKeyComparison(op.getComparator());
   Value order = test && size <= 1 << 30
                     ? orderByKey(b, network, op.getComparator(), test, inputs)

@@ -9,6 +9,7 @@
 // are expanded.
 
 #include "ir/stablehlo/SliceIndexing.h"
+#include "ir/target/Thresholds.h"
 #include "passes/common/Passes.h"
 #include "passes/expand/Regions.h"
 
@@ -17,9 +18,6 @@ namespace hloc {
 #include "passes/Passes.h.inc"
 
 using enum ComparisonDirection;
-
-/// Fewer updates in turn take less time than a sort.
-constexpr int64_t kMinSerialUpdates = 128;
 
 static bool shouldGroup(ScatterOp op, const SliceIndexing &dims) {
   ArrayRef<int64_t> updates = shapeOf(op.getUpdates()[0]);

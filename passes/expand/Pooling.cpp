@@ -5,17 +5,13 @@
 #include "ir/base/Dims.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/stablehlo/Constants.h"
+#include "ir/target/Thresholds.h"
 #include "passes/expand/Regions.h"
 #include "passes/expand/Windows.h"
 
 namespace hloc {
 
 using Combine = function_ref<Replacement(ValueRange)>;
-
-/// A scan adds up pieces this long directly.
-constexpr int64_t kScanPiece = 16;
-/// Up to here, a body of unknown properties is applied in the plain order.
-constexpr int64_t kMaxPlainScan = 256;
 
 template <typename Transform>
 static Replacement mapEach(ValueRange values, Transform transform) {

@@ -13,6 +13,8 @@
 #include "ir/base/Dims.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/target/DeviceModel.h"
+#include "ir/target/Thresholds.h"
 #include "passes/common/Passes.h"
 #include "passes/expand/Regions.h"
 
@@ -30,25 +32,13 @@ struct Reduction {
 };
 } // namespace
 
-/// How many elements the first step should reduce; 0 for no split.
-static int64_t chooseChunk(const Reduction &reduction, bool isGpu) {
+static int64_t chooseChunk(const Reduction &reduction,
+                           const DeviceModel &device) {
   ArrayRef<int64_t> shape = shapeOf(reduction.input);
   int64_t reduced = product(pick(shape, reduction.dims));
-  int64_t results = product(shape) / reduced;
-  int64_t columns = product(shape.drop_front(reduction.dims.back() + 1));
-  if (columns == 1 && isGpu)
-    return reduced >= 16384 && results < 256 ? 4096 : 0;
-  if (columns == 1)
-    return reduced >= (results < 8 ? 65536 : 1 << 20) ? 16384 : 0;
-  // A block shares a few columns, so one step fills the card if they are many.
-  if (isGpu)
-    return reduced >= 2048 && results < 8192
-               ? std::max<int64_t>(512, llvm::divideCeilSigned(reduced, 1024))
-               : 0;
-  // A CPU's prefetcher follows only so many rows at once.
-  if (product(shape) >= 65536 && columns >= 256)
-    return reduced >= 128 ? 32 : 0;
-  return reduced >= 4096 ? 256 : 0;
+  return device.chooseChunk(
+      {reduced, product(shape) / reduced,
+       product(shape.drop_front(reduction.dims.back() + 1))});
 }
 
 /// A divisor of `size` near `chunk` if there is one, which saves padding.
@@ -60,10 +50,10 @@ static int64_t preferDivisor(int64_t size, int64_t chunk) {
 }
 
 static Value build(HloBuilder &b, Reduction reduction, Value identity,
-                   bool isGpu) {
+                   const DeviceModel &device) {
   auto &[opName, input, init, dims] = reduction;
   llvm::erase_if(dims, [&](int64_t dim) { return shapeOf(input)[dim] == 1; });
-  int64_t chunk = dims.empty() ? 0 : chooseChunk(reduction, isGpu);
+  int64_t chunk = dims.empty() ? 0 : chooseChunk(reduction, device);
   if (chunk == 0)
     return b.reduce(opName, input, init, dims);
 
@@ -71,8 +61,8 @@ static Value build(HloBuilder &b, Reduction reduction, Value identity,
   int64_t outer = dims[0];
   if (dims.size() > 1) {
     dims.erase(dims.begin());
-    Value partial = build(b, {opName, input, identity, dims}, identity, isGpu);
-    return build(b, {opName, partial, init, {outer}}, identity, isGpu);
+    Value partial = build(b, {opName, input, identity, dims}, identity, device);
+    return build(b, {opName, partial, init, {outer}}, identity, device);
   }
   Shape shape(shapeOf(input));
   int64_t size = shape[outer];
@@ -82,29 +72,29 @@ static Value build(HloBuilder &b, Reduction reduction, Value identity,
   shape.insert(shape.begin() + outer + 1, chunk);
   Value partial =
       b.reduce(opName, b.reshape(padded, shape), identity, outer + 1);
-  return build(b, {opName, partial, init, {outer}}, identity, isGpu);
+  return build(b, {opName, partial, init, {outer}}, identity, device);
 }
 
 /// A body that may not commute still associates, as the specification demands.
 /// So consecutive chunks are reduced on their own, and then in order.
 static Replacement splitInOrder(HloBuilder &b, ReduceOp op) {
-  constexpr int64_t kChunk = 64, kMinSplit = 4096;
   ArrayRef<int64_t> shape = shapeOf(op.getInputs()[0]);
   Shape kept = otherDims(shape.size(), op.getDimensions());
   int64_t results = product(pick(shape, kept)), size = product(shape) / results;
-  if (size < kMinSplit || results >= (isOnGpu(op) ? 4096 : 16))
+  if (size < kMinOrderedSplit ||
+      results >= getDeviceModel(op).minOrderedResults)
     return {};
   Replacement partial;
   for (Value input : op.getInputs())
     partial.push_back(
         b.reshape(b.transpose(input, join(kept, otherDims(shape.size(), kept))),
                   {results, size}));
-  for (; size > kChunk; size = shapeOf(partial[0])[1]) {
+  for (; size > kOrderedChunk; size = shapeOf(partial[0])[1]) {
     // The rest is joined to the chunks' results as it is.
-    int64_t whole = size / kChunk * kChunk;
+    int64_t whole = size / kOrderedChunk * kOrderedChunk;
     Replacement chunks = llvm::map_to_vector<2>(partial, [&](Value input) {
       return b.reshape(b.slice(input, 1, 0, whole),
-                       {results, size / kChunk, kChunk});
+                       {results, size / kOrderedChunk, kOrderedChunk});
     });
     chunks = reduceWith(b, chunks, op.getInitValues(), 2, op.getBody());
     for (auto [input, reduced] : llvm::zip(partial, chunks))
@@ -132,14 +122,14 @@ static Replacement split(HloBuilder &b, ReduceOp op) {
   llvm::sort(reduction.dims);
   bool widens = isNarrowFloat(elementOf(result)) && isa<AddOp, MulOp>(monoid);
   if (reduction.dims.empty() ||
-      (!widens && chooseChunk(reduction, isOnGpu(op)) == 0))
+      (!widens && chooseChunk(reduction, getDeviceModel(op)) == 0))
     return {};
 
   Type element = widens ? b.builder.getF32Type() : elementOf(result);
   reduction.input = b.convert(reduction.input, element);
   reduction.init = b.convert(reduction.init, element);
   Value reduced = build(b, reduction, b.convert(b.constant(identity), element),
-                        isOnGpu(op));
+                        getDeviceModel(op));
   return {b.convert(b.reshape(reduced, shapeOf(result)), elementOf(result))};
 }
 

@@ -11,6 +11,9 @@
 #include "ir/analysis/Indexing.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/target/DeviceModel.h"
+#include "ir/target/Remarks.h"
+#include "ir/target/Thresholds.h"
 #include "passes/buffers/Aliasing.h"
 #include "passes/common/Passes.h"
 #include "passes/fusion/Groups.h"
@@ -22,15 +25,6 @@
 namespace hloc {
 #define GEN_PASS_DEF_CHAINROWSPASS
 #include "passes/Passes.h.inc"
-
-/// Less than this stays in the cache anyway.
-constexpr int64_t kMinScoreBytes = 512 << 10;
-/// Both blocks, which are on the stack.
-constexpr int64_t kMaxBlockBytes = 160 << 10;
-/// More rows would only make fewer tasks.
-constexpr int64_t kWantedRows = 48;
-/// Every block reads the two right sides, so those should stay in the cache.
-constexpr int64_t kMaxPanelBytes = 2 << 20;
 
 /// The one place that reads a fusion's one result, if it is a fusion beside it.
 static OpOperand *getOnlyRead(FusionOp fusion) {
@@ -100,19 +94,21 @@ struct ChainRows : impl::ChainRowsPassBase<ChainRows> {
   int64_t chooseBlockRows(PackedMatmulOp first, PackedMatmulOp second,
                           int64_t passedBytes) {
     int64_t batch = shapeOf(first)[0], rows = batch * shapeOf(first)[1];
-    if (getTensorBytes(first) < kMinScoreBytes ||
-        getTensorBytes(first.getRhs()) + getTensorBytes(second.getRhs()) >
-            batch * kMaxPanelBytes)
-      return 0;
+    if (getTensorBytes(first) < kMinScoreBytes)
+      return decline(first, "chain", "its result stays in the cache anyway");
+    if (getTensorBytes(first.getRhs()) + getTensorBytes(second.getRhs()) >
+        batch * kMaxPanelBytes)
+      return decline(first, "chain",
+                     "the two right sides would not stay in the cache");
     return llvm::alignDown(
-        std::min(kWantedRows, kMaxBlockBytes / (passedBytes / rows)),
+        std::min(kWantedChainRows, kMaxChainBytes / (passedBytes / rows)),
         std::lcm(first.getTileRows(), second.getTileRows()));
   }
 
   void runOnOperation() override {
     SmallVector<FusionOp> starts;
     getOperation().walk([&](FusionOp fusion) {
-      if (!isOnGpu(fusion) && getMatmul(fusion))
+      if (getDeviceModel(fusion).hasOwnCache && getMatmul(fusion))
         starts.push_back(fusion);
     });
     DenseSet<Operation *> chained;

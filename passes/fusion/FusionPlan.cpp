@@ -8,24 +8,15 @@
 #include "ir/analysis/Reductions.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/target/DeviceModel.h"
+#include "ir/target/Remarks.h"
+#include "ir/target/Thresholds.h"
 #include "passes/buffers/Aliasing.h"
 #include "passes/fusion/Recomputation.h"
 
-namespace hloc {
+#include "llvm/Support/FormatVariadic.h"
 
-/// Limits on one kernel, which keep compile time linear in the program.
-constexpr int64_t kMaxWeight = 600;
-constexpr int64_t kExpensiveWeight = 12;
-constexpr size_t kMaxAccessesPerKernel = 24;
-constexpr size_t kMaxResults = 8;
-constexpr size_t kMaxRowPasses = 4;
-/// A kept row lives on the stack and should stay in the cache.
-constexpr int64_t kMaxCachedRowBytes = 48 << 10;
-constexpr size_t kMaxCachedRows = 2;
-/// One thread, or one block, does a row, so a few long rows go unshared.
-constexpr int64_t kLongRow = 32768;
-/// Evaluations per element that count as one; padding adds a few.
-constexpr double kOnce = 1.25;
+namespace hloc {
 
 size_t countOverwrittenOperands(Operation *root) {
   return isa<DynamicUpdateSliceOp, ScatterOp, SortStagesOp>(root)
@@ -82,8 +73,9 @@ void FusionPlan::planFreeOp(Operation *op) {
   DenseMap<Kernel *, size_t> counts;
   DenseSet<Kernel *> refusing;
   for (const Access &use : uses)
-    if (!canEnter(op, use) || (++counts[use.kernel] > kMaxAccessesPerKernel &&
-                               op->getNumOperands() != 0))
+    if (findObstacle(op, use) ||
+        (++counts[use.kernel] > kMaxAccessesPerKernel &&
+         op->getNumOperands() != 0))
       refusing.insert(use.kernel);
   for (const Access &use : uses)
     if (!refusing.contains(use.kernel))
@@ -154,8 +146,9 @@ void FusionPlan::createLoopKernel(Operation *root) {
 }
 
 bool FusionPlan::tryFuseEverywhere(Operation *op, ArrayRef<Access> uses) {
-  if (!llvm::all_of(uses, [&](const Access &use) { return canEnter(op, use); }))
-    return false;
+  for (const Access &use : uses)
+    if (const char *obstacle = findObstacle(op, use))
+      return decline(op, "fusion", obstacle);
   double evaluations = 0;
   for (const Access &use : uses)
     evaluations += use.evaluations;
@@ -163,10 +156,17 @@ bool FusionPlan::tryFuseEverywhere(Operation *op, ArrayRef<Access> uses) {
 
   if (shapesKernel(op)) {
     if (uses.size() != 1 || !tryClaimKernel(op, uses[0]))
-      return false;
+      return decline(
+          op, "fusion",
+          uses.size() != 1
+              ? "it is needed in several places, and costs too much to repeat"
+              : "it needs other loops than its user's kernel has");
   } else if (reuse > kOnce &&
              !isWorthRecomputing(op, uses.size(), reuse, trivialValues)) {
-    return tryFuseIntoRow(op, uses);
+    return tryFuseIntoRow(op, uses) ||
+           decline(op, "fusion",
+                   llvm::formatv("each element would be computed {0:F1} times",
+                                 reuse));
   }
   for (const Access &use : uses)
     fuse(op, use);
@@ -184,8 +184,7 @@ bool FusionPlan::tryFuseIntoRow(Operation *op, ArrayRef<Access> uses) {
                use.evaluations <= kOnce * double(sizeOf(value));
       }))
     return false;
-  // A GPU has arithmetic to spare, and no cheap place for a row.
-  if (!op->hasTrait<Expensive>() || isOnGpu(op)) {
+  if (!op->hasTrait<Expensive>() || !getDeviceModel(op).hasOwnCache) {
     for (const Access &use : uses)
       fuse(op, use);
     return true;
@@ -229,7 +228,7 @@ bool FusionPlan::tryFuseAsExtraResult(Operation *op, ArrayRef<Access> uses) {
         return isBefore(kernel.root, reader);
       });
   if (!isOnlyUseThere || !isReadyInTime || !writesItsDomain(kernel) ||
-      kernel.results.size() == kMaxResults || !canEnter(op, first) ||
+      kernel.results.size() == kMaxKernelResults || findObstacle(op, first) ||
       !isPointwise(value, first) ||
       (shapesKernel(op) && !tryClaimKernel(op, first)))
     return false;
@@ -256,7 +255,7 @@ bool FusionPlan::tryClaimKernel(Operation *op, const Access &use) {
 
   std::optional<int64_t> rowRank = findRowRank(value, use);
   int64_t rows = sizeOf(value);
-  bool starvesThreads = rows < (isOnGpu(op) ? 128 : 8) &&
+  bool starvesThreads = rows < getDeviceModel(op).minRows &&
                         product(kernel.domain) / rows > kLongRow;
   if (!rowRank || starvesThreads || kernel.hasColumnReduction ||
       !(isPlainLoop || kernel.rowRank == rowRank) ||
@@ -271,7 +270,7 @@ bool FusionPlan::tryClaimKernel(Operation *op, const Access &use) {
 void FusionPlan::fuse(Operation *op, const Access &use) {
   Kernel &kernel = *use.kernel;
   kernel.ops.insert(op);
-  kernel.weight += op->hasTrait<Expensive>() ? kExpensiveWeight : !isFree(op);
+  kernel.weight += getElementCost(op);
 
   if (auto matmul = dyn_cast<PackedMatmulOp>(op)) {
     requireBuffer(matmul.getRhs(), kernel.root);
@@ -345,33 +344,34 @@ bool FusionPlan::isStored(Operation *op) {
   });
 }
 
-bool FusionPlan::canEnter(Operation *op, const Access &use) {
+const char *FusionPlan::findObstacle(Operation *op, const Access &use) {
   Kernel &kernel = *use.kernel;
   Value result = op->getResult(0);
   // The kernel addresses these itself.
   if (llvm::is_contained(bufferReaders.lookup(result), kernel.root))
-    return false;
+    return "its user's kernel needs it in memory";
   if (op->getNumOperands() == 0)
-    return true;
-  if (kernel.weight >= kMaxWeight)
-    return false;
+    return nullptr;
+  if (kernel.weight >= kMaxKernelCode)
+    return "its user's kernel is as large as one may be";
   // Entering a loop would repeat the op's work in every iteration.
   if (op->getBlock() != kernel.root->getBlock() &&
       !isa<BroadcastInDimOp, ReshapeOp, SliceOp>(op))
-    return false;
+    return "its user is in a loop or a branch";
   // Taking a part out early spares the update a copy of the whole.
   Value source = op->getOperand(0);
   if (sizeOf(result) < sizeOf(source) &&
       overwrittenValues.contains(getUnreshaped(source)))
-    return false;
+    return "it takes a part of what is updated in place";
   if (!use.matmulCounter)
-    return true;
+    return nullptr;
   if (!isFree(op))
-    return false;
+    return "it would be in the innermost loop of a product";
   Index mapped = getOperandAccesses(context, op, use.index)[0].index;
   return linearize(context, mapped, shapeOf(source))
-      .getStride(use.matmulCounter)
-      .has_value();
+                 .getStride(use.matmulCounter)
+             ? nullptr
+             : "a product could not read it with one stride";
 }
 
 bool FusionPlan::isPointwise(Value value, const Access &use) {

@@ -75,7 +75,8 @@ private:
   void requireBuffer(Value value, Operation *reader);
   Accesses getUses(Operation *op);
   bool isStored(Operation *op);
-  bool canEnter(Operation *op, const Access &use);
+  /// Why `op` cannot be computed at `use`; null if it can.
+  const char *findObstacle(Operation *op, const Access &use);
   bool isPointwise(Value value, const Access &use);
   std::optional<int64_t> findRowRank(Value value, const Access &use);
   bool staysInRow(Value value, const Access &use);

@@ -14,6 +14,8 @@
 #include "ir/analysis/Indexing.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/target/Costs.h"
+#include "ir/target/Thresholds.h"
 #include "passes/buffers/Aliasing.h"
 #include "passes/common/Passes.h"
 #include "passes/fusion/Groups.h"
@@ -24,35 +26,14 @@ namespace hloc {
 #define GEN_PASS_DEF_GROUPKERNELSPASS
 #include "passes/Passes.h.inc"
 
-/// A launch has 4 KiB of parameters.
-constexpr size_t kMaxBuffers = 480;
-/// ptxas takes more than linear time in the size of a kernel.
-constexpr int64_t kMaxSteps = 160;
-/// A block does a few rows at a time.
-constexpr int64_t kMaxSmallRows = 32;
-constexpr int64_t kMaxOnChipBytes = 24 << 10;
-/// All the work for one member of a batch is written out.
-constexpr int64_t kMaxMemberWork = 2048;
-
-/// How many elements an op of a kernel goes through.
-static int64_t countWork(Operation &op) {
-  if (op.hasTrait<View>() || isa<ConstantOp, IotaOp, ReturnOp>(op))
-    return 0;
-  if (auto scatter = dyn_cast<ScatterOp>(op))
-    return sizeOf(scatter.getUpdates()[0]);
-  if (auto update = dyn_cast<DynamicUpdateSliceOp>(op))
-    return sizeOf(update.getUpdate());
-  return sizeOf(isa<ReduceOp>(op) ? op.getOperand(0) : op.getResult(0));
-}
-
 static bool isSmall(FusionOp fusion) {
   ArrayRef<int64_t> shape = shapeOf(fusion.getResult(0));
   return fusion.getKind() != KernelKind::Matmul &&
-         (isInPlace(fusion.getKind()) || product(shape) <= kMaxSmallWork) &&
+         (isInPlace(fusion.getKind()) || product(shape) <= kLaunchWork) &&
          product(shape.take_front(fusion.getRowRank().value_or(0))) <=
              kMaxSmallRows &&
          llvm::all_of(fusion.getBody().front(), [](Operation &op) {
-           return countWork(op) <= kMaxSmallWork;
+           return countElements(&op) <= kLaunchWork;
          });
 }
 
@@ -64,7 +45,7 @@ static std::optional<int64_t> countSmallSteps(Operation *step,
     auto fusion = dyn_cast<FusionOp>(op);
     bool isUseless = isa<WhileOp, CaseOp>(op) && op->getNumResults() == 0;
     bool fits = fusion            ? isSmall(fusion)
-                : isa<CopyOp>(op) ? sizeOf(op->getResult(0)) <= kMaxSmallWork
+                : isa<CopyOp>(op) ? sizeOf(op->getResult(0)) <= kLaunchWork
                                   : isa<WhileOp, CaseOp>(op) || needsNoCode(op);
     if (!fits || isUseless ||
         llvm::any_of(getOperandsAndResults(op),
@@ -90,7 +71,7 @@ static bool splitsIntoMembers(FusionOp fusion, int64_t count) {
     return false;
   int64_t work = 0;
   for (Operation &op : fusion.getBody().front())
-    work += countWork(op);
+    work += countElements(&op);
   if (isSolver(fusion) &&
       getTensorBytes(fusion.getBody().front().back().getPrevNode()->getOperand(
           0)) > count * kMaxMemberBytes)
@@ -115,10 +96,10 @@ public:
       count = countSmallSteps(step, device);
     else if (!canJoin(dyn_cast<FusionOp>(step)))
       return false;
-    if (!count || numSteps + *count > kMaxSteps)
+    if (!count || numSteps + *count > kMaxGroupSteps)
       return false;
     buffers.insert_range(listBuffers(step).keys());
-    if (buffers.size() > kMaxBuffers)
+    if (buffers.size() > kMaxGroupBuffers)
       return false;
     numSteps += *count;
     steps.push_back(step);

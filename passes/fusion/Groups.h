@@ -8,12 +8,6 @@
 
 namespace hloc {
 
-/// One block of a GPU does so many elements in the time of a launch.
-constexpr int64_t kMaxSmallWork = 8192;
-
-/// What a thread's registers hold of a tensor, for one member of a batch.
-constexpr int64_t kMaxMemberBytes = 512;
-
 /// The most elements that a row kernel reads or writes in one pass over a row.
 int64_t getLongestRow(FusionOp fusion);
 

@@ -7,16 +7,13 @@
 
 #include "ir/analysis/Indexing.h"
 #include "ir/analysis/Reductions.h"
+#include "ir/target/Thresholds.h"
 #include "passes/common/Passes.h"
 #include "passes/expand/Regions.h"
 
 namespace hloc {
 #define GEN_PASS_DEF_MERGEREDUCTIONSPASS
 #include "passes/Passes.h.inc"
-
-/// Smaller tensors are read again from the cache.
-constexpr int64_t kMinSourceElements = 16384;
-constexpr size_t kMaxPrologueOps = 24, kMaxMergedInputs = 4;
 
 namespace {
 /// The elementwise ops that lead to a reduction, and what they start from.
@@ -98,7 +95,7 @@ struct MergeReductions : impl::MergeReductionsPassBase<MergeReductions> {
     DenseMap<Value, ReduceOp> lastReaders;
     for (ReduceOp op : reductions) {
       Prologue prologue(op);
-      int64_t size = std::max(sizeOf(op.getInputs()[0]), kMinSourceElements);
+      int64_t size = std::max(sizeOf(op.getInputs()[0]), kMinMergedElements);
       llvm::erase_if(prologue.values,
                      [&](Value value) { return sizeOf(value) < size; });
       for (Value value : prologue.values) {

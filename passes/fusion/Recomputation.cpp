@@ -1,13 +1,8 @@
 #include "passes/fusion/Recomputation.h"
 #include "ir/analysis/Indexing.h"
+#include "ir/target/Thresholds.h"
 
 namespace hloc {
-
-constexpr int64_t kMaxTrivialOps = 8;
-/// A broadcast that repeats each element this often makes its loads negligible.
-constexpr int64_t kMinTrivialRepeats = 8;
-/// Enough for a stencil over a padded grid, but not for a convolution.
-constexpr double kMaxPadReuse = 6;
 
 bool isFree(Operation *op) {
   return op->hasTrait<View>() || isa<IotaOp, DynamicSliceOp>(op) ||
@@ -47,7 +42,7 @@ DenseSet<Value> findTrivialValues(Operation *root) {
 bool isWorthRecomputing(Operation *op, size_t places, double reuse,
                         const DenseSet<Value> &trivialValues) {
   if (trivialValues.contains(op->getResult(0)))
-    return places <= 8;
+    return places <= kMaxTrivialOps;
   if (isa<PadOp>(op))
     return reuse <= kMaxPadReuse;
   // With one real input, reading it twice is no worse than reading the result.

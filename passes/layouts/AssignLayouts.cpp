@@ -21,6 +21,7 @@
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
 #include "ir/stablehlo/Constants.h"
+#include "ir/target/Thresholds.h"
 #include "passes/common/Passes.h"
 #include "passes/common/Rewriting.h"
 #include "passes/fusion/Groups.h"
@@ -31,13 +32,6 @@
 namespace hloc {
 #define GEN_PASS_DEF_ASSIGNLAYOUTSPASS
 #include "passes/Passes.h.inc"
-
-/// With fewer products in one matrix, packing costs more than it saves.
-constexpr int64_t kMinPackedProducts = 1024;
-/// Thinner products would leave most of a GPU's tile empty.
-constexpr int64_t kMinTiledSide = 16;
-/// Of a weight's panels: a cache line of f32, and whole vectors on every CPU.
-constexpr int64_t kPanelColumns = 16;
 
 /// The type that products are summed in: never narrower than the result.
 static Type getAccumulatorType(DotGeneralOp op) {
@@ -67,7 +61,7 @@ static bool shouldPack(DotGeneralOp op, const Matrices &sizes, Type element) {
   if (isOnGpu(op))
     return std::min(sizes.m, sizes.n) >= kMinTiledSide &&
            sizes.m * sizes.n * sizes.k >= kMinPackedProducts &&
-           sizes.countProducts() > kMaxSmallWork;
+           sizes.countProducts() > kLaunchWork;
   if (isLargeWeight(sizes.lhs) || isLargeWeight(sizes.rhs))
     return true;
   // One row reads the right side once, so only free packing pays.
@@ -90,8 +84,6 @@ namespace {
 struct Packing {
   Packing(const Matrices &sizes, VectorUnit unit, int64_t lanes,
           bool transposesResult) {
-    // For each vector, through the cache.
-    constexpr double kCopyCycles = 6, kTransposeCycles = 12;
     bool isWeight = findWeight(sizes.rhs.value);
     width = std::min<int64_t>(llvm::PowerOf2Ceil(sizes.n), kPanelColumns);
     lanes = isWeight ? std::min(lanes, width) : lanes;

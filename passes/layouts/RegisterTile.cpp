@@ -1,4 +1,5 @@
 #include "passes/layouts/RegisterTile.h"
+#include "ir/target/Thresholds.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -8,19 +9,11 @@ namespace hloc {
 
 using llvm::divideCeilSigned;
 
-/// Each row may take an address register.
-constexpr int64_t kMaxRows = 8;
-constexpr int64_t kMaxVectors = 8;
-
-/// What current cores have in common.
-constexpr double kFmasPerCycle = 2, kLoadsPerCycle = 2, kFmaLatency = 4;
-constexpr double kL2BytesPerCycle = 24;
-
 RegisterTile::RegisterTile(VectorUnit unit, int64_t m, int64_t vectors)
     : unit(unit), m(m), vectors(vectors) {
   // A quarter of the registers are left for the operands.
   int64_t most =
-      std::clamp<int64_t>(unit.registers * 3 / 4 / vectors, 1, kMaxRows);
+      std::clamp<int64_t>(unit.registers * 3 / 4 / vectors, 1, kMaxTileRows);
   rows = divideCeilSigned(m, divideCeilSigned(m, most));
 }
 
@@ -41,7 +34,7 @@ double RegisterTile::countCycles(int64_t rowVectors) const {
 RegisterTile RegisterTile::choose(VectorUnit unit, int64_t m,
                                   int64_t rowVectors, int64_t panelVectors) {
   RegisterTile best(unit, m, 1);
-  for (int64_t vectors = 2; vectors <= kMaxVectors; ++vectors) {
+  for (int64_t vectors = 2; vectors <= kMaxTileVectors; ++vectors) {
     if (vectors % panelVectors != 0 && panelVectors % vectors != 0)
       continue;
     RegisterTile tile(unit, m, vectors);

@@ -9,6 +9,7 @@
 
 #include "ir/analysis/Reductions.h"
 #include "ir/stablehlo/Constants.h"
+#include "ir/target/Remarks.h"
 #include "passes/common/Passes.h"
 #include "passes/libraries/Calls.h"
 #include "passes/libraries/Strides.h"
@@ -16,6 +17,8 @@
 namespace hloc {
 #define GEN_PASS_DEF_CALLATTENTIONPASS
 #include "passes/Passes.h.inc"
+
+constexpr StringLiteral kLibrary = "cuDNN's attention";
 
 /// cuDNN's limits on the features of a head, on every GPU from sm_80 on.
 constexpr int64_t kFeatureUnit = 8, kMaxFeatures = 128;
@@ -85,8 +88,7 @@ public:
         values(op, !areWeightsLeft) {}
 
   bool match() {
-    if (weights.contracting.size() != 1 || !isHalf(elementOf(op)) ||
-        elementOf(values.value) != elementOf(op))
+    if (weights.contracting.size() != 1)
       return false;
     auto create = [&](const Side &side, ArrayRef<int64_t> dims) {
       return createIndex(context, pick(shapeOf(side.value), dims));
@@ -103,9 +105,20 @@ public:
     });
     splitLast(bySize, group, query);
     std::optional<Site> scores = matchSoftmax(weights.at(outer, inner, key));
-    return scores && matchScores(*scores) && hasFeatures(features) &&
-           hasFeatures(depth) && getExtent(batch) <= kMaxGridBatch &&
-           getExtent(head) * getExtent(group) <= kMaxGridBatch;
+    if (!scores)
+      return false;
+    if (!isHalf(elementOf(op)) || elementOf(values.value) != elementOf(op))
+      return decline(op, kLibrary, "it takes only f16 and bf16");
+    if (!matchScores(*scores))
+      return decline(op, kLibrary,
+                     "the scores are not a scaled product with at most a bias "
+                     "and a causal mask");
+    if (!hasFeatures(features) || !hasFeatures(depth))
+      return decline(op, kLibrary,
+                     "a head has up to 128 features, in multiples of 8");
+    return std::max(getExtent(batch), getExtent(head) * getExtent(group)) <=
+               kMaxGridBatch ||
+           decline(op, kLibrary, "the batch or the heads are too many");
   }
 
   int64_t countProducts() const {
@@ -482,7 +495,8 @@ struct CallAttention : impl::CallAttentionPassBase<CallAttention> {
           for (bool areWeightsLeft : {true, false})
             if (Matcher matcher(op, areWeightsLeft);
                 isOnGpu(op) && matcher.match() &&
-                (always || matcher.countProducts() > kMaxOwnProducts))
+                (always ||
+                 isWorthCalling(op, kLibrary, matcher.countProducts())))
               return {matcher.emitCall(b)};
           return {};
         });

@@ -13,6 +13,7 @@
 #include "ir/base/Dims.h"
 #include "ir/stablehlo/Constants.h"
 #include "ir/stablehlo/Window.h"
+#include "ir/target/Remarks.h"
 #include "passes/common/Passes.h"
 #include "passes/libraries/Calls.h"
 
@@ -302,12 +303,14 @@ struct CallConvolutions : impl::CallConvolutionsPassBase<CallConvolutions> {
     int64_t summed =
         sizeOf(op.getRhs()) /
         shapeOf(op.getRhs())[op.getDimensionNumbers().getKernel()[1]];
-    return isOnGpu(op) && rankOf(op) >= 3 && rankOf(op) <= 5 &&
-           isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(element) &&
-           elementOf(op.getLhs()) == element &&
-           elementOf(op.getRhs()) == element &&
-           fitInt32({sizeOf(op), sizeOf(op.getRhs())}) &&
-           (always || sizeOf(op) * summed > kMaxOwnProducts);
+    if (!isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(element) ||
+        elementOf(op.getLhs()) != element || elementOf(op.getRhs()) != element)
+      return decline(op, "cuDNN", "it has no convolution of these types");
+    if (rankOf(op) < 3 || rankOf(op) > 5 ||
+        !fitInt32({sizeOf(op), sizeOf(op.getRhs())}))
+      return decline(op, "cuDNN",
+                     "it takes 1 to 3 dimensions, and 2^31 elements");
+    return always || isWorthCalling(op, "cuDNN", sizeOf(op) * summed);
   }
 
   void runOnOperation() override {
@@ -318,15 +321,18 @@ struct CallConvolutions : impl::CallConvolutionsPassBase<CallConvolutions> {
     });
     SmallVector<ConvolutionOp> ops;
     getOperation().walk([&](ConvolutionOp op) {
-      if (sizeOf(op) != 0 && sizeOf(op.getLhs()) != 0 && suitsCudnn(op))
+      if (isOnGpu(op) && sizeOf(op) != 0 && sizeOf(op.getLhs()) != 0 &&
+          suitsCudnn(op))
         ops.push_back(op);
     });
     for (ConvolutionOp op : ops) {
       OpBuilder builder(op);
       HloBuilder b(builder, op.getLoc());
       Operation *previous = op->getPrevNode();
-      if (!Rewriter(b, op, allowTf32).run())
+      if (!Rewriter(b, op, allowTf32).run()) {
+        decline(op, "cuDNN", "the padded input is empty, or too large");
         continue;
+      }
       shareDevice(op, previous);
       // Its epilogue, if it had one, is now as dead as it is.
       SmallVector<Operation *> dead = {op};

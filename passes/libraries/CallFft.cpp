@@ -3,15 +3,14 @@
 
 #include "ir/base/Dims.h"
 #include "ir/stablehlo/ImportOps.h"
+#include "ir/target/Remarks.h"
+#include "ir/target/Thresholds.h"
 #include "passes/common/Passes.h"
 #include "passes/libraries/Calls.h"
 
 namespace hloc {
 #define GEN_PASS_DEF_CALLFFTPASS
 #include "passes/Passes.h.inc"
-
-/// A transform this short is a kernel or two of ours.
-constexpr int64_t kMaxOwnLength = 16;
 
 /// Element i of the result is element -i of `value`, along each of `dims`.
 static Value mirror(HloBuilder &b, Value value, ArrayRef<int64_t> dims) {
@@ -87,12 +86,17 @@ namespace {
 struct CallFft : impl::CallFftPassBase<CallFft> {
   using Base::Base;
 
+  bool suitsCufft(FftOp op) {
+    ArrayRef<int64_t> lengths = op.getFftLength();
+    if (lengths.back() == 1 || lengths.size() > 3 || !fitInt32(lengths))
+      return decline(op, "cuFFT", "it takes no transform of this shape");
+    return always || product(lengths) > kMaxOwnFftLength ||
+           decline(op, "cuFFT", "so short a transform is a kernel or two");
+  }
+
   void runOnOperation() override {
     replaceEach<FftOp>(getOperation(), [&](HloBuilder &b, FftOp op) {
-      ArrayRef<int64_t> lengths = op.getFftLength();
-      bool isTaken = isOnGpu(op) && sizeOf(op) != 0 && lengths.back() > 1 &&
-                     lengths.size() <= 3 && fitInt32(lengths) &&
-                     (always || product(lengths) > kMaxOwnLength);
+      bool isTaken = isOnGpu(op) && sizeOf(op) != 0 && suitsCufft(op);
       return isTaken ? Replacement{callFft(b, op)} : Replacement();
     });
   }

@@ -5,16 +5,21 @@
 
 #include "hloc/abi_routines.h"
 #include "ir/base/ElementTypes.h"
+#include "ir/target/Remarks.h"
+#include "ir/target/Thresholds.h"
 #include "passes/common/Rewriting.h"
 
 namespace hloc {
 
-/// Up to this many products a kernel of ours, which fuses with its neighbours,
-/// costs less than the launch of a library's.
-constexpr int64_t kMaxOwnProducts = 8192;
-
 /// cuBLASLt and cuDNN may put a batch on an axis of the grid that has no more.
 constexpr int64_t kMaxGridBatch = 65535;
+
+/// Whether a call beats a kernel of ours, for so many products.
+inline bool isWorthCalling(Operation *op, StringRef library, int64_t products) {
+  return products > kMaxOwnProducts ||
+         decline(op, library,
+                 Twine(products) + " products take less time than a launch");
+}
 
 /// The libraries count batches, and some count rows, in 32 bits.
 inline bool fitInt32(ArrayRef<int64_t> sizes) {

@@ -12,6 +12,8 @@
 #include "ir/base/Dims.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/target/Remarks.h"
+#include "ir/target/Thresholds.h"
 #include "passes/common/Passes.h"
 #include "passes/layouts/Matrices.h"
 #include "passes/libraries/CallGemm.h"
@@ -20,9 +22,6 @@
 namespace hloc {
 #define GEN_PASS_DEF_REWRITELIBRARIESPASS
 #include "passes/Passes.h.inc"
-
-/// Up to this order a kernel of ours costs less than the launch of a library's.
-constexpr int64_t kMaxOwnSolverOrder = 8;
 
 static bool hasGemm(Type operand, Type result) {
   if (operand.isF16() || operand.isBF16())
@@ -58,18 +57,30 @@ struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
   using Base::Base;
 
   bool shouldCall(DotGeneralOp op) {
+    if (!isOnGpu(op) || op->use_empty())
+      return false;
     Matrices sizes(op);
-    bool isSmall = sizes.k == 1 || sizes.countProducts() <= kMaxOwnProducts;
-    return isOnGpu(op) && (always || !isSmall) && !op->use_empty() &&
-           elementOf(op.getLhs()) == elementOf(op.getRhs()) &&
-           hasGemm(elementOf(op.getLhs()), elementOf(op)) &&
-           sizes.batch <= kMaxGridBatch &&
-           fitInt32({sizes.m, sizes.n, sizes.k});
+    if (elementOf(op.getLhs()) != elementOf(op.getRhs()) ||
+        !hasGemm(elementOf(op.getLhs()), elementOf(op)))
+      return decline(op, "cuBLASLt", "it has no product of these types");
+    if (sizes.batch > kMaxGridBatch || !fitInt32({sizes.m, sizes.n, sizes.k}))
+      return decline(op, "cuBLASLt", "the batch or a side is too large for it");
+    if (sizes.k == 1 && !always)
+      return decline(op, "cuBLASLt", "an outer product is elementwise work");
+    return always || isWorthCalling(op, "cuBLASLt", sizes.countProducts());
+  }
+
+  bool shouldCallSolver(Operation *op, StringRef library,
+                        ArrayRef<int64_t> sizes) {
+    if (isNarrowFloat(elementOf(op->getOperand(0))) || !fitInt32(sizes))
+      return decline(op, library, "it takes no such type or size");
+    return always || !fitsRegisters(op->getOperand(0)) ||
+           decline(op, library, "the matrix fits the registers of one thread");
   }
 
   Replacement rewrite(HloBuilder &b, FactorCholeskyOp op) {
     int64_t order = shapeOf(op.getA()).back(), batch = sizeOf(op.getInfo());
-    if ((order <= kMaxOwnSolverOrder && !always) || !fitInt32({batch, order}))
+    if (!shouldCallSolver(op, "cuSOLVER", {batch, order}))
       return {};
     LibraryCallOp potrf = callLibrary(
         b, Routine::Potrf, op.getA(),
@@ -87,8 +98,7 @@ struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
     ArrayRef<int64_t> shape = shapeOf(op.getB());
     int64_t batch = product(shape.drop_back(2));
     int64_t rows = shape.drop_back().back(), columns = shape.back();
-    if ((shapeOf(op.getA()).back() <= kMaxOwnSolverOrder && !always) ||
-        isNarrowFloat(elementOf(op)) || !fitInt32({batch, rows, columns}))
+    if (!shouldCallSolver(op, "cuBLAS", {batch, rows, columns}))
       return {};
     hloc_abi_trsm parameters = {
         .type = getTypeParameter(op),

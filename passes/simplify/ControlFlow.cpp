@@ -4,6 +4,7 @@
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
 #include "ir/stablehlo/Constants.h"
+#include "ir/target/Thresholds.h"
 #include "passes/common/Rewriting.h"
 #include "passes/simplify/Patterns.h"
 
@@ -144,10 +145,9 @@ static std::optional<int64_t> findTripCount(WhileOp loop) {
 /// A few trips of elementwise work, such as a cipher's rounds, fuse into one
 /// kernel once they are written out.
 static bool shouldWriteOut(WhileOp loop, int64_t trips) {
-  constexpr int64_t kMaxTrips = 8, kMaxOps = 640;
   auto ops = loop.getBody().front().without_terminator();
-  return trips <= kMaxTrips &&
-         trips * int64_t(llvm::range_size(ops)) <= kMaxOps &&
+  return trips <= kMaxUnrolled &&
+         trips * int64_t(llvm::range_size(ops)) <= kMaxUnrolledOps &&
          llvm::all_of(ops, [](Operation &op) {
            return op.hasTrait<Pointwise>() || op.hasTrait<View>();
          });

@@ -5,14 +5,10 @@
 #include "ir/base/ElementTypes.h"
 #include "ir/evaluator/Evaluator.h"
 #include "ir/stablehlo/Constants.h"
+#include "ir/target/Thresholds.h"
 #include "passes/simplify/Patterns.h"
 
 namespace hloc {
-
-/// The evaluator takes a fraction of a microsecond for each element.
-constexpr int64_t kMaxFoldedElements = 4096;
-/// A result this small is never worth a kernel, however small its operands.
-constexpr int64_t kMaxGrownElements = 16;
 
 /// Whether the evaluator is quick at `op`, and gives the bits that a kernel
 /// would. It does not for math functions, which kernels approximate.
@@ -54,7 +50,7 @@ static DenseElementsAttr fold(Operation *op,
     stored += operand.isSplat() ? 1 : operand.size();
     read = std::max(read, operand.size());
   }
-  if (std::max(read, sizeOf(result)) > kMaxFoldedElements ||
+  if (std::max(read, sizeOf(result)) > kMaxEvaluatedElements ||
       sizeOf(result) > std::max(stored, kMaxGrownElements))
     return {};
   auto results = evaluate(op, operands);

@@ -1,6 +1,7 @@
 // Applies the simplifier's patterns, common subexpression elimination and
 // loop-invariant motion until they find nothing more.
 
+#include "ir/target/Thresholds.h"
 #include "passes/common/Passes.h"
 #include "passes/simplify/Patterns.h"
 
@@ -12,9 +13,6 @@
 namespace hloc {
 #define GEN_PASS_DEF_SIMPLIFYPASS
 #include "passes/Passes.h.inc"
-
-/// Each round can only expose less than the one before.
-constexpr int kMaxRounds = 4;
 
 static bool hoistInvariants(Operation *root) {
   size_t hoisted = 0;
@@ -52,7 +50,7 @@ struct Simplify : impl::SimplifyPassBase<Simplify> {
     for (int round = 1;; ++round) {
       // Stopping short of a fixed point leaves the program correct.
       (void)applyPatternsGreedily(function, patterns, config);
-      if (round == kMaxRounds)
+      if (round == kMaxSimplifyRounds)
         return;
       bool hasHoisted = hoistInvariants(function), hasMerged = false;
       DominanceInfo dominance;

@@ -1,12 +1,10 @@
 #include "compiler/codegen/cpu/CpuKernels.h"
 #include "compiler/codegen/cpu/EmitChain.h"
+#include "ir/target/Thresholds.h"
 
 #include "llvm/IR/Module.h"
 
 namespace hloc {
-
-constexpr int64_t kMinStreamedBytes = 8 << 20;
-constexpr double kMaxTinyCost = 2048;
 
 llvm::Function *createHostFunction(llvm::Module &module, const Twine &name,
                                    llvm::FunctionType *type,

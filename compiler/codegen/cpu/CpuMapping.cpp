@@ -1,14 +1,9 @@
 #include "compiler/codegen/cpu/CpuMapping.h"
+#include "ir/target/Thresholds.h"
 
 #include "llvm/IR/Function.h"
 
 namespace hloc {
-
-/// Several microseconds of work; waking a thread takes about one.
-constexpr double kMinParallelCost = 150e3;
-/// Enough to balance the threads of any machine, with little overhead each.
-constexpr int64_t kWantedTasks = 128;
-constexpr double kMinTaskCost = 20e3;
 
 int64_t CpuMapping::getWidth(const Workload &work, int64_t vectors) const {
   // A step of a computation keeps about four values live.
@@ -42,8 +37,8 @@ void CpuMapping::forEachElement(ArrayRef<int64_t> domain, int64_t width,
 
   // With constant indices, a tiny kernel can be inlined into registers.
   int64_t vectors = llvm::divideCeilSigned(size, width);
-  if (work.isShort && lines * vectors <= LoopNest::kMaxUnrolled &&
-      work.cost <= 4096) {
+  if (work.isShort && lines * vectors <= kMaxUnrolled &&
+      work.cost <= kMaxWrittenOutCost) {
     for (int64_t line = 0; line < lines; ++line)
       for (int64_t at = 0; at < size; at += width)
         emitAt(nest.getConstant(line),

@@ -9,6 +9,7 @@
 #include "compiler/codegen/cpu/EmitMatmul.h"
 #include "compiler/codegen/kernels/CollapseLoops.h"
 #include "ir/hloc/Launches.h"
+#include "ir/target/Thresholds.h"
 
 #include <numeric>
 
@@ -16,12 +17,8 @@ namespace hloc {
 
 using llvm::divideCeilSigned;
 
-constexpr int64_t kPrefetchedBytes = 4096;
 /// Steps along k in one iteration.
 constexpr int64_t kUnrolled = 4;
-/// Their partial sums wait on the stack.
-constexpr int64_t kMaxGroupTiles = 32;
-constexpr int64_t kWantedTasks = 16;
 
 namespace {
 /// Where a tile is.
@@ -46,7 +43,7 @@ public:
                                        getElementBytes(elementOf(op)))),
         tileRows(op.getTileRows()) {
     tiles = divideCeilSigned(m, tileRows);
-    groups = std::clamp(divideCeilSigned(kWantedTasks, batch * strips),
+    groups = std::clamp(divideCeilSigned(kWantedMatmulTasks, batch * strips),
                         divideCeilSigned(tiles, kMaxGroupTiles), tiles);
     groupTiles = divideCeilSigned(tiles, groups);
     planDepth();

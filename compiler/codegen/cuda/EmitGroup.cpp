@@ -2,6 +2,7 @@
 
 #include "compiler/codegen/cuda/GpuKernels.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/target/Thresholds.h"
 #include "passes/fusion/Groups.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -9,9 +10,6 @@
 #include <numeric>
 
 namespace hloc {
-
-/// Of a buffer that a loop would otherwise keep fetching from global memory.
-constexpr int64_t kMaxStagedBytes = 16 << 10;
 
 namespace {
 /// One thread does all that belongs to one member of a batch, written out.
@@ -64,7 +62,7 @@ public:
       for (Value value : llvm::concat<Value>(ValueRange(group.getResults()),
                                              ValueRange(group.getOperands()))) {
         int64_t buffer = getBuffer(value), bytes = getTensorBytes(value);
-        if (bytes <= kMaxStagedBytes && launch.hasRoom(bytes) &&
+        if (bytes <= kMaxStagedBufferBytes && launch.hasRoom(bytes) &&
             homes.try_emplace(buffer, getMemory(value)).second)
           addresses[buffer] = launch.allocate(bytes);
       }

@@ -5,6 +5,7 @@
 
 #include "compiler/codegen/cuda/GpuKernels.h"
 #include "ir/hloc/Launches.h"
+#include "ir/target/Thresholds.h"
 
 namespace hloc {
 

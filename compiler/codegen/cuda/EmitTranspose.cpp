@@ -2,11 +2,9 @@
 // and takes it out along its columns. Both loads and stores are then coalesced.
 
 #include "compiler/codegen/cuda/GpuKernels.h"
+#include "ir/target/Thresholds.h"
 
 namespace hloc {
-
-/// A bank of shared memory. Padding each row by one spreads a column over all.
-constexpr int64_t kBankBytes = 4;
 
 namespace {
 class TileEmitter {

@@ -2,18 +2,10 @@
 
 #include "compiler/codegen/cuda/GpuKernels.h"
 #include "ir/analysis/Reductions.h"
+#include "ir/target/Thresholds.h"
 #include "passes/fusion/Groups.h"
 
 namespace hloc {
-
-/// A vector that every line reads then adds a sixteenth to the traffic.
-constexpr int64_t kLinesSharingVector = 16;
-constexpr int64_t kLinesSharingScalar = 4;
-constexpr int64_t kMaxStagedBytes = 8 << 10;
-/// Shorter columns would leave most threads of their group idle.
-constexpr int64_t kMinSharedColumn = 64;
-/// In scalars. Each takes shared memory.
-constexpr size_t kMaxSharedReductions = 4;
 
 /// Whether several threads should reduce each column.
 static bool shouldShareColumns(FusionOp fusion) {
@@ -29,7 +21,7 @@ static bool shouldShareColumns(FusionOp fusion) {
     count += reduce.getNumResults();
   }
   return longest >= kMinSharedColumn && count <= kMaxSharedReductions &&
-         columns < 8 * kWantedThreads && columns * longest > kMaxSmallWork;
+         columns < 8 * kWantedThreads && columns * longest > kLaunchWork;
 }
 
 static int64_t chooseLinesInThread(KernelEmitter &kernel,
@@ -51,7 +43,7 @@ static int64_t chooseLinesInThread(KernelEmitter &kernel,
 static void emitLoopKernel(KernelEmitter &kernel, GpuMapping &mapping) {
   LoopPlan plan = kernel.planLoops();
   const auto &[domain, transposed, hasLongChains, interior] = plan;
-  if (transposed && !hasLongChains && product(domain) > kMaxSmallWork &&
+  if (transposed && !hasLongChains && product(domain) > kLaunchWork &&
       2 * std::min(domain[*transposed], domain.back()) >= kTileSide)
     return emitTiledTranspose(kernel, mapping.launch, domain, *transposed);
 
@@ -80,7 +72,7 @@ static void stageRowVectors(FusionOp fusion, GpuLaunch &launch,
     return;
   for (Memory &input : inputs) {
     int64_t bytes = input.size * getElementBytes(input.element);
-    if (input.size != columns || bytes > kMaxStagedBytes ||
+    if (input.size != columns || bytes > kMaxStagedRowBytes ||
         !launch.hasRoom(bytes))
       continue;
     launch.chooseThreads(kLinesSharingVector * kWarpSize);

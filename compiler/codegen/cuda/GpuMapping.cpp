@@ -1,4 +1,5 @@
 #include "compiler/codegen/cuda/GpuMapping.h"
+#include "ir/target/Thresholds.h"
 
 #include "llvm/IR/IntrinsicsNVPTX.h"
 
@@ -7,16 +8,6 @@
 namespace hloc {
 
 using llvm::divideCeilSigned;
-
-/// Fewer elements than this are better off with a thread each.
-constexpr int64_t kMinVectorisedElements = 1024;
-/// What a thread keeps of a row, in registers: in elements if rows are many,
-/// and in vectors at most.
-constexpr int64_t kWantedRowShare = 32, kMaxKeptVectors = 16;
-/// So many vectors fill a cache line.
-constexpr int64_t kMinNeighbours = 8;
-/// The steps of one trip of a loop, whose loads are all in flight together.
-constexpr int64_t kStepsInTrip = 4;
 
 int64_t GpuMapping::getWidth(const Workload &work, int64_t) const {
   return kVectorBytes / work.elementBytes;

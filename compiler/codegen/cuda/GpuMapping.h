@@ -9,9 +9,6 @@
 
 namespace hloc {
 
-/// About what keeps the memory of a large card busy.
-constexpr int64_t kWantedThreads = 32768;
-
 class GpuMapping : public Mapping {
 public:
   explicit GpuMapping(GpuLaunch &launch)

@@ -1,17 +1,12 @@
 #include "compiler/codegen/host/CpuSteps.h"
 #include "hloc/abi.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/target/Thresholds.h"
 #include "passes/probes/ProbeTable.h"
 
 #include "llvm/IR/Module.h"
 
 namespace hloc {
-
-constexpr int64_t kMaxStackBufferBytes = 512;
-constexpr int64_t kMaxStackBytes = 32 << 10;
-constexpr int64_t kMinSharedCopyBytes = 128 << 10;
-/// In LLVM instructions, for a whole program: inlining costs compile time.
-constexpr int64_t kInliningBudget = 20000;
 
 CpuSteps::CpuSteps(const Program &program, HostFunction &host)
     : program(program), host(host), b(host.b), inliningBudget(kInliningBudget) {

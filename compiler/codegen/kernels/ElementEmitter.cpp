@@ -2,6 +2,7 @@
 #include "compiler/codegen/scalar/Pointwise.h"
 #include "ir/hloc/Annotations.h"
 #include "ir/stablehlo/Constants.h"
+#include "ir/target/Hardware.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 

@@ -8,6 +8,7 @@
 #include "compiler/codegen/kernels/CollapseLoops.h"
 #include "compiler/codegen/kernels/ElementEmitter.h"
 #include "ir/analysis/Reductions.h"
+#include "ir/target/Thresholds.h"
 
 #include "llvm/Analysis/VectorUtils.h"
 

@@ -5,6 +5,8 @@
 #include "compiler/codegen/kernels/KernelEmitter.h"
 #include "compiler/codegen/scalar/Pointwise.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/target/DeviceModel.h"
+#include "ir/target/Thresholds.h"
 
 namespace hloc {
 
@@ -40,13 +42,29 @@ static Index indexMatrix(ArrayRef<int64_t> shape, IndexExpr matrix,
   return index;
 }
 
-/// Loops over [begin, end), written out only if the whole matrix is small.
-static void forRange(LoopNest &nest, int64_t order, IndexExpr begin,
+/// Whether every loop is written out, so that the matrix lives in registers.
+static bool isWrittenOut(Operation *solver) {
+  Value a = solver->getOperand(0);
+  return shapeOf(a).back() <= kMaxUnrolled ||
+         (!getDeviceModel(solver).hasLanes && fitsRegisters(a));
+}
+
+static Elements forRange(LoopNest &nest, Operation *solver, IndexExpr begin,
+                         IndexExpr end, Elements carried,
+                         LoopNest::LoopBody body) {
+  if (!isWrittenOut(solver))
+    return nest.loop(begin, end, 1, carried, body);
+  for (int64_t i = begin.getOffset(); i < end.getOffset(); ++i)
+    carried = body(nest.getConstant(i), carried);
+  return carried;
+}
+
+static void forRange(LoopNest &nest, Operation *solver, IndexExpr begin,
                      IndexExpr end, function_ref<void(IndexExpr)> body) {
-  if (order <= LoopNest::kMaxUnrolled)
-    nest.repeat(begin, end, body);
-  else
-    nest.loop(begin, end, body);
+  forRange(nest, solver, begin, end, {}, [&](IndexExpr i, const Elements &) {
+    body(i);
+    return Elements();
+  });
 }
 
 static void factorMatrix(KernelEmitter &kernel, FactorCholeskyOp op,
@@ -59,7 +77,7 @@ static void factorMatrix(KernelEmitter &kernel, FactorCholeskyOp op,
   IndexExpr zero = nest.getConstant(0), end = zero + order;
   auto forEach = [&](IndexExpr from, IndexExpr to,
                      function_ref<void(IndexExpr)> body) {
-    forRange(nest, order, from, to, body);
+    forRange(nest, op, from, to, body);
   };
 
   // Column-major, so that the innermost loop walks along memory.
@@ -107,15 +125,13 @@ static void factorMatrix(KernelEmitter &kernel, FactorCholeskyOp op,
   });
 }
 
-/// Lanes gain only on a CPU: a GPU has threads enough.
 static int64_t getSolverWidth(KernelEmitter &kernel, int64_t vectors) {
-  return isOnGpu(kernel.fusion) ? 1
-                                : kernel.mapping.getWidth(kernel.work, vectors);
+  return !getDeviceModel(kernel.fusion).hasLanes
+             ? 1
+             : kernel.mapping.getWidth(kernel.work, vectors);
 }
 
 void emitCholeskyKernel(KernelEmitter &kernel) {
-  // Above this order, a vector of matrices would overflow the cache.
-  constexpr int64_t kMaxOrderInLanes = 32;
   auto op = cast<FactorCholeskyOp>(kernel.getRootOp());
   int64_t width = shapeOf(op.getA()).back() <= kMaxOrderInLanes
                       ? getSolverWidth(kernel, 1)
@@ -138,13 +154,15 @@ static void solveColumn(KernelEmitter &kernel, TriangularSolveOp op,
   };
 
   LocalArray solved(nest, elementOf(op), order, width);
-  forRange(nest, order, zero, zero + order, [&](IndexExpr i) {
+  forRange(nest, op, zero, zero + order, [&](IndexExpr i) {
     Index index = indexMatrix(shape, matrix, i, column);
     Element x = splatTo(nest.b, kernel.elements.emit(op.getB(), index), width);
-    x = nest.repeat(zero, i, {x}, [&](IndexExpr k, const Elements &rest) {
-      Element weight = getA(i, k);
-      return Elements{subtractProduct(nest.b, rest[0], weight, solved.get(k))};
-    })[0];
+    x = forRange(nest, op, zero, i, {x},
+                 [&](IndexExpr k, const Elements &rest) {
+                   Element weight = getA(i, k);
+                   return Elements{
+                       subtractProduct(nest.b, rest[0], weight, solved.get(k))};
+                 })[0];
     if (!op.getUnitDiagonal())
       x = divide(nest.b, x, getA(i, i));
     solved.set(i, x);
@@ -157,10 +175,9 @@ void emitTriangularSolveKernel(KernelEmitter &kernel) {
   int64_t batch = product(shapeOf(op).drop_back(2)),
           columns = shapeOf(op).back();
   bool isAcrossBatch =
-      columns < 4 && batch > columns && !isOnGpu(kernel.fusion);
+      columns < 4 && batch > columns && getDeviceModel(kernel.fusion).hasLanes;
   // Each row is one long chain of FMAs, so a long one needs many vectors.
-  bool isLong =
-      !isAcrossBatch && shapeOf(op.getA()).back() > LoopNest::kMaxUnrolled;
+  bool isLong = !isAcrossBatch && !isWrittenOut(op);
   Shape domain = isAcrossBatch ? Shape{columns, batch} : Shape{batch, columns};
   kernel.mapping.forEachElement(domain, getSolverWidth(kernel, isLong ? 4 : 1),
                                 kernel.work, [&](const Index &index) {

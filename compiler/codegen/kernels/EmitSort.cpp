@@ -6,6 +6,7 @@
 
 #include "compiler/codegen/kernels/KernelEmitter.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/target/DeviceModel.h"
 
 namespace hloc {
 
@@ -16,7 +17,7 @@ public:
       : kernel(kernel), nest(kernel.nest), b(nest.b),
         op(cast<SortStagesOp>(kernel.getRootOp())),
         size(sizeOf(op.getResult(0))), block(op.getBlock().value_or(size)),
-        width(isOnGpu(kernel.fusion)
+        width(!getDeviceModel(kernel.fusion).hasLanes
                   ? 1
                   : std::min(kernel.mapping.getWidth(kernel.work, 1),
                              block & -block)),

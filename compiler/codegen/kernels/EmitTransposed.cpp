@@ -2,14 +2,11 @@
 // that both the loads and the stores are of whole vectors.
 
 #include "compiler/codegen/kernels/KernelEmitter.h"
+#include "ir/target/Thresholds.h"
 
 #include "llvm/Analysis/VectorUtils.h"
 
 namespace hloc {
-
-/// Tiles done one after another along the input's rows, which gives its
-/// prefetcher something to follow.
-constexpr int64_t kTilesInRun = 16;
 
 bool ElementEmitter::isTransposed(IndexExpr offset) {
   if (!tileLine || tileLine.isConstant() ||

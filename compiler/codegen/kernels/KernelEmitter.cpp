@@ -2,77 +2,13 @@
 #include "compiler/codegen/kernels/CollapseLoops.h"
 #include "ir/analysis/Reductions.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/target/DeviceModel.h"
+#include "ir/target/Thresholds.h"
 #include "passes/fusion/Groups.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace hloc {
-
-constexpr double kExpensiveCost = 12;
-constexpr double kMemoryCost = 3;
-constexpr double kMaxShortCode = 96;
-/// Below these, loading lane by lane is as good as transposing tiles.
-constexpr int64_t kMinTileSide = 4;
-constexpr int64_t kMinPrefetchedBytes = 2 << 20;
-constexpr double kMinTiledCost = 1024;
-/// Below this, the masks of a pad cost less than a second copy of the code.
-constexpr double kMinSplitCost = 32768;
-/// Outside these, more vectors at once do not repay the time to compile them.
-constexpr int64_t kMinOverlappedElements = 16384;
-constexpr double kMaxOverlappedCode = 256;
-
-static double estimateElementCost(Operation &op) {
-  if (op.hasTrait<View>() || isa<ConstantOp, RowCacheOp>(op))
-    return 0;
-  return op.hasTrait<Expensive>() ? kExpensiveCost : 1;
-}
-
-static Workload estimateWork(FusionOp fusion) {
-  Workload work = {0, 4, false};
-  double largest = 0, code = 0;
-  for (Operation &op : fusion.getBody().front().without_terminator()) {
-    Value result = op.getResult(0);
-    double size = double(sizeOf(result));
-    work.elementBytes =
-        std::max(work.elementBytes, getElementBytes(elementOf(result)));
-    double perElement = estimateElementCost(op);
-    if (perElement == 0)
-      continue;
-    code += isa<ReduceOp>(op) ? LoopNest::kMaxUnrolled : perElement;
-    size =
-        llvm::TypeSwitch<Operation *, double>(&op)
-            .Case([](DynamicUpdateSliceOp update) {
-              return sizeOf(update.getUpdate());
-            })
-            .Case([](ScatterOp scatter) {
-              return sizeOf(scatter.getUpdates()[0]);
-            })
-            .Case([](ReduceOp reduce) { return sizeOf(reduce.getInputs()[0]); })
-            .Case([&](SortStagesOp sort) {
-              return size *
-                     (4 + std::pow(std::log2(sort.getBlock().value_or(1)), 2));
-            })
-            .Case([&](PackedMatmulOp matmul) {
-              return size * double(shapeOf(matmul.getRhs())[2]) / 2;
-            })
-            .Case<FactorCholeskyOp, TriangularSolveOp>([&](auto) {
-              return size * double(shapeOf(op.getOperand(0)).back()) / 2;
-            })
-            .Default(size);
-    work.cost += size * perElement;
-    largest = std::max(largest, size);
-  }
-  // An input is read at most once for each step of the largest op.
-  if (!isInPlace(fusion.getKind())) {
-    largest = std::max(largest, double(sizeOf(fusion.getResult(0))));
-    work.cost += kMemoryCost *
-                 double(sizeOf(fusion.getResult(0)) * fusion.getNumResults());
-  }
-  for (Value input : fusion.getInputs())
-    work.cost += kMemoryCost * std::min(largest, double(sizeOf(input)));
-  work.isShort = code <= kMaxShortCode;
-  return work;
-}
 
 KernelEmitter::KernelEmitter(FusionOp fusion, LoopNest &nest, Mapping &mapping,
                              ArrayRef<Memory> memories)
@@ -177,7 +113,7 @@ static int64_t countOverlappedVectors(const KernelEmitter &kernel) {
   DenseMap<Value, double> depths;
   double deepest = 0, code = 0;
   for (Operation &op : fusion.getBody().front().without_terminator()) {
-    double depth = 0, cost = estimateElementCost(op);
+    double depth = 0, cost = getElementCost(&op);
     for (Value operand : op.getOperands())
       depth = std::max(depth, depths.lookup(operand));
     if (sizeOf(op.getResult(0)) >= size)
@@ -192,7 +128,8 @@ static int64_t countOverlappedVectors(const KernelEmitter &kernel) {
 static void emitLoopKernel(KernelEmitter &kernel) {
   LoopPlan plan = kernel.planLoops();
   const auto &[domain, transposed, hasLongChains, interior] = plan;
-  if (transposed && !hasLongChains && !isOnGpu(kernel.fusion)) {
+  if (transposed && !hasLongChains &&
+      getDeviceModel(kernel.fusion).hasOwnCache) {
     int64_t side = llvm::bit_floor(
         uint64_t(std::min({kCacheLineBytes / kernel.work.elementBytes,
                            domain[*transposed], domain.back()})));
@@ -223,8 +160,8 @@ static void emitRowKernel(KernelEmitter &kernel) {
   int64_t longest = getLongestRow(kernel.fusion);
   SmallVector<Memory> streamed;
   for (const Memory &input : kernel.inputs)
-    if (!isOnGpu(kernel.fusion) && input.size == rows * columns &&
-        !input.isPartial &&
+    if (getDeviceModel(kernel.fusion).hasOwnCache &&
+        input.size == rows * columns && !input.isPartial &&
         input.size * getElementBytes(input.element) >= kMinPrefetchedBytes)
       streamed.push_back(input);
   kernel.mapping.forEachRow(rows, longest, kernel.work, [&](IndexExpr row) {

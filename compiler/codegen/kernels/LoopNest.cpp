@@ -1,4 +1,5 @@
 #include "compiler/codegen/kernels/LoopNest.h"
+#include "ir/target/Thresholds.h"
 
 #include "llvm/IR/Module.h"
 

@@ -35,9 +35,6 @@ public:
   /// Takes the counter and the carried elements, and gives their next values.
   using LoopBody = function_ref<Elements(IndexExpr, Elements)>;
 
-  /// Loops this short are written out, which makes their indices constants.
-  static constexpr int64_t kMaxUnrolled = 8;
-
   explicit LoopNest(llvm::Function *function);
 
   /// Directs the builder to a scope for as long as it lives.

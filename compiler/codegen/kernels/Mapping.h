@@ -5,18 +5,9 @@
 #define HLOC_COMPILER_CODEGEN_KERNELS_MAPPING_H
 
 #include "compiler/codegen/kernels/Memory.h"
+#include "ir/target/Costs.h"
 
 namespace hloc {
-
-/// What a kernel knows about its work.
-struct Workload {
-  /// Roughly, simple operations in the whole kernel.
-  double cost;
-  /// Of the widest element.
-  int64_t elementBytes;
-  /// Whether the code for one element is small enough to write out many times.
-  bool isShort;
-};
 
 class Mapping {
 public:

@@ -1,4 +1,5 @@
 #include "compiler/codegen/kernels/Memory.h"
+#include "ir/target/Thresholds.h"
 
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/Module.h"
@@ -6,8 +7,6 @@
 #include <numeric>
 
 namespace hloc {
-
-constexpr int64_t kMaxShuffledStride = 4;
 
 namespace {
 /// The accesses of one Memory, in terms of parts: a complex number is two.

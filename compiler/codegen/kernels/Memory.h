@@ -7,8 +7,6 @@
 
 namespace hloc {
 
-constexpr int64_t kCacheLineBytes = 64;
-
 /// Dense elements of one type. All of these emit into the current scope.
 struct Memory {
   /// On the stack.

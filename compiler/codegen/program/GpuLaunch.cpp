@@ -1,4 +1,5 @@
 #include "compiler/codegen/program/GpuLaunch.h"
+#include "ir/target/Thresholds.h"
 
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
@@ -7,9 +8,6 @@
 #include <numeric>
 
 namespace hloc {
-
-/// A kernel may declare 48 KiB. The rest is kept for reductions.
-constexpr int64_t kOptionalSharedBytes = 40 << 10;
 
 llvm::Value *GpuLaunch::readRegister(llvm::Intrinsic::ID id) {
   return nest.b.CreateZExt(nest.b.CreateIntrinsic(id, {}), nest.b.getInt64Ty());

@@ -7,11 +7,6 @@
 
 namespace hloc {
 
-constexpr int64_t kWarpSize = 32;
-constexpr int64_t kBlockSize = 256;
-/// The widest load, in bytes.
-constexpr int64_t kVectorBytes = 16;
-
 /// One-dimensional.
 struct LaunchShape {
   int64_t blocks = 0, threads = 0;

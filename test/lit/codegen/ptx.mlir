@@ -2,10 +2,14 @@
 // RUN: hloc compile %s --emit ptx -o %t.ptx && FileCheck %s --implicit-check-not=atom. < %t.ptx
 // RUN: ptxas -arch sm_80 %t.ptx -o %t.80 && ptxas -arch sm_90 %t.ptx -o %t.90
 
-// RUN: hloc compile %s --target cuda -o %t.so && hloc inspect %t.so | FileCheck %s --check-prefix=INFO
-// INFO: sm_80
-// Without ptxas there is PTX alone, and compiling still works.
+// ptxas makes a cubin for each architecture. Without it there is PTX alone.
+// RUN: hloc compile %s --target cuda -o %t.so
+// RUN: llvm-strings %t.so | FileCheck %s --check-prefixes=CUBINS,TEXT
 // RUN: env HLOC_CUDA_HOME=%t.missing hloc compile %s --target cuda -o %t.so
+// RUN: llvm-strings %t.so | FileCheck %s --check-prefix=TEXT --implicit-check-not=.nv.info
+// CUBINS-DAG: -arch sm_80
+// CUBINS-DAG: -arch sm_90
+// TEXT-DAG:   .entry row_0
 
 // A softmax is one kernel, of wide loads and shuffles.
 // CHECK: .target sm_80

@@ -121,6 +121,11 @@ assert (
 assert "copy from gpu:0" in seen["steps"]["main"] and "wire copied" in seen["layers"]["main"]
 assert "--place f/layer1/*=cpu" in seen["layers"]["details"]
 
+tiny = bench.write(small.read_text().replace("64x64", "8x8"))
+seen = tour(explain(tiny, "--target", "cuda"), remarks="#tab=remarks", op="f/dense/dot")
+assert "cuBLASLt" in seen["remarks"]["main"]
+assert "cuBLASLt: 512 products take less time than a launch" in seen["op"]["details"]
+
 refusal = attempt(
     shutil.which("hloc"),
     "explain",

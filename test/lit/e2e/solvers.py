@@ -22,6 +22,7 @@ def adjoint(a):
 
 for shape, dtype, lower in [
     ((19, 3, 3), np.float32, True),
+    ((5, 11, 11), np.float32, False),
     ((2, 12, 12), np.complex64, False),
     ((150, 150), np.float32, False),
     ((70, 70), np.float64, True),
@@ -53,7 +54,7 @@ check(
 )
 
 cases = itertools.product([True, False], ["NO_TRANSPOSE", "ADJOINT"], [True, False])
-for (left, transpose, lower), order in zip(cases, [5, 300, 40, 9, 270, 3, 33, 8]):
+for (left, transpose, lower), order in zip(cases, [5, 300, 11, 9, 270, 3, 33, 8]):
     dtype = np.complex64 if order < 10 else np.float32
     a = normal((order, order), dtype) / order + np.eye(order, dtype=dtype)
     used = np.tril(a) if lower else np.triu(a)

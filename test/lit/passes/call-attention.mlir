@@ -15,6 +15,10 @@
 // REDEFINE: %{edit} = s/-1.0e30/-10.0/
 // RUN: %{run} | FileCheck %s --check-prefix=KEPT
 
+// REDEFINE: %{edit} = s/x32x/x20x/g
+// RUN: %{run} --remarks-filter-missed=hloc 2>&1 | FileCheck %s --check-prefix=WHY
+// WHY: remark: {{.*}}in multiples of 8
+
 // KEPT-NOT:     hloc.library_call
 // KEPT-COUNT-2: stablehlo.dot_general
 

@@ -1,0 +1,193 @@
+// Every size at which a pass or an emitter changes its mind. What is not
+// derived from the hardware or the costs is an estimate, and has its reason.
+
+#ifndef HLOC_IR_TARGET_THRESHOLDS_H
+#define HLOC_IR_TARGET_THRESHOLDS_H
+
+#include "ir/base/ElementTypes.h"
+#include "ir/target/Costs.h"
+#include "ir/target/Hardware.h"
+
+namespace hloc {
+
+// Simplifying.
+
+/// Each round can only expose less than the one before.
+constexpr int kMaxSimplifyRounds = 4;
+/// The evaluator takes a fraction of a microsecond for each element.
+constexpr int64_t kMaxEvaluatedElements = 4096;
+/// A result this small is never worth a kernel, however small its operands.
+constexpr int64_t kMaxGrownElements = 16;
+/// Loops this short are written out, which makes their indices constants.
+constexpr int64_t kMaxUnrolled = 8;
+/// A loop is written out only if that makes about one kernel.
+constexpr int64_t kMaxUnrolledOps = 640;
+
+// Libraries on a GPU. A call costs a launch at least, and fuses with nothing.
+
+constexpr int64_t kMaxOwnProducts = kLaunchWork;
+/// A transform this short is a kernel or two of ours.
+constexpr int64_t kMaxOwnFftLength = 16;
+/// Half of a thread's registers may hold one member of a batch.
+constexpr int64_t kMaxMemberBytes = kGpuRegisterBytes / 2;
+/// A solver of ours pays for as long as its matrix fits those.
+inline bool fitsRegisters(Value matrices) {
+  int64_t order = shapeOf(matrices).back();
+  return order <= kMaxMemberBytes / getElementBytes(elementOf(matrices)) /
+                      std::max<int64_t>(order, 1);
+}
+
+// Expanding.
+
+/// Fewer updates in turn take less time than a sort.
+constexpr int64_t kMinSerialUpdates = 128;
+/// Up to this many elements are reduced one by one, wherever they are needed.
+constexpr int64_t kMaxInlineReduction = 16;
+/// A scan adds up pieces this long directly.
+constexpr int64_t kScanPiece = kMaxInlineReduction;
+/// Up to here, a body of unknown properties is applied in the plain order.
+constexpr int64_t kMaxPlainScan = kScanPiece * kScanPiece;
+/// A reduction that keeps its order is split once two steps have whole chunks.
+constexpr int64_t kOrderedChunk = 64;
+constexpr int64_t kMinOrderedSplit = kOrderedChunk * kOrderedChunk;
+/// Shorter rows share the block of a sort.
+constexpr int64_t kMinSortBlock = 256;
+
+// Products.
+
+/// With fewer products in one matrix, packing costs more than it saves.
+constexpr int64_t kMinPackedProducts = 1024;
+/// Thinner products would leave most of a GPU's tile empty.
+constexpr int64_t kMinTiledSide = 16;
+/// Of a weight's panels: a cache line of f32, and whole vectors on every CPU.
+constexpr int64_t kPanelColumns = kCacheLineBytes / 4;
+/// Of a register tile. Each row may take an address register.
+constexpr int64_t kMaxTileRows = 8, kMaxTileVectors = 8;
+/// Their partial sums wait on the stack.
+constexpr int64_t kMaxGroupTiles = 32;
+/// Few, since each task reads its panels again.
+constexpr int64_t kWantedMatmulTasks = 16;
+/// A core's own prefetcher stops at the end of a page.
+constexpr int64_t kPrefetchedBytes = kPageBytes;
+
+// Fusing.
+
+/// Limits on one kernel, which keep compile time linear in the program.
+constexpr int64_t kMaxKernelCode = 50 * kExpensiveCost;
+constexpr size_t kMaxAccessesPerKernel = 24, kMaxKernelResults = 8;
+constexpr size_t kMaxRowPasses = 4, kMaxPrologueOps = 24, kMaxMergedInputs = 4;
+/// A kept row lives on the stack and should stay in the cache.
+constexpr int64_t kMaxCachedRowBytes = kL1Bytes;
+constexpr size_t kMaxCachedRows = 2;
+/// One thread, or one block, does a row, so a few long rows go unshared.
+constexpr int64_t kLongRow = 32768;
+/// Evaluations per element that count as one; padding adds a few.
+constexpr double kOnce = 1.25;
+/// A value of so few cheap ops is computed wherever it is needed, in up to as
+/// many places.
+constexpr int64_t kMaxTrivialOps = 8;
+/// A broadcast that repeats each element this often makes its loads negligible.
+constexpr int64_t kMinTrivialRepeats = 8;
+/// Fused, a pad costs a selection at each use. Stored, it costs one, and a load
+/// and a store.
+constexpr double kMaxPadReuse = 1 + 2 * kMemoryCost;
+/// Reductions of smaller tensors read them again from the cache.
+constexpr int64_t kMinMergedElements = 16384;
+/// Smaller values that a loop carries are copied in next to no time.
+constexpr int64_t kMinCopiedBytes = kPageBytes;
+
+// Chains on a CPU.
+
+/// Smaller scores stay in the cache anyway.
+constexpr int64_t kMinScoreBytes = kUsualL2Bytes / 2;
+/// Both blocks, which are on the stack, of which a task may take 256 KiB.
+constexpr int64_t kMaxChainBytes = 160 << 10;
+/// More rows would only make fewer tasks.
+constexpr int64_t kWantedChainRows = 48;
+/// Every block reads the two right sides, so those should stay in the cache.
+constexpr int64_t kMaxPanelBytes = 2 * kUsualL2Bytes;
+
+// Groups on a GPU.
+
+/// So that a group needs no table of addresses.
+constexpr size_t kMaxGroupBuffers = 480;
+/// ptxas takes more than linear time in the size of a kernel.
+constexpr int64_t kMaxGroupSteps = 160;
+/// A block does a few rows at a time.
+constexpr int64_t kMaxSmallRows = 32;
+/// The steps need the other half.
+constexpr int64_t kMaxOnChipBytes = kSharedBytes / 2;
+/// Of a buffer that a loop would otherwise keep fetching from global memory.
+constexpr int64_t kMaxStagedBufferBytes = kSharedBytes / 3;
+/// All the work for one member of a batch is written out.
+constexpr int64_t kMaxMemberWork = 2048;
+
+// Kernels.
+
+/// Code for one element that may be written out many times.
+constexpr int64_t kMaxShortCode = 8 * kExpensiveCost;
+/// Below this, the masks of a pad cost less than a second copy of the code.
+constexpr double kMinSplitCost = 32768;
+/// Outside these, more vectors at once do not repay the time to compile them.
+constexpr int64_t kMinOverlappedElements = 16384;
+constexpr double kMaxOverlappedCode = 256;
+
+// Kernels on a CPU.
+
+/// Below these, loading lane by lane is as good as transposing tiles.
+constexpr int64_t kMinTileSide = 4;
+constexpr double kMinTiledCost = 1024;
+/// Tiles done one after another along the input's rows, which gives its
+/// prefetcher something to follow.
+constexpr int64_t kTilesInRun = 16;
+/// Past this, most of each vector that is loaded would be thrown away.
+constexpr int64_t kMaxShuffledStride = 4;
+/// An input this large is not in the cache.
+constexpr int64_t kMinPrefetchedBytes = 2 * kUsualL2Bytes;
+/// Nor will a result this large be, so it is written past it.
+constexpr int64_t kMinStreamedBytes = 8 * kUsualL2Bytes;
+/// Above this order, a vector of matrices would overflow the cache.
+constexpr int64_t kMaxOrderInLanes = 32;
+/// Several microseconds of work; waking a thread takes about one.
+constexpr double kMinParallelCost = 150e3;
+constexpr int64_t kMinSharedCopyBytes = 128 << 10;
+/// Enough to balance the threads of any machine, with little overhead each.
+constexpr int64_t kWantedTasks = 128;
+constexpr double kMinTaskCost = 20e3;
+/// A call would be much of such a kernel's time, so it is inlined, or has all
+/// its vectors written out.
+constexpr double kMaxTinyCost = 2048, kMaxWrittenOutCost = 2 * kMaxTinyCost;
+/// Between those, buffers go on the stack, where LLVM can make them registers.
+constexpr int64_t kMaxStackBufferBytes = 512, kMaxStackBytes = 32 << 10;
+/// In LLVM instructions, for a whole program: inlining costs compile time.
+constexpr int64_t kInliningBudget = 20000;
+
+// Kernels on a GPU.
+
+/// Each thread of such a block may have all its registers.
+constexpr int64_t kBlockSize = 256;
+/// For what can also do without. The rest is kept for reductions.
+constexpr int64_t kOptionalSharedBytes = kSharedBytes * 5 / 6;
+/// Of a vector that all the rows of a block read.
+constexpr int64_t kMaxStagedRowBytes = kSharedBytes / 6;
+/// Fewer elements than this are better off with a thread each.
+constexpr int64_t kMinVectorisedElements = kBlockSize * 4;
+/// What a thread keeps of a row, in registers: in elements if rows are many,
+/// and in vectors at most.
+constexpr int64_t kWantedRowShare = 32;
+constexpr int64_t kMaxKeptVectors = kGpuRegisterBytes / 4 / kVectorBytes;
+/// So many threads of a column sum read one line.
+constexpr int64_t kMinNeighbours = kGpuLineBytes / kVectorBytes;
+/// The steps of one trip of a loop, whose loads are all in flight together.
+constexpr int64_t kStepsInTrip = 4;
+/// The lines that one thread does, if they share a vector, which then adds a
+/// sixteenth to the traffic, or a costly scalar.
+constexpr int64_t kLinesSharingVector = 16, kLinesSharingScalar = 4;
+/// Shorter columns would leave most threads of their group idle.
+constexpr int64_t kMinSharedColumn = 2 * kWarpSize;
+/// In scalars. Each takes shared memory.
+constexpr size_t kMaxSharedReductions = 4;
+
+} // namespace hloc
+
+#endif // HLOC_IR_TARGET_THRESHOLDS_H
