@@ -82,7 +82,12 @@ static ArrayAttr withoutOurs(ArrayAttr list) {
 }
 
 LogicalResult screenModule(ModuleOp module) {
-  module.walk([](Operation *op) {
+  WalkResult walk = module.walk([](Operation *op) -> WalkResult {
+    if (op->getName().getDialectNamespace() == "hloc")
+      return emitError(op->getLoc())
+             << "op '" << op->getName()
+             << "' is hloc's own; compile the model itself, not what --emit "
+                "printed of it";
     for (NamedAttribute attribute : op->getDiscardableAttrDictionary())
       if (isOurs(attribute))
         op->removeDiscardableAttr(attribute.getName());
@@ -90,10 +95,11 @@ LogicalResult screenModule(ModuleOp module) {
       function.setArgAttrsAttr(withoutOurs(function.getArgAttrsAttr()));
       function.setResAttrsAttr(withoutOurs(function.getResAttrsAttr()));
     }
+    return WalkResult::advance();
   });
-  return success(succeeded(refuseUnverifiable(module)) &&
-                 succeeded(verify(module)) &&
-                 succeeded(removeSharding(module)));
+  return success(
+      !walk.wasInterrupted() && succeeded(refuseUnverifiable(module)) &&
+      succeeded(verify(module)) && succeeded(removeSharding(module)));
 }
 
 } // namespace hloc

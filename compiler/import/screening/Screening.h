@@ -9,8 +9,8 @@
 
 namespace hloc {
 
-/// Drops every `hloc.*` attribute, since later stages would trust it. Then
-/// verifies the module and removes its sharding.
+/// Drops every `hloc.*` attribute and refuses every `hloc` op, since later
+/// stages would trust them. Then verifies the module and removes its sharding.
 LogicalResult screenModule(ModuleOp module);
 
 } // namespace hloc

@@ -33,3 +33,7 @@ module attributes {hloc.entries = [@forged], hloc.initializer = @forged} {
 // RUN: echo 'func.func @main(%%x: tensor<f32> {hloc.variable = "forged", hloc.seed}) { return }' \
 // RUN:   | hloc compile - --emit hlo | FileCheck %s --check-prefix=INPUT
 // INPUT: @main(%arg0: tensor<f32> {hloc.name = "arg0", hloc.position = 0 : i64})
+
+// RUN: hloc compile %s --emit hlo --probe '*' | not hloc run - --watch '*' 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=OP
+// OP: error: op 'hloc.{{[a-z]+}}' is hloc's own

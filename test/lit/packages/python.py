@@ -308,7 +308,7 @@ class Errors(Case):
     def test_a_newer_artifact_names_both_versions(self):
         text = (SOURCE / "test/runtime/SampleArtifact.c").read_text()
         words = ["cc", "-shared", "-fPIC", "-DSCALE=1", f"-I{SOURCE}/runtime/include", "-xc", "-"]
-        newer = text.replace("HLOC_ABI_MAGIC, 1,", "HLOC_ABI_MAGIC, 99,")
+        newer = text.replace("MAGIC, HLOC_ABI_VERSION,", "MAGIC, 99,")
         subprocess.run([*words, "-o", self.folder / "new.so"], input=newer.encode(), check=True)
         with self.assertRaisesRegex(hloc.VersionError, r"version 99.*up to version \d"):
             hloc.load(self.folder / "new.so")
