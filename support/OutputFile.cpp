@@ -175,8 +175,11 @@ bool OutputFile::commit() {
   // Only a rename replaces a file in one step, and that needs a name.
   BlockedSignals blockedMeanwhile;
   std::string early = std::exchange(earlyName, {});
-  if (early.empty() && !link(early = drawName()))
-    return false;
+  if (early.empty()) {
+    early = drawName();
+    if (!link(early))
+      return false;
+  }
   if (!check(renameat(folder, early.c_str(), folder, name.c_str()) == 0)) {
     unlinkat(folder, early.c_str(), 0);
     return isGood();

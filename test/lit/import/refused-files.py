@@ -63,10 +63,10 @@ check(
     "attribute 'rounding' of 'stablehlo.exp2'",
 )
 check(recent.replace(b"stablehlo.fma", b"stablehlo.fms"), "op 'stablehlo.fms'", "up to 1.27.4")
-COUNTED = b"""func.func @main(%go: tensor<i1>) {
-  stablehlo.while() attributes {trip_count = 2} cond { stablehlo.return %go : tensor<i1> }
-  do { hloc.check %go, "" : tensor<i1>  stablehlo.return }
-  return
+COUNTED = b"""func.func @main(%go: tensor<i1>) -> tensor<i1> {
+  %y = stablehlo.while(%x = %go) : tensor<i1> attributes {trip_count = 2}
+  cond { stablehlo.return %x : tensor<i1> } do { stablehlo.return %go : tensor<i1> }
+  return %y : tensor<i1>
 }"""
 check(COUNTED, "the attribute 'trip_count' is not supported")
 RESHAPE = b"""func.func @main(%x: tensor<6xf32>, %shape: tensor<3xi32>) -> tensor<2x3xf32> {
