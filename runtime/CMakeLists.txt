@@ -28,6 +28,9 @@ target_include_directories(hloc_runtime_objects SYSTEM
                            PRIVATE ${HLOC_LAPACK_INCLUDE})
 # For std::bad_alloc alone; see catchHeapFull.
 target_compile_options(hloc_runtime_objects PRIVATE -fno-rtti -fexceptions)
+# Its many small functions allocate nothing, so they need no unwind tables.
+set_source_files_properties(cpu/LapackRoutines.cpp PROPERTIES
+  COMPILE_OPTIONS -fno-exceptions)
 target_link_libraries(hloc_runtime_objects PRIVATE hloc_abi hloc_cuda_headers)
 
 add_library(hloc_runtime SHARED $<TARGET_OBJECTS:hloc_runtime_objects>)

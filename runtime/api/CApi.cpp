@@ -8,12 +8,6 @@
 
 using namespace hloc::runtime;
 
-struct hloc_memory {
-  std::shared_ptr<Session> session;
-  Allocation allocation;
-  size_t size;
-};
-
 static constexpr uint32_t kMaxThreads = 4096;
 
 static const Signature &getSignature(const hloc_model *model, size_t entry) {
@@ -39,18 +33,6 @@ static int64_t findTensor(const std::vector<hloc_tensor_info> &tensors,
     if (parseNumbered(name, prefix) == tensors[i].position)
       return i;
   return -1;
-}
-
-static Result<std::byte *> getRange(const hloc_memory *memory, size_t offset,
-                                    const void *host, size_t size) {
-  HLOC_TRY(require(memory, "memory"));
-  if (size != 0 && !host)
-    return fail(HLOC_ERROR_INVALID_ARGUMENT, "the host address is null");
-  if (offset > memory->size || size > memory->size - offset)
-    return fail(HLOC_ERROR_INVALID_ARGUMENT,
-                "%zu bytes at offset %zu do not fit in memory of %zu bytes",
-                size, offset, memory->size);
-  return memory->allocation.getAddress() + offset;
 }
 
 /// The watches of a run, checked and in this runtime's layout.
@@ -251,53 +233,5 @@ hloc_status *hloc_session_run(hloc_session *session,
 hloc_status *hloc_session_wait(hloc_session *session) {
   return toStatus([&] {
     return session ? session->session->wait() : require(session, "session");
-  });
-}
-
-hloc_status *hloc_memory_allocate(hloc_session *session, size_t size,
-                                  hloc_memory **outMemory) {
-  return createHandle(outMemory, [&]() -> Result<hloc_memory *> {
-    HLOC_TRY(require(session, "session"));
-    // Made first, because only the session can release an allocation.
-    std::unique_ptr<hloc_memory> memory(
-        new hloc_memory{session->session, {}, size});
-    Result<Allocation> allocation = session->session->allocate(size);
-    HLOC_TRY(allocation);
-    memory->allocation = std::move(*allocation);
-    return memory.release();
-  });
-}
-
-void hloc_memory_destroy(hloc_memory *memory) {
-  if (memory)
-    memory->session->release(memory->allocation);
-  delete memory;
-}
-
-void *hloc_memory_address(const hloc_memory *memory) {
-  return memory ? memory->allocation.getAddress() : nullptr;
-}
-
-hloc_status *hloc_memory_write(hloc_memory *memory, size_t offset,
-                               const void *from, size_t size) {
-  return toStatus([&]() -> Status {
-    Result<std::byte *> to = getRange(memory, offset, from, size);
-    HLOC_TRY(to);
-    return memory->session->afterRuns([&](SessionState &state) {
-      return state.devices.copy({&state.devices.getPrimary(), *to},
-                                {nullptr, from}, size);
-    });
-  });
-}
-
-hloc_status *hloc_memory_read(const hloc_memory *memory, size_t offset,
-                              void *to, size_t size) {
-  return toStatus([&]() -> Status {
-    Result<std::byte *> from = getRange(memory, offset, to, size);
-    HLOC_TRY(from);
-    return memory->session->afterRuns([&](SessionState &state) {
-      return state.devices.copy({nullptr, to},
-                                {&state.devices.getPrimary(), *from}, size);
-    });
   });
 }

@@ -20,23 +20,6 @@ size_t hloc_session_memory_size(const hloc_session *session,
   return session && device ? session->session->getMemorySize(device) : 0;
 }
 
-hloc_status *hloc_session_count_solver_failures(hloc_session *session,
-                                                size_t *outCount) {
-  return toStatus([&]() -> Status {
-    HLOC_TRY(require(session, "session"));
-    HLOC_TRY(require(outCount, "out_count"));
-    Result<size_t> count = session->session->countSolverFailures();
-    *outCount = count.value_or(0);
-    HLOC_TRY(count);
-    return {};
-  });
-}
-
-const hloc_solver_failure *
-hloc_session_solver_failure(const hloc_session *session, size_t index) {
-  return session ? session->session->getSolverFailure(index) : nullptr;
-}
-
 template <typename Work>
 static hloc_status *withVariables(hloc_session *session, const char *text,
                                   const char *textName, Work work) {

@@ -185,45 +185,4 @@ Status Session::wait() {
   return afterRuns([](auto &) { return Status(); });
 }
 
-Result<size_t> Session::countSolverFailures() {
-  size_t count = 0;
-  if (std::lock_guard lock(turn); hasNothingToReport) {
-    ForkDelay delay;
-    failures.clear();
-    return count;
-  }
-  HLOC_TRY(afterRuns([&](auto &) -> Status {
-    failures.clear();
-    if (!lastEntry)
-      return {};
-    Result<std::vector<SolverFailure>> found =
-        lastEntry->getProgram().findSolverFailures();
-    HLOC_TRY(found);
-    failures = std::move(*found);
-    count = failures.size();
-    return {};
-  }));
-  return count;
-}
-
-const hloc_solver_failure *Session::getSolverFailure(size_t index) const {
-  return index < failures.size() ? &failures[index].facts : nullptr;
-}
-
-Result<Allocation> Session::allocate(size_t size) {
-  HLOC_TRY(checkProcess());
-  std::lock_guard lock(turn);
-  DeviceScope scope(*getPrimary().device);
-  return Allocation::create(getPrimary().getUncountedAllocator(), size);
-}
-
-void Session::release(Allocation &allocation) {
-  if (isOrphaned())
-    return allocation.abandon();
-  std::ignore = wait();
-  std::lock_guard lock(turn);
-  DeviceScope scope(*getPrimary().device);
-  allocation = {};
-}
-
 } // namespace hloc::runtime

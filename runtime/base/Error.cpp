@@ -15,6 +15,10 @@ void hloc_status_destroy(hloc_status *status) {
 
 namespace hloc::runtime {
 
+void Error::destroy(hloc_status *status) noexcept {
+  hloc_status_destroy(status);
+}
+
 static size_t measure(const char *pattern, va_list arguments) {
   return std::max(std::vsnprintf(nullptr, 0, pattern, arguments), 0);
 }

@@ -28,7 +28,7 @@ public:
   }
   ~Error() {
     if (status)
-      hloc_status_destroy(status);
+      destroy(status);
   }
 
   hloc_status_code getCode() const { return status->code; }
@@ -36,6 +36,10 @@ public:
   hloc_status *release() { return std::exchange(status, nullptr); }
 
 private:
+  /// A C function may throw for all the compiler knows, which would give every
+  /// Result a landing pad.
+  static void destroy(hloc_status *status) noexcept;
+
   hloc_status *status;
 };
 
