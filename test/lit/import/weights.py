@@ -53,5 +53,8 @@ with tempfile.TemporaryDirectory() as scratch:
     assert np.load("out.npz")["out0"] == count - 1
 
     # Packing for a product makes no copy either.
+    Path("m.mlir").write_text(PRODUCT.replace("4000", "40"))
+    floor = compile_frozen(40 * 40, "m.so")
     Path("m.mlir").write_text(PRODUCT)
-    assert compile_frozen(4000 * 4000, "m.so") - floor < 1.3 * 4 * 4000 * 4000
+    added = compile_frozen(4000 * 4000, "m.so") - floor
+    assert added < 1.3 * 4 * 4000 * 4000, added
