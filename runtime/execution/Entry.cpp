@@ -23,6 +23,24 @@ Status Entry::prepare(const Arenas &arenas) {
     getPort(buffer).on = &devices.getLogical(buffer.device);
     portBuffers.push_back(&buffer - program.getBuffers().data());
   }
+  // Every run will need these.
+  if (state.redzones) {
+    for (size_t i = 0; i < inputPorts.size(); ++i)
+      HLOC_TRY(addStaging(inputPorts[i], signature.inputs[i], "input"));
+    for (size_t i = 0; i < outputPorts.size(); ++i)
+      HLOC_TRY(addStaging(outputPorts[i], signature.outputs[i], "output"));
+  }
+  return {};
+}
+
+Status Entry::addStaging(Port &port, const hloc_tensor_info &tensor,
+                         const char *role) {
+  if (!port.on || port.staging)
+    return {};
+  Result<std::byte *> staging = devices.reserve(
+      *port.on, tensor.size, format("%s '%s'", role, tensor.name));
+  HLOC_TRY(staging);
+  port.staging = *staging;
   return {};
 }
 
@@ -63,10 +81,7 @@ Status Entry::choosePortAddresses(std::vector<Port> &ports,
     // A caller who keeps its tensors on the device never pays for this.
     if (!isDirect && !port.staging) {
       ForkDelay delay;
-      Result<std::byte *> staging = devices.reserve(
-          *port.on, buffer.size, format("%s '%s'", role, tensors[i].name));
-      HLOC_TRY(staging);
-      port.staging = *staging;
+      HLOC_TRY(addStaging(port, tensors[i], role));
     }
     port.address = isDirect ? buffer.data : port.staging;
   }

@@ -36,6 +36,8 @@ private:
 
   Place getPlace(const hloc_buffer &buffer) const;
   Port &getPort(const hloc_abi_buffer &buffer);
+  Status addStaging(Port &port, const hloc_tensor_info &tensor,
+                    const char *role);
   Status choosePortAddresses(std::vector<Port> &ports,
                              const std::vector<hloc_tensor_info> &tensors,
                              Buffers given, const char *role);
