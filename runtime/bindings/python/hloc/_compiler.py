@@ -128,7 +128,11 @@ def run_compiler(source: Any, output: PathLike, options: Mapping[str, Any], *fil
         words += [*spell_flags(options, scratch), "--"]
         words.append(os.fspath(source) if content is None else "-")
         done = subprocess.run(
-            words, input=content or b"", capture_output=True, env=get_environment(), pass_fds=[scratch.fileno(), *files]
+            words,
+            input=content or b"",
+            capture_output=True,
+            env=get_environment(),
+            pass_fds=[scratch.fileno(), *files],
         )
     messages = done.stderr.decode(errors="replace").strip()
     if done.returncode == 2:
