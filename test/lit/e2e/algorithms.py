@@ -1,12 +1,13 @@
 """Tuning, its file, and deterministic mode, with the engines of the real cuDNN."""
 
 # REQUIRES: cuda
-# RUN: rm -rf %t && mkdir %t && cd %t && %python %s
+# RUN: rm -rf %t && mkdir %t && cd %t && %python %s %source
 
 import json
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import harness
@@ -86,6 +87,20 @@ for seed, (flags, environment) in enumerate(
 compile_step("half", np.float16, 8, "--deterministic")
 log, _ = run(name="half")
 assert log.count("on tensor cores, the first deterministic choice") == 3, log
+
+# The heuristic's favourites turn a NaN into 0 in a fused ReLU.
+LAYER = Path(sys.argv[1], "test/runtime/gpu-models/convolution.mlir").read_text()
+for spelling, dtype in (("f32", np.float32), ("f16", np.float16)):
+    Path("relu.mlir").write_text(LAYER.replace("f32", spelling))
+    harness.command("hloc", "relu.mlir", "--target", "cuda", "-o", "relu.so")
+    image = np.ones((2, 16, 16, 8), dtype)
+    image[0, 0, 0, 0] = np.nan
+    np.savez("relu.npz", arg0=image, arg1=np.ones((3, 3, 8, 8), dtype), arg2=np.ones(8, dtype))
+    log, [result] = run("--no-autotune", name="relu")
+    wanted = np.full((2, 14, 14, 8), 73, dtype)
+    wanted[0, 0, 0] = np.nan
+    assert len(engines(log)) == 1, log
+    np.testing.assert_array_equal(result, wanted)
 
 # The bad engine is the fastest, so only the checks keep it from being chosen.
 bad = engines(run("--no-autotune")[0])

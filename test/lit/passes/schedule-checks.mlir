@@ -21,3 +21,20 @@ func.func @a_failed_check_leaves_a_donated_input_alone(%ok: tensor<i1>, %x: !t {
   %e = stablehlo.exponential %x : !t
   return %e : !t
 }
+
+// The first check's condition comes of an update, which waits for the exponential.
+// CHECK-LABEL: func @a_check_waits_for_the_one_before_it(
+// CHECK:         stablehlo.exponential
+// CHECK:         hloc.check {{.*}}first
+// CHECK:         hloc.check {{.*}}second
+func.func @a_check_waits_for_the_one_before_it(%ok: tensor<i1>, %x: !t, %u: tensor<2xf32>, %i: tensor<i32>)
+    -> (!t, !t) attributes {hloc.device = "cpu"} {
+  %y = stablehlo.dynamic_update_slice %x, %u, %i : (!t, tensor<2xf32>, tensor<i32>) -> !t
+  %head = stablehlo.slice %y [0:1] : (!t) -> tensor<1xf32>
+  %scalar = stablehlo.reshape %head : (tensor<1xf32>) -> tensor<f32>
+  %finite = stablehlo.is_finite %scalar : (tensor<f32>) -> tensor<i1>
+  hloc.check %finite, "first" : tensor<i1>
+  hloc.check %ok, "second" : tensor<i1>
+  %e = stablehlo.exponential %x : !t
+  return %y, %e : !t, !t
+}
