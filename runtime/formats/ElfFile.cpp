@@ -98,9 +98,11 @@ static bool hasSealAt(std::string_view bytes, size_t at) {
 }
 
 static bool matches(const hloc_seal &seal, std::string_view sealed) {
-  if (seal.version == 1)
-    return seal.size <= sealed.size() &&
-           seal.checksum == hloc_seal_checksum(sealed.data(), seal.size);
+  if (seal.version == 1) {
+    std::string_view covered = sealed.substr(0, seal.size);
+    return covered.size() == seal.size &&
+           seal.checksum == hloc_seal_checksum(covered.data(), covered.size());
+  }
   uint64_t sum = 0;
   for (size_t at = 0; at < sealed.size(); at += HLOC_SEAL_BLOCK_SIZE) {
     std::string_view block = sealed.substr(at, HLOC_SEAL_BLOCK_SIZE);

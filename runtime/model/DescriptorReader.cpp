@@ -29,8 +29,7 @@ constexpr Sizes kOldestSizes = {.artifact = 104,
 bool copyRecord(void *to, size_t knownSize, const void *from,
                 size_t givenSize) {
   std::string_view bytes(static_cast<const char *>(from), givenSize);
-  std::copy_n(bytes.data(), std::min(knownSize, givenSize),
-              static_cast<char *>(to));
+  bytes.copy(static_cast<char *>(to), knownSize);
   return bytes.find_first_not_of('\0', knownSize) == std::string_view::npos;
 }
 

@@ -48,7 +48,8 @@ static inline uint64_t hloc_seal_checksum(const char *bytes, uint64_t size) {
 static inline uint64_t hloc_seal_add_block(uint64_t sum, const char *bytes,
                                            uint64_t size) {
   uint64_t lanes[8] = {1, 2, 3, 4, 5, 6, 7, 8};
-  for (; size >= sizeof lanes; size -= sizeof lanes) {
+  const uint64_t stride = sizeof lanes;
+  for (; size >= stride; size -= stride) {
 #pragma GCC unroll 8
     for (int i = 0; i < 8; ++i, bytes += 8) {
       uint64_t word;
