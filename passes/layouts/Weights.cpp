@@ -11,13 +11,16 @@ namespace hloc {
 static bool keepsValues(ConvertOp op) {
   Type from = elementOf(op.getOperand());
   auto to = dyn_cast<FloatType>(elementOf(op));
+  // Narrower floats may lack an infinity or a negative zero.
+  if (to && to.getWidth() < 16)
+    return false;
   if (auto narrow = dyn_cast<FloatType>(from))
     return to && APFloat::isRepresentableBy(narrow.getFloatSemantics(),
                                             to.getFloatSemantics());
   if (!from.isInteger() || isBool(from))
     return false;
   if (to)
-    return getBitWidth(from) <= to.getFPMantissaWidth() && to.getWidth() >= 16;
+    return getBitWidth(from) <= to.getFPMantissaWidth();
   return elementOf(op).isSignlessInteger() &&
          getBitWidth(from) < getBitWidth(elementOf(op));
 }

@@ -119,8 +119,9 @@ std::string findSealProblem(std::string_view bytes) {
   if (!hasSealAt(bytes, at)) {
     // Something follows the seal, or the damage has reached it, or it has none.
     std::optional<ElfFile> elf = ElfFile::parse(bytes);
-    if (!elf || !hasSealAt(bytes, elf->getSize()))
-      return elf && elf->getSize() == at ? kCorrupt : "";
+    size_t rest = elf ? bytes.size() - elf->getSize() : 0;
+    if (rest == 0 || !hasSealAt(bytes, elf->getSize()))
+      return rest != 0 && rest <= sizeof(hloc_seal) ? kCorrupt : "";
     at = elf->getSize();
   }
   auto seal = load<hloc_seal>(bytes, at);

@@ -250,9 +250,12 @@ static bool freeze(Slot *variable, Value first, Emitter &initializer,
       OpBuilder builder(function.getBody());
       HloBuilder b(builder, variable->loc);
       Value constant = b.constant(value);
-      argument.replaceAllUsesWith(
-          rankOf(source) ? constant
-                         : b.broadcast(constant, shapeOf(first), {}));
+      if (rankOf(source) == 0)
+        constant = b.broadcast(constant, shapeOf(first), {});
+      argument.replaceAllUsesWith(constant);
+      for (auto &[name, output] : draft.outputs)
+        if (output == argument)
+          output = constant;
       function.front().eraseArgument(
           cast<BlockArgument>(argument).getArgNumber());
       draft.emitter->arguments.erase(variable);

@@ -24,7 +24,7 @@ def from_tensorflow(*flags, **seeds):
 for draw in from_stablehlo, from_tensorflow:
     assert draw() != draw()
     seven = draw("--seed", "7")
-    assert seven == draw("--seed", "7", "--deterministic") != draw("--seed", "8")
+    assert seven == draw("--seed", "7", "--deterministic") != draw("--seed", str(2**64 - 1))
     assert seven != draw("--seed", "7", "--calls", "2") == draw("--seed", "7", "--calls", "2")
     assert draw("--deterministic") == draw("--seed", "0") != seven
     # A watch takes no numbers away.

@@ -37,6 +37,9 @@ assert attempt().returncode == 0
 # A download that stopped leaves zeros in a file of the right size.
 Path("m.so").write_bytes(whole[:-8192] + bytes(8192))
 assert "corrupt" in attempt().stderr
+for lost in (1, 8, 39, 41):
+    Path("m.so").write_bytes(whole[:-lost])
+    assert "truncated" in attempt().stderr, lost
 
 Path("m.so").write_bytes(whole)
 command("llvm-strip", "m.so")

@@ -31,6 +31,18 @@ func.func @a_conversion_that_rounds_is_computed(%a: tensor<600x2xbf16>) -> tenso
   return %c : tensor<600x2xbf16>
 }
 
+// CHECK-LABEL: func @a_conversion_that_loses_infinity_is_computed(
+// CHECK-NOT:     #hloc.panels
+// CHECK:         return
+!narrow = tensor<2x2xf8E5M2FNUZ>
+func.func @a_conversion_that_loses_infinity_is_computed(%a: tensor<600x2xf32>) -> tensor<600x2xf32> {
+  %w = stablehlo.constant dense<[[1.0, 2.0], [3.0, 0x7C]]> : tensor<2x2xf8E5M2>
+  %b = stablehlo.convert %w : (tensor<2x2xf8E5M2>) -> !narrow
+  %c = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0]
+      : (tensor<600x2xf32>, !narrow) -> tensor<600x2xf32>
+  return %c : tensor<600x2xf32>
+}
+
 // CHECK-LABEL: func @a_vector_is_summed_along_memory_in_f32(
 // CHECK:         stablehlo.multiply {{.*}} tensor<60x50xf32>
 // CHECK:         stablehlo.reduce{{.*}} across dimensions = [1]

@@ -19,6 +19,9 @@ refuse(graph, [*y, "--checkpoint", TRAINED.with_name("absent")], "absent", x=x)
 assert run(graph, *y, "--init", "init", x=x) != run(graph, *y, "--init", "init", x=x)
 assert run(graph, *fetch("train"), x=x) != run(graph, *fetch("train"), x=x)
 assert run(graph, *fetch("b/read")) == {"b/read": [0, 0]}
+stored = node("v/Assign", "Assign", "v", "first") + const("first", [3, 4])
+stored += typed("v", "VariableV2", [2])
+assert run(stored, *fetch("v"), "--freeze-variables") == {"v": [3, 4]}
 
 if sys.argv[1] == "gpu":
     graph = ""

@@ -122,9 +122,10 @@ bool isChosen(const Record &record, const Options &options) {
   const Json &fields = record.fields;
   return matchesAny(fields, options) &&
          (options.debugOp.empty() || options.debugOp == record.getDebugOp()) &&
-         (!options.run || options.run == fields["run"].getInteger()) &&
+         (!options.run ||
+          int64_t(*options.run) == fields["run"].getInteger()) &&
          (!options.iteration ||
-          options.iteration == fields["iteration"].getInteger());
+          int64_t(*options.iteration) == fields["iteration"].getInteger());
 }
 
 static absl::Status checkGlobs(const Dump &dump, const Options &options) {

@@ -43,7 +43,7 @@ struct Flag {
   std::variant<bool Options::*, uint32_t Options::*, std::string Options::*,
                std::vector<std::string> Options::*, NamedShapes Options::*,
                std::vector<Watch> Options::*, ByteCount Options::*,
-               std::optional<int64_t> Options::*,
+               std::optional<uint64_t> Options::*,
                std::optional<double> Options::*, FormatFlags Options::*>
       field;
   std::string_view help;
@@ -325,11 +325,11 @@ absl::Status store(ByteCount &field, const Flag &flag,
   return absl::OkStatus();
 }
 
-absl::Status store(std::optional<int64_t> &field, const Flag &flag,
+absl::Status store(std::optional<uint64_t> &field, const Flag &flag,
                    const std::string &text) {
-  field = parseInteger(text);
-  if (field.value_or(-1) < 0)
-    return misuse(flag.name, " takes a whole number from 0, not '", text, "'");
+  if (!absl::SimpleAtoi(text, &field.emplace()))
+    return misuse(flag.name, " takes a whole number from 0 to 2^64 - 1, not '",
+                  text, "'");
   return absl::OkStatus();
 }
 

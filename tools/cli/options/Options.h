@@ -65,7 +65,7 @@ struct Options {
   uint32_t threads = 0;
   bool deterministic = false;
   bool noAutotune = false;
-  std::optional<int64_t> seed;
+  std::optional<uint64_t> seed;
   std::string tuningFile;
   bool logAlgorithms = false;
   bool redzones = false;
@@ -83,7 +83,7 @@ struct Options {
 
   std::vector<std::string> tensors;
   std::string debugOp;
-  std::optional<int64_t> run, iteration;
+  std::optional<uint64_t> run, iteration;
   bool onlyNonFinite = false;
   bool printsValues = false;
   std::string diff;
