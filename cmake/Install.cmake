@@ -11,7 +11,9 @@ function(hloc_export target name)
   get_target_property(type ${target} TYPE)
   if(type STREQUAL "EXECUTABLE")
     add_executable(hloc::${name} ALIAS ${target})
-    set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+    # Else CMake pads the path with an empty entry, which is the current folder.
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
+                          BUILD_WITH_INSTALL_RPATH ON)
   else()
     add_library(hloc::${name} ALIAS ${target})
   endif()
