@@ -15,7 +15,7 @@
 #include "ir/target/Remarks.h"
 #include "ir/target/Thresholds.h"
 #include "passes/common/Passes.h"
-#include "passes/layouts/Matrices.h"
+#include "passes/layouts/Weights.h"
 #include "passes/libraries/CallGemm.h"
 #include "passes/libraries/Calls.h"
 
@@ -27,6 +27,12 @@ static bool hasGemm(Type operand, Type result) {
   if (operand.isF16() || operand.isBF16())
     return result == operand || result.isF32();
   return result == operand && !operand.isInteger() && !isNarrowFloat(operand);
+}
+
+/// Whether a library would need a wider copy of a weight in every run.
+static bool isWidenedWeight(const DotOperand &operand) {
+  ConstantOp weight = findWeight(operand.value);
+  return weight && elementOf(weight) != elementOf(operand.value);
 }
 
 /// cuSOLVER lets a pivot that is NaN pass, with an `info` of 0.
@@ -67,6 +73,10 @@ struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
       return decline(op, "cuBLASLt", "the batch or a side is too large for it");
     if (sizes.k == 1 && !always)
       return decline(op, "cuBLASLt", "an outer product is elementwise work");
+    if (!always && ((sizes.m == 1 && isWidenedWeight(sizes.rhs)) ||
+                    (sizes.n == 1 && isWidenedWeight(sizes.lhs))))
+      return decline(op, "cuBLASLt",
+                     "a kernel reads the narrow weight once, as it is stored");
     return always || isWorthCalling(op, "cuBLASLt", sizes.countProducts());
   }
 

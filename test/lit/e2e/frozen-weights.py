@@ -2,6 +2,8 @@
 # RUN: %python %s cpu %t
 # RUN: %if cuda %{ %python %s gpu %t %}
 
+import json
+
 import ml_dtypes
 import numpy as np
 from dumps import Bench, read
@@ -56,6 +58,23 @@ MERGED = (
     %v = stablehlo.reshape %t : (tensor<9x20x99xf32>) -> $v""",
     lambda w: w.transpose(1, 0, 2).reshape(180, 99),
 )
+
+# A narrow weight is not widened in memory.
+weight, x = ints(300, 400, dtype=bf16), ints(1, 300)
+body = f"""%w = stablehlo.convert %arg0 : ({type_of(weight)}) -> tensor<300x400xf32>
+    %out0 = stablehlo.dot_general %arg1, %w, contracting_dims = [1] x [0]
+        : ({type_of(x)}, tensor<300x400xf32>) -> tensor<1x400xf32>"""
+expected, artifact = x @ weight.astype(np.float32), bench.path(".so")
+model, target = (
+    bench.write(function([weight, x], [expected], body)),
+    "cuda" if bench.on_gpu else "cpu",
+)
+command("hloc", "compile", model, *freeze(weight), "-o", artifact, "--target", target)
+memory = json.loads(command("hloc", "inspect", artifact, "--json"))["memory"][0]
+assert memory["arena_bytes"] < weight.nbytes == memory["constant_bytes"], memory
+bench.run(artifact, inputs={"arg1": x})
+assert_close(bench.results()[0], expected)
+
 if bench.on_gpu:
     multiply(ints(37, 21, dtype=np.int8), *TURNED, 30, dtype=np.int32)
     multiply(ints(37, 21, dtype=bf16), *PLAIN, 30, "--libraries", "never")
