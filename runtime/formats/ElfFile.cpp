@@ -98,9 +98,11 @@ static bool hasSealAt(std::string_view bytes, size_t at) {
 }
 
 static bool matches(const hloc_seal &seal, std::string_view sealed) {
-  if (seal.version == 1)
-    return seal.size <= sealed.size() &&
-           seal.checksum == hloc_seal_checksum(sealed.data(), seal.size);
+  if (seal.version == 1) {
+    std::string_view covered = sealed.substr(0, seal.size);
+    return covered.size() == seal.size &&
+           seal.checksum == hloc_seal_checksum(covered.data(), covered.size());
+  }
   uint64_t sum = 0;
   for (size_t at = 0; at < sealed.size(); at += HLOC_SEAL_BLOCK_SIZE) {
     std::string_view block = sealed.substr(at, HLOC_SEAL_BLOCK_SIZE);
@@ -117,8 +119,9 @@ std::string findSealProblem(std::string_view bytes) {
   if (!hasSealAt(bytes, at)) {
     // Something follows the seal, or the damage has reached it, or it has none.
     std::optional<ElfFile> elf = ElfFile::parse(bytes);
-    if (!elf || !hasSealAt(bytes, elf->getSize()))
-      return elf && elf->getSize() == at ? kCorrupt : "";
+    size_t rest = elf ? bytes.size() - elf->getSize() : 0;
+    if (rest == 0 || !hasSealAt(bytes, elf->getSize()))
+      return rest != 0 && rest <= sizeof(hloc_seal) ? kCorrupt : "";
     at = elf->getSize();
   }
   auto seal = load<hloc_seal>(bytes, at);
