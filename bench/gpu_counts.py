@@ -68,8 +68,10 @@ def count_workload(name: str, group: str) -> str:
 def main() -> None:
     lines = [f"| One run | {' | '.join(TITLES)} |", "|---" + "|--:" * len(TITLES) + "|"]
     for line in run_in("jax", HERE / "export.py", WORK / "cases").splitlines():
-        lines.append(count_workload(*line.split()))
-        print(lines[-1], flush=True)
+        name, group, file = line.split()
+        if file == "workloads.py":
+            lines.append(count_workload(name, group))
+            print(lines[-1], flush=True)
     replace_figures(HERE.parent / "docs/performance.md", "./dev bench gpu", ["\n".join(lines)])
 
 
