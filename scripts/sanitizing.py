@@ -18,7 +18,9 @@ BUILDS = {
 # Tests ask for more memory than there is, and expect to be told so.
 OPTIONS = [f"{name}_OPTIONS=allocator_may_return_null=1" for name in ("ASAN", "TSAN")]
 # These spoil the simulator's exit status, and take long.
-GPU_FILTER = "--gtest_filter=-*Fault*:*Large*"
+GPU_SKIPPED = ["*Fault*", "*Large*"]
+# TSan cannot follow the child of a process with threads. ASan runs these.
+THREAD_SKIPPED = ["*Fork*"]
 
 
 def sanitize() -> bool:
@@ -36,8 +38,11 @@ def sanitize() -> bool:
         for test in built:
             announce(f"{test} with -fsanitize={sanitizers}")
             command = [folder / "test-bin" / test, "--gtest_brief=1"]
+            skipped = THREAD_SKIPPED if sanitizers == "thread" else []
             if test == GPU_TEST:
-                command = [BUILD / "bin/hloc-gpusim", *command, GPU_FILTER]
+                command = [BUILD / "bin/hloc-gpusim", *command]
+                skipped = [*skipped, *GPU_SKIPPED]
+            command.append(f"--gtest_filter=-{':'.join(skipped)}")
             report = folder / f"{test}.xml"
             command.append(f"--gtest_output=xml:{report}")
             counts += count_results(report, "env", *OPTIONS, *command)

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <fcntl.h>
 #include <mutex>
+#include <pthread.h>
 #include <span>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -151,9 +152,17 @@ bool requireOwner(const Object &object, const Context &context) {
 }
 
 std::vector<Context *> &getContextStack() {
-  // A pointer, because static destructors run after thread-local ones.
-  thread_local auto *stack = new std::vector<Context *>;
-  return *stack;
+  using Stack = std::vector<Context *>;
+  // Not thread_local, which exit() would destroy before static destructors run.
+  static pthread_key_t key = [] {
+    pthread_key_t made = {};
+    pthread_key_create(&made,
+                       [](void *stack) { delete static_cast<Stack *>(stack); });
+    return made;
+  }();
+  if (!pthread_getspecific(key))
+    pthread_setspecific(key, new Stack);
+  return *static_cast<Stack *>(pthread_getspecific(key));
 }
 
 Context *requireCurrentContext() {
