@@ -165,7 +165,7 @@ private:
             text(entry.getResultAttrOfType<StringAttr>(i, kNameAttr)),
             text(meaning), getBuffer(result)));
     Shape arenas = llvm::map_to_vector(devices, [&](StringRef device) {
-      return program.getExtent(BufferKind::Temporary, device);
+      return program.getArenaSize(device);
     });
     return record<hloc_abi_program>(
         program.hostFunction, numbers(arenas), buffers.size(), array(buffers),

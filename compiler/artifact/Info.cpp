@@ -106,10 +106,9 @@ static void describeProgram(const Program &program, ArrayRef<GpuImage> images,
   };
   for (StringRef device : listDevices(program))
     add("memory",
-        Object{
-            {"device", device},
-            {"arena_bytes", program.getExtent(BufferKind::Temporary, device)},
-            {"constant_bytes", countConstantBytes(program, device)}});
+        Object{{"device", device},
+               {"arena_bytes", program.getArenaSize(device)},
+               {"constant_bytes", countConstantBytes(program, device)}});
 
   for (KernelInfo kernel : program.kernels.getKernels())
     add("kernels", Object{{"name", kernel.name},

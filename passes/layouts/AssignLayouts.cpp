@@ -24,7 +24,6 @@
 #include "ir/target/Thresholds.h"
 #include "passes/common/Passes.h"
 #include "passes/common/Rewriting.h"
-#include "passes/fusion/Groups.h"
 #include "passes/layouts/Matrices.h"
 #include "passes/layouts/RegisterTile.h"
 #include "passes/layouts/Weights.h"

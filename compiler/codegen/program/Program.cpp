@@ -14,11 +14,11 @@ Program::Program(Target target, OwningOpRef<func::FuncOp> scheduled,
   function->walk([&](LibraryCallOp op) { libraryCalls.push_back(op); });
 }
 
-int64_t Program::getExtent(BufferKind kind, StringRef device) const {
+int64_t Program::getArenaSize(StringRef device) const {
   int64_t extent = 0;
   for (BufferAttr buffer : buffers)
-    if (buffer.getKind() == kind &&
-        (device.empty() || buffer.getDevice() == device))
+    if (buffer.getKind() == BufferKind::Temporary &&
+        buffer.getDevice() == device)
       extent = std::max(extent, buffer.getPlace() + buffer.getSize());
   return extent;
 }

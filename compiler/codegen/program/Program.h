@@ -31,8 +31,8 @@ struct Program {
   InFlightDiagnostic emitError() const {
     return mlir::emitError(UnknownLoc::get(function.get().getContext()));
   }
-  /// The bytes that the buffers of one kind span, on one device or on any.
-  int64_t getExtent(BufferKind kind, StringRef device = "") const;
+  /// The bytes that the temporaries span.
+  int64_t getArenaSize(StringRef device) const;
   bool isInitializer() const;
 
   Target target;

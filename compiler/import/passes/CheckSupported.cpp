@@ -57,7 +57,7 @@ static std::string findProblem(Operation *op) {
   for (StringRef own : {"trip_count", "grouped"})
     if (op->getInherentAttr(own).value_or(nullptr))
       return describeUnknown("the attribute '" + own + "'");
-  if (!hasLowering(op) || isa<UnroundedMulOp>(op))
+  if (!hasLowering(op))
     return describeRefusal(op);
   if (isInScalarRegion(op) && !isScalarOp(op))
     return llvm::formatv(
