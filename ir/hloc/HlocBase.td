@@ -39,7 +39,16 @@ def KernelKind : HlocEnum<"KernelKind", [
   I32EnumCase<"Scatter", 4, "scatter">,
   I32EnumCase<"Cholesky", 5, "cholesky">,
   I32EnumCase<"TriangularSolve", 6, "triangular_solve">,
-  I32EnumCase<"Sort", 7, "sort_stages">
+  I32EnumCase<"Sort", 7, "sort_stages">,
+  I32EnumCase<"Attention", 8, "attention">,
+  I32EnumCase<"Scan", 9, "scan">,
+  I32EnumCase<"RadixCount", 10, "radix_count">,
+  I32EnumCase<"RadixMove", 11, "radix_move">,
+  I32EnumCase<"Selection", 12, "selection">,
+  I32EnumCase<"Segments", 13, "segments">,
+  I32EnumCase<"Histogram", 14, "histogram">,
+  I32EnumCase<"Stencil", 15, "stencil">,
+  I32EnumCase<"Factor", 16, "factor">
 ]>;
 def KernelKindAttr : EnumAttr<HlocDialect, KernelKind, "kernel">;
 

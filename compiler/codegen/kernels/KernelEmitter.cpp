@@ -221,7 +221,7 @@ void emitKernel(KernelEmitter &kernel) {
     return emitTriangularSolveKernel(kernel);
   case KernelKind::Sort:
     return emitSortKernel(kernel);
-  case KernelKind::Matmul:
+  default:
     llvm::reportFatalInternalError("each backend has its own matmul");
   }
 }
