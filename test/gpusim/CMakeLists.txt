@@ -1,6 +1,7 @@
 add_executable(gpusim-test
   CommandLineTest.cpp DecompositionTest.cpp DriverTest.cpp InstructionTest.cpp
-  KernelFaultTest.cpp LibraryTest.cpp Scenario.cpp StreamTest.cpp)
+  KernelFaultTest.cpp LibraryTest.cpp MatrixInstructionTest.cpp Scenario.cpp
+  StreamTest.cpp)
 set_target_properties(gpusim-test PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
 target_compile_definitions(gpusim-test PRIVATE
@@ -12,15 +13,22 @@ add_dependencies(gpusim-test hloc-gpusim)
 add_test(NAME gpusim COMMAND gpusim-test)
 
 find_program(HLOC_NVCC nvcc HINTS ${HLOC_CUDA_ROOT}/bin)
-if(HLOC_NVCC)
-  set(ptx ${CMAKE_CURRENT_BINARY_DIR}/Kernels.ptx)
+
+# TEST runs the kernels of KERNELS.cu.
+function(hloc_add_nvcc_test test kernels)
+  set(ptx ${CMAKE_CURRENT_BINARY_DIR}/${kernels}.ptx)
   add_custom_command(OUTPUT ${ptx}
     COMMAND ${HLOC_NVCC} -ptx -arch=sm_80 -I ${PROJECT_SOURCE_DIR}
-            ${CMAKE_CURRENT_SOURCE_DIR}/Kernels.cu -o ${ptx}
-    DEPENDS Kernels.cu Kernels.h)
-  target_sources(gpusim-test PRIVATE NvccTest.cpp ${ptx})
-  set_source_files_properties(NvccTest.cpp PROPERTIES
+            ${CMAKE_CURRENT_SOURCE_DIR}/${kernels}.cu -o ${ptx}
+    DEPENDS ${kernels}.cu ${ARGN})
+  target_sources(gpusim-test PRIVATE ${test} ${ptx})
+  set_source_files_properties(${test} PROPERTIES
                               COMPILE_DEFINITIONS HLOC_KERNELS_PATH="${ptx}")
+endfunction()
+
+if(HLOC_NVCC)
+  hloc_add_nvcc_test(NvccTest.cpp Kernels Kernels.h)
+  hloc_add_nvcc_test(TensorCoreTest.cpp TensorCores)
 else()
   message(STATUS "No nvcc: the simulator is not tested on CUDA C++ kernels.")
 endif()

@@ -103,7 +103,64 @@ TEST(CommandLine, StatsCountBankConflicts) {
                              "mov.u32 %r0, tile; mad.lo.u32 %r0, thread, ",
                              stride, ", %r0; st.shared.b32 [%r0], 0;"));
         },
-        concat("\"bank_conflicts\": ", conflicts, "}"));
+        concat("\"bank_conflicts\": ", conflicts, ","));
+}
+
+TEST(CommandLine, StatsCountBankConflictsForEachEightLines) {
+  for (auto [stride, conflicts] : {std::pair(16, 0), {64, 24}, {144, 0}})
+    expectStats(
+        [stride] {
+          launchWarps(
+              concat(".shared .align 16 .b8 tile[4608]; mov.u32 %r0, tile;"
+                     "mov.u32 %r1, 0; fill: mad.lo.u32 %r2, thread, 4, %r1;"
+                     "add.u32 %r2, %r2, %r0; st.shared.b32 [%r2], 0;"
+                     "add.u32 %r1, %r1, 128; setp.lt.u32 %p1, %r1, 4608;"
+                     "@%p1 bra fill; bar.sync 0; mad.lo.u32 %r0, thread, ",
+                     stride,
+                     ", %r0; ldmatrix.sync.aligned.m8n8.x4.shared.b16 "
+                     "{%r1, %r2, %r3, %r4}, [%r0];"));
+        },
+        concat("\"bank_conflicts\": ", conflicts, ","));
+}
+
+TEST(CommandLine, StatsCountTheLongestThread) {
+  // Four statements come before the body and one after it. Thread 31 goes round
+  // 32 times, and the packed addition is one statement.
+  auto run = [] {
+    launchWarps("mov.u32 %r1, 0; again: add.f16x2 %r2, %r1, %r1;"
+                "add.u32 %r1, %r1, 1; setp.le.u32 %p1, %r1, thread;"
+                "@%p1 bra again; bar.warp.sync -1;");
+  };
+  expectStats(run, concat("\"longest_thread\": ", 4 + 1 + 32 * 4 + 2, ","));
+  expectStats(run, concat("\"warp_instructions\": ", 2 * (4 + 1 + 32 * 4 + 2)));
+}
+
+TEST(CommandLine, StatsGiveOccupancy) {
+  if (!hasPtxas())
+    GTEST_SKIP() << "no ptxas";
+  // With 1 KiB of the driver's, three blocks fit in 228 KiB.
+  expectStats(
+      [] {
+        openGpu();
+        CUfunction kernel = loadKernel(wrapKernel(""));
+        cuFuncSetAttribute(
+            kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 60000);
+        launch(kernel, {1, 256, 60000}, allocate(4));
+      },
+      R"("resident_blocks": 3, "occupancy": 0.375)");
+  // All 60 words are live at once, so a thread has 65 to 72 registers.
+  expectStats(
+      [] {
+        std::string loads = ".reg .b32 %w<60>;", stores;
+        for (int i = 0; i < 60; ++i) {
+          loads += concat("ld.volatile.global.b32 %w", i, ", [own];");
+          stores += concat("st.volatile.global.b32 [own], %w", i, ";");
+        }
+        openGpu();
+        launch(loadKernel(wrapKernel(loads + stores)), {1, 256},
+               upload(std::vector<int>(256)));
+      },
+      R"("resident_blocks": 3, "occupancy": 0.375)");
 }
 
 TEST(CommandLine, StatsCountWhatTheHostAsks) {

@@ -101,6 +101,8 @@ TEST(Instruction, Conversions) {
       {"mov.b16 %h1, 0x8001; cvt.f32.f16 %r1, %h1;", 0xb3800000},
       {"mov.b16 %h1, 0x0001; cvt.f32.bf16 %r1, %h1;", 0x00010000},
       {"cvt.rna.tf32.f32 %r1, 0f3f801000;", 0x3f802000},
+      {"cvt.rn.tf32.f32 %r1, 0f3f801000;", 0x3f800000},
+      {"cvt.rz.tf32.f32 %r1, 0f3f803fff;", 0x3f802000},
   });
 }
 

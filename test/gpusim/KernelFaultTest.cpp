@@ -134,8 +134,7 @@ TEST(KernelFault, UnknownPtx) {
 }
 
 TEST(KernelFault, PtxThatPtxasRejects) {
-  if (runShell("command -v ptxas || test -x /usr/local/cuda/bin/ptxas")
-          .status != 0)
+  if (!hasPtxas())
     GTEST_SKIP() << "no ptxas";
   expectKernelCaught("ptxas rejects", "add.s32 %r1, thread, ", "base;",
                      "block;");

@@ -33,6 +33,11 @@ Outcome runShell(const std::string &command) {
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, output};
 }
 
+bool hasPtxas() {
+  return runShell("command -v ptxas || test -x /usr/local/cuda/bin/ptxas")
+             .status == 0;
+}
+
 bool isInScenario() { return std::getenv(kScenarioVariable) != nullptr; }
 
 void runScenario(const std::string &options, const std::function<void()> &body,

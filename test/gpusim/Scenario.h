@@ -25,6 +25,7 @@ struct Outcome {
 };
 
 Outcome runShell(const std::string &command);
+bool hasPtxas();
 
 /// Runs `body` under hloc-gpusim with `options`, and `check` outside it.
 void runScenario(const std::string &options, const std::function<void()> &body,

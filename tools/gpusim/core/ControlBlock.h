@@ -4,6 +4,7 @@
 #ifndef HLOC_TOOLS_GPUSIM_CORE_CONTROLBLOCK_H
 #define HLOC_TOOLS_GPUSIM_CORE_CONTROLBLOCK_H
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -12,8 +13,10 @@ namespace hloc::gpusim {
 
 /// Holds the file's path in the command's environment.
 inline constexpr char kControlVariable[] = "HLOC_GPUSIM_CONTROL";
-inline constexpr uint32_t kControlVersion = 3;
+inline constexpr uint32_t kControlVersion = 4;
 inline constexpr unsigned kMaxGpus = 64;
+/// On one multiprocessor of an H100.
+inline constexpr unsigned kMaxResidentThreads = 2048;
 
 /// What the first plan that is made for each cuDNN graph does wrong.
 enum class BadEngine : uint8_t { None, Overruns, Errs };
@@ -37,14 +40,38 @@ struct Settings {
   std::array<char, 4096> scratchFolder{};
 };
 
-/// What a kernel asked of memory, over all its launches.
-template <typename Count>
-struct Traffic {
-  Count globalBytes{0};
+/// What is summed over a kernel's launches.
+enum class Cost : uint8_t {
+  GlobalBytes,
   /// Each request of a warp counts the 32-byte sectors that it touches.
-  Count sectors{0};
+  Sectors,
   /// The passes that shared-memory requests took beyond the fewest possible.
-  Count bankConflicts{0};
+  BankConflicts,
+  WarpInstructions,
+  /// The multiply-adds of tensor cores.
+  MmaInt8,
+  MmaHalf,
+  MmaTf32,
+  MmaF64,
+};
+inline constexpr const char *kCostNames[] = {
+    "global_bytes", "sectors",  "bank_conflicts", "warp_instructions",
+    "mma_int8",     "mma_half", "mma_tf32",       "mma_f64"};
+
+template <typename Count>
+struct KernelCounts {
+  Count &operator[](Cost cost) { return costs[static_cast<size_t>(cost)]; }
+
+  template <typename Other>
+  void add(const KernelCounts<Other> &other) {
+    for (size_t i = 0; i < costs.size(); ++i)
+      costs[i] += other.costs[i];
+    longestThread = std::max<uint64_t>(longestThread, other.longestThread);
+  }
+
+  std::array<Count, std::size(kCostNames)> costs{};
+  /// The most instructions that one thread ran.
+  Count longestThread{0};
 };
 
 /// A library routine has only a name.
@@ -54,6 +81,9 @@ struct CounterKey {
   std::array<char, 96> name{};
   uint32_t device = 0;
   std::array<uint32_t, 3> grid{}, block{};
+  uint32_t sharedBytes = 0;
+  /// Zero when there is no ptxas to tell.
+  uint32_t registers = 0, residentBlocks = 0;
 };
 
 struct Counter {
@@ -61,7 +91,7 @@ struct Counter {
   std::atomic<State> state{Free};
   CounterKey key;
   std::atomic<uint64_t> count{0};
-  Traffic<std::atomic<uint64_t>> traffic;
+  KernelCounts<std::atomic<uint64_t>> counts;
 };
 
 /// Calls that cost the host time.

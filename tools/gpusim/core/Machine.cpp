@@ -75,15 +75,13 @@ void countLibraryCall(std::string_view name) {
 }
 
 void countLaunch(std::string_view name, CounterKey key,
-                 const Traffic<uint64_t> &traffic) {
+                 const KernelCounts<uint64_t> &counts) {
   ++getControlBlock()->launches;
   Counter *counter = findCounter(getControlBlock()->kernels, name, key);
   if (!counter)
     return;
   ++counter->count;
-  counter->traffic.globalBytes += traffic.globalBytes;
-  counter->traffic.sectors += traffic.sectors;
-  counter->traffic.bankConflicts += traffic.bankConflicts;
+  counter->counts.add(counts);
 }
 
 uint64_t nextRandom() {

@@ -25,7 +25,7 @@ const Settings &getSettings();
 void countLibraryCall(std::string_view name);
 /// `key` has all but the name.
 void countLaunch(std::string_view name, CounterKey key,
-                 const Traffic<uint64_t> &traffic);
+                 const KernelCounts<uint64_t> &counts);
 inline void count(HostCall call) {
   ++getControlBlock()->hostCalls[static_cast<size_t>(call)];
 }

@@ -2,6 +2,7 @@
 
 #include "tools/gpusim/driver/Api.h"
 #include "tools/gpusim/driver/Module.h"
+#include "tools/gpusim/driver/Occupancy.h"
 #include "tools/gpusim/ptx/Launch.h"
 
 #include <bit>
@@ -95,6 +96,19 @@ std::vector<uint8_t> gatherParameters(const Kernel &kernel, void **pointers,
   return bytes;
 }
 
+CounterKey getKey(const Function &function, const LaunchConfig &config) {
+  CounterKey key{.grid = config.grid, .block = config.block};
+  key.device = getVisibleDevices()[function.context->ordinal];
+  key.sharedBytes =
+      function.kernel.staticSharedBytes + config.dynamicSharedBytes;
+  key.registers = function.registers;
+  if (key.registers && getSettings().countsTraffic)
+    key.residentBlocks =
+        countResidentBlocks(config.block[0] * config.block[1] * config.block[2],
+                            key.registers, key.sharedBytes);
+  return key;
+}
+
 } // namespace
 
 CUresult cuLaunchKernel(CUfunction functionHandle, unsigned gridX,
@@ -117,10 +131,7 @@ CUresult cuLaunchKernel(CUfunction functionHandle, unsigned gridX,
       if (!require(function->alive, CUDA_ERROR_LAUNCH_FAILED,
                    "its module was unloaded before the launch was waited for"))
         return;
-      auto device = static_cast<uint32_t>(
-          getVisibleDevices()[function->context->ordinal]);
-      countLaunch(function->kernel.syntax->name,
-                  {{}, device, config.grid, config.block},
+      countLaunch(function->kernel.syntax->name, getKey(*function, config),
                   runKernel(*function->context, function->kernel, config));
     });
   });

@@ -4,6 +4,7 @@
 #define HLOC_TOOLS_GPUSIM_DRIVER_MODULE_H
 
 #include "tools/gpusim/core/Machine.h"
+#include "tools/gpusim/driver/Cubin.h"
 #include "tools/gpusim/ptx/Kernel.h"
 
 #include <optional>
@@ -16,6 +17,8 @@ struct Function : Object {
   Kernel kernel;
   /// Set by cuFuncSetAttribute.
   std::optional<uint64_t> maxDynamicSharedBytes;
+  /// Zero unless ptxas has told.
+  uint32_t registers = 0;
 };
 
 struct Module : Object {
@@ -27,8 +30,9 @@ struct Module : Object {
 };
 
 /// Faults with ptxas's own words if it rejects `text`. Does nothing when
-/// hloc-gpusim found no ptxas.
-void checkWithPtxas(const std::string &text);
+/// hloc-gpusim found no ptxas. Registers are counted only for --stats, since
+/// that takes an optimizing run.
+RegisterCounts checkWithPtxas(const std::string &text);
 
 } // namespace hloc::gpusim
 

@@ -88,7 +88,9 @@ CUresult load(Module &module) {
     module.functions[syntax.name] = &function;
   }
   if (!hasFaulted())
-    checkWithPtxas(module.text);
+    for (const auto &[name, count] : checkWithPtxas(module.text))
+      if (module.functions.contains(name))
+        module.functions.at(name)->registers = count;
   return getFault();
 }
 

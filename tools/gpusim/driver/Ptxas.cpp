@@ -1,5 +1,6 @@
 // Asks NVIDIA's assembler about loaded PTX: the interpreter accepts some that
-// a real driver would not. Accepted texts are remembered as empty files.
+// a real driver would not. An accepted text is remembered as a file that
+// lists its kernels' registers.
 
 #include "tools/gpusim/driver/Module.h"
 
@@ -68,38 +69,66 @@ std::optional<int> runLogged(std::vector<std::string> command,
   return status;
 }
 
+std::string readFile(const fs::path &path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator(file), {}};
+}
+
+RegisterCounts recall(const fs::path &verdict) {
+  RegisterCounts registers;
+  std::ifstream file(verdict);
+  for (std::string name; file >> name;)
+    file >> registers[name];
+  return registers;
+}
+
+/// By renaming, since another process may be reading.
+void remember(const fs::path &verdict, const RegisterCounts &registers) {
+  fs::path draft = concat(verdict.native(), ".", getpid());
+  std::ofstream file(draft);
+  for (const auto &[name, count] : registers)
+    file << name << ' ' << count << '\n';
+  std::error_code error;
+  if (file.flush())
+    fs::rename(draft, verdict, error);
+}
+
 } // namespace
 
-void checkWithPtxas(const std::string &text) {
+RegisterCounts checkWithPtxas(const std::string &text) {
   const char *ptxas = getSettings().ptxas.data();
   struct stat program{};
   if (!*ptxas || stat(ptxas, &program) != 0)
-    return;
+    return {};
   std::string target =
       concat("-arch=sm_", std::max(getSettings().sm, kOldestSm));
+  bool optimizes = getSettings().countsTraffic;
+  std::string level = optimizes ? "-O3" : "-O0";
   fs::path cache = getCacheFolder();
   fs::path verdict =
-      cache / hashText(concat(ptxas, program.st_mtime, target, text));
+      cache / hashText(concat(ptxas, program.st_mtime, target, level, text));
   if (!cache.empty() && access(verdict.c_str(), F_OK) == 0)
-    return;
+    return recall(verdict);
 
   fs::path stem = fs::path(getSettings().scratchFolder.data()) /
                   concat("module-", getpid());
   fs::path source = concat(stem.native(), ".ptx");
   fs::path log = concat(stem.native(), ".log");
+  fs::path output = concat(stem.native(), ".cubin");
   std::ofstream(source) << text;
-  std::optional<int> status = runLogged(
-      {ptxas, target, "-O0", source, "-o", concat(stem.native(), ".cubin")},
-      log);
+  std::optional<int> status =
+      runLogged({ptxas, target, level, source, "-o", output}, log);
   if (!require(status.has_value(), CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
-               "cannot run ", ptxas, "; pass --no-ptxas to do without it"))
-    return;
-  std::string output;
-  std::getline(std::ifstream(log), output, '\0');
-  if (require(*status == 0, CUDA_ERROR_INVALID_PTX,
-              "ptxas rejects the module:\n", output) &&
-      !cache.empty())
-    std::ofstream(verdict).flush();
+               "cannot run ", ptxas, "; pass --no-ptxas to do without it") ||
+      !require(status == 0, CUDA_ERROR_INVALID_PTX,
+               "ptxas rejects the module:\n", readFile(log)))
+    return {};
+  RegisterCounts registers;
+  if (optimizes)
+    registers = readCubin(readFile(output)).value_or(Cubin()).registers;
+  if (!cache.empty())
+    remember(verdict, registers);
+  return registers;
 }
 
 } // namespace hloc::gpusim

@@ -36,12 +36,24 @@ std::string formatShape(const std::array<uint32_t, 3> &shape) {
   return concat("[", shape[0], ", ", shape[1], ", ", shape[2], "]");
 }
 
+std::string formatResources(const CounterKey &key) {
+  uint32_t warps = (key.block[0] * key.block[1] * key.block[2] + 31) / 32;
+  double occupancy = 32.0 * warps * key.residentBlocks / kMaxResidentThreads;
+  auto ifKnown = [&](auto value) {
+    return key.registers ? concat(value) : "null";
+  };
+  return concat("\"shared_bytes\": ", key.sharedBytes,
+                ", \"registers\": ", ifKnown(key.registers),
+                ", \"resident_blocks\": ", ifKnown(key.residentBlocks),
+                ", \"occupancy\": ", ifKnown(occupancy));
+}
+
 /// In the order of their first launches. A PTX name needs no escaping.
 std::string formatKernels(const ControlBlock &block) {
   struct Total {
     CounterKey key;
     uint64_t launches = 0;
-    Traffic<uint64_t> traffic;
+    KernelCounts<uint64_t> counts;
   };
   std::vector<Total> totals;
   for (const Counter &counter : block.kernels) {
@@ -51,20 +63,20 @@ std::string formatKernels(const ControlBlock &block) {
     if (total == totals.end())
       total = totals.insert(total, {counter.key, 0, {}});
     total->launches += counter.count;
-    total->traffic.globalBytes += counter.traffic.globalBytes;
-    total->traffic.sectors += counter.traffic.sectors;
-    total->traffic.bankConflicts += counter.traffic.bankConflicts;
+    total->counts.add(counter.counts);
   }
   std::string kernels;
-  for (const auto &[key, launches, traffic] : totals)
+  for (const auto &[key, launches, counts] : totals) {
+    std::string fields = concat(
+        "\"name\": \"", key.name.data(), "\", \"device\": ", key.device,
+        ", \"launches\": ", launches, ", \"grid\": ", formatShape(key.grid),
+        ", \"block\": ", formatShape(key.block));
+    for (size_t i = 0; i < counts.costs.size(); ++i)
+      append(fields, concat("\"", kCostNames[i], "\": ", counts.costs[i]));
     append(kernels,
-           concat("{\"name\": \"", key.name.data(),
-                  "\", \"device\": ", key.device, ", \"launches\": ", launches,
-                  ", \"grid\": ", formatShape(key.grid),
-                  ", \"block\": ", formatShape(key.block),
-                  ", \"global_bytes\": ", traffic.globalBytes,
-                  ", \"sectors\": ", traffic.sectors,
-                  ", \"bank_conflicts\": ", traffic.bankConflicts, "}"));
+           concat("{", fields, ", \"longest_thread\": ", counts.longestThread,
+                  ", ", formatResources(key), "}"));
+  }
   return kernels;
 }
 

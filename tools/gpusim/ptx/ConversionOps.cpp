@@ -116,13 +116,22 @@ Handler getToIntegralFloat(Type type) {
   });
 }
 
+void decodeToTf32(Decoder &decoder) {
+  int rounding = decoder.takeOneOf({"rna", "rn", "rz"});
+  Handler handler = lift<uint32_t, uint32_t>([](uint32_t bits, Mode rounding) {
+    const uint32_t increments[] = {0x1000, 0xfff + (bits >> 13 & 1), 0};
+    return std::isnan(fromBits<float>(bits))
+               ? 0x7fffffff
+               : (bits + increments[rounding.value]) & ~0x1fffU;
+  });
+  decoder.emit(rounding < 0 ? nullptr : handler,
+               {decoder.getResult(0), decoder.getSource(1, decoder.takeType())},
+               rounding);
+}
+
 void decodeConvert(Decoder &decoder) {
-  if (decoder.take("tf32") && decoder.take("rna")) {
-    decoder.emit(
-        lift<float, float>([](float value) { return roundToTf32(value); }),
-        {decoder.getResult(0), decoder.getSource(1, decoder.takeType())});
-    return;
-  }
+  if (decoder.take("tf32"))
+    return decodeToTf32(decoder);
   Type to = decoder.takeType();
   Type from = decoder.takeType();
   int direction = decoder.takeOneOf({"rni", "rzi", "rmi", "rpi"});

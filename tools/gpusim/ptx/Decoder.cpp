@@ -53,7 +53,8 @@ auto findOpcode(std::string_view name, bool isFloat) {
   static const OpcodeIndex floats = indexOpcodes({getFloatOpcodes()});
   static const OpcodeIndex others = indexOpcodes(
       {getIntegerOpcodes(), getBitOpcodes(), getComparisonOpcodes(),
-       getConversionOpcodes(), getMemoryOpcodes(), getControlOpcodes()});
+       getConversionOpcodes(), getMemoryOpcodes(), getAsyncCopyOpcodes(),
+       getMatrixOpcodes(), getControlOpcodes()});
   if (auto found = floats.find(name); isFloat && found != floats.end())
     return found->second;
   auto found = others.find(name);
@@ -175,9 +176,9 @@ void Decoder::resolveLabels() {
 void Decoder::declare(const Variable &variable) {
   Scope &scope = frames.back().scopes.back();
   if (variable.registerCount)
-    scope.registerRanges[variable.name] = variable.registerCount;
+    scope.registerRanges[variable.name] = &variable;
   else if (variable.space == Space::Register)
-    scope.symbols[variable.name] = {Symbol::Register, createRow()};
+    scope.symbols[variable.name] = createRegister(variable);
   else if (variable.space == Space::Shared)
     scope.symbols[variable.name] = placeShared(variable);
   else if (variable.space == Space::Global)
@@ -186,6 +187,12 @@ void Decoder::declare(const Variable &variable) {
     scope.symbols[variable.name] = {Symbol::Memory,
                                     place(kernel.localBytes, variable),
                                     Space::Local, variable.bytes};
+}
+
+Decoder::Symbol Decoder::createRegister(const Variable &variable) {
+  return {.kind = Symbol::Register,
+          .value = createRow(),
+          .isPredicate = variable.type.kind == Type::Predicate};
 }
 
 Decoder::Symbol Decoder::placeShared(const Variable &variable) {
@@ -216,8 +223,9 @@ std::optional<Decoder::Symbol> Decoder::findInScopes(std::string_view name) {
     if (auto found = scope->symbols.find(name); found != scope->symbols.end())
       return found->second;
     auto range = scope->registerRanges.find(prefix);
-    if (range != scope->registerRanges.end() && number < range->second)
-      return scope->symbols[name] = {Symbol::Register, createRow()};
+    if (range != scope->registerRanges.end() &&
+        number < range->second->registerCount)
+      return scope->symbols[name] = createRegister(*range->second);
   }
   return std::nullopt;
 }
@@ -262,7 +270,10 @@ void Decoder::decodeInstruction() {
   auto decode = findOpcode(opcode, isFloat);
   if (!decode)
     return refuse("the simulator has no such instruction");
+  size_t first = kernel.code.size();
   decode(*this);
+  if (first < kernel.code.size())
+    kernel.code[first].beginsStatement = true;
   if (!modifiers.empty())
     refuse(concat("the modifier .", modifiers.front(), " is not simulated"));
 }
@@ -280,6 +291,13 @@ int Decoder::takeOneOf(std::initializer_list<std::string_view> choices) {
     if (take(choice))
       return &choice - choices.begin();
   return -1;
+}
+
+std::string_view Decoder::takeFirst(bool (*matches)(std::string_view)) {
+  auto found = std::ranges::find_if(modifiers, matches);
+  std::string_view modifier = found == modifiers.end() ? "" : *found;
+  take(modifier);
+  return modifier;
 }
 
 void Decoder::ignore(std::initializer_list<std::string_view> hints) {
@@ -301,6 +319,11 @@ const Operand &Decoder::getOperand(size_t index) {
     return statement->operands[index];
   refuse("an operand is missing");
   return missing;
+}
+
+bool Decoder::isPredicate(size_t index) {
+  const Term &term = getOperand(index).terms[0];
+  return !term.isNumber() && lookUpSymbol(term.text).isPredicate;
 }
 
 Row Decoder::getConstant(uint64_t bits) {

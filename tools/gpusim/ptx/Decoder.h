@@ -27,6 +27,8 @@ std::span<const Opcode> getBitOpcodes();
 std::span<const Opcode> getComparisonOpcodes();
 std::span<const Opcode> getConversionOpcodes();
 std::span<const Opcode> getMemoryOpcodes();
+std::span<const Opcode> getAsyncCopyOpcodes();
+std::span<const Opcode> getMatrixOpcodes();
 std::span<const Opcode> getControlOpcodes();
 
 inline constexpr Type kBits32{Type::Bits, 32};
@@ -49,12 +51,15 @@ public:
   bool take(std::string_view modifier);
   /// The index of the first of `choices` that the statement has, or -1.
   int takeOneOf(std::initializer_list<std::string_view> choices);
+  /// Removes the first modifier that `matches`. Empty if there is none.
+  std::string_view takeFirst(bool (*matches)(std::string_view));
   void ignore(std::initializer_list<std::string_view> hints);
   /// Removes the first type among the modifiers.
   Type takeType();
 
   size_t getOperandCount() const { return statement->operands.size(); }
   const Operand &getOperand(size_t index);
+  bool isPredicate(size_t index);
   Row getSource(size_t index, Type type);
   Row getResult(size_t index);
   /// The second result of `a|b`, or the sink.
@@ -96,11 +101,12 @@ private:
     uint64_t value;
     Space space = Space::Generic;
     uint64_t size = 0;
+    bool isPredicate = false;
   };
   struct Scope {
     std::unordered_map<std::string_view, Symbol> symbols;
     /// `%r<9>`, whose registers get rows on first use.
-    std::unordered_map<std::string_view, uint64_t> registerRanges;
+    std::unordered_map<std::string_view, const Variable *> registerRanges;
   };
   struct Frame {
     const FunctionSyntax *function;
@@ -116,6 +122,7 @@ private:
   void defineLabel();
   void resolveLabels();
   uint32_t createLabel();
+  Symbol createRegister(const Variable &variable);
   Symbol placeShared(const Variable &variable);
   std::optional<Symbol> findInScopes(std::string_view name);
   std::optional<Symbol> findInModule(std::string_view name);

@@ -4,6 +4,7 @@
 #ifndef HLOC_TOOLS_GPUSIM_PTX_KERNEL_H
 #define HLOC_TOOLS_GPUSIM_PTX_KERNEL_H
 
+#include "tools/gpusim/ptx/Fragment.h"
 #include "tools/gpusim/ptx/Syntax.h"
 
 #include <array>
@@ -58,6 +59,10 @@ struct Instruction {
   std::array<Row, 6> rows{};
   Row guard = SinkRow;
   bool guardInverted = false;
+  /// A statement may become several instructions, and is counted by its first.
+  bool beginsStatement = false;
+  /// A call's arguments may hold unwritten padding.
+  bool mayBeUnwritten = false;
   Flow flow = Flow::Next;
   Space space = Space::Generic;
   /// A branch's destination, or a memory access's Footprint.
@@ -79,6 +84,7 @@ struct Kernel {
   const FunctionSyntax *syntax = nullptr;
   std::vector<Instruction> code;
   std::vector<std::vector<uint32_t>> branchTables;
+  std::vector<Fragment> fragments;
   Row rowCount = FixedRowCount;
   std::map<uint64_t, Row> constants;
   uint32_t footprintCount = 0;

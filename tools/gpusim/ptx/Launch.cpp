@@ -107,6 +107,9 @@ private:
     warp.firstLane = nextRandom() % kWarpSize;
     warp.live = getExistingLanes(index);
     warp.paths.assign({{0, warp.live}});
+    warp.copies.clear();
+    warp.committedGroups = {};
+    warp.statements = {};
     fillRow(warp, WarpRow, index);
     for (unsigned axis = 0; axis < 3; ++axis) {
       fillRow(warp, BlockRow + axis, launch.block[axis]);
@@ -194,8 +197,8 @@ void Warp::fail(const Instruction &instruction, unsigned lane, int code,
                      launch->describeThread(getThread(lane)), ": ", problem));
 }
 
-Traffic<uint64_t> runKernel(const Context &context, const Kernel &kernel,
-                            const LaunchConfig &config) {
+KernelCounts<uint64_t> runKernel(const Context &context, const Kernel &kernel,
+                                 const LaunchConfig &config) {
   Launch launch{context,
                 kernel,
                 config,
@@ -205,7 +208,7 @@ Traffic<uint64_t> runKernel(const Context &context, const Kernel &kernel,
   GridRunner(launch).run();
   for (const Footprint &footprint : launch.footprints)
     footprint.record();
-  return launch.traffic;
+  return launch.counts;
 }
 
 } // namespace hloc::gpusim

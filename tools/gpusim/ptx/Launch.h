@@ -26,8 +26,8 @@ struct LaunchConfig {
 };
 
 /// Runs the whole grid, or until a fault.
-Traffic<uint64_t> runKernel(const Context &context, const Kernel &kernel,
-                            const LaunchConfig &config);
+KernelCounts<uint64_t> runKernel(const Context &context, const Kernel &kernel,
+                                 const LaunchConfig &config);
 
 /// The allocation that one instruction last used, and the part of it used.
 /// It spares each access a search, and feeds the check of stream order.
@@ -52,6 +52,11 @@ struct Path {
   State state = Ready;
 };
 
+/// A cp.async that its thread has not waited for.
+struct PendingCopy {
+  uint32_t address, bytes, lane, group;
+};
+
 struct Warp {
   uint64_t *getRow(Row row) const {
     return registers + size_t{row} * kWarpSize;
@@ -73,6 +78,10 @@ struct Warp {
   /// The lanes that exist and have not exited.
   Mask live = 0;
   std::vector<Path> paths;
+  std::vector<PendingCopy> copies;
+  std::array<uint32_t, kWarpSize> committedGroups{};
+  /// The statements that each lane has run, when they are counted.
+  std::array<uint64_t, kWarpSize> statements{};
 };
 
 /// Runs until every lane has exited or waits.
@@ -85,7 +94,7 @@ struct Launch {
   SharedMemory shared;
   std::vector<Footprint> footprints;
   bool countsTraffic;
-  Traffic<uint64_t> traffic;
+  KernelCounts<uint64_t> counts;
   std::span<Warp> warps;
   Dim3 block{};
   bool failed = false;

@@ -13,10 +13,8 @@ public:
 
   uint8_t *locate() {
     uint64_t address = access.address;
-    if (address % access.bytes)
-      return fail(CUDA_ERROR_MISALIGNED_ADDRESS,
-                  "misaligned address: ", Hex{address},
-                  " is not a multiple of ", access.bytes);
+    if (!requireAligned(warp, instruction, access.lane, address, access.bytes))
+      return nullptr;
     switch (instruction.space) {
     case Space::Shared:
       // Shared addresses may be held in 32-bit registers.
@@ -101,6 +99,12 @@ private:
       return fail(CUDA_ERROR_ILLEGAL_ADDRESS,
                   "reads uninitialised shared memory at ", Hex{address},
                   "; if another thread writes it, a barrier is missing");
+    if (outcome.kind == Outcome::CopyInFlight)
+      return fail(CUDA_ERROR_LAUNCH_FAILED, "the cp.async of ",
+                  launch.describeThread(outcome.otherThread), " to ",
+                  Hex{address},
+                  " may be in flight: that thread has not "
+                  "waited for its group");
     return fail(CUDA_ERROR_LAUNCH_FAILED, "shared-memory race: ",
                 launch.describeThread(outcome.otherThread),
                 outcome.kind == Outcome::RacesWrite ? " wrote " : " read ",
@@ -115,7 +119,7 @@ private:
                   size, " bytes of local memory");
     uint64_t position = access.lane * size + offset;
     if (!useWrittenFlags(warp.localWritten + position) &&
-        !(instruction.mode & kMayBeUnwritten))
+        !instruction.mayBeUnwritten)
       return fail(CUDA_ERROR_ILLEGAL_ADDRESS,
                   "reads uninitialised local memory at offset ", offset);
     return warp.local + position;
@@ -138,6 +142,16 @@ private:
 };
 
 } // namespace
+
+bool requireAligned(Warp &warp, const Instruction &instruction, unsigned lane,
+                    uint64_t address, unsigned bytes) {
+  if ((address & (bytes - 1)) == 0)
+    return true;
+  warp.fail(instruction, lane, CUDA_ERROR_MISALIGNED_ADDRESS,
+            concat("misaligned address: ", Hex{address},
+                   " is not a multiple of ", bytes));
+  return false;
+}
 
 uint8_t *locateAnywhere(Warp &warp, const Instruction &instruction,
                         LaneAccess access) {

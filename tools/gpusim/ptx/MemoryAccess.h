@@ -3,17 +3,16 @@
 #ifndef HLOC_TOOLS_GPUSIM_PTX_MEMORYACCESS_H
 #define HLOC_TOOLS_GPUSIM_PTX_MEMORYACCESS_H
 
-#include "tools/gpusim/ptx/Launch.h"
+#include "tools/gpusim/ptx/Traffic.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 namespace hloc::gpusim {
 
 /// A memory instruction keeps its address in the last row.
 inline constexpr size_t kAddressOperand = 5;
-/// In Instruction::mode: a call's arguments may hold unwritten padding.
-inline constexpr uint32_t kMayBeUnwritten = 1;
 
 struct LaneAccess {
   unsigned lane;
@@ -23,6 +22,10 @@ struct LaneAccess {
   /// What a store is about to write.
   const void *stored;
 };
+
+/// Faults unless `address` is a multiple of `bytes`.
+bool requireAligned(Warp &warp, const Instruction &instruction, unsigned lane,
+                    uint64_t address, unsigned bytes);
 
 /// Where the bytes are, in any space, or null after a fault.
 uint8_t *locateAnywhere(Warp &warp, const Instruction &instruction,
@@ -57,6 +60,24 @@ uint8_t *locate(Warp &warp, const Instruction &instruction,
   footprint.begin = std::min(footprint.begin, offset);
   footprint.end = std::max(footprint.end, offset + Bytes);
   return footprint.data + offset;
+}
+
+/// Starts at the warp's first lane, so that which of two stores to one address
+/// wins, and the order of atomics, vary with the seed.
+template <typename Visit>
+void forEachAddress(Warp &warp, const Instruction &instruction, Mask lanes,
+                    unsigned bytes, Visit visit) {
+  if (warp.launch->countsTraffic)
+    countTraffic(warp, instruction, lanes, bytes);
+  const uint64_t *bases = warp.getRow(instruction.rows[kAddressOperand]);
+  Footprint &footprint = warp.launch->footprints[instruction.target];
+  unsigned first = warp.firstLane;
+  int64_t offset = instruction.offset;
+  for (Mask rest = std::rotr(lanes, first); rest; rest &= rest - 1) {
+    unsigned lane = (std::countr_zero(rest) + first) % kWarpSize;
+    if (!visit(footprint, lane, bases[lane] + offset))
+      return;
+  }
 }
 
 } // namespace hloc::gpusim

@@ -3,28 +3,10 @@
 #include "tools/gpusim/ptx/FloatModifiers.h"
 #include "tools/gpusim/ptx/Lanes.h"
 #include "tools/gpusim/ptx/MemoryAccess.h"
-#include "tools/gpusim/ptx/Traffic.h"
+#include "tools/gpusim/ptx/MemoryOperands.h"
 
 namespace hloc::gpusim {
 namespace {
-
-/// Starts at the warp's first lane, so that which of two stores to one address
-/// wins, and the order of atomics, vary with the seed.
-template <typename Visit>
-void forEachAddress(Warp &warp, const Instruction &instruction, Mask lanes,
-                    unsigned bytes, Visit visit) {
-  if (warp.launch->countsTraffic)
-    countTraffic(warp, instruction, lanes, bytes);
-  const uint64_t *bases = warp.getRow(instruction.rows[kAddressOperand]);
-  Footprint &footprint = warp.launch->footprints[instruction.target];
-  unsigned first = warp.firstLane;
-  int64_t offset = instruction.offset;
-  for (Mask rest = std::rotr(lanes, first); rest; rest &= rest - 1) {
-    unsigned lane = (std::countr_zero(rest) + first) % kWarpSize;
-    if (!visit(footprint, lane, bases[lane] + offset))
-      return;
-  }
-}
 
 template <unsigned Count>
 std::array<uint64_t *, Count> getRows(const Warp &warp,
@@ -103,63 +85,6 @@ void runAtomic(Warp &warp, const Instruction &instruction, Mask lanes) {
                    rows[0][lane] = toBits(old);
                    return true;
                  });
-}
-
-/// The instruction's space, with ordering and caching hints dropped: threads
-/// take turns, so every access is seen at once.
-Space takeSpace(Decoder &decoder) {
-  decoder.ignore({"volatile",
-                  "weak",
-                  "relaxed",
-                  "acquire",
-                  "release",
-                  "acq_rel",
-                  "cta",
-                  "gpu",
-                  "sys",
-                  "nc",
-                  "ca",
-                  "cg",
-                  "cs",
-                  "lu",
-                  "cv",
-                  "wb",
-                  "wt",
-                  "L1::evict_normal",
-                  "L1::evict_first",
-                  "L1::evict_last",
-                  "L1::no_allocate",
-                  "L2::64B",
-                  "L2::128B",
-                  "L2::256B"});
-  constexpr Space kSpaces[] = {Space::Generic, Space::Global, Space::Global,
-                               Space::Shared,  Space::Shared, Space::Local,
-                               Space::Param,   Space::Param,  Space::Param};
-  return kSpaces[1 + decoder.takeOneOf({"global", "const", "shared",
-                                        "shared::cta", "local", "param",
-                                        "param::entry", "param::func"})];
-}
-
-void setAddress(Decoder &decoder, Instruction &instruction, Space space,
-                const Decoder::Address &address, unsigned bytes) {
-  if (space == Space::Param &&
-      (address.space == Space::Local ||
-       (address.space == Space::Generic && decoder.isInCall()))) {
-    space = Space::Local;
-    instruction.mode = kMayBeUnwritten;
-  }
-  if (address.space != Space::Generic) {
-    if (space != Space::Generic && space != address.space)
-      decoder.refuse("the variable is in another state space");
-    space = address.space;
-  }
-  Kernel &kernel = decoder.getKernel();
-  instruction.space = space;
-  instruction.rows[kAddressOperand] = address.base;
-  instruction.offset = address.offset;
-  instruction.target = kernel.footprintCount++;
-  if (space == Space::Shared || space == Space::Generic)
-    kernel.sharedGranule = std::min(kernel.sharedGranule, bytes);
 }
 
 /// Calls `pick` with an integer of the element's size and the vector's length.

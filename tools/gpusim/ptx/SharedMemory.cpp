@@ -47,27 +47,43 @@ void SharedMemory::recordRead(Cell &cell, Touch touch) const {
   cell.read = touch;
 }
 
+SharedMemory::Segment *SharedMemory::findSegment(uint64_t address,
+                                                 unsigned bytes) {
+  for (Segment &segment : segments)
+    if (address >= segment.extent.offset &&
+        address + bytes <= segment.extent.offset + segment.extent.size)
+      return &segment;
+  return nullptr;
+}
+
+void SharedMemory::finishCopy(uint64_t address, unsigned bytes) {
+  Segment &segment = *findSegment(address, bytes);
+  Cell *cells = &segment.cells[(address - segment.extent.offset) >> cellShift];
+  for (Cell &cell : std::span(cells, bytes >> cellShift))
+    cell.write = {now, cell.write.thread, MemoryOp::Store};
+}
+
 SharedMemory::Outcome SharedMemory::access(uint64_t address, unsigned bytes,
                                            unsigned thread, MemoryOp op,
                                            const void *stored) {
-  auto segment = std::ranges::find_if(segments, [&](const Segment &candidate) {
-    return address - candidate.extent.offset < candidate.extent.size;
-  });
-  if (segment == segments.end() ||
-      address + bytes > segment->extent.offset + segment->extent.size)
+  Segment *segment = findSegment(address, bytes);
+  if (!segment)
     return {Outcome::OutOfBounds};
   uint64_t offset = address - segment->extent.offset;
   uint8_t *data = &segment->data[offset];
 
-  Touch touch{now, thread, op == MemoryOp::Atomic};
+  Touch touch{now, thread, op};
   for (unsigned i = 0; i < bytes >> cellShift; ++i) {
     Cell &cell = segment->cells[(offset >> cellShift) + i];
-    if (op != MemoryOp::Store && cell.write.time < blockStart)
-      return {Outcome::Uninitialised};
+    if (cell.write.time < blockStart) {
+      if (op == MemoryOp::Load || op == MemoryOp::Atomic)
+        return {Outcome::Uninitialised};
+    } else if (cell.write.op == MemoryOp::AsyncStore) {
+      return {Outcome::CopyInFlight, static_cast<uint16_t>(cell.write.thread)};
+    }
     if (!isOrdered(cell.write, thread) &&
-        !(touch.atomic && cell.write.atomic) &&
-        !(op == MemoryOp::Store && !cell.write.atomic &&
-          std::memcmp(data, stored, bytes) == 0))
+        !(op == cell.write.op &&
+          (op == MemoryOp::Atomic || std::memcmp(data, stored, bytes) == 0)))
       return {Outcome::RacesWrite, static_cast<uint16_t>(cell.write.thread)};
     if (op == MemoryOp::Load) {
       recordRead(cell, touch);

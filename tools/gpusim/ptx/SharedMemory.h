@@ -8,7 +8,7 @@
 
 namespace hloc::gpusim {
 
-enum class MemoryOp : uint8_t { Load, Store, Atomic };
+enum class MemoryOp : uint8_t { Load, Store, Atomic, AsyncStore };
 
 class SharedMemory {
 public:
@@ -18,7 +18,8 @@ public:
       OutOfBounds,
       Uninitialised,
       RacesWrite,
-      RacesRead
+      RacesRead,
+      CopyInFlight
     };
     Kind kind;
     uint16_t otherThread = 0;
@@ -35,12 +36,14 @@ public:
   /// to write: threads may all write the same value.
   Outcome access(uint64_t address, unsigned bytes, unsigned thread, MemoryOp op,
                  const void *stored);
+  /// The thread that began an AsyncStore has waited for it.
+  void finishCopy(uint64_t address, unsigned bytes);
 
 private:
   struct Touch {
     uint64_t time = 0;
     uint32_t thread = 0;
-    uint32_t atomic = 0;
+    MemoryOp op = MemoryOp::Store;
   };
   struct Cell {
     Touch write;
@@ -54,6 +57,7 @@ private:
     std::vector<Cell> cells;
   };
 
+  inline Segment *findSegment(uint64_t address, unsigned bytes);
   inline bool isOrdered(Touch earlier, unsigned thread) const;
   inline void recordRead(Cell &cell, Touch touch) const;
 

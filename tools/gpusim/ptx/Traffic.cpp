@@ -69,13 +69,13 @@ void countTraffic(const Warp &warp, const Instruction &instruction, Mask lanes,
             : window == 0           ? Space::Global
                                     : Space::Local;
   }
-  Traffic<uint64_t> &traffic = warp.launch->traffic;
+  KernelCounts<uint64_t> &counts = warp.launch->counts;
   if (space == Space::Shared) {
-    traffic.bankConflicts +=
+    counts[Cost::BankConflicts] +=
         countBankConflicts(bases, instruction.offset, lanes, bytes);
   } else if (space == Space::Global) {
-    traffic.globalBytes += uint64_t{bytes} * std::popcount(lanes);
-    traffic.sectors +=
+    counts[Cost::GlobalBytes] += uint64_t{bytes} * std::popcount(lanes);
+    counts[Cost::Sectors] +=
         Pieces(bases, instruction.offset, lanes, kSectorBytes).get().size();
   }
 }

@@ -47,12 +47,24 @@ bool hasConverged(const Warp &warp, const Instruction &instruction,
   return !(named & warp.live & ~lanes);
 }
 
+void countStatements(Warp &warp, Mask lanes, uint64_t count) {
+  KernelCounts<uint64_t> &counts = warp.launch->counts;
+  counts[Cost::WarpInstructions] += count;
+  forEachLane(lanes, [&](unsigned lane) {
+    counts.longestThread =
+        std::max(counts.longestThread, warp.statements[lane] += count);
+  });
+}
+
 /// Runs one path until it splits, waits, ends or reaches `stop`.
 void runPath(Warp &warp, uint32_t position, Mask lanes, uint32_t stop) {
   const Launch &launch = *warp.launch;
   const Instruction *code = launch.kernel.code.data();
+  Mask entered = lanes;
+  uint64_t statements = 0;
   while (position < stop && !launch.failed) {
     const Instruction &instruction = code[position++];
+    statements += instruction.beginsStatement;
     Mask taken = applyGuard(warp, instruction, lanes);
     if (!taken)
       continue;
@@ -84,6 +96,8 @@ void runPath(Warp &warp, uint32_t position, Mask lanes, uint32_t stop) {
         instruction.run(warp, instruction, taken);
         continue;
       }
+      // It is counted when the others have come.
+      statements -= instruction.beginsStatement;
       addPath(warp, {position - 1, taken, Path::Converging});
       break;
     }
@@ -91,6 +105,8 @@ void runPath(Warp &warp, uint32_t position, Mask lanes, uint32_t stop) {
     break;
   }
   addPath(warp, {position, lanes});
+  if (launch.countsTraffic)
+    countStatements(warp, entered, statements);
 }
 
 } // namespace
