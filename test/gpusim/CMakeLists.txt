@@ -1,6 +1,6 @@
 add_executable(gpusim-test
   CommandLineTest.cpp DecompositionTest.cpp DriverTest.cpp InstructionTest.cpp
-  KernelFaultTest.cpp LibraryTest.cpp MatrixInstructionTest.cpp Scenario.cpp
+  GlobalRaceTest.cpp KernelFaultTest.cpp LibraryTest.cpp MatrixInstructionTest.cpp Scenario.cpp
   StreamTest.cpp)
 set_target_properties(gpusim-test PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)

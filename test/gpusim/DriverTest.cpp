@@ -148,7 +148,7 @@ TEST(Driver, FaultsAreSticky) {
   });
 }
 
-TEST(Driver, CubinsAreDeclinedWithoutFault) {
+TEST(Driver, CubinsWithNoTwinAreDeclinedWithoutFault) {
   expectClean("", [] {
     openGpu();
     CUmodule module = nullptr;

@@ -157,12 +157,12 @@ uint64_t getFirstWord(const std::string &body, Grid grid) {
 
 TEST(Seed, PermutesBlocks) {
   expectVariesWithSeed(
-      [] { return getFirstWord("st.b32 [base], block;", {64, 1}); });
+      [] { return getFirstWord("st.volatile.b32 [base], block;", {64, 1}); });
 }
 
 TEST(Seed, PermutesWarps) {
   expectVariesWithSeed([] {
-    return getFirstWord("shr.u32 %r1, thread, 5; st.b32 [base], %r1;",
+    return getFirstWord("shr.u32 %r1, thread, 5; st.volatile.b32 [base], %r1;",
                         {1, 1024});
   });
 }

@@ -2,6 +2,7 @@
 
 #include "test/gpusim/Kernels.h"
 
+#include <cuda/atomic>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
@@ -93,6 +94,44 @@ __global__ void multiplyTiled(const float *a, const float *b, float *c,
     __syncthreads();
   }
   c[row * size + column] = total;
+}
+
+/// Running totals of one value for each block, by decoupled look-back. `state`
+/// is the next ticket, and then a flag, a value and a total for each block.
+__global__ void lookBack(int *state, int *depths) {
+  using Flag = cuda::atomic_ref<int, cuda::thread_scope_device>;
+  int ticket = atomicAdd(state, 1), total = ticket * ticket, depth = 0;
+  int *own = state + 1 + 3 * ticket;
+  own[1] = total;
+  Flag(own[0]).store(1, cuda::memory_order_release);
+  for (int *other = own - 3; other > state; other -= 3) {
+    int flag = 0;
+    while (flag == 0)
+      flag = Flag(other[0]).load(cuda::memory_order_acquire);
+    total += other[flag];
+    ++depth;
+    if (flag == 2)
+      break;
+  }
+  own[2] = total;
+  Flag(own[0]).store(2, cuda::memory_order_release);
+  depths[ticket] = depth;
+}
+
+/// The block that finishes last adds up what all threads have stored.
+__global__ void sumInLastBlock(int *parts, int *counter, int *total) {
+  __shared__ bool isLast;
+  parts[getIndex()] = getIndex();
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    __threadfence();
+    isLast = atomicAdd(counter, 1) == gridDim.x - 1;
+    __threadfence();
+  }
+  __syncthreads();
+  for (unsigned i = threadIdx.x; isLast && i < gridDim.x * blockDim.x;
+       i += blockDim.x)
+    atomicAdd(total, parts[i]);
 }
 
 __global__ void narrowFloats(float *out) {

@@ -3,6 +3,7 @@
 #include "test/gpusim/Kernels.h"
 #include "test/gpusim/Scenario.h"
 
+#include <algorithm>
 #include <cmath>
 #include <fstream>
 #include <numeric>
@@ -165,6 +166,27 @@ TEST(Nvcc, TiledMatmul) {
     void *parameters[] = {&a, &a, &c, &size};
     cuLaunchKernel(kernel, 3, 3, 1, 16, 16, 1, 0, nullptr, parameters, nullptr);
     EXPECT_EQ(download<float>(c, values.size()), expected);
+  });
+}
+
+TEST(Nvcc, BlocksLookBackAtUnfinishedOnes) {
+  withKernel("lookBack", [](CUfunction kernel) {
+    constexpr int kBlocks = 500;
+    CUdeviceptr state = upload(std::vector<int>(1 + 3 * kBlocks));
+    CUdeviceptr depths = allocate(4 * kBlocks);
+    launch(kernel, {kBlocks, 1}, state, depths);
+    std::vector<int> records = download<int>(state + 4, 3 * kBlocks);
+    for (int i = 0; i < kBlocks; ++i)
+      ASSERT_EQ(records[3 * i + 2], i * (i + 1) * (2 * i + 1) / 6) << i;
+    EXPECT_GT(std::ranges::max(download<int>(depths, kBlocks)), 1);
+  });
+}
+
+TEST(Nvcc, FencesOrderTheLastBlock) {
+  withKernel("sumInLastBlock", [](CUfunction kernel) {
+    CUdeviceptr total = upload<int>({0});
+    launch(kernel, {200, 64}, allocate(4 * 12800), upload<int>({0}), total);
+    EXPECT_EQ(download<int>(total, 1)[0], 12799 * 6400);
   });
 }
 

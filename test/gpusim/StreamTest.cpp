@@ -148,5 +148,36 @@ TEST(Capture, IllegalCalls) {
   });
 }
 
+TEST(Capture, AnIllegalCallSpoilsOnlyTheCapture) {
+  runScenario(
+      "",
+      [] {
+        openGpu();
+        CUstream stream = createStream();
+        CUdeviceptr word = upload<int>({0});
+        CUfunction increment = loadIncrement();
+        CUgraph graph = nullptr;
+        CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+        cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
+        EXPECT_OK(launch(increment, {.stream = stream}, word));
+        EXPECT_EQ(cuStreamSynchronize(stream),
+                  CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+        EXPECT_OK(cuStreamIsCapturing(stream, &status));
+        EXPECT_EQ(status, CU_STREAM_CAPTURE_STATUS_INVALIDATED);
+        EXPECT_EQ(launch(increment, {.stream = stream}, word),
+                  CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+        EXPECT_EQ(cuStreamEndCapture(stream, &graph),
+                  CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+        EXPECT_EQ(graph, nullptr);
+        EXPECT_OK(launch(increment, {.stream = stream}, word));
+        EXPECT_OK(cuStreamSynchronize(stream));
+        EXPECT_EQ(download<int>(word, 1)[0], 1);
+      },
+      // A failed expectation would give 3.
+      [](const Outcome &outcome) {
+        EXPECT_EQ(outcome.status, 1) << outcome.output;
+      });
+}
+
 } // namespace
 } // namespace hloc::gpusim

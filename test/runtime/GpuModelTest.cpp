@@ -69,8 +69,6 @@ TEST_F(GpuModelTest, LoadsTheCubin) {
       10 * getAttribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
       getAttribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
   std::string log = compareWithCpu(compile("kernels", "cuda:sm_" + sm));
-  if (isSimulated())
-    GTEST_SKIP() << "the simulator runs no cubin";
   if (!readWhole(getPath("model.so")).contains(".nv.info"))
     GTEST_SKIP() << "there is no ptxas to make a cubin; set CUDA_HOME";
   if (getDriverVersion() < 13000 && log.contains("from the PTX"))

@@ -46,17 +46,8 @@ function(hloc_add_older_stand_in target file exports)
   target_link_options(${target}_12 PRIVATE LINKER:--version-script=${exports})
 endfunction()
 
-hloc_add_stand_in(hloc_gpusim_cuda libcuda.so.1
-  driver/Contexts.cpp driver/Copies.cpp driver/Cubin.cpp driver/Devices.cpp
-  driver/Errors.cpp driver/Occupancy.cpp
-  driver/Graphs.cpp driver/Launches.cpp driver/Memory.cpp driver/Modules.cpp
-  driver/Ptxas.cpp driver/Streams.cpp driver/Symbols.cpp
-  ptx/BitOps.cpp ptx/ComparisonOps.cpp ptx/ControlOps.cpp
-  ptx/ConversionOps.cpp ptx/Decoder.cpp ptx/FloatModifiers.cpp
-  ptx/FloatOps.cpp ptx/IntegerOps.cpp ptx/Launch.cpp ptx/Literals.cpp
-  ptx/MemoryAccess.cpp ptx/MemoryOps.cpp ptx/Parser.cpp ptx/SharedMemory.cpp
-  ptx/AsyncCopyOps.cpp ptx/MatrixMemoryOps.cpp ptx/MatrixOperands.cpp
-  ptx/MatrixOps.cpp ptx/MemoryOperands.cpp ptx/Traffic.cpp ptx/Warp.cpp)
+file(GLOB driver_sources CONFIGURE_DEPENDS driver/*.cpp ptx/*.cpp)
+hloc_add_stand_in(hloc_gpusim_cuda libcuda.so.1 ${driver_sources})
 hloc_add_stand_in(hloc_gpusim_cublaslt libcublasLt.so.13
   libraries/CublasLtDescriptors.cpp libraries/CublasLtMatmul.cpp
   libraries/Matrix.cpp)

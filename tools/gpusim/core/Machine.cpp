@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 #include <unordered_map>
+#include <utility>
 
 namespace hloc::gpusim {
 namespace {
@@ -18,6 +19,7 @@ struct Machine {
   unsigned callDepth = 0;
   std::string_view activity;
   CUresult fault = CUDA_SUCCESS;
+  bool isFaultPassing = false, hadPassingFault = false;
   uint64_t draws = 0;
   std::unordered_map<const void *, std::unique_ptr<Object>> objects;
 };
@@ -105,8 +107,10 @@ ApiCall::ApiCall(std::string_view name) {
 }
 
 ApiCall::~ApiCall() {
-  --getMachine().callDepth;
-  getMachine().mutex.unlock();
+  Machine &machine = getMachine();
+  if (--machine.callDepth == 0 && std::exchange(machine.isFaultPassing, false))
+    machine.fault = CUDA_SUCCESS;
+  machine.mutex.unlock();
 }
 
 void reportFault(CUresult code, const std::string &message) {
@@ -119,6 +123,16 @@ void reportFault(CUresult code, const std::string &message) {
                     message, "\n")
                  .c_str(),
              stderr);
+}
+
+void reportPassingFault(CUresult code, const std::string &message) {
+  if (hasFaulted())
+    return;
+  Machine &machine = getMachine();
+  if (!std::exchange(machine.hadPassingFault, true))
+    reportFault(code, message);
+  machine.fault = code;
+  machine.isFaultPassing = true;
 }
 
 CUresult getFault() { return getMachine().fault; }

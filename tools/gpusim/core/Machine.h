@@ -61,6 +61,8 @@ public:
 
 /// Prints the first fault of the process. Every later call fails with `code`.
 void reportFault(CUresult code, const std::string &message);
+/// As reportFault, for what a real driver gets over: only this call fails.
+void reportPassingFault(CUresult code, const std::string &message);
 /// CUDA_SUCCESS until there has been a fault.
 CUresult getFault();
 inline bool hasFaulted() { return getFault() != CUDA_SUCCESS; }

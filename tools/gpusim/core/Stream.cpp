@@ -79,9 +79,10 @@ const Clock &updateClock(Stream &stream) {
       if (other == legacy || other->context != stream.context ||
           !other->blocking)
         continue;
-      require(
-          !other->capture, CUDA_ERROR_STREAM_CAPTURE_IMPLICIT,
-          "the legacy stream is used while a blocking stream is in capture");
+      if (other->capture)
+        refuseInCapture(
+            other->capture.get(), CUDA_ERROR_STREAM_CAPTURE_IMPLICIT,
+            "the legacy stream is used while a blocking stream is in capture");
       mergeClock(stream.clock, other->clock);
     }
   } else if (stream.blocking) {
@@ -104,6 +105,8 @@ void enqueue(Stream &stream, Work work) {
     return;
   }
   updateClock(stream);
+  if (hasFaulted())
+    return;
   stream.clock[&stream] = stream.finished + stream.queue.size() + 1;
   WorkOrder order{&stream, stream.clock};
   noteEnqueued(order);
@@ -156,9 +159,17 @@ bool invalidateCaptures(const Context &context) {
   return hasAny;
 }
 
+void refuseInCapture(Capture *capture, CUresult code, const std::string &why) {
+  if (capture)
+    capture->isInvalidated = true;
+  reportPassingFault(code, why);
+}
+
 bool requireNotCapturing(const Stream &stream) {
-  return require(!stream.capture, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
-                 "not allowed on a stream that is in capture");
+  if (stream.capture)
+    refuseInCapture(stream.capture.get(), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+                    "not allowed on a stream that is in capture");
+  return !stream.capture;
 }
 
 bool requireNoCaptureInProgress() {
@@ -171,9 +182,12 @@ bool requireNoCaptureInProgress() {
              own == CU_STREAM_CAPTURE_MODE_GLOBAL) ||
             capture->thread == std::this_thread::get_id());
   };
-  return require(std::ranges::none_of(getStreams(), forbids),
-                 CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
-                 "not allowed while a stream is in capture");
+  for (Stream *stream : getStreams())
+    if (forbids(stream))
+      refuseInCapture(stream->capture.get(),
+                      CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
+                      "not allowed while a stream is in capture");
+  return std::ranges::none_of(getStreams(), forbids);
 }
 
 } // namespace hloc::gpusim

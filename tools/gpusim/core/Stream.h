@@ -102,7 +102,9 @@ CUstreamCaptureMode &getThreadCaptureMode();
 /// Spoils every capture in the context, and says whether there was any.
 bool invalidateCaptures(const Context &context);
 
-/// Both fault and return false if a capture forbids the current call.
+/// Fails the current call, and spoils `capture` if there is one.
+void refuseInCapture(Capture *capture, CUresult code, const std::string &why);
+/// Both do that and return false if a capture forbids the current call.
 bool requireNotCapturing(const Stream &stream);
 bool requireNoCaptureInProgress();
 

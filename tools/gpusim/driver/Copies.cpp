@@ -173,7 +173,8 @@ CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes,
 
 CUresult cuMemcpyDtoH(void *to, CUdeviceptr from, size_t bytes) {
   return onStream(__func__, nullptr, [&](Stream &stream) {
-    requireNoCaptureInProgress();
+    if (!requireNoCaptureInProgress())
+      return;
     copyToHost(stream, to, from, bytes);
     synchronize(stream);
   });

@@ -27,8 +27,8 @@ public:
     if (!bytes.starts_with(ELFMAG) || header.e_machine != EM_CUDA)
       return std::nullopt;
     // Version 8 of the format moved the architecture up by a byte.
-    Cubin cubin{header.e_flags >> (header.e_ident[EI_ABIVERSION] < 8 ? 0 : 8) &
-                0xff};
+    bool isNew = header.e_ident[EI_ABIVERSION] >= 8;
+    Cubin cubin{header.e_flags >> (isNew ? 8 : 0) & 0xff, isNew};
     for (unsigned i = 0; i < header.e_shnum && !isDamaged; ++i)
       if (Elf64_Shdr section = getSection(i);
           getString(header.e_shstrndx, section.sh_name) == ".nv.info")

@@ -16,6 +16,8 @@ using RegisterCounts = std::map<std::string, uint32_t, std::less<>>;
 struct Cubin {
   /// 90 for sm_90.
   unsigned sm = 0;
+  /// Drivers before CUDA 12.8 do not know its format.
+  bool hasNewFormat = false;
   RegisterCounts registers;
 };
 

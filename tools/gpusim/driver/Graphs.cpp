@@ -175,27 +175,32 @@ CUresult cuStreamGetCaptureInfo(CUstream handle, CUstreamCaptureStatus *status,
 }
 
 CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus *status) {
-  return onStream(__func__, handle, [&](Stream &stream) {
-    giveResult(status, stream.capture ? CU_STREAM_CAPTURE_STATUS_ACTIVE
-                                      : CU_STREAM_CAPTURE_STATUS_NONE);
+  return inContext(__func__, [&](Context &context) {
+    if (Stream *stream = lookUpStream(context, handle))
+      giveResult(status, !stream->capture ? CU_STREAM_CAPTURE_STATUS_NONE
+                         : stream->capture->isInvalidated
+                             ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
+                             : CU_STREAM_CAPTURE_STATUS_ACTIVE);
   });
 }
 
 CUresult cuStreamEndCapture(CUstream handle, CUgraph *graphHandle) {
   return onStream(__func__, handle, [&](Stream &stream) {
     std::shared_ptr<Capture> capture = stream.capture;
-    if (!require(capture && capture->lanes.front() == &stream,
-                 CUDA_ERROR_STREAM_CAPTURE_UNMATCHED,
-                 "no capture began on this stream") ||
-        !require(capture->mode == CU_STREAM_CAPTURE_MODE_RELAXED ||
-                     capture->thread == std::this_thread::get_id(),
-                 CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD,
-                 "the capture began on another thread") ||
-        !require(
-            isJoined(*capture, stream.captureFrontier),
-            CUDA_ERROR_STREAM_CAPTURE_UNJOINED,
-            "a stream that forked from the capture has not joined it again"))
+    if (!capture || capture->lanes.front() != &stream) {
+      refuseInCapture(capture.get(), CUDA_ERROR_STREAM_CAPTURE_UNMATCHED,
+                      "no capture began on this stream");
       return getFault();
+    }
+    if (capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED &&
+        capture->thread != std::this_thread::get_id())
+      refuseInCapture(capture.get(), CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD,
+                      "the capture began on another thread");
+    else if (!capture->isInvalidated &&
+             !isJoined(*capture, stream.captureFrontier))
+      refuseInCapture(
+          capture.get(), CUDA_ERROR_STREAM_CAPTURE_UNJOINED,
+          "a stream that forked from the capture has not joined it again");
     for (Stream *lane : std::exchange(capture->lanes, {})) {
       lane->capture = nullptr;
       lane->captureFrontier.clear();

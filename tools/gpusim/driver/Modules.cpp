@@ -3,6 +3,7 @@
 
 #include "tools/gpusim/driver/Api.h"
 #include "tools/gpusim/driver/Module.h"
+#include "tools/gpusim/driver/Twins.h"
 
 #include <cstring>
 
@@ -70,11 +71,22 @@ void unload(Module &module) {
   module.alive = false;
 }
 
-CUresult load(Module &module) {
+/// Gives the driver's status for a cubin that this GPU cannot run.
+CUresult checkCubin(const Cubin &cubin) {
+  if (cubin.hasNewFormat && getSettings().cuda == 12)
+    return CUDA_ERROR_INVALID_IMAGE;
+  uint64_t sm = getSettings().sm;
+  return cubin.sm / 10 == sm / 10 && cubin.sm <= sm
+             ? CUDA_SUCCESS
+             : CUDA_ERROR_NO_BINARY_FOR_GPU;
+}
+
+/// The text is the twin of `cubin`, if that is given.
+CUresult load(Module &module, const Cubin *cubin) {
   module.syntax = parseModule(module.text);
   if (hasFaulted())
     return getFault();
-  if (module.syntax.version > getNewestIsa())
+  if (!cubin && module.syntax.version > getNewestIsa())
     return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
   if (module.syntax.targetSm > getSettings().sm)
     return CUDA_ERROR_NO_BINARY_FOR_GPU;
@@ -88,7 +100,8 @@ CUresult load(Module &module) {
     module.functions[syntax.name] = &function;
   }
   if (!hasFaulted())
-    for (const auto &[name, count] : checkWithPtxas(module.text))
+    for (const auto &[name, count] :
+         cubin ? cubin->registers : checkWithPtxas(module.text))
       if (module.functions.contains(name))
         module.functions.at(name)->registers = count;
   return getFault();
@@ -100,11 +113,16 @@ CUresult loadImage(const char *name, CUmodule *handle, const void *image) {
     if (!requireValue(text != nullptr, "the image is null") ||
         !requireNoCaptureInProgress())
       return getFault();
-    if (isMachineCode(text))
-      return CUDA_ERROR_NO_BINARY_FOR_GPU;
+    std::optional<Twins> twins;
+    if (isMachineCode(text)) {
+      twins = findTwins(text);
+      if (CUresult status =
+              twins ? checkCubin(twins->cubin) : CUDA_ERROR_NO_BINARY_FOR_GPU)
+        return status;
+    }
     auto &module = createObject<Module>(&context);
-    module.text = text;
-    CUresult status = load(module);
+    module.text = twins ? twins->ptx : text;
+    CUresult status = load(module, twins ? &twins->cubin : nullptr);
     if (status == CUDA_SUCCESS)
       giveHandle(handle, module);
     else

@@ -36,21 +36,21 @@ template <typename Body>
 CUresult onRealEvent(const char *name, CUevent handle, Body body) {
   return inDriver(name, [&] {
     auto *event = lookUp<Event>(handle);
-    if (!event || !require(!event->capture, CUDA_ERROR_CAPTURED_EVENT,
-                           "the event was last recorded during a capture"))
-      return getFault();
-    return getStatusOf(body, *event);
+    if (event && event->capture)
+      refuseInCapture(event->capture.get(), CUDA_ERROR_CAPTURED_EVENT,
+                      "the event was last recorded during a capture");
+    return hasFaulted() ? getFault() : getStatusOf(body, *event);
   });
 }
 
 void waitForCapturedEvent(Stream &stream, const Event &event) {
-  if (!require(
-          !event.capture->lanes.empty() &&
-              &stream != stream.context->legacyStream &&
-              (!stream.capture || stream.capture == event.capture),
-          CUDA_ERROR_STREAM_CAPTURE_ISOLATION,
-          "the event was recorded in a capture that this stream cannot join"))
-    return;
+  if (event.capture->lanes.empty() || &stream == stream.context->legacyStream ||
+      (stream.capture && stream.capture != event.capture)) {
+    event.capture->isInvalidated = true;
+    return refuseInCapture(
+        stream.capture.get(), CUDA_ERROR_STREAM_CAPTURE_ISOLATION,
+        "the event was recorded in a capture that this stream cannot join");
+  }
   if (!stream.capture) {
     stream.capture = event.capture;
     stream.capture->lanes.push_back(&stream);
@@ -119,10 +119,11 @@ CUresult cuStreamWaitEvent(CUstream streamHandle, CUevent eventHandle,
     auto *event = lookUp<Event>(eventHandle);
     if (event && event->capture)
       waitForCapturedEvent(stream, *event);
-    else if (event && require(!stream.capture || !event->time,
-                              CUDA_ERROR_STREAM_CAPTURE_ISOLATION,
-                              "a stream in capture cannot wait for an event "
-                              "from outside it"))
+    else if (event && stream.capture && event->time)
+      refuseInCapture(
+          stream.capture.get(), CUDA_ERROR_STREAM_CAPTURE_ISOLATION,
+          "a stream in capture cannot wait for an event from outside it");
+    else if (event)
       mergeClock(stream.clock, event->clock);
   });
 }

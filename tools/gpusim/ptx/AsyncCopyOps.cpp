@@ -79,7 +79,7 @@ void runWait(Warp &warp, const Instruction &instruction, Mask lanes) {
     if (!(lanes >> copy.lane & 1) ||
         copy.group + mayRemain >= warp.committedGroups[copy.lane])
       return false;
-    warp.launch->shared.finishCopy(copy.address, copy.bytes);
+    warp.block->shared.finishCopy(copy.address, copy.bytes);
     return true;
   });
 }

@@ -159,7 +159,7 @@ void runWarpBarrier(Warp &warp, const Instruction &instruction, Mask lanes) {
   while (lanes) {
     unsigned lane = std::countr_zero(lanes);
     Mask group = (getMembers(warp, instruction, lane) | 1U << lane) & lanes;
-    warp.launch->shared.synchronizeLanes(warp.index, group);
+    warp.block->order.clock.synchronizeLanes(warp.index, group);
     lanes &= ~group;
   }
 }
@@ -167,13 +167,13 @@ void runWarpBarrier(Warp &warp, const Instruction &instruction, Mask lanes) {
 void runBarrierReduction(Warp &first, const Instruction &instruction, Mask) {
   unsigned set = 0;
   unsigned total = 0;
-  for (const Warp &warp : first.launch->warps) {
+  for (const Warp &warp : first.block->warps) {
     set +=
         std::popcount(gatherPredicate(warp, instruction.rows[1]) & warp.live);
     total += std::popcount(warp.live);
   }
   const unsigned outcomes[] = {set, set == total, set != 0};
-  for (const Warp &warp : first.launch->warps)
+  for (const Warp &warp : first.block->warps)
     std::fill_n(warp.getRow(instruction.rows[0]), kWarpSize,
                 outcomes[instruction.mode]);
 }

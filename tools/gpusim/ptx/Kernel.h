@@ -49,6 +49,24 @@ enum class Flow : uint8_t {
   Barrier,
   /// Waits for the lanes that the row `target` names, then runs the handler.
   Converge,
+  /// Runs the handler, which may be waiting for another warp or block to write,
+  /// and then lets those run.
+  Poll,
+};
+
+/// Which other accesses to global memory one may be unordered with.
+enum class Strength : uint8_t {
+  Weak,
+  /// ld.global.nc: nothing may write there during the whole launch.
+  ReadOnly,
+  /// Atomic, volatile or relaxed: other strong ones within its scope.
+  StrongInBlock,
+  Strong,
+};
+
+struct Ordering {
+  Strength strength = Strength::Weak;
+  bool acquires = false, releases = false;
 };
 
 struct Instruction {
@@ -65,6 +83,7 @@ struct Instruction {
   bool mayBeUnwritten = false;
   Flow flow = Flow::Next;
   Space space = Space::Generic;
+  Ordering ordering;
   /// A branch's destination, or a memory access's Footprint.
   uint32_t target = 0;
   /// Whatever else the handler needs.
@@ -88,7 +107,7 @@ struct Kernel {
   Row rowCount = FixedRowCount;
   std::map<uint64_t, Row> constants;
   uint32_t footprintCount = 0;
-  bool hasBarrier = false;
+  bool hasBarrier = false, polls = false;
 
   std::vector<Extent> parameters;
   uint64_t parameterBytes = 0;

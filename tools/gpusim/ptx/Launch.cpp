@@ -5,10 +5,14 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <deque>
 #include <numeric>
 
 namespace hloc::gpusim {
 namespace {
+
+/// More than a warp's lanes, each of which may look back at one block.
+constexpr uint64_t kMaxInterleavedBlocks = 48;
 
 uint64_t getVolume(const Dim3 &size) {
   return uint64_t{size[0]} * size[1] * size[2];
@@ -20,7 +24,7 @@ Dim3 unflatten(uint64_t index, const Dim3 &size) {
           static_cast<uint32_t>(index / size[0] / size[1])};
 }
 
-std::string describe(const Dim3 &point) {
+std::string describePoint(const Dim3 &point) {
   return concat("(", point[0], ",", point[1], ",", point[2], ")");
 }
 
@@ -45,22 +49,31 @@ public:
       : launch(launch), kernel(launch.kernel), config(launch.config),
         threadCount(getVolume(config.block)),
         warpCount((threadCount + kWarpSize - 1) / kWarpSize),
-        // Without barriers, warps run to their end and can share one state.
-        warps(kernel.hasBarrier ? warpCount : 1),
-        local(2 * warps.size() * kWarpSize * kernel.localBytes) {
+        // Otherwise warps run to their end, and can share one state.
+        keepsWarps(kernel.hasBarrier || kernel.polls) {
+    uint64_t blockCount = std::min(
+        getVolume(config.grid),
+        kernel.polls ? 2 + nextRandom() % (kMaxInterleavedBlocks - 1) : 1);
+    size_t statesPerBlock = keepsWarps ? warpCount : 1;
+    size_t wordsPerWarp = size_t{kernel.rowCount} * kWarpSize;
     // Kept between launches; what is left in it stands for undefined values.
     static std::vector<uint64_t> &registers = *new std::vector<uint64_t>;
-    size_t wordsPerWarp = size_t{kernel.rowCount} * kWarpSize;
-    if (registers.size() < wordsPerWarp * warps.size())
-      registers.resize(wordsPerWarp * warps.size(), nextRandom());
-    for (size_t i = 0; i < warps.size(); ++i) {
-      warps[i].launch = &launch;
-      warps[i].registers = registers.data() + i * wordsPerWarp;
-      warps[i].local = local.data() + 2 * i * kWarpSize * kernel.localBytes;
-      warps[i].localWritten = warps[i].local + kWarpSize * kernel.localBytes;
-      fillLaunchRows(warps[i]);
+    if (size_t words = wordsPerWarp * statesPerBlock * blockCount;
+        registers.size() < words)
+      registers.resize(words, nextRandom());
+    uint64_t *nextRegisters = registers.data();
+    size_t localPerWarp = kWarpSize * kernel.localBytes;
+    while (blocks.size() < blockCount) {
+      Block &block = blocks.emplace_back(kernel, config.dynamicSharedBytes);
+      block.local.resize(2 * statesPerBlock * localPerWarp);
+      for (size_t i = 0; i < statesPerBlock; ++i) {
+        uint8_t *local = block.local.data() + 2 * i * localPerWarp;
+        block.warps.push_back(
+            {&launch, &block, nextRegisters, local, local + localPerWarp});
+        nextRegisters += wordsPerWarp;
+        fillLaunchRows(block.warps.back());
+      }
     }
-    launch.warps = warps;
     for (std::vector<uint64_t> &axis : threadIndices)
       axis.resize(warpCount * kWarpSize);
     for (unsigned thread = 0; thread < threadCount; ++thread) {
@@ -71,11 +84,29 @@ public:
   }
 
   void run() {
-    forEachShuffled(getVolume(config.grid), [&](uint64_t block) {
-      launch.block = unflatten(block, config.grid);
-      runBlock();
+    std::vector<Block *> idle, running;
+    for (Block &block : blocks)
+      idle.push_back(&block);
+    auto advanceAny = [&] {
+      size_t chosen = running.size() > 1 ? nextRandom() % running.size() : 0;
+      if (advance(*running[chosen]))
+        return;
+      launch.idlePolls = 0;
+      idle.push_back(running[chosen]);
+      running.erase(running.begin() + chosen);
+    };
+    forEachShuffled(getVolume(config.grid), [&](uint64_t index) {
+      Block &block = *running.emplace_back(idle.back());
+      idle.pop_back();
+      block.index = unflatten(index, config.grid);
+      block.order.start(index);
+      block.hasBegun = false;
+      while (idle.empty() && !launch.failed)
+        advanceAny();
       return !launch.failed;
     });
+    while (!running.empty() && !launch.failed)
+      advanceAny();
   }
 
 private:
@@ -112,30 +143,30 @@ private:
     warp.statements = {};
     fillRow(warp, WarpRow, index);
     for (unsigned axis = 0; axis < 3; ++axis) {
-      fillRow(warp, BlockRow + axis, launch.block[axis]);
+      fillRow(warp, BlockRow + axis, warp.block->index[axis]);
       std::copy_n(&threadIndices[axis][index * kWarpSize], kWarpSize,
                   warp.getRow(ThreadRow + axis));
     }
     std::fill_n(warp.localWritten, kWarpSize * kernel.localBytes, 0);
   }
 
-  void runBlock() {
-    launch.shared.startBlock();
-    bool isFirstPhase = true;
-    do {
-      forEachShuffled(warpCount, [&](uint64_t index) {
-        Warp &warp = warps[kernel.hasBarrier ? index : 0];
-        if (isFirstPhase)
-          startWarp(warp, index);
-        runWarp(warp);
-        return !launch.failed;
-      });
-      isFirstPhase = false;
-    } while (!launch.failed && releaseBarrier());
+  /// Gives each warp a turn. Returns false when the block has ended.
+  bool advance(Block &block) {
+    bool isPolling = false;
+    forEachShuffled(warpCount, [&](uint64_t index) {
+      Warp &warp = block.warps[keepsWarps ? index : 0];
+      if (!block.hasBegun)
+        startWarp(warp, index);
+      isPolling |= !runWarp(warp);
+      return !launch.failed;
+    });
+    block.hasBegun = true;
+    return !launch.failed && (isPolling || releaseBarrier(block));
   }
 
   /// Returns false when the block has ended, well or badly.
-  bool releaseBarrier() {
+  bool releaseBarrier(Block &block) {
+    std::vector<Warp> &warps = block.warps;
     auto waiting =
         std::ranges::find_if(warps, [](const Warp &warp) { return warp.live; });
     if (waiting == warps.end())
@@ -162,7 +193,7 @@ private:
       barrier.run(*waiting, barrier, first.lanes);
     for (Warp &warp : warps)
       warp.paths.assign({{first.position + 1, warp.live}});
-    launch.shared.synchronizeBlock();
+    block.order.clock.synchronizeBlock();
     return true;
   }
 
@@ -171,8 +202,8 @@ private:
   const LaunchConfig &config;
   unsigned threadCount;
   unsigned warpCount;
-  std::vector<Warp> warps;
-  std::vector<uint8_t> local;
+  bool keepsWarps;
+  std::deque<Block> blocks;
   std::array<std::vector<uint64_t>, 3> threadIndices;
 };
 
@@ -185,7 +216,13 @@ void Footprint::record() const {
 }
 
 std::string Launch::describeThread(unsigned thread) const {
-  return "thread " + describe(unflatten(thread, config.block));
+  return "thread " + describePoint(unflatten(thread, config.block));
+}
+
+std::string Launch::describe(Touch touch) const {
+  return concat("block ",
+                describePoint(unflatten(touch.block - 1, config.grid)), ", ",
+                describeThread(touch.thread));
 }
 
 void Warp::fail(const Instruction &instruction, unsigned lane, int code,
@@ -193,16 +230,13 @@ void Warp::fail(const Instruction &instruction, unsigned lane, int code,
   launch->failed = true;
   reportFault(static_cast<CUresult>(code),
               concat("PTX line ", instruction.line, " (", instruction.name,
-                     "), block ", describe(launch->block), ", ",
+                     "), block ", describePoint(block->index), ", ",
                      launch->describeThread(getThread(lane)), ": ", problem));
 }
 
 KernelCounts<uint64_t> runKernel(const Context &context, const Kernel &kernel,
                                  const LaunchConfig &config) {
-  Launch launch{context,
-                kernel,
-                config,
-                SharedMemory(kernel, config.dynamicSharedBytes),
+  Launch launch{context, kernel, config,
                 std::vector<Footprint>(kernel.footprintCount),
                 getSettings().countsTraffic};
   GridRunner(launch).run();

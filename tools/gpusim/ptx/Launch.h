@@ -1,11 +1,12 @@
 // The state of a running kernel. Blocks run one after another and warps from
-// barrier to barrier, both in an order that the seed picks.
+// barrier to barrier, both in an order that the seed picks. If the kernel polls
+// memory, several blocks take turns, so that they find each other unfinished.
 
 #ifndef HLOC_TOOLS_GPUSIM_PTX_LAUNCH_H
 #define HLOC_TOOLS_GPUSIM_PTX_LAUNCH_H
 
 #include "tools/gpusim/core/ControlBlock.h"
-#include "tools/gpusim/ptx/Kernel.h"
+#include "tools/gpusim/ptx/GlobalRaces.h"
 #include "tools/gpusim/ptx/SharedMemory.h"
 
 #include <span>
@@ -13,6 +14,7 @@
 namespace hloc::gpusim {
 
 struct Allocation;
+struct Block;
 struct Context;
 struct Launch;
 
@@ -67,6 +69,7 @@ struct Warp {
             const std::string &problem) const;
 
   Launch *launch = nullptr;
+  Block *block = nullptr;
   /// Row by row. A value fills its 64 bits as a C++ conversion would.
   uint64_t *registers = nullptr;
   /// Lane by lane, with a flag for each byte that has been written.
@@ -84,22 +87,38 @@ struct Warp {
   std::array<uint64_t, kWarpSize> statements{};
 };
 
-/// Runs until every lane has exited or waits.
-void runWarp(Warp &warp);
+/// Runs until every lane has exited or waits. Returns false if it stopped
+/// before that, after polling.
+bool runWarp(Warp &warp);
+
+/// A place in which one block after another runs.
+struct Block {
+  Block(const Kernel &kernel, uint64_t dynamicSharedBytes)
+      : shared(kernel, dynamicSharedBytes, order.clock) {}
+  Block(const Block &) = delete;
+
+  BlockOrder order;
+  SharedMemory shared;
+  Dim3 index{};
+  std::vector<Warp> warps;
+  std::vector<uint8_t> local;
+  bool hasBegun = false;
+};
 
 struct Launch {
   const Context &context;
   const Kernel &kernel;
   const LaunchConfig &config;
-  SharedMemory shared;
   std::vector<Footprint> footprints;
   bool countsTraffic;
   KernelCounts<uint64_t> counts;
-  std::span<Warp> warps;
-  Dim3 block{};
+  GlobalRaces races;
+  /// The polls since a thread last changed memory or a block ended.
+  uint64_t idlePolls = 0;
   bool failed = false;
 
   std::string describeThread(unsigned thread) const;
+  std::string describe(Touch touch) const;
 };
 
 } // namespace hloc::gpusim

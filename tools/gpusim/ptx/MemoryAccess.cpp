@@ -81,14 +81,20 @@ private:
                  offset,
                  offset + access.bytes,
                  access.op != MemoryOp::Load};
-    return allocation->data + offset;
+    uint8_t *data = allocation->data + offset;
+    bool isFine =
+        access.op == MemoryOp::Load
+            ? checkGlobalOrder<MemoryOp::Load>(warp, instruction, access, data)
+            : checkGlobalOrder<MemoryOp::Store>(warp, instruction, access,
+                                                data);
+    return isFine ? data : nullptr;
   }
 
   uint8_t *inShared(uint64_t address) {
     using Outcome = SharedMemory::Outcome;
-    Outcome outcome =
-        launch.shared.access(address, access.bytes, warp.getThread(access.lane),
-                             access.op, access.stored);
+    Outcome outcome = warp.block->shared.access(address, access.bytes,
+                                                warp.getThread(access.lane),
+                                                access.op, access.stored);
     if (outcome.kind == Outcome::Fine)
       return outcome.data;
     if (outcome.kind == Outcome::OutOfBounds)
@@ -151,6 +157,24 @@ bool requireAligned(Warp &warp, const Instruction &instruction, unsigned lane,
             concat("misaligned address: ", Hex{address},
                    " is not a multiple of ", bytes));
   return false;
+}
+
+void reportRace(Warp &warp, const Instruction &instruction, LaneAccess access,
+                GlobalRaces::Conflict conflict) {
+  const Allocation &allocation = *findAllocation(access.address);
+  bool isReadOnly = conflict.earlier.strength == Strength::ReadOnly ||
+                    instruction.ordering.strength == Strength::ReadOnly;
+  warp.fail(
+      instruction, access.lane, CUDA_ERROR_LAUNCH_FAILED,
+      concat(isReadOnly
+                 ? "the kernel writes memory that it reads with ld.global.nc: "
+                 : "global-memory race: ",
+             warp.launch->describe(conflict.earlier),
+             conflict.wrote ? " wrote" : " read", " offset ",
+             access.address - allocation.base, " of ", allocation.describe(),
+             isReadOnly
+                 ? ""
+                 : ", with no barrier, or release and acquire, in between"));
 }
 
 uint8_t *locateAnywhere(Warp &warp, const Instruction &instruction,

@@ -31,6 +31,30 @@ bool requireAligned(Warp &warp, const Instruction &instruction, unsigned lane,
 uint8_t *locateAnywhere(Warp &warp, const Instruction &instruction,
                         LaneAccess access);
 
+void reportRace(Warp &warp, const Instruction &instruction, LaneAccess access,
+                GlobalRaces::Conflict conflict);
+
+/// Faults if the access races with an earlier one. `data` is not yet changed.
+template <MemoryOp Op>
+[[gnu::always_inline]] inline bool
+checkGlobalOrder(Warp &warp, const Instruction &instruction, LaneAccess access,
+                 const uint8_t *data) {
+  BlockOrder &order = warp.block->order;
+  GlobalRaces &races = warp.launch->races;
+  Ordering ordering = instruction.ordering;
+  unsigned thread = warp.getThread(access.lane);
+  bool changes = access.op != MemoryOp::Store ||
+                 std::memcmp(data, access.stored, access.bytes) != 0;
+  GlobalRaces::Conflict conflict =
+      races.access<Op>(order, order.getTouch(thread, ordering.strength),
+                       access.address, access.bytes, changes);
+  if (conflict.earlier.block)
+    reportRace(warp, instruction, access, conflict);
+  else if (ordering.strength >= Strength::StrongInBlock)
+    races.releases.passFlag(order, thread, access.address, access.op, ordering);
+  return !conflict.earlier.block;
+}
+
 /// As locateAnywhere, but quick for the common cases: a valid access to shared
 /// memory, or to the allocation that the instruction used last.
 template <unsigned Bytes, MemoryOp Op>
@@ -43,7 +67,7 @@ uint8_t *locate(Warp &warp, const Instruction &instruction,
     return flags;
   }();
   if (instruction.space == Space::Shared && address % Bytes == 0)
-    if (uint8_t *data = warp.launch->shared
+    if (uint8_t *data = warp.block->shared
                             .access(static_cast<uint32_t>(address), Bytes,
                                     warp.getThread(lane), Op, stored)
                             .data)
@@ -59,7 +83,11 @@ uint8_t *locate(Warp &warp, const Instruction &instruction,
     std::memset(footprint.written + offset, 1, Bytes);
   footprint.begin = std::min(footprint.begin, offset);
   footprint.end = std::max(footprint.end, offset + Bytes);
-  return footprint.data + offset;
+  uint8_t *data = footprint.data + offset;
+  return checkGlobalOrder<Op>(warp, instruction,
+                              {lane, address, Bytes, Op, stored}, data)
+             ? data
+             : nullptr;
 }
 
 /// Starts at the warp's first lane, so that which of two stores to one address

@@ -5,8 +5,6 @@
 namespace hloc::gpusim {
 
 Space takeSpace(Decoder &decoder) {
-  decoder.ignore({"volatile", "weak", "relaxed", "acquire", "release",
-                  "acq_rel", "cta", "gpu", "sys", "nc"});
   decoder.ignore({"ca", "cg", "cs", "lu", "cv", "wb", "wt"});
   decoder.ignore({"L1::evict_normal", "L1::evict_first", "L1::evict_last",
                   "L1::no_allocate", "L2::64B", "L2::128B", "L2::256B"});

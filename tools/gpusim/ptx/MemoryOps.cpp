@@ -1,4 +1,5 @@
-// Loads, stores and atomics.
+// Loads, stores, atomics and fences. Threads take turns, so every access is
+// seen at once; their ordering only decides what counts as a race.
 
 #include "tools/gpusim/ptx/FloatModifiers.h"
 #include "tools/gpusim/ptx/Lanes.h"
@@ -54,6 +55,7 @@ void runLoadParameter(Warp &warp, const Instruction &instruction, Mask lanes) {
 template <typename T, unsigned Count>
 void runStore(Warp &warp, const Instruction &instruction, Mask lanes) {
   auto rows = getRows<Count>(warp, instruction);
+  warp.launch->idlePolls = 0;
   forEachAddress(warp, instruction, lanes, sizeof(T) * Count,
                  [&](Footprint &footprint, unsigned lane, uint64_t address) {
                    std::array<T, Count> values;
@@ -81,10 +83,34 @@ void runAtomic(Warp &warp, const Instruction &instruction, Mask lanes) {
                    std::memcpy(&old, data, sizeof(T));
                    T updated = Update()(old, fromBits<T>(rows[1][lane]),
                                         fromBits<T>(rows[2][lane]));
+                   if (toBits(updated) != toBits(old))
+                     warp.launch->idlePolls = 0;
                    std::memcpy(data, &updated, sizeof(T));
                    rows[0][lane] = toBits(old);
                    return true;
                  });
+}
+
+Ordering takeOrdering(Decoder &decoder, bool isAlwaysStrong = false) {
+  enum : int8_t { None = -1, Volatile, Relaxed, Acquire, Release, Both, Total };
+  int kind = decoder.takeOneOf(
+      {"volatile", "relaxed", "acquire", "release", "acq_rel", "sc"});
+  bool isInBlock = decoder.takeOneOf({"cta", "gl", "gpu", "sys"}) == 0;
+  decoder.take("weak");
+  if (kind == None && !isAlwaysStrong)
+    return {decoder.take("nc") ? Strength::ReadOnly : Strength::Weak};
+  return {isInBlock ? Strength::StrongInBlock : Strength::Strong,
+          kind == Acquire || kind >= Both, kind >= Release};
+}
+
+/// For an instruction whose result a thread may be waiting for.
+void allowPolling(Decoder &decoder, Instruction &instruction) {
+  if (instruction.ordering.strength < Strength::StrongInBlock ||
+      (instruction.space != Space::Global &&
+       instruction.space != Space::Generic))
+    return;
+  instruction.flow = Flow::Poll;
+  decoder.getKernel().polls = true;
 }
 
 /// Calls `pick` with an integer of the element's size and the vector's length.
@@ -132,6 +158,8 @@ void decodeLoad(Decoder &decoder) {
   for (size_t i = 0; i < count; ++i)
     load.rows[i] = decoder.resolveResult(values.terms[i]);
   setAddress(decoder, load, space, address, bytes);
+  load.ordering = takeOrdering(decoder);
+  allowPolling(decoder, load);
 
   uint64_t position = address.variable.offset + address.offset;
   if (address.space == Space::Param && address.offset >= 0 &&
@@ -158,9 +186,10 @@ void decodeStore(Decoder &decoder) {
       forVector(type, count, []<typename T>(T, auto length) -> Handler {
         return runStore<std::make_unsigned_t<T>, decltype(length)::value>;
       });
-  setAddress(decoder,
-             decoder.emit(handler, {rows[0], rows[1], rows[2], rows[3]}), space,
-             address, count * type.getBytes());
+  Instruction &store =
+      decoder.emit(handler, {rows[0], rows[1], rows[2], rows[3]});
+  setAddress(decoder, store, space, address, count * type.getBytes());
+  store.ordering = takeOrdering(decoder);
 }
 
 template <typename Update>
@@ -241,15 +270,26 @@ void decodeAtomic(Decoder &decoder) {
   Row replacement = decoder.getOperandCount() > first + 2
                         ? decoder.getSource(first + 2, type)
                         : SinkRow;
-  setAddress(decoder,
-             decoder.emit(takeAtomicUpdate(decoder, type, space),
-                          {result, operand, replacement}),
-             space, address, type.getBytes());
+  Instruction &atomic = decoder.emit(takeAtomicUpdate(decoder, type, space),
+                                     {result, operand, replacement});
+  setAddress(decoder, atomic, space, address, type.getBytes());
+  atomic.ordering = takeOrdering(decoder, /*isAlwaysStrong=*/true);
+  if (HasResult)
+    allowPolling(decoder, atomic);
+}
+
+void runFence(Warp &warp, const Instruction &instruction, Mask lanes) {
+  forEachLane(lanes, [&](unsigned lane) {
+    warp.launch->races.releases.fence(warp.block->order, warp.getThread(lane),
+                                      instruction.ordering);
+  });
 }
 
 void decodeFence(Decoder &decoder) {
-  decoder.ignore(
-      {"sc", "acq_rel", "acquire", "release", "cta", "gl", "gpu", "sys"});
+  Ordering ordering = takeOrdering(decoder, /*isAlwaysStrong=*/true);
+  if (!ordering.acquires && !ordering.releases)
+    ordering.acquires = ordering.releases = true;
+  decoder.emit(runFence, {}).ordering = ordering;
 }
 
 void decodePrefetch(Decoder &decoder) {

@@ -1,13 +1,13 @@
 #include "tools/gpusim/ptx/SharedMemory.h"
 
-#include "tools/gpusim/ptx/Lanes.h"
-
 #include <cstring>
+#include <span>
 
 namespace hloc::gpusim {
 
-SharedMemory::SharedMemory(const Kernel &kernel, uint64_t dynamicBytes)
-    : cellShift(std::countr_zero(kernel.sharedGranule)) {
+SharedMemory::SharedMemory(const Kernel &kernel, uint64_t dynamicBytes,
+                           const BlockClock &clock)
+    : cellShift(std::countr_zero(kernel.sharedGranule)), clock(clock) {
   auto add = [&](Extent extent) {
     segments.push_back({extent, std::vector<uint8_t>(extent.size),
                         std::vector<Cell>((extent.size >> cellShift) + 1)});
@@ -18,28 +18,13 @@ SharedMemory::SharedMemory(const Kernel &kernel, uint64_t dynamicBytes)
     add({kDynamicSharedOffset, dynamicBytes});
 }
 
-void SharedMemory::synchronizeLanes(unsigned warp, Mask lanes) {
-  lastMeeting.resize(
-      std::max<size_t>(lastMeeting.size(), (warp + 1) * kWarpSize));
-  ++now;
-  forEachLane(lanes, [&](unsigned lane) {
-    forEachLane(lanes, [&](unsigned other) {
-      lastMeeting[warp * kWarpSize + lane][other] = now;
-    });
-  });
-}
-
 bool SharedMemory::isOrdered(Touch earlier, unsigned thread) const {
-  if (earlier.time < lastBarrier || earlier.thread == thread)
-    return true;
-  return earlier.thread / kWarpSize == thread / kWarpSize &&
-         thread < lastMeeting.size() &&
-         earlier.time < lastMeeting[thread][earlier.thread % kWarpSize];
+  return clock.isOrdered(earlier.time, earlier.thread, thread);
 }
 
 void SharedMemory::recordRead(Cell &cell, Touch touch) const {
   bool keepsOtherWarp =
-      cell.otherRead.time >= lastBarrier &&
+      cell.otherRead.time >= clock.lastBarrier &&
       cell.read.thread / kWarpSize == touch.thread / kWarpSize &&
       cell.otherRead.thread / kWarpSize != touch.thread / kWarpSize;
   if (cell.read.thread != touch.thread && !keepsOtherWarp)
@@ -60,7 +45,7 @@ void SharedMemory::finishCopy(uint64_t address, unsigned bytes) {
   Segment &segment = *findSegment(address, bytes);
   Cell *cells = &segment.cells[(address - segment.extent.offset) >> cellShift];
   for (Cell &cell : std::span(cells, bytes >> cellShift))
-    cell.write = {now, cell.write.thread, MemoryOp::Store};
+    cell.write = {clock.now, cell.write.thread, MemoryOp::Store};
 }
 
 SharedMemory::Outcome SharedMemory::access(uint64_t address, unsigned bytes,
@@ -72,10 +57,10 @@ SharedMemory::Outcome SharedMemory::access(uint64_t address, unsigned bytes,
   uint64_t offset = address - segment->extent.offset;
   uint8_t *data = &segment->data[offset];
 
-  Touch touch{now, thread, op};
+  Touch touch{clock.now, thread, op};
   for (unsigned i = 0; i < bytes >> cellShift; ++i) {
     Cell &cell = segment->cells[(offset >> cellShift) + i];
-    if (cell.write.time < blockStart) {
+    if (cell.write.time < clock.start) {
       if (op == MemoryOp::Load || op == MemoryOp::Atomic)
         return {Outcome::Uninitialised};
     } else if (cell.write.op == MemoryOp::AsyncStore) {

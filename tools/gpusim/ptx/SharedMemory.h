@@ -1,14 +1,11 @@
 // A block's shared memory, which remembers who touched each cell and when.
-// Lanes of one warp are not assumed to run in step: only barriers order them.
 
 #ifndef HLOC_TOOLS_GPUSIM_PTX_SHAREDMEMORY_H
 #define HLOC_TOOLS_GPUSIM_PTX_SHAREDMEMORY_H
 
-#include "tools/gpusim/ptx/Kernel.h"
+#include "tools/gpusim/ptx/Releases.h"
 
 namespace hloc::gpusim {
-
-enum class MemoryOp : uint8_t { Load, Store, Atomic, AsyncStore };
 
 class SharedMemory {
 public:
@@ -26,11 +23,8 @@ public:
     uint8_t *data = nullptr;
   };
 
-  SharedMemory(const Kernel &kernel, uint64_t dynamicBytes);
-
-  void startBlock() { blockStart = lastBarrier = ++now; }
-  void synchronizeBlock() { lastBarrier = ++now; }
-  void synchronizeLanes(unsigned warp, Mask lanes);
+  SharedMemory(const Kernel &kernel, uint64_t dynamicBytes,
+               const BlockClock &clock);
 
   /// Checks and records an aligned access. `stored` is what a store is about
   /// to write: threads may all write the same value.
@@ -63,11 +57,7 @@ private:
 
   std::vector<Segment> segments;
   unsigned cellShift;
-  uint64_t now = 0;
-  uint64_t blockStart = 0;
-  uint64_t lastBarrier = 0;
-  /// When each thread last met each lane of its warp. Empty until one does.
-  std::vector<std::array<uint64_t, kWarpSize>> lastMeeting;
+  const BlockClock &clock;
 };
 
 } // namespace hloc::gpusim

@@ -7,6 +7,9 @@
 namespace hloc::gpusim {
 namespace {
 
+/// Far more than the blocks that take turns need to get to their next store.
+constexpr uint64_t kMaxIdlePolls = 1 << 20;
+
 Mask applyGuard(const Warp &warp, const Instruction &instruction, Mask lanes) {
   if (instruction.guard == SinkRow)
     return lanes;
@@ -56,12 +59,14 @@ void countStatements(Warp &warp, Mask lanes, uint64_t count) {
   });
 }
 
-/// Runs one path until it splits, waits, ends or reaches `stop`.
-void runPath(Warp &warp, uint32_t position, Mask lanes, uint32_t stop) {
+/// Runs one path until it splits, waits, ends or reaches `stop`. Returns false
+/// if it has polled.
+bool runPath(Warp &warp, uint32_t position, Mask lanes, uint32_t stop) {
   const Launch &launch = *warp.launch;
   const Instruction *code = launch.kernel.code.data();
   Mask entered = lanes;
   uint64_t statements = 0;
+  bool hasPolled = false;
   while (position < stop && !launch.failed) {
     const Instruction &instruction = code[position++];
     statements += instruction.beginsStatement;
@@ -71,6 +76,16 @@ void runPath(Warp &warp, uint32_t position, Mask lanes, uint32_t stop) {
     switch (instruction.flow) {
     case Flow::Next:
       instruction.run(warp, instruction, taken);
+      continue;
+    case Flow::Poll:
+      if (++warp.launch->idlePolls > kMaxIdlePolls)
+        warp.fail(instruction, std::countr_zero(taken),
+                  CUDA_ERROR_LAUNCH_TIMEOUT,
+                  "it waits for a store that no running thread makes; blocks "
+                  "start in any order, so let them draw tickets");
+      instruction.run(warp, instruction, taken);
+      hasPolled = true;
+      stop = position;
       continue;
     case Flow::Branch:
       if (taken == lanes && warp.paths.empty()) {
@@ -107,11 +122,12 @@ void runPath(Warp &warp, uint32_t position, Mask lanes, uint32_t stop) {
   addPath(warp, {position, lanes});
   if (launch.countsTraffic)
     countStatements(warp, entered, statements);
+  return !hasPolled;
 }
 
 } // namespace
 
-void runWarp(Warp &warp) {
+bool runWarp(Warp &warp) {
   while (!warp.launch->failed) {
     uint32_t position = UINT32_MAX;
     for (const Path &path : warp.paths)
@@ -128,7 +144,8 @@ void runWarp(Warp &warp) {
         lanes |= path.lanes;
       return path.position == position;
     });
-    runPath(warp, position, lanes, stop);
+    if (!runPath(warp, position, lanes, stop))
+      return false;
   }
   for (const Path &path : warp.paths)
     if (path.state == Path::Converging)
@@ -136,6 +153,7 @@ void runWarp(Warp &warp) {
                 std::countr_zero(path.lanes), CUDA_ERROR_LAUNCH_FAILED,
                 concat("its mask names absent lanes: only ", Hex{path.lanes},
                        " arrive, and the others wait elsewhere"));
+  return true;
 }
 
 } // namespace hloc::gpusim
