@@ -2,6 +2,7 @@
 #include "compiler/codegen/cuda/AddressTable.h"
 #include "compiler/codegen/cuda/GpuKernels.h"
 #include "compiler/codegen/cuda/Toolkit.h"
+#include "compiler/codegen/scalar/GpuHalves.h"
 #include "hloc/abi.h"
 #include "ir/hloc/Annotations.h"
 #include "passes/fusion/Groups.h"
@@ -79,6 +80,7 @@ static LaunchShape emitGpuKernel(const KernelInfo &info, const KernelCall &call,
   LaunchShape shape = launch.finish();
   // This keeps ptxas from using more registers than such a block can have.
   function->addFnAttr("nvvm.maxntid", std::to_string(shape.threads));
+  skipUnusedNanPayloads(*function);
   unmarkExchangedBuffers(info.launch, call, function);
   shape.hasAddressTable = parameters.size() > HLOC_ABI_MAX_KERNEL_PARAMETERS;
   if (shape.hasAddressTable)

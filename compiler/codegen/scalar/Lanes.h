@@ -8,6 +8,7 @@
 #define HLOC_COMPILER_CODEGEN_SCALAR_LANES_H
 
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
 
 namespace hloc {
 
@@ -55,6 +56,9 @@ public:
   llvm::Type *getType() const { return value->getType(); }
   unsigned getBits() const { return getType()->getScalarSizeInBits(); }
   bool isFloat() const { return getType()->isFPOrFPVectorTy(); }
+  bool isOnGpu() const {
+    return b->GetInsertBlock()->getModule()->getTargetTriple().isNVPTX();
+  }
   /// As many lanes, of another scalar type.
   llvm::Type *as(llvm::Type *scalar) const {
     return getType()->getWithNewType(scalar);

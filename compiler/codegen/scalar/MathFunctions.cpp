@@ -3,6 +3,7 @@
 // function on that interval, and are listed from the constant term up.
 
 #include "compiler/codegen/scalar/MathFunctions.h"
+#include "compiler/codegen/scalar/FloatPair.h"
 
 #include "llvm/Analysis/VectorUtils.h"
 #include "llvm/IR/IntrinsicsX86.h"
@@ -327,14 +328,53 @@ Lanes emitTan(Lanes x) {
                         restoreSign(angle.getSin(0) / angle.getSin(1), x));
 }
 
+/// log2(2^e (1 + f)) to 35 bits, from the series of 2 atanh(s) / ln 2.
+static FloatPair getLog2InPairs(const Logarithm &log) {
+  constexpr double kScale = 2 * std::numbers::log2e;
+  FloatPair s = FloatPair::sum(log.f.like(2), log.f).divide(log.f), z = s * s;
+  FloatPair third = FloatPair::like(log.f, kScale / 3);
+  Lanes rest = evaluate(
+      z.high, {kScale / 5, kScale / 7, kScale / 9, kScale / 11, kScale / 13});
+  FloatPair series =
+      FloatPair::like(log.f, kScale)
+          .plusSmaller(z * FloatPair::sum(third.high,
+                                          z.high.timesPlus(rest, third.low)));
+  FloatPair fraction = s * series, whole = FloatPair::sum(log.e, fraction.high);
+  return {whole.high, whole.low + fraction.low};
+}
+
+/// x^y for x >= 0, with no f64, of which most GPUs have very little.
+static Lanes getPowerInPairs(Lanes x, Lanes y) {
+  Logarithm log = Logarithm::of(x);
+  FloatPair log2 = getLog2InPairs(log), exponent = log2 * y;
+  Rounded n = roundScaled(exponent.high, 1);
+  FloatPair r = FloatPair::sum(exponent.high - n.value, exponent.low) *
+                FloatPair::like(x, std::numbers::ln2);
+  FloatPair linear = FloatPair::sum(x.like(1), r.high);
+  Lanes tail = (r.high * r.high)
+                   .timesPlus(evaluate(r.high, kSingle.expm1),
+                              r.low.timesPlus(linear.high, linear.low));
+  Lanes half = n.bits >> 1;
+  Lanes power =
+      (linear.high + tail) * getPowerOfTwo(half) * getPowerOfTwo(n.bits - half);
+  Lanes rough = y * log.withSpecialValues(log2.high);
+  return power.unless(rough > 129, HUGE_VAL)
+      .unless(rough < -151, 0)
+      .unless(rough.isNan(), rough);
+}
+
+/// f64 has the spare bits that exp(y log x) needs.
+static Lanes getPowerInDouble(Lanes x, Lanes y) {
+  llvm::Type *wide = x.getBuilder().getDoubleTy();
+  return emitExp(y.castFloat(wide) * emitLog(x.castFloat(wide)))
+      .castFloat(x.getBuilder().getFloatTy());
+}
+
 Lanes emitPow(Lanes base, Lanes exponent) {
   if (base.getBits() == 64)
     return callMathLibrary("pow", {base, exponent});
-  // f64 has the spare bits that exp(y log x) needs.
-  LlvmBuilder &b = base.getBuilder();
-  Lanes magnitude = emitExp(exponent.castFloat(b.getDoubleTy()) *
-                            emitLog(base.abs().castFloat(b.getDoubleTy())))
-                        .castFloat(b.getFloatTy());
+  Lanes magnitude = base.isOnGpu() ? getPowerInPairs(base.abs(), exponent)
+                                   : getPowerInDouble(base.abs(), exponent);
   auto isWhole = [](Lanes x) { return x.call(intrinsic::trunc).equals(x); };
   Lanes isOdd = isWhole(exponent) & ~isWhole(exponent * 0.5);
   Lanes isOne = exponent.equals(0) | base.equals(1) |
@@ -349,9 +389,9 @@ Lanes callMathLibrary(llvm::StringRef name, ArrayRef<Lanes> arguments) {
   LlvmBuilder &b = first.getBuilder();
   llvm::Function *caller = b.GetInsertBlock()->getParent();
   llvm::Module &module = *caller->getParent();
-  std::string symbol = llvm::formatv(
-      "{0}{1}{2}", module.getTargetTriple().isNVPTX() ? "__nv_" : "", name,
-      first.getBits() == 32 ? "f" : "");
+  std::string symbol =
+      llvm::formatv("{0}{1}{2}", first.isOnGpu() ? "__nv_" : "", name,
+                    first.getBits() == 32 ? "f" : "");
   auto getSignature = [&](llvm::Type *type) {
     return llvm::FunctionType::get(
         type, llvm::SmallVector<llvm::Type *>(arguments.size(), type), false);

@@ -1,4 +1,5 @@
 #include "compiler/codegen/scalar/NarrowFloats.h"
+#include "compiler/codegen/scalar/GpuHalves.h"
 
 #include <cmath>
 
@@ -42,6 +43,8 @@ static bool isExponentOnly(const llvm::fltSemantics &format) {
 }
 
 Lanes decodeFloat(Lanes bits, const llvm::fltSemantics &semantics) {
+  if (std::optional<Lanes> result = tryDecodeOnGpu(bits, semantics))
+    return *result;
   bits = bits.resize(32, /*isSigned=*/false);
   if (isExponentOnly(semantics))
     return (bits << 23)
@@ -85,6 +88,8 @@ static Lanes encodeExponentOnly(Lanes value) {
 }
 
 Lanes encodeFloat(Lanes value, const llvm::fltSemantics &semantics) {
+  if (std::optional<Lanes> result = tryEncodeOnGpu(value, semantics))
+    return *result;
   if (isExponentOnly(semantics))
     return encodeExponentOnly(value);
   Format from(value), to(semantics);

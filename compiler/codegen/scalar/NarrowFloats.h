@@ -1,7 +1,8 @@
 // Floats of fewer than 32 bits, which kernels hold as f32.
 //
-// The conversions are integer arithmetic. LLVM's own flush bf16 subnormals on
-// some processors, and on others call helpers that libgcc lacks.
+// The conversions are integer arithmetic, except for those of GpuHalves.h.
+// LLVM's own flush bf16 subnormals on some CPUs, and on others call helpers
+// that libgcc lacks.
 
 #ifndef HLOC_COMPILER_CODEGEN_SCALAR_NARROWFLOATS_H
 #define HLOC_COMPILER_CODEGEN_SCALAR_NARROWFLOATS_H
