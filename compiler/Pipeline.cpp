@@ -39,12 +39,15 @@ void addOptimizationPasses(OpPassManager &passes, const Target &target,
   passes.addPass(createExpandSortPass());
   simplify();
 
+  passes.addPass(createRaiseAttentionPass({.always = always}));
   if (usesLibraries) {
     passes.addPass(createCallAttentionPass({.always = always}));
     passes.addPass(
         createRewriteLibrariesPass({.always = always, .allowTf32 = allowTf32}));
   }
   passes.addPass(createBlockSolversPass());
+  passes.addPass(createTileAttentionPass({.allowTf32 = allowTf32}));
+  passes.addPass(createTileProductsPass({.allowTf32 = allowTf32}));
   passes.addPass(
       createAssignLayoutsPass({.vectorBytes = target.cpu.vectorBytes,
                                .registers = target.cpu.vectorRegisters}));

@@ -125,7 +125,7 @@ private:
     return record<hloc_abi_launch>(
         text(program.kernels.getKernels()[call.kernel].name),
         findDevice(getDevice(launch->getResult(0))), shape.blocks, 1, 1,
-        shape.threads, 1, 1, /*dynamic_shared_bytes=*/0, call.buffers.size(),
+        shape.threads, 1, 1, shape.dynamicSharedBytes, call.buffers.size(),
         numbers(call.buffers), shape.hasAddressTable);
   }
 

@@ -3,6 +3,7 @@
 #include "ir/hloc/Hloc.h"
 #include "ir/base/Dims.h"
 #include "ir/hloc/ProbeOps.h"
+#include "ir/hloc/ProductOps.h"
 #include "ir/stablehlo/Checks.h"
 
 #include "mlir/IR/DialectImplementation.h"
@@ -37,6 +38,10 @@ void HlocDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "ir/ProbeOps.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "ir/ProductOps.cpp.inc"
       >();
 }
 

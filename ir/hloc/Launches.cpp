@@ -1,4 +1,5 @@
 #include "ir/hloc/Launches.h"
+#include "ir/hloc/ProductOps.h"
 #include "ir/stablehlo/Checks.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -27,7 +28,9 @@ std::optional<KernelKind> getOwnKernelKind(Operation *op) {
       .Case([](SortStagesOp) { return KernelKind::Sort; })
       .Case([](FactorCholeskyOp) { return KernelKind::Cholesky; })
       .Case([](TriangularSolveOp) { return KernelKind::TriangularSolve; })
-      .Case([](PackedMatmulOp) { return KernelKind::Matmul; })
+      .Case<PackedMatmulOp, TiledMatmulOp>(
+          [](Operation *) { return KernelKind::Matmul; })
+      .Case([](AttentionOp) { return KernelKind::Attention; })
       .Default(std::nullopt);
 }
 
@@ -51,9 +54,9 @@ LogicalResult FusionOp::verifyRegions() {
         isa<Launch, LibraryCallOp, CopyOp, WhileOp, CaseOp>(op))
       return emitOpError("of kind ")
              << getKindName() << " cannot hold " << op.getName();
-    if (auto matmul = dyn_cast<PackedMatmulOp>(op);
-        matmul && !isa<BlockArgument>(matmul.getRhs()))
-      return emitOpError("needs its panels in memory");
+    if (auto attention = dyn_cast<AttentionOp>(op);
+        attention && !attention.getTile())
+      return emitOpError("needs the tile of its attention");
     numNamesakes += own.has_value();
   }
   if (!isRow && getKind() != KernelKind::Loop && numNamesakes != 1)

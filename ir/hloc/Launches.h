@@ -21,7 +21,7 @@ inline bool isSolver(FusionOp fusion) {
          fusion.getKind() == KernelKind::TriangularSolve;
 }
 
-/// Null unless it is a matmul kernel.
+/// Null unless it is a CPU's matmul kernel.
 PackedMatmulOp getMatmul(FusionOp fusion);
 
 /// Whether an op outside of any kernel needs no code: buffer assignment does

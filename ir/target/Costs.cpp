@@ -1,6 +1,7 @@
 #include "ir/target/Costs.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Launches.h"
+#include "ir/hloc/ProductOps.h"
 #include "ir/target/Thresholds.h"
 
 namespace hloc {
@@ -27,6 +28,10 @@ static double countVisits(Operation *op) {
     return 4 + std::pow(std::log2(sort.getBlock().value_or(1)), 2);
   if (auto matmul = dyn_cast<PackedMatmulOp>(op))
     return double(shapeOf(matmul.getRhs())[2]) / 2;
+  if (auto matmul = dyn_cast<TiledMatmulOp>(op))
+    return double(matmul.getDepth()) / double(matmul.getTile()[2]) / 2;
+  if (auto attention = dyn_cast<AttentionOp>(op))
+    return double(shapeOf(attention.getKeys())[2]);
   if (isa<FactorCholeskyOp, TriangularSolveOp>(op))
     return double(shapeOf(op->getOperand(0)).back()) / 2;
   return 1;

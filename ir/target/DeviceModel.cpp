@@ -25,6 +25,8 @@ static int64_t chooseGpuChunk(ReductionShape shape) {
 
 constexpr DeviceModel kCpu = {.hasLanes = true,
                               .hasOwnCache = true,
+                              .hasSharedTiles = false,
+                              .hasLibraries = false,
                               .minRows = 8,
                               .minOrderedResults = 16,
                               .sortBlock = 8192,
@@ -33,6 +35,8 @@ constexpr DeviceModel kCpu = {.hasLanes = true,
                               .chooseChunk = chooseCpuChunk};
 constexpr DeviceModel kGpu = {.hasLanes = false,
                               .hasOwnCache = false,
+                              .hasSharedTiles = true,
+                              .hasLibraries = true,
                               .minRows = 128,
                               .minOrderedResults = 4096,
                               .sortBlock = 4096,

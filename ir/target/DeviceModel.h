@@ -19,6 +19,10 @@ struct DeviceModel {
   /// Whether a thread has a cache to itself, worth arranging its work for.
   /// Otherwise it has arithmetic to spare.
   bool hasOwnCache;
+  /// Whether blocks of threads multiply tiles that they keep in shared memory.
+  bool hasSharedTiles;
+  /// Whether it has libraries for products, convolutions and transforms.
+  bool hasLibraries;
   /// So many long rows occupy the device, each with its thread or block.
   int64_t minRows;
   /// And so many reductions that keep their order, each with one thread.

@@ -37,14 +37,26 @@ constexpr int64_t kOldestGpuArchitecture = 80;
 constexpr int64_t kWarpSize = 32;
 /// The widest load, a line of the cache, and a bank of shared memory.
 constexpr int64_t kVectorBytes = 16, kGpuLineBytes = 128, kBankBytes = 4;
-/// What a kernel may declare.
-constexpr int64_t kSharedBytes = 48 << 10;
+/// What a kernel may declare, and what it may ask for when it is launched.
+constexpr int64_t kSharedBytes = 48 << 10, kMaxSharedBytes = 99 << 10;
 /// Of one thread.
 constexpr int64_t kGpuRegisterBytes = 256 * 4;
 /// About what keeps the memory of a large card busy.
 constexpr int64_t kWantedThreads = 32768;
 /// The elements that one block does in the time of a launch.
 constexpr int64_t kLaunchWork = 8192;
+
+/// The card that estimates are for is the H100 SXM. Rates are of one
+/// multiprocessor.
+constexpr int64_t kMultiprocessors = 132, kWarpSchedulers = 4;
+/// Products, times the bytes of an operand. Of the tensor cores' published
+/// rate, `mma.sync` is reported to reach this share.
+constexpr double kGpuFmaBytesPerCycle = 128 * 4, kMmaShare = 0.6;
+constexpr double kTensorCoreBytesPerCycle = 2048 * 2 * kMmaShare;
+/// Through the second-level cache.
+constexpr double kGpuBytesPerCycle = 24;
+/// Until a load arrives, and from one kernel of a graph to the next.
+constexpr double kGpuLoadCycles = 600, kLaunchCycles = 3000;
 
 } // namespace hloc
 

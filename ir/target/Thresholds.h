@@ -8,6 +8,8 @@
 #include "ir/target/Costs.h"
 #include "ir/target/Hardware.h"
 
+#include <bit>
+
 namespace hloc {
 
 // Simplifying.
@@ -57,8 +59,29 @@ constexpr int64_t kMinSortBlock = 256;
 
 /// With fewer products in one matrix, packing costs more than it saves.
 constexpr int64_t kMinPackedProducts = 1024;
-/// Thinner products would leave most of a GPU's tile empty.
+/// The side of a tensor core's tile. A product that is no larger either way
+/// would leave it mostly empty, and one no larger one way is bound by memory.
 constexpr int64_t kMinTiledSide = 16;
+/// A shallower product is a few FMAs for each result, wherever that is needed.
+constexpr int64_t kMinTiledDepth = 8;
+/// The fewest slabs in shared memory that overlap loads with products, and the
+/// largest square tile that so many fit for.
+constexpr int64_t kMinStages = 3;
+constexpr int64_t kMaxTileSide =
+    std::bit_floor(uint64_t(kMaxSharedBytes / kMinStages / kGpuLineBytes / 2));
+/// Of attention: a tensor core's depth, and what spreads the cost of a step's
+/// barriers and shuffles thinly enough.
+constexpr int64_t kMinKeysInStep = 16, kMaxKeysInStep = 64;
+/// By one thread in one step. Each vector takes an instruction and an address.
+constexpr int64_t kMaxFetchedBytes = 32 * kVectorBytes;
+/// Skipping the keys that a causal mask hides takes a launch that checks the
+/// values, and saves half of the steps.
+constexpr int64_t kMinSkippedKeys = 8 * kMaxKeysInStep;
+/// The ops between a product and its softmax that a kernel takes in.
+constexpr size_t kMaxScoreOps = 64;
+/// On a CPU, so many tiles share one decoding of a narrow weight. It is kept on
+/// the stack, of which a task may take 256 KiB.
+constexpr int64_t kMinDecodingTiles = 4, kMaxDecodedBytes = 96 << 10;
 /// Of a weight's panels: a cache line of f32, and whole vectors on every CPU.
 constexpr int64_t kPanelColumns = kCacheLineBytes / 4;
 /// Of a register tile. Each row may take an address register.

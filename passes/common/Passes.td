@@ -85,10 +85,16 @@ def ExpandSortPass : HlocPass<"hloc-expand-sort"> {
   let summary = "Write each sort as stages of a bitonic network, and gathers";
 }
 
+def RaiseAttentionPass : HlocPass<"hloc-raise-attention"> {
+  let summary = "Make one op of two products on a GPU with a softmax between";
+  let options = [Option<"always", "always", "bool", "false",
+                        "Also where it is too small to fill a tile">];
+}
+
 def CallAttentionPass : HlocPass<"hloc-call-attention"> {
   let summary = "Turn attention in f16 or bf16 on a GPU into a cuDNN call";
   let options = [Option<"always", "always", "bool", "false",
-                        "Also where it is small enough for kernels of ours">];
+                        "Also for the few queries of decoding">];
 }
 
 def RewriteLibrariesPass : HlocPass<"hloc-rewrite-libraries"> {
@@ -107,6 +113,18 @@ def BlockSolversPass : HlocPass<"hloc-block-solvers"> {
     Afterwards every Cholesky is lower, every triangular solve is left, lower
     and not transposed, and each is small enough for one kernel.
   }];
+}
+
+def TileAttentionPass : HlocPass<"hloc-tile-attention"> {
+  let summary = "Give each attention its tile, and split the keys of few queries";
+  let options = [Option<"allowTf32", "allow-tf32", "bool", "false",
+                        "Let f32 attention round its operands to TF32">];
+}
+
+def TileProductsPass : HlocPass<"hloc-tile-products"> {
+  let summary = "Cut products of matrices on a GPU into tiles";
+  let options = [Option<"allowTf32", "allow-tf32", "bool", "false",
+                        "Let f32 products round their operands to TF32">];
 }
 
 def AssignLayoutsPass : HlocPass<"hloc-assign-layouts"> {

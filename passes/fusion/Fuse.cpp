@@ -48,7 +48,7 @@ static SetVector<Value> findInputs(const Kernel &kernel) {
 /// Named after the op that does the most work.
 static Location getLocation(const Kernel &kernel) {
   for (Operation *op : kernel.ops)
-    if (isa<PackedMatmulOp, ReduceOp>(op))
+    if (getOwnKernelKind(op) == KernelKind::Matmul || isa<ReduceOp>(op))
       return op->getLoc();
   return kernel.root->getLoc();
 }

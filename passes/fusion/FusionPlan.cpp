@@ -5,9 +5,11 @@
 // first user's kernel, or by a kernel of its own.
 
 #include "passes/fusion/FusionPlan.h"
+#include "ir/analysis/NarrowWeights.h"
 #include "ir/analysis/Reductions.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/hloc/ProductOps.h"
 #include "ir/target/DeviceModel.h"
 #include "ir/target/Remarks.h"
 #include "ir/target/Thresholds.h"
@@ -31,7 +33,7 @@ static bool isLongReduction(Operation *op) {
 
 /// Whether a kernel for `op` arranges its loops around it.
 static bool shapesKernel(Operation *op) {
-  return isa<PackedMatmulOp>(op) || isLongReduction(op);
+  return isa<PackedMatmulOp, TiledMatmulOp>(op) || isLongReduction(op);
 }
 
 static bool writesItsDomain(const Kernel &kernel) {
@@ -56,7 +58,7 @@ void FusionPlan::planBlock(Block &block) {
       planWholeOp(&op, *kind);
     } else if (isFree(&op)) {
       planFreeOp(&op);
-    } else if (isElemental(&op) || isa<PackedMatmulOp>(op)) {
+    } else if (isElemental(&op) || shapesKernel(&op)) {
       planComputeOp(&op);
     } else {
       for (Value operand : op.getOperands())
@@ -108,6 +110,16 @@ void FusionPlan::planWholeOp(Operation *op, KernelKind kind) {
   llvm::append_range(kernel.results, op->getResults());
 
   for (OpOperand &operand : op->getOpOperands()) {
+    if (auto attention = dyn_cast<AttentionOp>(op);
+        attention && operand.getOperandNumber() < 3) {
+      ArrayRef<int64_t> tile = *attention.getTile();
+      int64_t rows = product(shapeOf(iterated).slice(2, 2));
+      addTileAccess(operand.get(), kernel,
+                    operand.getOperandNumber() == 0
+                        ? tile[3]
+                        : llvm::divideCeilSigned(rows, tile[0] * tile[1]));
+      continue;
+    }
     // A triangular solve reads its matrix again for each strip of columns.
     bool isReread =
         kind == KernelKind::TriangularSolve && operand.getOperandNumber() == 0;
@@ -271,9 +283,18 @@ void FusionPlan::fuse(Operation *op, const Access &use) {
   Kernel &kernel = *use.kernel;
   kernel.ops.insert(op);
   kernel.weight += getElementCost(op);
+  kernel.tileOps += use.fillsTile && !isFree(op);
 
+  if (auto matmul = dyn_cast<TiledMatmulOp>(op)) {
+    for (int side : {0, 1})
+      addTileAccess(matmul.getOperand(side), kernel,
+                    llvm::divideCeilSigned(shapeOf(matmul)[2 - side],
+                                           matmul.getTile()[1 - side]));
+    return;
+  }
   if (auto matmul = dyn_cast<PackedMatmulOp>(op)) {
-    requireBuffer(matmul.getRhs(), kernel.root);
+    if (!isDecodedWeight(matmul.getRhs()))
+      requireBuffer(matmul.getRhs(), kernel.root);
     addFreshAccess(matmul.getRhs(), kernel);
     Index index = createIndex(context, shapeOf(matmul.getLhs()));
     double passes =
@@ -322,6 +343,14 @@ void FusionPlan::addFreshAccess(Value value, Kernel &kernel, double reuse) {
                     double(sizeOf(value)) * reuse});
 }
 
+void FusionPlan::addTileAccess(Value value, Kernel &kernel, int64_t reuse) {
+  addAccess(value, {.kernel = &kernel,
+                    .index = createIndex(context, shapeOf(value)),
+                    .evaluations = double(sizeOf(value) * reuse),
+                    .branch = ++numBranches,
+                    .fillsTile = true});
+}
+
 void FusionPlan::requireBuffer(Value value, Operation *reader) {
   bufferReaders[value].push_back(reader);
 }
@@ -352,8 +381,15 @@ const char *FusionPlan::findObstacle(Operation *op, const Access &use) {
     return "its user's kernel needs it in memory";
   if (op->getNumOperands() == 0)
     return nullptr;
+  // Storing either would make a wide copy of a weight.
+  if (!use.matmulCounter && (isDecodedWeight(result) || isRepeated(result)))
+    return nullptr;
   if (kernel.weight >= kMaxKernelCode)
     return "its user's kernel is as large as one may be";
+  if (use.fillsTile && !isFree(op) &&
+      (op->hasTrait<Expensive>() || isa<ReduceOp>(op) ||
+       kernel.tileOps >= kMaxPrologueOps))
+    return "it is too much code to repeat for each vector of a product's tile";
   // Entering a loop would repeat the op's work in every iteration.
   if (op->getBlock() != kernel.root->getBlock() &&
       !isa<BroadcastInDimOp, ReshapeOp, SliceOp>(op))
@@ -381,7 +417,7 @@ bool FusionPlan::isPointwise(Value value, const Access &use) {
 
 bool FusionPlan::isReadPointwise(const Kernel &kernel, Value input) {
   // On a GPU, all the threads of a row would read what one of them writes.
-  if (kernel.rowRank && isOnGpu(kernel.root) &&
+  if (kernel.rowRank && !getDeviceModel(kernel.root).hasLanes &&
       product(ArrayRef(kernel.domain).drop_front(*kernel.rowRank)) == 1)
     return false;
   return writesItsDomain(kernel) &&

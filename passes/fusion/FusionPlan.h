@@ -27,6 +27,8 @@ struct Kernel {
   /// Roughly the size of its code.
   int64_t weight = 0;
   int64_t rowReductions = 0;
+  /// The ops that compute what goes into the tiles of a product.
+  size_t tileOps = 0;
   bool hasColumnReduction = false;
 };
 
@@ -40,6 +42,7 @@ struct Access {
   int64_t branch = 0;
   /// In the innermost loop of a matmul, its counter.
   const IndexAtom *matmulCounter = nullptr;
+  bool fillsTile = false;
 };
 
 class FusionPlan {
@@ -72,6 +75,7 @@ private:
 
   void addAccess(Value value, Access access, double frequency = 1);
   void addFreshAccess(Value value, Kernel &kernel, double reuse = 1);
+  void addTileAccess(Value value, Kernel &kernel, int64_t reuse);
   void requireBuffer(Value value, Operation *reader);
   Accesses getUses(Operation *op);
   bool isStored(Operation *op);

@@ -29,6 +29,7 @@ namespace hloc {
 static bool isSmall(FusionOp fusion) {
   ArrayRef<int64_t> shape = shapeOf(fusion.getResult(0));
   return fusion.getKind() != KernelKind::Matmul &&
+         fusion.getKind() != KernelKind::Attention &&
          (isInPlace(fusion.getKind()) || product(shape) <= kLaunchWork) &&
          product(shape.take_front(fusion.getRowRank().value_or(0))) <=
              kMaxSmallRows &&

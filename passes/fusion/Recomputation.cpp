@@ -1,5 +1,7 @@
 #include "passes/fusion/Recomputation.h"
 #include "ir/analysis/Indexing.h"
+#include "ir/analysis/NarrowWeights.h"
+#include "ir/target/DeviceModel.h"
 #include "ir/target/Thresholds.h"
 
 namespace hloc {
@@ -41,10 +43,16 @@ DenseSet<Value> findTrivialValues(Operation *root) {
 
 bool isWorthRecomputing(Operation *op, size_t places, double reuse,
                         const DenseSet<Value> &trivialValues) {
+  if (isDecodedWeight(op->getResult(0)))
+    return true;
+  // A GPU has the arithmetic to spare, and reads fewer bytes so.
+  if (isa<ConvertOp>(op) && !getDeviceModel(op).hasOwnCache &&
+      getTensorBytes(op->getOperand(0)) < getTensorBytes(op->getResult(0)))
+    return true;
   if (trivialValues.contains(op->getResult(0)))
     return places <= kMaxTrivialOps;
   if (isa<PadOp>(op))
-    return reuse <= kMaxPadReuse;
+    return reuse <= kMaxPadReuse || isRepeated(op->getResult(0));
   // With one real input, reading it twice is no worse than reading the result.
   auto isLoaded = [&](Value value) { return !trivialValues.contains(value); };
   return isCheap(op) && places <= 2 && reuse <= 2 &&

@@ -13,14 +13,15 @@
 // side nor the processor, and their type is the stored one, so that one copy
 // serves every product, entry point and x86-64 level. A tile spans several.
 //
-// On a GPU there is one panel. Thin and tiny products become a reduction of
-// products, arranged so that neighbouring lanes read neighbouring memory. Runs
-// after library rewriting.
+// Thin and tiny products become a reduction of products, arranged so that
+// neighbouring lanes read neighbouring memory. Runs after a GPU's others have
+// become calls or tiles.
 
 #include "ir/base/Dims.h"
 #include "ir/base/ElementTypes.h"
-#include "ir/hloc/Annotations.h"
 #include "ir/stablehlo/Constants.h"
+#include "ir/target/DeviceModel.h"
+#include "ir/target/Remarks.h"
 #include "ir/target/Thresholds.h"
 #include "passes/common/Passes.h"
 #include "passes/common/Rewriting.h"
@@ -32,21 +33,6 @@ namespace hloc {
 #define GEN_PASS_DEF_ASSIGNLAYOUTSPASS
 #include "passes/Passes.h.inc"
 
-/// The type that products are summed in: never narrower than the result.
-static Type getAccumulatorType(DotGeneralOp op) {
-  Builder builder(op);
-  Type type = elementOf(op);
-  if (type.isInteger())
-    return isBool(type) || getBitWidth(type) >= 32 ? type
-                                                   : builder.getI32Type();
-  if (isNarrowFloat(type))
-    type = builder.getF32Type();
-  for (Value operand : op.getOperands())
-    if (isFloat(type) && elementOf(operand).isF64())
-      type = elementOf(operand);
-  return type;
-}
-
 /// Whether this side goes into panels whatever the other is.
 static bool isLargeWeight(const DotOperand &operand) {
   ConstantOp weight = findWeight(operand.value);
@@ -55,27 +41,17 @@ static bool isLargeWeight(const DotOperand &operand) {
 }
 
 static bool shouldPack(DotGeneralOp op, const Matrices &sizes, Type element) {
-  if (isBool(element) || isComplex(element) || sizes.k == 1)
+  constexpr StringLiteral kWhat = "panels";
+  if (!getDeviceModel(op).hasLanes || sizes.k == 1)
     return false;
-  if (isOnGpu(op))
-    return std::min(sizes.m, sizes.n) >= kMinTiledSide &&
-           sizes.m * sizes.n * sizes.k >= kMinPackedProducts &&
-           sizes.countProducts() > kLaunchWork;
+  if (isBool(element) || isComplex(element))
+    return decline(op, kWhat, "they hold no booleans or complex numbers");
   if (isLargeWeight(sizes.lhs) || isLargeWeight(sizes.rhs))
     return true;
-  // One row reads the right side once, so only free packing pays.
-  return sizes.n > 1 && sizes.m * sizes.n * sizes.k >= kMinPackedProducts &&
-         (sizes.m > 1 || findWeight(sizes.rhs.value));
-}
-
-/// The dimension of the result that its user wants adjacent in memory.
-static int64_t getWantedMinorDim(DotGeneralOp op) {
-  auto transpose =
-      op->hasOneUse() ? dyn_cast<TransposeOp>(*op->user_begin()) : nullptr;
-  Shape order =
-      transpose ? Shape(transpose.getPermutation()) : dimRange(0, rankOf(op));
-  llvm::erase_if(order, [&](int64_t dim) { return shapeOf(op)[dim] == 1; });
-  return order.back();
+  if (sizes.m * sizes.n * sizes.k < kMinPackedProducts)
+    return decline(op, kWhat, "packing would cost more than it saves");
+  return (sizes.n > 1 && (sizes.m > 1 || findWeight(sizes.rhs.value))) ||
+         decline(op, kWhat, "a reduction reads the matrix only once");
 }
 
 namespace {
@@ -107,37 +83,11 @@ struct Packing {
 };
 } // namespace
 
-/// Converts before any views, which may repeat each element many times.
-static Value convertSource(HloBuilder &b, Value value, Type element) {
-  Operation *view = value.getDefiningOp();
-  if (elementOf(value) == element || !view || !view->hasTrait<View>())
-    return b.convert(value, element);
-  Value source = convertSource(b, view->getOperand(0), element);
-  Operation *converted = b.builder.clone(*view);
-  converted->setOperand(0, source);
-  converted->getResult(0).setType(typeOf(value).clone(element));
-  return converted->getResult(0);
-}
-
-/// The right side as [batch, panels, k, width].
-static Value pack(HloBuilder &b, Matrices sizes, const Packing &packing,
-                  Type element) {
-  int64_t width = packing.width,
-          panels = llvm::divideCeilSigned(sizes.n, width);
-  if (findWeight(sizes.rhs.value)) {
-    Value weight = packWeight(b, sizes.rhs, width);
-    // No processor widens these, and each tile would decode them anew.
-    bool isDecoded =
-        isFloat(elementOf(weight)) && getBitWidth(elementOf(weight)) < 16;
-    return isDecoded && sizes.m > packing.tileRows ? b.convert(weight, element)
-                                                   : weight;
-  }
+static Value pack(HloBuilder &b, Matrices sizes, int64_t width, Type element) {
+  if (findWeight(sizes.rhs.value))
+    return packWeight(b, sizes.rhs, width);
   sizes.rhs.value = convertSource(b, sizes.rhs.value, element);
-  Value padded =
-      b.padEnd(sizes.rhs.asMatrices(b, false), b.splat({}, element, 0), -1,
-               panels * width - sizes.n);
-  return b.transpose(b.reshape(padded, {sizes.batch, sizes.k, panels, width}),
-                     {0, 2, 1, 3});
+  return sizes.rhs.asPanels(b, width);
 }
 
 /// [batch, m, k...]
@@ -200,7 +150,7 @@ namespace {
 struct AssignLayouts : impl::AssignLayoutsPassBase<AssignLayouts> {
   using Base::Base;
 
-  /// Either side may be the one in panels: A B is the transpose of B' A'.
+  /// Either side may be the one in panels.
   Value multiplyPacked(HloBuilder &b, DotGeneralOp op, Matrices sizes,
                        Type element) {
     int64_t lanes = vectorBytes / getElementBytes(element);
@@ -208,23 +158,19 @@ struct AssignLayouts : impl::AssignLayoutsPassBase<AssignLayouts> {
             columns = rows + sizes.lhs.free.size();
     int64_t minor = getWantedMinorDim(op);
     Matrices swapped = sizes;
-    std::swap(swapped.lhs, swapped.rhs);
-    std::swap(swapped.m, swapped.n);
+    Shape swappedOrder = swapped.swapSides();
     Packing packing(sizes, {vectorBytes, registers}, lanes, minor < columns);
     Packing other(swapped, {vectorBytes, registers}, lanes,
                   minor < rows || minor >= columns);
 
     Shape order = dimRange(0, rankOf(op));
-    if (isOnGpu(op)) {
-      packing.width = packing.tileColumns = sizes.n;
-      packing.tileRows = sizes.m;
-    } else if (!isLargeWeight(sizes.rhs) &&
-               (isLargeWeight(sizes.lhs) || other.cycles < packing.cycles)) {
-      std::rotate(order.begin() + rows, order.begin() + columns, order.end());
+    if (!isLargeWeight(sizes.rhs) &&
+        (isLargeWeight(sizes.lhs) || other.cycles < packing.cycles)) {
+      order = swappedOrder;
       sizes = swapped;
       packing = other;
     }
-    Value panels = pack(b, sizes, packing, element);
+    Value panels = pack(b, sizes, packing.width, element);
     Value result = b.create<PackedMatmulOp>(
         RankedTensorType::get({sizes.batch, sizes.m, sizes.n}, element),
         asRows(b, sizes, element), panels, packing.tileRows,

@@ -1,6 +1,7 @@
 #include "passes/layouts/Matrices.h"
 #include "ir/analysis/Indexing.h"
 #include "ir/base/Dims.h"
+#include "ir/base/ElementTypes.h"
 
 namespace hloc {
 
@@ -26,6 +27,16 @@ Value DotOperand::asMatrices(HloBuilder &b, bool isContractingLast) const {
   return b.reshape(b.transpose(value, join(batch, rows, columns)),
                    {countAlong(value, batch), countAlong(value, rows),
                     countAlong(value, columns)});
+}
+
+Value DotOperand::asPanels(HloBuilder &b, int64_t width) const {
+  Value matrices = asMatrices(b, false);
+  ArrayRef<int64_t> shape = shapeOf(matrices);
+  int64_t panels = llvm::divideCeilSigned(shape[2], width);
+  Value padded = b.padEnd(matrices, b.splat({}, elementOf(value), 0), -1,
+                          panels * width - shape[2]);
+  return b.transpose(b.reshape(padded, {shape[0], shape[1], panels, width}),
+                     {0, 2, 1, 3});
 }
 
 int64_t DotOperand::getMinorDim() const {
@@ -65,5 +76,73 @@ Matrices::Matrices(DotGeneralOp op)
       batch(countAlong(lhs.value, lhs.batch)),
       m(countAlong(lhs.value, lhs.free)), n(countAlong(rhs.value, rhs.free)),
       k(countAlong(lhs.value, lhs.contracting)) {}
+
+Shape Matrices::swapSides() {
+  int64_t rows = lhs.batch.size(), columns = rows + lhs.free.size();
+  Shape order = dimRange(0, columns + rhs.free.size());
+  std::rotate(order.begin() + rows, order.begin() + columns, order.end());
+  std::swap(lhs, rhs);
+  std::swap(m, n);
+  return order;
+}
+
+Type getAccumulatorType(DotGeneralOp op) {
+  Builder builder(op);
+  Type type = elementOf(op);
+  if (type.isInteger())
+    return isBool(type) || getBitWidth(type) >= 32 ? type
+                                                   : builder.getI32Type();
+  if (isNarrowFloat(type))
+    type = builder.getF32Type();
+  for (Value operand : op.getOperands())
+    if (isFloat(type) && elementOf(operand).isF64())
+      type = elementOf(operand);
+  return type;
+}
+
+int64_t getWantedMinorDim(DotGeneralOp op) {
+  auto transpose =
+      op->hasOneUse() ? dyn_cast<TransposeOp>(*op->user_begin()) : nullptr;
+  Shape order =
+      transpose ? Shape(transpose.getPermutation()) : dimRange(0, rankOf(op));
+  llvm::erase_if(order, [&](int64_t dim) { return shapeOf(op)[dim] == 1; });
+  return order.back();
+}
+
+Value convertSource(HloBuilder &b, Value value, Type element) {
+  Operation *view = value.getDefiningOp();
+  if (auto widened = dyn_cast_if_present<ConvertOp>(view);
+      widened && elementOf(value) != element && element.isInteger() &&
+      keepsValues(widened) && elementOf(value).isInteger())
+    return convertSource(b, widened.getOperand(), element);
+  if (elementOf(value) == element || !view || !view->hasTrait<View>())
+    return b.convert(value, element);
+  return repeatView(b, view, convertSource(b, view->getOperand(0), element));
+}
+
+Value repeatView(HloBuilder &b, Operation *view, Value operand) {
+  Operation *clone = b.builder.clone(*view);
+  clone->setOperand(0, operand);
+  Value result = clone->getResult(0);
+  result.setType(typeOf(result).clone(elementOf(operand)));
+  return result;
+}
+
+bool keepsValues(ConvertOp op) {
+  Type from = elementOf(op.getOperand());
+  auto to = dyn_cast<FloatType>(elementOf(op));
+  // Narrower floats may lack an infinity or a negative zero.
+  if (to && to.getWidth() < 16)
+    return false;
+  if (auto narrow = dyn_cast<FloatType>(from))
+    return to && APFloat::isRepresentableBy(narrow.getFloatSemantics(),
+                                            to.getFloatSemantics());
+  if (!from.isInteger() || isBool(from))
+    return false;
+  if (to)
+    return getBitWidth(from) <= to.getFPMantissaWidth();
+  return elementOf(op).isSignlessInteger() &&
+         getBitWidth(from) < getBitWidth(elementOf(op));
+}
 
 } // namespace hloc

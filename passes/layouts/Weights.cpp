@@ -1,43 +1,43 @@
 #include "passes/layouts/Weights.h"
-#include "ir/analysis/Indexing.h"
+#include "ir/analysis/NarrowWeights.h"
+#include "ir/analysis/Strides.h"
 #include "ir/base/Dims.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Panels.h"
 #include "ir/stablehlo/Constants.h"
+#include "ir/target/DeviceModel.h"
 #include "passes/common/Rewriting.h"
 
 namespace hloc {
 
-static bool keepsValues(ConvertOp op) {
-  Type from = elementOf(op.getOperand());
-  auto to = dyn_cast<FloatType>(elementOf(op));
-  // Narrower floats may lack an infinity or a negative zero.
-  if (to && to.getWidth() < 16)
-    return false;
-  if (auto narrow = dyn_cast<FloatType>(from))
-    return to && APFloat::isRepresentableBy(narrow.getFloatSemantics(),
-                                            to.getFloatSemantics());
-  if (!from.isInteger() || isBool(from))
-    return false;
-  if (to)
-    return getBitWidth(from) <= to.getFPMantissaWidth();
-  return elementOf(op).isSignlessInteger() &&
-         getBitWidth(from) < getBitWidth(elementOf(op));
+static bool isUnrepeatedView(Operation *op) {
+  return op && op->hasTrait<View>() && !isa<BroadcastInDimOp>(op);
+}
+
+/// The same as findWeight, but only if no value changes on the way.
+static ConstantOp findPlainWeight(Value value) {
+  Operation *op = value.getDefiningOp();
+  auto convert = dyn_cast_if_present<ConvertOp>(op);
+  if (convert ? keepsValues(convert) : isUnrepeatedView(op))
+    return findPlainWeight(op->getOperand(0));
+  return getSplat(value) ? nullptr : dyn_cast_if_present<ConstantOp>(op);
 }
 
 ConstantOp findWeight(Value value) {
+  if (!isDecodedWeight(value))
+    return findPlainWeight(value);
   Operation *op = value.getDefiningOp();
-  auto convert = dyn_cast_if_present<ConvertOp>(op);
-  if (convert ? keepsValues(convert)
-              : op && op->hasTrait<View>() && !isa<BroadcastInDimOp>(op))
-    return findWeight(op->getOperand(0));
-  return getSplat(value) ? nullptr : dyn_cast_if_present<ConstantOp>(op);
+  while (isUnrepeatedView(op) || op->hasTrait<Pointwise>())
+    op = op->getOperand(op->getNumOperands() > 1 &&
+                        isRepeated(op->getOperand(0)))
+             .getDefiningOp();
+  return dyn_cast<ConstantOp>(op);
 }
 
 namespace {
 /// Where the elements of a tensor are in a constant.
-struct StridedView {
-  StridedView(ElementsAttr source, ArrayRef<int64_t> shape)
+struct ConstantView {
+  ConstantView(ElementsAttr source, ArrayRef<int64_t> shape)
       : source(source), shape(shape) {
     for (size_t dim = 0; dim < shape.size(); ++dim)
       strides.push_back(product(shape.drop_front(dim + 1)));
@@ -70,14 +70,22 @@ struct StridedView {
   }
 
   ElementsAttr copyElements() const {
-    SmallVector<char, 0> bytes;
-    llvm::raw_svector_ostream stream(bytes);
+    struct Collector : llvm::raw_ostream {
+      Collector() : raw_ostream(/*unbuffered=*/true) {}
+      void write_impl(const char *from, size_t size) override {
+        bytes.insert(bytes.end(), from, from + size);
+      }
+      uint64_t current_pos() const override { return bytes.size(); }
+      std::vector<char> bytes;
+    } stream;
+    stream.bytes.reserve(product(shape) *
+                         getElementBytes(source.getElementType()));
     Shape dims = dimRange(0, shape.size());
     writePanels(
         inPanels({}, ArrayRef(dims).drop_back(), dims.back(), shape.back()),
         stream);
     return createConstant(RankedTensorType::get(shape, source.getElementType()),
-                          std::vector<char>(bytes.begin(), bytes.end()));
+                          std::move(stream.bytes));
   }
 
   ElementsAttr source;
@@ -86,11 +94,11 @@ struct StridedView {
 };
 } // namespace
 
-static StridedView findView(Value value) {
+static ConstantView findView(Value value) {
   if (ElementsAttr constant = getConstant(value))
     return {constant, shapeOf(value)};
   Operation *op = value.getDefiningOp();
-  StridedView inner = findView(op->getOperand(0));
+  ConstantView inner = findView(op->getOperand(0));
   if (isa<ConvertOp>(op))
     return inner;
 
@@ -100,7 +108,7 @@ static StridedView findView(Value value) {
   for (auto [position, stride] :
        llvm::zip(mapView(context, op, index), inner.strides))
     offset = offset + position * stride;
-  StridedView view(inner.source, shapeOf(value));
+  ConstantView view(inner.source, shapeOf(value));
   view.offset = offset.getOffset();
   for (auto [position, stride] : llvm::zip(index, view.strides)) {
     std::optional<int64_t> found =
@@ -113,8 +121,9 @@ static StridedView findView(Value value) {
   return view;
 }
 
-Value packWeight(HloBuilder &b, const DotOperand &operand, int64_t width) {
-  StridedView view = findView(operand.value);
+static Value packPlainWeight(HloBuilder &b, const DotOperand &operand,
+                             int64_t width) {
+  ConstantView view = findView(operand.value);
   PanelsAttr panels =
       view.inPanels(operand.batch, operand.contracting, operand.free, width);
   int64_t size = view.source.getNumElements();
@@ -125,6 +134,67 @@ Value packWeight(HloBuilder &b, const DotOperand &operand, int64_t width) {
   return isUnchanged
              ? b.reshape(b.constant(view.source), panels.getType().getShape())
              : b.constant(panels);
+}
+
+/// The same scales, but stored so that those of neighbouring columns lie side
+/// by side, if they are constants.
+static Value storeAlongColumns(HloBuilder &b, const DotOperand &scales) {
+  IndexContext context;
+  Index variables = createIndex(context, shapeOf(scales.value));
+  Site site = {scales.value, variables};
+  SmallVector<Operation *> views;
+  for (Operation *op;
+       (op = site.value.getDefiningOp()) && op->hasTrait<View>();) {
+    views.push_back(op);
+    site = {op->getOperand(0), mapView(context, op, site.index)};
+  }
+  const auto *along = llvm::find_if(site.index, [&](IndexExpr position) {
+    return llvm::is_contained(position.getVariables(),
+                              variables[scales.free.back()].getAtom());
+  });
+  int64_t dim = along - site.index.begin();
+  if (!findPlainWeight(site.value) || along == site.index.end() ||
+      product(shapeOf(site.value).drop_front(dim + 1)) == 1)
+    return scales.value;
+  Shape order = join(otherDims(rankOf(site.value), dim), Shape{dim});
+  Value value = b.convert(
+      b.constant(findView(b.transpose(site.value, order)).copyElements()),
+      elementOf(site.value));
+  value = b.transpose(value, invertPermutation(order));
+  for (Operation *view : llvm::reverse(views))
+    value = repeatView(b, view, value);
+  return value;
+}
+
+/// Of `value` under `views`, the outermost first, in the place of `operand`.
+static Value packDecoded(HloBuilder &b, DotOperand operand, Value value,
+                         SmallVector<Operation *> views, int64_t width) {
+  Operation *op = value.getDefiningOp();
+  if (isRepeated(value) || findPlainWeight(value)) {
+    operand.value = value;
+    for (Operation *view : llvm::reverse(views))
+      operand.value = repeatView(b, view, operand.value);
+    if (!isRepeated(value))
+      return packPlainWeight(b, operand, width);
+    operand.value = storeAlongColumns(b, operand);
+    return operand.asPanels(b, width);
+  }
+  if (op->hasTrait<View>()) {
+    views.push_back(op);
+    return packDecoded(b, operand, op->getOperand(0), views, width);
+  }
+  auto packed = llvm::map_to_vector(op->getOperands(), [&](Value each) {
+    return b.convert(packDecoded(b, operand, each, views, width),
+                     elementOf(each));
+  });
+  Operation *clone = b.builder.clone(*op);
+  clone->setOperands(packed);
+  clone->getResult(0).setType(typeOf(packed[0]).clone(elementOf(value)));
+  return clone->getResult(0);
+}
+
+Value packWeight(HloBuilder &b, const DotOperand &operand, int64_t width) {
+  return packDecoded(b, operand, operand.value, {}, width);
 }
 
 /// The source as a view of the panels. Null unless they hold all of it once.
@@ -159,7 +229,8 @@ void readWeightsFromPanels(Operation *root) {
       packed.try_emplace(panels.getSource(), panels);
   });
   replaceEach<ConstantOp>(root, [&](HloBuilder &b, ConstantOp op) {
-    PanelsAttr panels = isOnGpu(op) ? nullptr : packed.lookup(op.getValue());
+    PanelsAttr panels =
+        getDeviceModel(op).hasLanes ? packed.lookup(op.getValue()) : nullptr;
     Value view = panels ? unpack(b, panels) : Value();
     return view ? Replacement{view} : Replacement();
   });

@@ -8,10 +8,11 @@
 namespace hloc {
 
 /// The constant that `value` is made of by views and by conversions that change
-/// no value. Null if there is none, or if that is a splat.
+/// no value, or that it is decoded from. Null if there is none, or if that is a
+/// splat.
 ConstantOp findWeight(Value value);
 
-/// [batch, panels, k, width] in the type of the weight.
+/// [batch, panels, k, width] in the type of the weight, or decoded from that.
 Value packWeight(HloBuilder &b, const DotOperand &operand, int64_t width);
 
 /// Where panels hold all of a large weight, lets its other users read it from

@@ -321,8 +321,8 @@ struct CallConvolutions : impl::CallConvolutionsPassBase<CallConvolutions> {
     });
     SmallVector<ConvolutionOp> ops;
     getOperation().walk([&](ConvolutionOp op) {
-      if (isOnGpu(op) && sizeOf(op) != 0 && sizeOf(op.getLhs()) != 0 &&
-          suitsCudnn(op))
+      if (getDeviceModel(op).hasLibraries && sizeOf(op) != 0 &&
+          sizeOf(op.getLhs()) != 0 && suitsCudnn(op))
         ops.push_back(op);
     });
     for (ConvolutionOp op : ops) {

@@ -96,7 +96,8 @@ struct CallFft : impl::CallFftPassBase<CallFft> {
 
   void runOnOperation() override {
     replaceEach<FftOp>(getOperation(), [&](HloBuilder &b, FftOp op) {
-      bool isTaken = isOnGpu(op) && sizeOf(op) != 0 && suitsCufft(op);
+      bool isTaken =
+          getDeviceModel(op).hasLibraries && sizeOf(op) != 0 && suitsCufft(op);
       return isTaken ? Replacement{callFft(b, op)} : Replacement();
     });
   }

@@ -2,9 +2,9 @@
 // transposes that split and join attention's heads need no kernels.
 
 #include "passes/libraries/CallGemm.h"
+#include "ir/analysis/Strides.h"
 #include "passes/layouts/Matrices.h"
 #include "passes/libraries/Calls.h"
-#include "passes/libraries/Strides.h"
 
 namespace hloc {
 
@@ -83,14 +83,8 @@ static Destination findDestination(DotGeneralOp op, const Matrices &sizes) {
       best.bias = findBias(context, add, site, variables[2]);
       best.value = best.bias ? add : best.value;
     }
-    if (auto transpose = dyn_cast<TransposeOp>(user))
-      site.index = pick(site.index, transpose.getPermutation());
-    else if (isa<ReshapeOp>(user))
-      site.index = reshapeIndex(context, site.index, shapeOf(site.value),
-                                shapeOf(user->getResult(0)));
-    else
+    if (!followUser(context, site))
       break;
-    site.value = user->getResult(0);
 
     IndexExpr offset = site.getOffset(context);
     if (offset == linearize(context, variables, shape))

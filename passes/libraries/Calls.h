@@ -5,6 +5,7 @@
 
 #include "hloc/abi_routines.h"
 #include "ir/base/ElementTypes.h"
+#include "ir/target/DeviceModel.h"
 #include "ir/target/Remarks.h"
 #include "ir/target/Thresholds.h"
 #include "passes/common/Rewriting.h"

@@ -9,13 +9,15 @@
 // for the opposite triangle or side, or swapping a product's operands, saves
 // every transpose. Runs after device assignment.
 
+#include "ir/analysis/NarrowWeights.h"
 #include "ir/base/Dims.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
 #include "ir/target/Remarks.h"
 #include "ir/target/Thresholds.h"
 #include "passes/common/Passes.h"
-#include "passes/layouts/Weights.h"
+#include "passes/layouts/Matrices.h"
+#include "passes/layouts/TileProducts.h"
 #include "passes/libraries/CallGemm.h"
 #include "passes/libraries/Calls.h"
 
@@ -29,10 +31,21 @@ static bool hasGemm(Type operand, Type result) {
   return result == operand && !operand.isInteger() && !isNarrowFloat(operand);
 }
 
-/// Whether a library would need a wider copy of a weight in every run.
-static bool isWidenedWeight(const DotOperand &operand) {
-  ConstantOp weight = findWeight(operand.value);
-  return weight && elementOf(weight) != elementOf(operand.value);
+/// Whether an activation follows, and would be a kernel of its own. cuBLASLt
+/// adds a bias, but its ReLU may drop NaN, and its GELU is not exact.
+static bool needsEpilogue(DotGeneralOp op) {
+  SetVector<Operation *> users(op->user_begin(), op->user_end());
+  bool activates = false;
+  for (size_t i = 0; i < std::min(users.size(), kMaxScoreOps); ++i) {
+    Operation *user = users[i];
+    if (isa<ReduceOp>(user))
+      return false;
+    if (!isa<ReshapeOp>(user) && !user->hasTrait<Pointwise>())
+      continue;
+    activates |= !isa<ReshapeOp, AddOp, ConvertOp>(user);
+    users.insert_range(user->getUsers());
+  }
+  return activates;
 }
 
 /// cuSOLVER lets a pivot that is NaN pass, with an `info` of 0.
@@ -63,7 +76,7 @@ struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
   using Base::Base;
 
   bool shouldCall(DotGeneralOp op) {
-    if (!isOnGpu(op) || op->use_empty())
+    if (!getDeviceModel(op).hasLibraries || op->use_empty())
       return false;
     Matrices sizes(op);
     if (elementOf(op.getLhs()) != elementOf(op.getRhs()) ||
@@ -71,13 +84,30 @@ struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
       return decline(op, "cuBLASLt", "it has no product of these types");
     if (sizes.batch > kMaxGridBatch || !fitInt32({sizes.m, sizes.n, sizes.k}))
       return decline(op, "cuBLASLt", "the batch or a side is too large for it");
-    if (sizes.k == 1 && !always)
-      return decline(op, "cuBLASLt", "an outer product is elementwise work");
-    if (!always && ((sizes.m == 1 && isWidenedWeight(sizes.rhs)) ||
-                    (sizes.n == 1 && isWidenedWeight(sizes.lhs))))
-      return decline(op, "cuBLASLt",
-                     "a kernel reads the narrow weight once, as it is stored");
-    return always || isWorthCalling(op, "cuBLASLt", sizes.countProducts());
+    if (always)
+      return true;
+    if (const char *reason = findOwnAdvantage(op, sizes))
+      return decline(op, "cuBLASLt", reason);
+    return isWorthCalling(op, "cuBLASLt", sizes.countProducts());
+  }
+
+  /// Why a kernel of ours is the better one; null if it is not.
+  const char *findOwnAdvantage(DotGeneralOp op, const Matrices &sizes) {
+    if (sizes.k == 1)
+      return "an outer product is elementwise work";
+    if (llvm::any_of(op.getOperands(), isDecodedWeight))
+      return "a kernel reads the narrow weight as it is stored";
+    std::optional<MatmulTile> tile = chooseTile(op, allowTf32);
+    if (int64_t side = std::min(sizes.m, sizes.n);
+        side == 1 || (tile && side <= kMinTiledSide))
+      return "so thin a product is bound by memory, and fuses with its users";
+    double epilogue = kLaunchCycles + 2 * double(getTensorBytes(op)) /
+                                          kMultiprocessors / kGpuBytesPerCycle;
+    if (tile && tile->splits == 1 &&
+        tile->cycles * (1 - kMmaShare) < epilogue && needsEpilogue(op))
+      return "its activation would take a launch, which costs more than the "
+             "library gains";
+    return nullptr;
   }
 
   bool shouldCallSolver(Operation *op, StringRef library,
@@ -132,7 +162,7 @@ struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
   template <typename Op>
   void rewriteOnGpu() {
     replaceEach<Op>(getOperation(), [&](HloBuilder &b, Op op) {
-      return isOnGpu(op) ? rewrite(b, op) : Replacement();
+      return getDeviceModel(op).hasLibraries ? rewrite(b, op) : Replacement();
     });
   }
 

@@ -5,6 +5,9 @@
 // goes through the strip in chunks that stay in the cache while every tile of
 // the group uses them, and meanwhile fetches the next chunk. Each sum is made
 // in order, however the work is cut.
+//
+// A narrow weight is decoded in registers. If that takes several ops and the
+// group is large, each chunk is decoded once, onto the stack.
 
 #include "compiler/codegen/cpu/EmitMatmul.h"
 #include "compiler/codegen/kernels/CollapseLoops.h"
@@ -28,6 +31,7 @@ struct Tile {
   IndexExpr member;
   /// For each of its vectors, how many come before it in a row of all panels.
   Index vectors;
+  IndexExpr chunk;
 };
 
 class MatmulEmitter {
@@ -41,7 +45,7 @@ public:
         storedBytes(getElementBytes(elementOf(op.getRhs()))),
         lanes(std::gcd(panelWidth, mapping.getCpu().vectorBytes /
                                        getElementBytes(elementOf(op)))),
-        tileRows(op.getTileRows()) {
+        tileRows(op.getTileRows()), lane(nest.createLanes(lanes)) {
     tiles = divideCeilSigned(m, tileRows);
     groups = std::clamp(divideCeilSigned(kWantedMatmulTasks, batch * strips),
                         divideCeilSigned(tiles, kMaxGroupTiles), tiles);
@@ -69,6 +73,8 @@ public:
       IndexExpr group = index[2 - sharesRows], strip = index[1 + sharesRows];
       IndexExpr first = getShare(group, tiles, groups);
       forEach(chunks, [&](IndexExpr chunk) {
+        if (decoded.address)
+          decode({index[0], {}, strip, {}, listVectors(strip), chunk});
         nest.loop(first, getShare(group + 1, tiles, groups), [&](IndexExpr at) {
           emitTile(index[0], at, at - first, strip, chunk);
         });
@@ -106,10 +112,48 @@ private:
     chunks = groupTiles == 1 || isChained
                  ? 1
                  : std::min(divideCeilSigned(stripBytes, cacheBytes / 4),
-                            line < k ? k / line : k / unrolled);
+                            k / getChunkUnit());
+    bool isCostly = !isa<BlockArgument>(op.getRhs()) ||
+                    (isFloat(elementOf(op.getRhs())) && storedBytes == 1);
+    if (isCostly && !isChained && groupTiles >= kMinDecodingTiles)
+      planDecoding();
     // Zen follows the panels by itself, and loses up to a fifth to our help.
     prefetches = !StringRef(mapping.getCpu().tuning).starts_with("znver") &&
-                 !isChained && batch * strips * stripBytes > cacheBytes / 2;
+                 !isChained && isa<BlockArgument>(op.getRhs()) &&
+                 !decoded.address &&
+                 batch * strips * stripBytes > cacheBytes / 2;
+  }
+
+  /// A chunk is a whole number of these.
+  int64_t getChunkUnit() const { return line < k ? line : unrolled; }
+
+  void planDecoding() {
+    int64_t unitBytes = getChunkUnit() * width * getElementBytes(elementOf(op));
+    // The last chunk has the rest too.
+    int64_t units = kMaxDecodedBytes / unitBytes - 1;
+    if (units < 1)
+      return;
+    chunks = divideCeilSigned(k / getChunkUnit(), units);
+    decoded = Memory::allocate(nest, elementOf(op),
+                               (units + 1) * getChunkUnit() * width);
+  }
+
+  IndexExpr getChunkStart(IndexExpr chunk) {
+    return getShare(chunk, k / getChunkUnit(), chunks) * getChunkUnit();
+  }
+
+  IndexExpr getDecodedOffset(const Tile &tile, int64_t vector,
+                             IndexExpr depth) {
+    return (depth - getChunkStart(tile.chunk)) * width + vector * lanes;
+  }
+
+  void decode(const Tile &tile) {
+    IndexExpr end = getChunkStart(tile.chunk + 1) + k % getChunkUnit();
+    nest.loop(getChunkStart(tile.chunk), end, [&](IndexExpr depth) {
+      for (auto [v, vector] : llvm::enumerate(tile.vectors))
+        decoded.store(nest, getDecodedOffset(tile, int64_t(v), depth) + lane,
+                      loadRight(tile, vector, depth));
+    });
   }
 
   /// `position` counts pieces of `size` that cover `total`. Emits `body` for
@@ -126,9 +170,8 @@ private:
                 [&] { body(nest.getConstant(whole), total % size); });
   }
 
-  void emitTile(IndexExpr matrix, IndexExpr number, IndexExpr member,
-                IndexExpr strip, IndexExpr chunk) {
-    // The last strip may be short. It then reads its last vector again.
+  /// The last strip may be short. It then reads its last vector again.
+  Index listVectors(IndexExpr strip) {
     int64_t last = panels * panelWidth / lanes - 1;
     Index vectors;
     for (int64_t v = 0; v < width / lanes; ++v) {
@@ -139,8 +182,14 @@ private:
               : nest.bind(nest.emit(at).call(llvm::Intrinsic::smin, last),
                           {0, last}));
     }
+    return vectors;
+  }
+
+  void emitTile(IndexExpr matrix, IndexExpr number, IndexExpr member,
+                IndexExpr strip, IndexExpr chunk) {
+    Index vectors = listVectors(strip);
     splitLast(number, tileRows, m, [&](IndexExpr at, int64_t rows) {
-      multiply({matrix, at * tileRows, strip, member, vectors}, rows, chunk);
+      multiply({matrix, at * tileRows, strip, member, vectors, chunk}, rows);
     });
     nest.branch(nest.isWithin(chunk, chunks - 1, chunks),
                 [&] { finish({matrix, number * tileRows, strip, member}); });
@@ -162,8 +211,18 @@ private:
     return kernel.inputs[cast<BlockArgument>(op.getRhs()).getArgNumber()];
   }
 
-  llvm::Value *loadRight(IndexExpr offset) {
+  llvm::Value *loadRight(const Tile &tile, IndexExpr vector, IndexExpr depth) {
+    int64_t inPanel = panelWidth / lanes;
+    IndexExpr offset = getOffset(tile, vector, depth) + lane;
     Type stored = elementOf(op.getRhs());
+    if (!isa<BlockArgument>(op.getRhs()))
+      return convert(b,
+                     kernel.elements.emit(op.getRhs(),
+                                          {tile.matrix,
+                                           vector.floorDiv(inPanel), depth,
+                                           vector.mod(inPanel) * lanes + lane}),
+                     stored, elementOf(op))
+          .value;
     const CpuTarget &cpu = mapping.getCpu();
     // The instruction quiets a NaN, which the product does anyway.
     if (stored.isF16() && isFloat(elementOf(op)) &&
@@ -184,11 +243,17 @@ private:
   Elements addProducts(const Tile &tile, IndexExpr lineNumber, IndexExpr at,
                        Elements partial) {
     int64_t vectors = width / lanes, rows = partial.size() / vectors;
-    IndexExpr lane = nest.createLanes(lanes);
     SmallVector<Lanes> right;
-    for (IndexExpr vector : tile.vectors)
+    IndexExpr depth = lineNumber * line + at;
+    for (auto [v, vector] : llvm::enumerate(tile.vectors))
       right.emplace_back(
-          b, loadRight(getOffset(tile, vector, lineNumber * line + at) + lane));
+          b,
+          decoded.address
+              ? decoded
+                    .loadInBounds(
+                        nest, getDecodedOffset(tile, int64_t(v), depth) + lane)
+                    .value
+              : loadRight(tile, vector, depth));
     Index index = {tile.matrix, tile.firstRow};
     index.append(reshapeIndex(nest.indices, {lineNumber, at}, {k / line, line},
                               shapeOf(op.getLhs()).drop_front(2)));
@@ -253,8 +318,8 @@ private:
     });
   }
 
-  void multiply(const Tile &tile, int64_t rows, IndexExpr chunk) {
-    IndexExpr zero = nest.getConstant(0);
+  void multiply(const Tile &tile, int64_t rows) {
+    IndexExpr zero = nest.getConstant(0), chunk = tile.chunk;
     IndexExpr offset = getSumsOffset(tile) + nest.createLanes(lanes);
     int64_t count = rows * width / lanes, lines = k / line;
     Elements partial(count, splatTo(b, getZero(b, elementOf(op)), lanes));
@@ -304,9 +369,12 @@ private:
   int64_t batch, m, n, k, panels, panelWidth;
   int64_t width, strips, storedBytes, lanes;
   int64_t tileRows, tiles, groups, groupTiles;
+  /// One for all loads, so that a column's scale is loaded outside of the
+  /// loops.
+  IndexExpr lane;
   int64_t line, unrolled, chunks;
   bool prefetches;
-  Memory sums;
+  Memory sums, decoded;
 };
 } // namespace
 

@@ -1,6 +1,7 @@
 // Chooses how one kernel is arranged on a GPU.
 
 #include "compiler/codegen/cuda/GpuKernels.h"
+#include "compiler/codegen/cuda/products/Products.h"
 #include "ir/analysis/Reductions.h"
 #include "ir/target/Thresholds.h"
 #include "passes/fusion/Groups.h"
@@ -95,6 +96,8 @@ void emitOnGpu(FusionOp fusion, GpuLaunch &launch,
     emitLoopKernel(kernel, mapping);
   else if (fusion.getKind() == KernelKind::Matmul)
     emitTiledMatmul(kernel, launch);
+  else if (fusion.getKind() == KernelKind::Attention)
+    emitAttention(kernel, launch);
   else
     emitKernel(kernel);
 }

@@ -19,7 +19,6 @@ constexpr int64_t kTileSide = 32;
 /// `dim`.
 void emitTiledTranspose(KernelEmitter &kernel, GpuLaunch &launch,
                         ArrayRef<int64_t> domain, int64_t dim);
-void emitTiledMatmul(KernelEmitter &kernel, GpuLaunch &launch);
 
 /// Steps that share a launch. `addresses` has each buffer that is not on chip.
 void emitGroup(GroupOp group, GpuLaunch &launch,

@@ -54,7 +54,7 @@ ElementEmitter::Scoped ElementEmitter::compute(Value value,
   if (op->hasTrait<Pointwise>() || isa<BitcastConvertOp>(op))
     return emitPointwiseOp(op, index);
   if (auto slice = dyn_cast<DynamicSliceOp>(op))
-    return emitDynamicSlice(slice, index);
+    return emitScoped(slice.getOperand(), mapDynamicSlice(slice, index));
   if (auto gather = dyn_cast<GatherOp>(op))
     return emitGather(gather, index);
 
@@ -211,14 +211,14 @@ IndexExpr ElementEmitter::emitStart(Value value, ArrayRef<IndexExpr> index,
   return nest.bind(start.unless(start > range.max, range.max), range, index);
 }
 
-ElementEmitter::Scoped
-ElementEmitter::emitDynamicSlice(DynamicSliceOp op, ArrayRef<IndexExpr> index) {
+Index ElementEmitter::mapDynamicSlice(DynamicSliceOp op,
+                                      ArrayRef<IndexExpr> index) {
   Index shifted;
   for (auto [position, start, size, limit] :
        llvm::zip(index, op.getStartIndices(), op.getSliceSizes(),
                  shapeOf(op.getOperand())))
     shifted.push_back(position + emitStart(start, {}, {0, limit - size}));
-  return emitScoped(op.getOperand(), shifted);
+  return shifted;
 }
 
 ElementEmitter::Scoped ElementEmitter::emitGather(GatherOp op,

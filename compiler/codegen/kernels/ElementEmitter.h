@@ -22,6 +22,8 @@ public:
 
   /// The element of an integer tensor as an index, clamped into `range`.
   IndexExpr emitStart(Value value, ArrayRef<IndexExpr> index, Interval range);
+  /// Into its operand.
+  Index mapDynamicSlice(DynamicSliceOp op, ArrayRef<IndexExpr> index);
 
   /// Runs the scalar region of a reduce or a scatter in the current
   /// scope.
@@ -74,7 +76,6 @@ private:
   Element emitIota(IotaOp op, ArrayRef<IndexExpr> index);
   Element emitPad(PadOp op, ArrayRef<IndexExpr> index);
   Element emitConcatenate(ConcatenateOp op, ArrayRef<IndexExpr> index);
-  Scoped emitDynamicSlice(DynamicSliceOp op, ArrayRef<IndexExpr> index);
   Scoped emitGather(GatherOp op, ArrayRef<IndexExpr> index);
 
   Elements emitReduce(ReduceOp op, ArrayRef<IndexExpr> index);

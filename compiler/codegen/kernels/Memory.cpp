@@ -73,6 +73,18 @@ public:
           llvm::Align(bytes / parts));
   }
 
+  llvm::Value *pack(Element element) {
+    if (parts == 1)
+      return toMemory(b, element.value, memory.element);
+    unsigned width = getWidth(element.value);
+    if (width > 1)
+      return b.CreateShuffleVector(element.value, element.imag,
+                                   llvm::createInterleaveMask(width, 2));
+    return buildLanes(b, 2, [&](unsigned part) {
+      return part ? element.imag : element.value;
+    });
+  }
+
 private:
   bool isGpu() const {
     return b.GetInsertBlock()->getModule()->getTargetTriple().isNVPTX();
@@ -142,18 +154,6 @@ private:
     return {real, getPart(1)};
   }
 
-  llvm::Value *pack(Element element) {
-    if (parts == 1)
-      return toMemory(b, element.value, memory.element);
-    unsigned width = getWidth(element.value);
-    if (width > 1)
-      return b.CreateShuffleVector(element.value, element.imag,
-                                   llvm::createInterleaveMask(width, 2));
-    return buildLanes(b, 2, [&](unsigned part) {
-      return part ? element.imag : element.value;
-    });
-  }
-
   LoopNest &nest;
   LlvmBuilder &b;
   const Memory &memory;
@@ -184,6 +184,10 @@ Element Memory::load(LoopNest &nest, IndexExpr offset) const {
 Element Memory::loadInBounds(LoopNest &nest, IndexExpr offset) const {
   return Accessor(nest, *this)
       .load(getLocalOffset(*this, offset), /*isInBounds=*/true);
+}
+
+llvm::Value *Memory::pack(LoopNest &nest, Element value) const {
+  return Accessor(nest, *this).pack(value);
 }
 
 void Memory::prefetch(LoopNest &nest, IndexExpr offset) const {

@@ -18,6 +18,8 @@ struct Memory {
   Element loadInBounds(LoopNest &nest, IndexExpr offset) const;
   /// The offset is in bounds, and differs between lanes.
   void store(LoopNest &nest, IndexExpr offset, Element element) const;
+  /// What `store` would write.
+  llvm::Value *pack(LoopNest &nest, Element element) const;
   /// Into a CPU's second-level cache. The offset, in bytes, may be out of
   /// bounds.
   void prefetch(LoopNest &nest, IndexExpr offset) const;

@@ -101,6 +101,19 @@ static llvm::GlobalVariable *declareShared(LlvmBuilder &b, int64_t bytes) {
   return global;
 }
 
+/// All kernels share the name, and each launch gives the size.
+static llvm::Constant *declareDynamicShared(LlvmBuilder &b) {
+  constexpr StringLiteral kName = "dynamic_shared_memory";
+  return b.GetInsertBlock()->getModule()->getOrInsertGlobal(
+      kName, b.getInt8Ty(), [&] {
+        llvm::GlobalVariable *global = declareShared(b, 0);
+        global->setName(kName);
+        global->setInitializer(nullptr);
+        global->setLinkage(llvm::GlobalValue::ExternalLinkage);
+        return global;
+      });
+}
+
 llvm::Value *GpuLaunch::allocate(int64_t bytes) {
   if (!shared)
     shared = declareShared(nest.b, 0);
@@ -121,12 +134,17 @@ bool GpuLaunch::hasRoom(int64_t bytes) const {
 
 LaunchShape GpuLaunch::finish() {
   nest.finish();
+  shape.blocks = std::max<int64_t>(shape.blocks, 1);
+  if (sharedBytes > kSharedBytes)
+    shape.dynamicSharedBytes = sharedBytes;
   if (shared) {
     shared->replaceAllUsesWith(
-        declareShared(nest.b, std::max<int64_t>(sharedBytes, 1)));
+        shape.dynamicSharedBytes
+            ? declareDynamicShared(nest.b)
+            : declareShared(nest.b, std::max<int64_t>(sharedBytes, 1)));
     shared->eraseFromParent();
   }
-  return {std::max<int64_t>(shape.blocks, 1), shape.threads};
+  return shape;
 }
 
 } // namespace hloc

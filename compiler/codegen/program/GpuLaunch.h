@@ -12,6 +12,7 @@ struct LaunchShape {
   int64_t blocks = 0, threads = 0;
   /// As in hloc_abi_launch.
   bool hasAddressTable = false;
+  int64_t dynamicSharedBytes = 0;
 };
 
 class GpuLaunch {
@@ -24,6 +25,7 @@ public:
   /// The size of a block, which the first call fixes.
   int64_t chooseThreads(int64_t wanted);
   bool hasChosenThreads() const { return shape.threads != 0; }
+  int64_t getNumThreads() const { return shape.threads; }
   IndexExpr getThread() const { return thread; }
   /// Every thread of a block runs `body`.
   void forEachBlock(int64_t count, function_ref<void(IndexExpr)> body);

@@ -1,4 +1,4 @@
-"""Attention on a GPU: one call of cuDNN in f16, and two strided products in f32."""
+"""Attention that cuDNN has a plan for is one call of it, and the same in our kernel."""
 
 # REQUIRES: cuda
 # RUN: %python %s gpu
@@ -66,6 +66,7 @@ def attend(dtype, group, hidden, bias_shape, tolerance, padding=None):
       %o = stablehlo.dot_general %narrow, %v, batching_dims = [0, 1] x [0, 2],
           contracting_dims = [4] x [1] : ({narrow}, {half}) -> {mixed}
       %out0 = stablehlo.transpose %o, dims = [0, 2, 1, 3, 4] : ({mixed}) -> $out0"""
+    check(body, [q, kv, bias], [expected], atol=tolerance, flags=["--libraries", "never"])
     stats = {}
     check(body, [q, kv, bias], [expected], atol=tolerance, stats=stats)
     return stats["library_calls"]
@@ -78,4 +79,4 @@ LOWEST = np.finfo(np.float32).min
 for hidden, padding in (LOWEST, LOWEST), (-1e9, LOWEST), (LOWEST, -1e9), (-np.inf, LOWEST):
     calls = attend(np.float16, 1, hidden, (2, 1, 1, 1, 40), 2e-3, padding)
     assert calls == {"cudnnBackendExecute": 1}
-assert attend(np.float32, 1, -np.inf, (1, 2, 1, 24, 40), 1e-5) == {"cublasLtMatmul": 2}
+assert attend(np.float32, 1, -np.inf, (1, 2, 1, 24, 40), 1e-5) == {}

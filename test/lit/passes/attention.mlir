@@ -1,26 +1,41 @@
 // DEFINE: %{edit} = s/^//
-// DEFINE: %{run} = sed '%{edit}' %s | hloc-opt --hloc-call-attention
-// RUN: %{run} | FileCheck %s
+// DEFINE: %{raise} = sed '%{edit}' %s | hloc-opt --remarks-filter-missed=hloc --hloc-raise-attention
+// DEFINE: %{call} = %{raise} --hloc-call-attention 2>&1
+// RUN: %{raise} | FileCheck %s --check-prefix=RAISED
+// RUN: %{raise} --hloc-tile-attention | FileCheck %s --check-prefix=TILED
+// RUN: %{call} | FileCheck %s
 
-// These are left alone: f32, a CPU, a softmax over the queries, a mask that hides
-// each query's own key, and a mask value that does not vanish.
-// REDEFINE: %{edit} = s/bf16/f32/g; s/0xFF80/0xFF800000/
-// RUN: %{run} | FileCheck %s --check-prefix=KEPT
+// RAISED-NOT: stablehlo.dot_general
+// RAISED:     hloc.attention {{.*}} {hidden = -1.00{{.*}}e+30 : bf16}
+// RAISED-SAME:  (tensor<1x4x1x64x32xbf16>, tensor<1x4x64x32xbf16>, tensor<1x4x64x32xbf16>) -> tensor<1x64x4x1x32xbf16>
+// RAISED:       stablehlo.multiply
+// RAISED-NOT: stablehlo.exponential
+// TILED:      hloc.attention {{.*}} tensor_cores, tile = array<i64: 4, 16, 64, 1>
+
+// These are no attention of ours: a CPU's, and a softmax over the queries.
 // REDEFINE: %{edit} = s/gpu:0/cpu/
-// RUN: %{run} | FileCheck %s --check-prefix=KEPT
+// RUN: %{call} | FileCheck %s --check-prefix=KEPT
 // REDEFINE: %{edit} = s/add across dimensions = .2./add across dimensions = [1]/
-// RUN: %{run} | FileCheck %s --check-prefix=KEPT
-// REDEFINE: %{edit} = s/compare GE/compare GT/
-// RUN: %{run} | FileCheck %s --check-prefix=KEPT
-// REDEFINE: %{edit} = s/-1.0e30/-10.0/
-// RUN: %{run} | FileCheck %s --check-prefix=KEPT
-
-// REDEFINE: %{edit} = s/x32x/x20x/g
-// RUN: %{run} --remarks-filter-missed=hloc 2>&1 | FileCheck %s --check-prefix=WHY
-// WHY: remark: {{.*}}in multiples of 8
-
-// KEPT-NOT:     hloc.library_call
+// RUN: %{call} | FileCheck %s --check-prefix=KEPT
+// KEPT-NOT:     = hloc.
 // KEPT-COUNT-2: stablehlo.dot_general
+
+// REDEFINE: %{edit} = s/x32x/x4096x/g
+// RUN: %{call} | FileCheck %s --check-prefix=WIDE
+// WIDE: remark: {{.*}}more features than a block holds
+
+// These are not cuDNN's: f32, a mask that hides each query's own key, a mask value that does not
+// vanish, and odd features.
+// REDEFINE: %{edit} = s/bf16/f32/g; s/0xFF80/0xFF800000/
+// RUN: %{call} | FileCheck %s --check-prefix=OURS -DWHY='only f16 and bf16'
+// REDEFINE: %{edit} = s/compare GE/compare GT/
+// RUN: %{call} | FileCheck %s --check-prefix=OURS -DWHY='a causal mask'
+// REDEFINE: %{edit} = s/-1.0e30/-10.0/
+// RUN: %{call} | FileCheck %s --check-prefix=OURS -DWHY='a causal mask'
+// REDEFINE: %{edit} = s/x32x/x20x/g
+// RUN: %{call} | FileCheck %s --check-prefix=OURS -DWHY='in multiples of 8'
+// OURS: remark: {{.*}}[[WHY]]
+// OURS: hloc.attention
 
 !heads = tensor<64x4x32xbf16>
 !scores = tensor<4x64x64xbf16>

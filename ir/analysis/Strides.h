@@ -1,7 +1,8 @@
-// Lets a library address a view where it lies, which saves a kernel.
+// Where the elements of a view lie, so that a library or a copy can address
+// them there.
 
-#ifndef HLOC_PASSES_LIBRARIES_STRIDES_H
-#define HLOC_PASSES_LIBRARIES_STRIDES_H
+#ifndef HLOC_IR_ANALYSIS_STRIDES_H
+#define HLOC_IR_ANALYSIS_STRIDES_H
 
 #include "ir/analysis/Indexing.h"
 
@@ -19,6 +20,9 @@ struct Site {
 
 /// The same element, in the first value that is not a view of another.
 Site lookThroughViews(IndexContext &context, Site site);
+/// Moves on to the same element of the one user, if that is a reshape or a
+/// transpose.
+bool followUser(IndexContext &context, Site &site);
 
 /// In elements. A dimension of size 1 has stride 0.
 struct Strides {
@@ -46,4 +50,4 @@ bool isRearrangedForFree(Value value);
 
 } // namespace hloc
 
-#endif // HLOC_PASSES_LIBRARIES_STRIDES_H
+#endif // HLOC_IR_ANALYSIS_STRIDES_H

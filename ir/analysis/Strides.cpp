@@ -1,4 +1,5 @@
-#include "passes/libraries/Strides.h"
+#include "ir/analysis/Strides.h"
+#include "ir/base/Dims.h"
 #include "ir/base/ElementTypes.h"
 
 namespace hloc {
@@ -14,6 +15,19 @@ Site lookThroughViews(IndexContext &context, Site site) {
   while (Operation *view = getView(site.value))
     site = {view->getOperand(0), mapView(context, view, site.index)};
   return site;
+}
+
+bool followUser(IndexContext &context, Site &site) {
+  Operation *user = *site.value.user_begin();
+  if (auto transpose = dyn_cast<TransposeOp>(user))
+    site.index = pick(site.index, transpose.getPermutation());
+  else if (isa<ReshapeOp>(user))
+    site.index = reshapeIndex(context, site.index, shapeOf(site.value),
+                              shapeOf(user->getResult(0)));
+  else
+    return false;
+  site.value = user->getResult(0);
+  return true;
 }
 
 std::optional<Strides> Strides::find(IndexExpr offset,

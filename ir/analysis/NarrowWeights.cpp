@@ -1,0 +1,46 @@
+#include "ir/analysis/NarrowWeights.h"
+#include "ir/stablehlo/Constants.h"
+#include "ir/target/Thresholds.h"
+
+namespace hloc {
+
+static bool selectsElements(Operation *op) {
+  return op && !isa<BroadcastInDimOp>(op) &&
+         (op->hasTrait<View>() || isa<DynamicSliceOp>(op));
+}
+
+static Value getSource(Value value) {
+  while (selectsElements(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return value;
+}
+
+bool isRepeated(Value value) {
+  Operation *op = getSource(value).getDefiningOp();
+  if (isa_and_present<PadOp, ConvertOp>(op))
+    return isRepeated(op->getOperand(0));
+  return getSplat(getSource(value)) ||
+         (isa_and_present<BroadcastInDimOp>(op) &&
+          sizeOf(op->getResult(0)) >=
+              kMinTrivialRepeats * sizeOf(op->getOperand(0)));
+}
+
+bool isDecodedWeight(Value value) {
+  int64_t bytes = getElementBytes(elementOf(value));
+  for (int64_t count = 0; count <= kMaxTrivialOps; ++count) {
+    value = getSource(value);
+    Operation *op = value.getDefiningOp();
+    if (getConstant(value))
+      return !getSplat(value) && getElementBytes(elementOf(value)) < bytes;
+    if (isa_and_present<ConvertOp>(op))
+      value = op->getOperand(0);
+    else if (isa_and_present<AddOp, SubOp, MulOp, UnroundedMulOp>(op) &&
+             llvm::any_of(op->getOperands(), isRepeated))
+      value = op->getOperand(isRepeated(op->getOperand(0)));
+    else
+      break;
+  }
+  return false;
+}
+
+} // namespace hloc

@@ -1,0 +1,31 @@
+// Recognises the spellings of a softmax, and of a causal mask.
+
+#ifndef HLOC_PASSES_ATTENTION_SOFTMAX_H
+#define HLOC_PASSES_ATTENTION_SOFTMAX_H
+
+#include "passes/attention/Sites.h"
+
+namespace hloc {
+
+struct Softmax {
+  /// `weights` are a softmax along `key`.
+  static std::optional<Softmax> match(IndexContext &context, Site weights,
+                                      IndexExpr key);
+  /// The same, where they are `powers` over `total`, divided some time later.
+  static std::optional<Softmax> match(IndexContext &context, Site powers,
+                                      Site total, IndexExpr key,
+                                      std::optional<Site> kept = {});
+
+  Site scores;
+  /// If there is one, the other keys have the score -inf and the weight 0, even
+  /// in a row that keeps none.
+  std::optional<Site> kept;
+};
+
+/// Whether `mask` holds exactly where `key` is not past `query`.
+bool isCausalMask(IndexContext &context, Site mask, IndexExpr query,
+                  IndexExpr key);
+
+} // namespace hloc
+
+#endif // HLOC_PASSES_ATTENTION_SOFTMAX_H
