@@ -19,7 +19,10 @@ namespace hloc {
 #include "passes/Passes.h.inc"
 
 /// The limit of cuSOLVER's batched Jacobi SVD.
-constexpr int64_t kMaxJacobiOrder = 32;
+constexpr int64_t kMaxBatchedJacobiOrder = 32;
+/// Up to here the Jacobi method is the faster for one matrix too; JAX draws the
+/// same line.
+constexpr int64_t kMaxJacobiOrder = 1024;
 
 /// `types` and the values that this gives are row-major, like `inputs`.
 static Replacement callSolver(HloBuilder &b, Routine routine, ValueRange inputs,
@@ -52,16 +55,22 @@ static Replacement callSolver(HloBuilder &b, Routine routine, ValueRange inputs,
   return values;
 }
 
-/// Many small matrices take one launch of the Jacobi method, which gives all of
-/// U and V.
+/// The Jacobi method gives V, and needs room for U and V even if they are not
+/// wanted. Many small matrices take one launch, which gives all of both.
 static Replacement callJacobiSvd(HloBuilder &b, SolverOp op) {
   Value a = op.getOperand(0);
+  ArrayRef<int64_t> sizes = shapeOf(a).take_back(2);
+  bool isBatched = sizeOf(op.getResults().back()) > 1 &&
+                   *llvm::max_element(sizes) <= kMaxBatchedJacobiOrder;
+  bool isThin = !isBatched && op.getOptions()[0] != HLOC_SVD_FULL;
   SmallVector<Type> types(op.getResultTypes());
-  for (auto [type, order] :
-       llvm::zip(llvm::drop_begin(types, 2), shapeOf(a).take_back(2)))
-    type = typeOf(a).clone(join(shapeOf(a).drop_back(2), Shape{order, order}));
-  Replacement values = callSolver(b, Routine::Gesvdj, a, types,
-                                  {op.getOptions()[0] != HLOC_SVD_NONE, 0});
+  for (auto [type, order] : llvm::zip(llvm::drop_begin(types, 2), sizes))
+    type = typeOf(a).clone(
+        join(shapeOf(a).drop_back(2),
+             Shape{order, isThin ? *llvm::min_element(sizes) : order}));
+  Replacement values =
+      callSolver(b, Routine::Gesvdj, a, types,
+                 {op.getOptions()[0] != HLOC_SVD_NONE, isThin});
   values[3] = b.conjugate(b.transposeMatrices(values[3]));
   for (int vectors : {2, 3})
     for (int64_t dim : {-2, -1})
@@ -89,8 +98,7 @@ static Replacement callTransposedSvd(HloBuilder &b, SolverOp op) {
 static Replacement chooseRoutine(HloBuilder &b, SolverOp op) {
   if (op.getRoutine() == Routine::Gesvd && isOnGpu(op)) {
     ArrayRef<int64_t> sizes = shapeOf(op.getOperand(0)).take_back(2);
-    if (sizeOf(op.getResults().back()) > 1 &&
-        *llvm::max_element(sizes) <= kMaxJacobiOrder)
+    if (*llvm::max_element(sizes) <= kMaxJacobiOrder)
       return callJacobiSvd(b, op);
     if (sizes[0] < sizes[1])
       return callTransposedSvd(b, op);

@@ -7,7 +7,7 @@
 //
 // The libraries are column-major and so see our matrices transposed. Asking
 // for the opposite triangle or side, or swapping a product's operands, saves
-// every transpose. Runs after device assignment.
+// the transposes. Runs after device assignment.
 
 #include "ir/analysis/NarrowWeights.h"
 #include "ir/base/Dims.h"
@@ -24,6 +24,10 @@
 namespace hloc {
 #define GEN_PASS_DEF_REWRITELIBRARIESPASS
 #include "passes/Passes.h.inc"
+
+/// cuSOLVER is reported to be slower on a large upper triangle than on a lower
+/// one. From this order on, two transposes are a few hundredths of either.
+constexpr int64_t kMinLowerCholeskyOrder = 512;
 
 static bool hasGemm(Type operand, Type result) {
   if (operand.isF16() || operand.isBF16())
@@ -122,15 +126,19 @@ struct RewriteLibraries : impl::RewriteLibrariesPassBase<RewriteLibraries> {
     int64_t order = shapeOf(op.getA()).back(), batch = sizeOf(op.getInfo());
     if (!shouldCallSolver(op, "cuSOLVER", {batch, order}))
       return {};
+    bool transposes = op.getLower() && order >= kMinLowerCholeskyOrder;
+    auto orient = [&](Value matrices) {
+      return transposes ? b.transposeMatrices(matrices) : matrices;
+    };
     LibraryCallOp potrf = callLibrary(
-        b, Routine::Potrf, op.getA(),
+        b, Routine::Potrf, orient(op.getA()),
         {op.getA().getType(), getScratchType(b), op.getInfo().getType()},
         hloc_abi_potrf{.type = getTypeParameter(op.getA()),
                        .batch = batch,
                        .n = order,
-                       .is_lower = !op.getLower()},
+                       .is_lower = transposes || !op.getLower()},
         0);
-    return {potrf.getResult(0),
+    return {orient(potrf.getResult(0)),
             findFailedMinor(b, potrf.getResult(0), potrf.getResult(2))};
   }
 

@@ -3,46 +3,49 @@
 
 #include "runtime/cuda/DnnCall.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 
 namespace hloc::runtime {
-namespace {
 
 using Dims = std::array<int64_t, 4>;
 
-class Attention final : public DnnCall {
+/// What all the calls of one shape share. Each engine takes a second or so to
+/// compile, and a model has the same attention in every layer.
+class AttentionPlan final : public DnnCall {
 public:
-  using DnnCall::DnnCall;
+  AttentionPlan(const CallSite &site, const hloc_abi_attention &problem)
+      : DnnCall(site), problem(getShape(problem)) {}
 
-  Status plan(const CallSite &) {
-    scale = std::bit_cast<float>(uint32_t(problem.scale_bits));
+  bool serves(const hloc_abi_attention &other) const {
+    hloc_abi_attention shape = getShape(other);
+    return std::memcmp(&shape, &problem, sizeof(shape)) == 0;
+  }
+
+  Status plan() {
     HLOC_TRY(open(problem.type, /*allowTf32=*/false));
     describeGraph();
     HLOC_TRY(finishGraph());
-    // Each engine takes a second or so to compile, so none is tried in vain.
     return takeFirstPlan();
   }
 
-  Status run(void *const *buffers) override {
-    const int64_t offsets[] = {problem.q.offset, problem.k.offset,
-                               problem.v.offset, 0, 0};
-    void *addresses[8];
-    size_t count = 0;
-    for (int i = 0; i + 1 < call.num_buffers; ++i)
-      addresses[count++] = getOperand(buffers, i) +
-                           offsets[i] * hloc_element_type_size(problem.type);
-    addresses[count++] = &scale;
-    if (problem.is_causal)
-      addresses[count++] = &masked;
-    addresses[count++] = getOperand(buffers, int(call.num_buffers) - 1);
-    return execute(0, {addresses, count});
+  /// Given the address of each tensor, and then the workspace.
+  Status run(void *const *addresses) override {
+    return execute(0, {addresses, size_t(call.num_buffers + 1 +
+                                         (problem.is_causal != 0))});
   }
 
-  hloc_abi_attention problem = {};
-
 private:
+  /// Without what is given when the plan runs.
+  static hloc_abi_attention getShape(hloc_abi_attention problem) {
+    problem.scale_bits = problem.q.offset = problem.k.offset =
+        problem.v.offset = 0;
+    return problem;
+  }
+
   Descriptor &addDense(int64_t id, cudnnDataType_t type, Dims dims,
                        Storage storage) {
     Dims strides = {dims[1] * dims[2] * dims[3], dims[2] * dims[3], dims[3], 1};
@@ -153,7 +156,55 @@ private:
                  {p.queries * row, p.features, row, 1}));
   }
 
+  hloc_abi_attention problem;
   int64_t nextVirtualId = 100;
+};
+
+namespace {
+
+class Attention final : public LibraryCall {
+public:
+  using LibraryCall::LibraryCall;
+
+  Status plan(const CallSite &site) {
+    scale = std::bit_cast<float>(uint32_t(problem.scale_bits));
+    Result<Dnn *> dnn = device.getDnn();
+    HLOC_TRY(dnn);
+    auto &known = (*dnn)->attentionPlans;
+    auto found = std::ranges::find_if(
+        known, [&](const auto &other) { return other->serves(problem); });
+    bool isNew = found == known.end();
+    shared = isNew ? std::make_shared<AttentionPlan>(site, problem) : *found;
+    if (isNew) {
+      HLOC_TRY(shared->plan());
+      known.push_back(shared);
+    }
+    scratchSize = shared->getScratchSize();
+    choice = shared->getChoice() + (isNew ? "" : ", as planned before");
+    return {};
+  }
+
+  bool isCapturable() const override { return true; }
+
+  Status run(void *const *buffers) override {
+    const int64_t offsets[] = {problem.q.offset, problem.k.offset,
+                               problem.v.offset, 0, 0};
+    void *addresses[8];
+    size_t count = 0;
+    for (int i = 0; i + 1 < call.num_buffers; ++i)
+      addresses[count++] = getOperand(buffers, i) +
+                           offsets[i] * hloc_element_type_size(problem.type);
+    addresses[count++] = &scale;
+    if (problem.is_causal)
+      addresses[count++] = &masked;
+    addresses[count] = getOperand(buffers, int(call.num_buffers) - 1);
+    return shared->run(addresses);
+  }
+
+  hloc_abi_attention problem = {};
+
+private:
+  std::shared_ptr<AttentionPlan> shared;
   /// cuDNN reads these on the host, when the call is queued.
   alignas(HLOC_ABI_GPU_IO_ALIGNMENT) float scale = 1;
   alignas(HLOC_ABI_GPU_IO_ALIGNMENT) float masked = -INFINITY;

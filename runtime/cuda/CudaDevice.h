@@ -32,11 +32,17 @@ struct Solver {
   SolverApi api;
   Owned<cusolverDnHandle_t, cusolverStatus_t> handle;
   Owned<cusolverDnParams_t, cusolverStatus_t> params;
+  /// Null functions if the library is too old.
+  SolverBatchApi batches = {};
 };
+
+class AttentionPlan;
 
 struct Dnn {
   DnnApi api;
   Owned<cudnnHandle_t, cudnnStatus_t> handle;
+  /// One for each shape that the session has.
+  std::vector<std::shared_ptr<AttentionPlan>> attentionPlans;
 };
 
 /// How a session's work has reached one GPU.

@@ -39,7 +39,7 @@ constexpr Routine kRoutines[] = {
     {HLOC_ROUTINE_CONV_BACKWARD_FILTER, 4, 3, planConvolution},
 };
 
-class CudaExecutable final : public Executable {
+class CudaExecutable final : public GraphSteps {
 public:
   CudaExecutable(CudaDevice &device, const hloc_abi_program &program)
       : device(device), program(program), functions(program.num_launches),
@@ -98,23 +98,45 @@ public:
     return scratchSizes[buffer];
   }
 
-  Status launch(int64_t index, void *const *buffers) override {
+  size_t countKernels(int64_t index) const override {
+    return tableFillers[index].size() + 1;
+  }
+
+  CUDA_KERNEL_NODE_PARAMS_v3 describeKernel(int64_t index, size_t part,
+                                            void *const *buffers) override {
     const hloc_abi_launch &launch = program.launches[index];
     for (int64_t i = 0; i < launch.num_buffers; ++i)
       parameters[i] =
           static_cast<void *>(const_cast<void **>(&buffers[launch.buffers[i]]));
-    for (size_t i = 0; i < tableFillers[index].size(); ++i)
-      HLOC_TRY(device.check(
-          device.getDriver().cuLaunchKernel(
-              tableFillers[index][i], 1, 1, 1, 1, 1, 1, 0, device.getStream(),
-              &parameters[i * HLOC_ABI_MAX_KERNEL_PARAMETERS], nullptr),
-          "launch kernel", launch.kernel));
-    return device.check(device.getDriver().cuLaunchKernel(
-                            functions[index], launch.grid[0], launch.grid[1],
-                            launch.grid[2], launch.block[0], launch.block[1],
-                            launch.block[2], launch.dynamic_shared_bytes,
-                            device.getStream(), parameters.data(), nullptr),
-                        "launch kernel", launch.kernel);
+    if (part < tableFillers[index].size())
+      return {tableFillers[index][part],
+              1,
+              1,
+              1,
+              1,
+              1,
+              1,
+              0,
+              &parameters[part * HLOC_ABI_MAX_KERNEL_PARAMETERS]};
+    return {functions[index],          unsigned(launch.grid[0]),
+            unsigned(launch.grid[1]),  unsigned(launch.grid[2]),
+            unsigned(launch.block[0]), unsigned(launch.block[1]),
+            unsigned(launch.block[2]), unsigned(launch.dynamic_shared_bytes),
+            parameters.data()};
+  }
+
+  Status launch(int64_t index, void *const *buffers) override {
+    for (size_t part = 0; part < countKernels(index); ++part) {
+      CUDA_KERNEL_NODE_PARAMS_v3 kernel = describeKernel(index, part, buffers);
+      HLOC_TRY(
+          device.check(device.getDriver().cuLaunchKernel(
+                           kernel.func, kernel.gridDimX, kernel.gridDimY,
+                           kernel.gridDimZ, kernel.blockDimX, kernel.blockDimY,
+                           kernel.blockDimZ, kernel.sharedMemBytes,
+                           device.getStream(), kernel.kernelParams, nullptr),
+                       "launch kernel", program.launches[index].kernel));
+    }
+    return {};
   }
 
   Status callLibrary(int64_t index, void *const *buffers) override {

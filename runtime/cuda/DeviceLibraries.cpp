@@ -41,6 +41,8 @@ Result<Solver *> CudaDevice::getSolver() {
     cusolverDnParams_t params = nullptr;
     HLOC_TRY(check(api->cusolverDnCreateParams(&params), "start cuSOLVER"));
     solver->params.reset(params);
+    if (Result<SolverBatchApi> batches = SolverBatchApi::load(search))
+      solver->batches = *batches;
     if (Result<SolverModeApi> modes = SolverModeApi::load(search);
         modes && policy.isDeterministic)
       HLOC_TRY(check(modes->cusolverDnSetDeterministicMode(

@@ -56,6 +56,7 @@ extern "C" decltype(cuEventElapsedTime_v2)
   ROW(cuMemcpyDtoHAsync)                                                       \
   ROW(cuMemcpyHtoDAsync)                                                       \
   ROW(cuMemcpyPeerAsync)                                                       \
+  ROW(cuMemsetD8Async)                                                         \
   ROW(cuModuleGetFunction)                                                     \
   ROW(cuModuleLoadData)                                                        \
   ROW(cuModuleUnload)                                                          \
@@ -74,12 +75,11 @@ extern "C" decltype(cuEventElapsedTime_v2)
   ROW(cuGraphCreate)                                                           \
   ROW(cuGraphDestroy)                                                          \
   ROW(cuGraphExecDestroy)                                                      \
-  ROW(cuGraphExecUpdate)                                                       \
+  ROW(cuGraphExecNodeSetParams)                                                \
   ROW(cuGraphInstantiateWithFlags)                                             \
   ROW(cuGraphLaunch)                                                           \
-  ROW(cuStreamBeginCaptureToGraph)                                             \
-  ROW(cuStreamEndCapture)                                                      \
-  ROW(cuStreamGetCaptureInfo)
+  ROW(cuStreamBeginCapture)                                                    \
+  ROW(cuStreamEndCapture)
 
 #define HLOC_BLAS_LT_FUNCTIONS(ROW)                                            \
   ROW(cublasLtCreate)                                                          \
@@ -131,6 +131,7 @@ extern "C" decltype(cuEventElapsedTime_v2)
   ROW(cusolverDnCreateSyevjInfo)                                               \
   ROW(cusolverDnDestroySyevjInfo)                                              \
   HLOC_TYPED_ROWS(ROW, cusolverDn, potrfBatched, potrfBatched)                 \
+  HLOC_SIZED_ROWS(ROW, gesvdj, gesvdj)                                         \
   HLOC_SIZED_ROWS(ROW, gesvdjBatched, gesvdjBatched)                           \
   HLOC_SIZED_ROWS(ROW, getrf, getrf)                                           \
   HLOC_SIZED_ROWS(ROW, orgqr, ungqr)                                           \
@@ -138,6 +139,10 @@ extern "C" decltype(cuEventElapsedTime_v2)
 
 /// The first releases for CUDA 12 lack this, and are always deterministic.
 #define HLOC_SOLVER_MODE_FUNCTIONS(ROW) ROW(cusolverDnSetDeterministicMode)
+
+/// From CUDA 12.6 on.
+#define HLOC_SOLVER_BATCH_FUNCTIONS(ROW)                                       \
+  ROW(cusolverDnXsyevBatched) ROW(cusolverDnXsyevBatched_bufferSize)
 
 #define HLOC_FFT_FUNCTIONS(ROW)                                                \
   ROW(cufftCreate)                                                             \
@@ -189,6 +194,7 @@ HLOC_FUNCTION_TABLE(BlasLtApi, HLOC_BLAS_LT_FUNCTIONS);
 HLOC_FUNCTION_TABLE(BlasApi, HLOC_BLAS_FUNCTIONS);
 HLOC_FUNCTION_TABLE(SolverApi, HLOC_SOLVER_FUNCTIONS);
 HLOC_FUNCTION_TABLE(SolverModeApi, HLOC_SOLVER_MODE_FUNCTIONS);
+HLOC_FUNCTION_TABLE(SolverBatchApi, HLOC_SOLVER_BATCH_FUNCTIONS);
 HLOC_FUNCTION_TABLE(FftApi, HLOC_FFT_FUNCTIONS);
 HLOC_FUNCTION_TABLE(DnnApi, HLOC_DNN_FUNCTIONS);
 

@@ -36,6 +36,9 @@ constexpr int kMaxJacobiOrder = 32;
 /// Their workspace is counted in 32 bits, and takes thousands of elements for
 /// each matrix.
 constexpr int kMaxJacobiBatch = 1 << 16;
+/// XsyevBatched refuses some 30,000 matrices, or 2 GiB of them, and its
+/// workspace grows with their number. This many fill any GPU.
+constexpr int64_t kMaxEigBatch = 2048;
 /// cuBLAS's batched routines gain until each matrix has about this many rows
 /// for every matrix of the batch; JAX draws the line here too.
 constexpr int64_t kMaxRowsPerMatrix = 128;
@@ -61,7 +64,7 @@ protected:
       strides[i] = site.program.buffers[call.buffers[i]].size / batch;
 
     constexpr const char *kNames[] = {"getrf", "geqrf", "orgqr",
-                                      "syevd", "gesvd", "gesvdjBatched"};
+                                      "syevd", "gesvd", "gesvdj"};
     const char *name = kNames[call.routine - HLOC_ROUTINE_GETRF];
     bool isLu = call.routine == HLOC_ROUTINE_GETRF;
     if (batch > 1 && std::max(m, n) <= kMaxRowsPerMatrix * batch &&
@@ -69,10 +72,17 @@ protected:
       choice = format("cuBLAS %sBatched", name);
       return startBlas(site.allocator);
     }
-    bool isJacobi =
-        call.routine == HLOC_ROUTINE_SYEVD && batch > 1 && n <= kMaxJacobiOrder;
-    choice = format("cuSOLVER %s", isJacobi ? "syevjBatched" : name);
-    return startSolver(isJacobi);
+    HLOC_TRY(startSolver());
+    choice = format("cuSOLVER %s%s",
+                    eigJacobi        ? "syevj"
+                    : isEigBatched() ? "syev"
+                                     : name,
+                    together > 1 ? "Batched" : "");
+    return {};
+  }
+
+  bool isEigBatched() const {
+    return call.routine == HLOC_ROUTINE_SYEVD && together > 1;
   }
 
   /// cuSOLVER calls a workspace that it cannot count an invalid value.
@@ -89,6 +99,8 @@ protected:
   /// Null unless the call goes to cuBLAS.
   Blas *blas = nullptr;
   int batch = 0, m = 0, n = 0, option = 0;
+  /// The most matrices that one call of cuSOLVER takes.
+  int together = 1;
   cublasFillMode_t fill = CUBLAS_FILL_MODE_LOWER;
   cusolverEigMode_t vectors = CUSOLVER_EIG_MODE_NOVECTOR;
   /// The bytes from one matrix's part of each buffer to the next.
@@ -113,16 +125,26 @@ private:
     return matrices.allocate(allocator, batch, strides[0]);
   }
 
-  Status startSolver(bool isJacobi) {
+  Status startSolver() {
     Result<Solver *> loaded = device.getSolver();
     HLOC_TRY(loaded);
     solver = *loaded;
     const SolverApi &api = solver->api;
-    if (isJacobi) {
+    bool isSmallBatch = batch > 1 && std::max(m, n) <= kMaxJacobiOrder;
+    if (call.routine == HLOC_ROUTINE_SYEVD && isSmallBatch) {
+      together = kMaxJacobiBatch;
       syevjInfo_t settings = nullptr;
       HLOC_TRY(checkPlan(api.cusolverDnCreateSyevjInfo(&settings)));
       eigJacobi = {settings, api.cusolverDnDestroySyevjInfo};
+    } else if (call.routine == HLOC_ROUTINE_SYEVD &&
+               solver->batches.cusolverDnXsyevBatched &&
+               // Its first release is reported to fail at random in c64.
+               problem.type != HLOC_C64) {
+      together = std::clamp<int64_t>(INT_MAX / strides[0], 1,
+                                     std::min<int64_t>(batch, kMaxEigBatch));
     } else if (call.routine == HLOC_ROUTINE_GESVDJ) {
+      if (isSmallBatch && !problem.options[1])
+        together = kMaxJacobiBatch;
       gesvdjInfo_t settings = nullptr;
       HLOC_TRY(checkPlan(api.cusolverDnCreateGesvdjInfo(&settings)));
       svdJacobi = {settings, api.cusolverDnDestroyGesvdjInfo};
@@ -175,9 +197,7 @@ private:
 
   /// How many matrices one call takes, from the current one on.
   int countTogether() const {
-    return eigJacobi || svdJacobi
-               ? int(std::min<int64_t>(batch - matrix, kMaxJacobiBatch))
-               : 1;
+    return int(std::min<int64_t>(batch - matrix, together));
   }
 
   char getSvdJob() const { return "NSA"[std::clamp(option, 0, 2)]; }
@@ -201,6 +221,11 @@ private:
         return HLOC_MEASURE(syevjBatched, heevjBatched, vectors, fill, n,
                             nullptr, n, nullptr, &length, eigJacobi.get(),
                             countTogether());
+      if (isEigBatched())
+        return checkMeasured(solver->batches.cusolverDnXsyevBatched_bufferSize(
+            solver->handle.get(), solver->params.get(), vectors, fill, n, kType,
+            nullptr, n, kRealType, nullptr, kType, &scratchSize, &hostSize,
+            countTogether()));
       return HLOC_MEASURE_WIDE(syevd, vectors, fill, n, kType, nullptr, n,
                                kRealType, nullptr);
     case HLOC_ROUTINE_GESVD:
@@ -208,6 +233,10 @@ private:
                                nullptr, m, kRealType, nullptr, kType, nullptr,
                                m, kType, nullptr, n);
     default:
+      if (together == 1)
+        return HLOC_MEASURE(gesvdj, gesvdj, vectors, problem.options[1], m, n,
+                            nullptr, m, nullptr, nullptr, m, nullptr, n,
+                            &length, svdJacobi.get());
       return HLOC_MEASURE(gesvdjBatched, gesvdjBatched, vectors, m, n, nullptr,
                           m, nullptr, nullptr, m, nullptr, n, &length,
                           svdJacobi.get(), countTogether());
@@ -230,6 +259,11 @@ private:
         return HLOC_SOLVE(syevjBatched, heevjBatched, vectors, fill, n, a, n,
                           get<Real>(1), work, length, info, eigJacobi.get(),
                           countTogether());
+      if (isEigBatched())
+        return checkRun(solver->batches.cusolverDnXsyevBatched(
+            solver->handle.get(), solver->params.get(), vectors, fill, n, kType,
+            a, n, kRealType, get<Real>(1), kType, work, scratchSize,
+            hostWorkspace.data(), hostWorkspace.size(), info, countTogether()));
       return HLOC_SOLVE_WIDE(syevd, vectors, fill, n, kType, a, n, kRealType,
                              get<Real>(1));
     case HLOC_ROUTINE_GESVD:
@@ -237,6 +271,10 @@ private:
                              kRealType, get<Real>(1), kType, get(2), m, kType,
                              get(3), n);
     default:
+      if (together == 1)
+        return HLOC_SOLVE(gesvdj, gesvdj, vectors, problem.options[1], m, n, a,
+                          m, get<Real>(1), get(2), m, get(3), n, work, length,
+                          info, svdJacobi.get());
       return HLOC_SOLVE(gesvdjBatched, gesvdjBatched, vectors, m, n, a, m,
                         get<Real>(1), get(2), m, get(3), n, work, length, info,
                         svdJacobi.get(), countTogether());

@@ -7,6 +7,10 @@
 namespace hloc::runtime {
 namespace {
 
+/// The batched routine suits many small systems. A few large ones are solved
+/// in turn, from the sizes on at which PyTorch does so.
+constexpr int64_t kMaxInTurn = 8, kMinOrderInTurn = 64;
+
 class Trsm final : public LibraryCall {
 public:
   using LibraryCall::LibraryCall;
@@ -28,12 +32,13 @@ public:
         problem.has_unit_diagonal ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
     order = side == CUBLAS_SIDE_LEFT ? m : n;
     scratchSize = kBlasWorkspaceSize;
-    choice = batch == 1 ? "cuBLAS trsm" : "cuBLAS trsmBatched";
+    isBatched = batch > 1 && (batch > kMaxInTurn || order < kMinOrderInTurn);
+    choice = isBatched ? "cuBLAS trsmBatched" : "cuBLAS trsm";
 
     Result<Blas *> loaded = device.getBlas();
     HLOC_TRY(loaded);
     library = *loaded;
-    if (batch == 1)
+    if (!isBatched)
       return {};
     size_t elementSize = hloc_element_type_size(problem.type);
     HLOC_TRY(
@@ -42,7 +47,7 @@ public:
   }
 
   /// A batch may have to upload its pointers.
-  bool isCapturable() const override { return batch == 1; }
+  bool isCapturable() const override { return !isBatched; }
 
   Status run(void *const *buffers) override {
     const BlasApi &api = library->api;
@@ -67,10 +72,14 @@ private:
   template <typename T>
   Status solve(auto single, auto batched, T one, void *const *buffers) {
     std::byte *a = getOperand(buffers, 0), *b = getOperand(buffers, 1);
-    if (batch == 1)
-      return checkRun(single(library->handle.get(), side, fill, operation,
-                             diagonal, m, n, &one, reinterpret_cast<T *>(a),
-                             order, reinterpret_cast<T *>(b), m));
+    if (!isBatched) {
+      for (int64_t i = 0; i < batch; ++i)
+        HLOC_TRY(checkRun(
+            single(library->handle.get(), side, fill, operation, diagonal, m, n,
+                   &one, reinterpret_cast<T *>(a) + i * order * order, order,
+                   reinterpret_cast<T *>(b) + i * m * n, m)));
+      return {};
+    }
     HLOC_TRY(triangles.update(device, a));
     HLOC_TRY(solutions.update(device, b));
     return checkRun(batched(library->handle.get(), side, fill, operation,
@@ -89,6 +98,7 @@ private:
   int64_t n = 0;
   /// Of the triangular matrix.
   int64_t order = 0;
+  bool isBatched = false;
   PointerArray triangles;
   PointerArray solutions;
 };

@@ -1,9 +1,9 @@
 #include "runtime/cuda/Tuner.h"
 
+#include "runtime/cuda/Comparer.h"
 #include "runtime/device/Storage.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 
 namespace hloc::runtime {
@@ -30,19 +30,6 @@ struct FloatFormat {
     return uint64_t(random & 1) << (8 * size - 1) |
            uint64_t(getBias() - (random >> 1 & 3)) << fractionBits;
   }
-
-  /// Subnormals need not be exact, and all that is not finite is NaN.
-  float decode(const std::byte *bytes) const {
-    uint64_t bits = 0, unit = uint64_t{1} << fractionBits;
-    std::memcpy(&bits, bytes, size);
-    int ones = (1 << getExponentBits()) - 1;
-    int exponent = int(bits >> fractionBits) & ones;
-    if (exponent == ones)
-      return NAN;
-    float value = std::ldexp(float(bits % unit + unit),
-                             exponent - getBias() - fractionBits);
-    return bits >> (8 * size - 1) ? -value : value;
-  }
 };
 
 constexpr FloatFormat kFormats[] = {{HLOC_F16, 2, 10, 1e-2},
@@ -52,7 +39,8 @@ constexpr FloatFormat kFormats[] = {{HLOC_F16, 2, 10, 1e-2},
 
 /// The candidates that gave one answer.
 struct Camp {
-  std::vector<std::byte> answer;
+  /// On the device.
+  void *answer;
   std::vector<size_t> members;
 };
 
@@ -60,7 +48,8 @@ class Tuner {
 public:
   Tuner(const CallSite &site, Tunable &call, const FloatFormat &type)
       : site(site), device(site.device), call(call), type(type),
-        storage(device, site.allocator, /*guarded=*/true) {}
+        storage(device, site.allocator, /*guarded=*/true),
+        answers(device, site.allocator, /*guarded=*/false), comparer(device) {}
 
   /// Queued work may still be using the storage.
   ~Tuner() {
@@ -123,6 +112,10 @@ private:
       HLOC_TRY(fill(*address, outputSize, pattern));
     }
     addresses.push_back(nullptr);
+    Result<std::byte *> room =
+        answers.add(sizeof(Comparer::Difference), "tuning");
+    HLOC_TRY(room);
+    difference = *room;
     return {};
   }
 
@@ -149,12 +142,13 @@ private:
     HLOC_TRY(workspace);
     addresses.back() = *workspace;
     // NaN in every type, so that an element that is left out shows.
-    std::vector<std::byte> answer(outputSize, std::byte{0xff});
     void *output = addresses[numOperands - 1];
-    HLOC_TRY(fill(output, outputSize, answer));
+    HLOC_TRY(device.check(device.getDriver().cuMemsetD8Async(
+                              reinterpret_cast<CUdeviceptr>(output), 0xff,
+                              outputSize, device.getStream()),
+                          "fill memory"));
 
     bool hasRun = call.runCandidate(index, addresses.data()).has_value();
-    HLOC_TRY(device.copy(answer.data(), output, outputSize, Direction::ToHost));
     HLOC_TRY(device.synchronize());
     Result<bool> isOutOfBounds = hasOverrun();
     HLOC_TRY(isOutOfBounds);
@@ -163,27 +157,26 @@ private:
       return {};
     }
 
-    auto camp = std::ranges::find_if(
-        camps, [&](const Camp &other) { return agree(other.answer, answer); });
-    if (camp == camps.end())
-      camp = camps.insert(camp, {std::move(answer)});
-    camp->members.push_back(index);
+    HLOC_TRY(joinCamp(index, output));
     HLOC_TRY(measure(index, 1, time));
     return time < kShortMilliseconds ? measure(index, kRepeats, time)
                                      : Status();
   }
 
-  bool agree(const std::vector<std::byte> &first,
-             const std::vector<std::byte> &second) const {
-    float largest = 0, gap = 0;
-    for (size_t at = 0; at < first.size(); at += type.size) {
-      float a = type.decode(&first[at]), b = type.decode(&second[at]);
-      if (std::isnan(a) != std::isnan(b))
-        return false;
-      largest = std::fmax(largest, std::fabs(a));
-      gap = std::fmax(gap, std::fabs(a - b));
+  Status joinCamp(size_t index, void *output) {
+    for (Camp &camp : camps) {
+      auto found = comparer.compare(camp.answer, output, outputSize / type.size,
+                                    type.type, difference);
+      HLOC_TRY(found);
+      if (found->gap <= type.tolerance * found->largest) {
+        camp.members.push_back(index);
+        return {};
+      }
     }
-    return gap <= type.tolerance * largest;
+    Result<std::byte *> answer = answers.add(outputSize, "tuning");
+    HLOC_TRY(answer);
+    camps.push_back({*answer, {index}});
+    return device.copy(*answer, output, outputSize, Direction::WithinDevice);
   }
 
   Status measure(size_t index, int repeats, float &time) {
@@ -209,7 +202,10 @@ private:
   CudaDevice &device;
   Tunable &call;
   const FloatFormat &type;
-  Storage storage;
+  Storage storage, answers;
+  Comparer comparer;
+  /// Room for the comparer.
+  void *difference = nullptr;
   Owned<CUevent, CUresult> events[2] = {{nullptr, nullptr}, {nullptr, nullptr}};
   std::vector<void *> addresses;
   size_t outputSize = 0;

@@ -26,7 +26,9 @@ struct Command {
     /// The next `other` commands are branches, and the buffer `index` picks
     /// one.
     Switch,
-    Branch
+    Branch,
+    /// Does the next `other` commands `index` times.
+    Repeat
   };
 
   bool operator==(const Command &) const = default;

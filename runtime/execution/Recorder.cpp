@@ -1,16 +1,15 @@
 #include "runtime/execution/Recorder.h"
 
+#include <algorithm>
+
 namespace hloc::runtime {
 
-/// A long loop is cut where its body begins again, so that its pieces are alike
-/// and one graph serves them all.
-constexpr size_t kMinLoopPiece = 512;
+/// Bounds the memory and the time that one graph takes to build.
+constexpr size_t kMaxCommands = 1 << 14;
 
 Status Recorder::add(BoundDevice &bound, Executable &executable,
                      Command command) {
-  if (open.empty() &&
-      (&bound != device || commands.size() >= HLOC_ABI_MAX_RECORDED_STEPS ||
-       (commands.size() >= kMinLoopPiece && command == commands[0])))
+  if (open.empty() && (&bound != device || commands.size() >= kMaxCommands))
     HLOC_TRY(flush());
   device = &bound;
   receiver = &executable;
@@ -25,7 +24,15 @@ void Recorder::close() {
   open.pop_back();
 }
 
+bool Recorder::isGpuDeciding() const {
+  return std::ranges::any_of(open, [&](size_t place) {
+    return commands[place].kind != Command::Repeat;
+  });
+}
+
 Status Recorder::submit() {
+  for (; !open.empty(); open.pop_back())
+    commands.erase(commands.begin() + ptrdiff_t(open.back()));
   Status status =
       devices.on(*device, [&] { return receiver->submit(commands, table); });
   commands.clear();

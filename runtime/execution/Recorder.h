@@ -18,12 +18,15 @@ public:
     open.clear();
   }
 
-  /// A loop, a switch or a branch holds what is added until it is closed.
+  /// Control flow holds what is added until it is closed.
   Status add(BoundDevice &bound, Executable &executable, Command command);
   void close();
-  bool isInControlFlow() const { return !open.empty(); }
+  bool isOpen() const { return !open.empty(); }
+  /// Whether a loop or a switch is open, which only the GPU can decide.
+  bool isGpuDeciding() const;
 
-  /// Queues all that was added. It comes before any other use of that GPU.
+  /// Queues all that was added. It comes before any other use of that GPU. Open
+  /// repeats are given up, so what they hold so far is their first trip.
   Status flush() { return commands.empty() ? Status() : submit(); }
 
 private:

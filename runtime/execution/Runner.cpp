@@ -30,7 +30,8 @@ Runner::Runner(const Devices &devices, const hloc_abi_program &program,
                .refuse = serve<&Runner::refuse>,
                .probe = serve<&Runner::probe>,
                .count_trip = serve<&Runner::countTrip>,
-               .decide = serve<&Runner::decide>} {
+               .decide = serve<&Runner::decide>,
+               .repeat = serve<&Runner::repeat>} {
   for (const auto &bound : devices.getAll()) {
     executables.push_back(bound->device->createExecutable(program));
     if (bound->device->isHost())
@@ -149,7 +150,7 @@ Status Runner::finishKernel(int64_t index) {
 Status Runner::callLibrary(int64_t index) {
   const hloc_abi_library_call &call = program.library_calls[index];
   BoundDevice &bound = devices.getLogical(call.device);
-  if (isRecorded(bound) && (recorder.isInControlFlow() ||
+  if (isRecorded(bound) && (recorder.isGpuDeciding() ||
                             executables[bound.index]->isCapturable(index)))
     return record(bound, Command::Call, index);
   HLOC_TRY(recorder.flush());
@@ -204,6 +205,20 @@ Status Runner::decide(int64_t buffer, int64_t branches, int64_t round,
     return record(bound, Command::Branch, 0);
   if (branches != 0)
     recorder.close();
+  return {};
+}
+
+Status Runner::repeat(int64_t buffer, int64_t trips, int64_t round,
+                      int64_t *goesOn) {
+  BoundDevice &bound = *getPlace(buffer).on;
+  *goesOn = round < trips;
+  if (round == 0 && isRecorded(bound))
+    return record(bound, Command::Repeat, trips);
+  // If a flush has given the repeat up, nothing around it is open either.
+  if (recorder.isOpen()) {
+    recorder.close();
+    *goesOn = 0;
+  }
   return {};
 }
 

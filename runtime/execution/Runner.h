@@ -66,6 +66,7 @@ private:
   Status waitForCopies();
   Status decide(int64_t buffer, int64_t branches, int64_t round,
                 int64_t *choice);
+  Status repeat(int64_t buffer, int64_t trips, int64_t round, int64_t *goesOn);
   Status refuse(const char *message);
   Status finishWork(const char *kind, const char *name, int64_t buffer);
   Status probe(int64_t site, int64_t isLive);

@@ -40,7 +40,7 @@ TEST(CommandLine, WritesStatsFromAMovedCopyWithNoCudaCall) {
       outcome.output,
       R"({"version": 1, "launches": 0, "library_calls": {}, "devices_used": [], )"
       R"("synchronizations": 0, "copies": 0, "allocations": 0, "graph_launches": 0, )"
-      R"("queued_directly": 0, "kernels": []})"
+      R"("queued_directly": 0, "captures": 0, "node_updates": 0, "kernels": []})"
       "\n");
 }
 

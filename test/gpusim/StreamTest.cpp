@@ -114,6 +114,39 @@ TEST(Capture, ReplaysForksAndJoins) {
   });
 }
 
+TEST(Capture, AddsToAGraphThatUpdatesAnother) {
+  expectClean("", [] {
+    openGpu();
+    CUstream stream = createStream();
+    CUdeviceptr words = upload<int>({0, 10});
+    CUfunction increment = loadIncrement();
+    auto captureTwo = [&](CUdeviceptr word) {
+      CUgraph graph = nullptr;
+      CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+      const CUgraphNode *last = nullptr;
+      size_t count = 0;
+      cuGraphCreate(&graph, 0);
+      for (int part = 0; part < 2; ++part) {
+        cuStreamBeginCaptureToGraph(stream, graph, last, nullptr, count,
+                                    CU_STREAM_CAPTURE_MODE_GLOBAL);
+        launch(increment, {.stream = stream}, word);
+        cuStreamGetCaptureInfo(stream, &status, nullptr, nullptr, &last,
+                               nullptr, &count);
+        cuStreamEndCapture(stream, &graph);
+      }
+      return graph;
+    };
+    CUgraphExec executable = nullptr;
+    CUgraphExecUpdateResultInfo outcome;
+    EXPECT_OK(cuGraphInstantiate(&executable, captureTwo(words), 0));
+    cuGraphLaunch(executable, stream);
+    EXPECT_OK(cuGraphExecUpdate(executable, captureTwo(words + 4), &outcome));
+    cuGraphLaunch(executable, stream);
+    cuStreamSynchronize(stream);
+    EXPECT_EQ(download<int>(words, 2), std::vector({2, 12}));
+  });
+}
+
 void expectIllegalInCapture(const std::string &message,
                             const std::function<void(CUstream)> &call) {
   expectCaught(message, [&](bool planted) {

@@ -207,6 +207,23 @@ TEST_F(GpuTest, TellsCublasLtHowABiasIsAligned) {
   EXPECT_EQ(c, 19);
 }
 
+TEST_F(GpuTest, LayersShareAPlanOfAttention) {
+  TestArtifact artifact(HLOC_TARGET_CUDA, callOnce);
+  int64_t qkv = artifact.addInput("qkv", HLOC_F16, 1024);
+  int64_t result = artifact.addOutput("y", HLOC_F16, 512);
+  // They differ in the scale, and in where the keys are.
+  for (int64_t layer : {0, 1})
+    artifact.addCall(
+        HLOC_ROUTINE_ATTENTION, {qkv, qkv, qkv, result, artifact.addScratch()},
+        {HLOC_F16, 1,   1,   1,  32,
+         32,       16,  16,  0,  std::bit_cast<int32_t>(layer ? 0.5F : 0.25F),
+         0,        512, 512, 16, 512 * layer,
+         512,      512, 16,  0,  512,
+         512,      16});
+  EXPECT_THAT(orDie(artifact.open(options)).algorithms(),
+              testing::ContainsRegex("choice\n.*choice, as planned before\n"));
+}
+
 /// Only the plan is made, and no memory is given.
 TEST_F(GpuTest, PlansOrRefusesMatricesPast32Bits) {
   constexpr int64_t kOrder = 46341;
@@ -275,11 +292,11 @@ TEST_P(LargePotrfTest, FactorsAFewMatricesInTurn) { check(2, 513, true); }
 
 class TrsmTest : public GpuLibraryTest {
 protected:
-  void check(int batch, bool left, bool lower, int op, bool unit) {
-    constexpr int kM = 4, kN = 3;
-    int order = left ? kM : kN;
-    Matrices stored = makeWithDiagonal(batch, order, 4);
-    Matrices a = keepTriangle(stored, lower), x = makeRandom(batch, kM, kN);
+  void check(int batch, bool left, bool lower, int op, bool unit, int m = 4) {
+    constexpr int kN = 3;
+    int order = left ? m : kN;
+    Matrices stored = makeWithDiagonal(batch, order, m);
+    Matrices a = keepTriangle(stored, lower), x = makeRandom(batch, m, kN);
     a.forEach([&](int, int i, int j, Number &value) {
       value = unit && i == j ? 1 : value;
     });
@@ -288,12 +305,12 @@ protected:
 
     TestArtifact artifact = makeArtifact();
     int64_t triangle = artifact.addInput("a", type, batch * order * order);
-    artifact.addInput("b", type, batch * kM * kN);
+    artifact.addInput("b", type, batch * m * kN);
     artifact.addCall(HLOC_ROUTINE_TRSM,
                      {triangle,
-                      artifact.addOutput("x", type, batch * kM * kN, 1),
+                      artifact.addOutput("x", type, batch * m * kN, 1),
                       artifact.addScratch()},
-                     {type, batch, kM, kN, left, lower, op, unit});
+                     {type, batch, m, kN, left, lower, op, unit});
     Session session = orDie(artifact.open(options));
     // The second run finds its operand at another address.
     Bytes triangles = encode(stored, type), staged(b.size()), direct(b.size());
@@ -304,6 +321,8 @@ protected:
     ASSERT_THAT(memory.read(direct.data()), IsOk());
     expectNear(decode(staged, type, x), x);
     expectNear(decode(direct, type, x), x);
+    EXPECT_EQ(std::string_view(session.algorithms()).contains("Batched"),
+              batch > 1 && m < 64);
   }
 };
 
@@ -312,6 +331,10 @@ TEST_P(TrsmTest, SolvesInEveryForm) {
     SCOPED_TRACE(form);
     check(form % 5 < 2 ? 3 : 1, form & 1, form & 2, form / 8, form & 4);
   }
+}
+
+TEST_P(TrsmTest, SolvesAFewLargeSystemsInTurn) {
+  check(3, true, true, 0, false, 64);
 }
 
 std::string nameType(const testing::TestParamInfo<hloc_element_type> &info) {

@@ -15,15 +15,22 @@ using testing::HasSubstr;
 class GpuModelTest : public WithFolder<GpuTest> {
 protected:
   /// Compiles gpu-models/NAME.mlir, which takes and gives only f32.
-  Model compile(const std::string &name, const std::string &target = "cuda") {
+  Model compile(const std::string &name, const std::string &target = "cuda",
+                const char *libraries = "auto") {
     std::ostringstream command;
     command << std::quoted(getBuiltFile("../bin/hloc")) << " compile "
             << std::quoted(getBuiltFile("gpu-models/") + name + ".mlir")
-            << " --target cpu --target " << target << " -o "
-            << std::quoted(getPath("model.so"));
+            << " --target cpu --target " << target << " --libraries "
+            << libraries << " -o " << std::quoted(getPath("model.so"));
     // NOLINTNEXTLINE(bugprone-command-processor)
     EXPECT_EQ(std::system(command.str().c_str()), 0);
     return orDie(Model::load(getPath("model.so")));
+  }
+
+  std::vector<float> makeValues(const hloc_tensor_info &info) {
+    std::vector<float> values(info.size / sizeof(float));
+    std::ranges::generate(values, [&] { return uniform(random); });
+    return values;
   }
 
   /// Gives what the session says of its library calls and launches.
@@ -33,11 +40,8 @@ protected:
     for (int run = 0; run < 4; ++run) {
       std::deque<std::vector<float>> arrays;
       std::vector<hloc_buffer> inputs;
-      for (const hloc_tensor_info &info : model.inputs()) {
-        std::ranges::generate(arrays.emplace_back(info.size / sizeof(float)),
-                              [&] { return uniform(random); });
-        inputs.push_back(input(arrays.back()));
-      }
+      for (const hloc_tensor_info &info : model.inputs())
+        inputs.push_back(input(arrays.emplace_back(makeValues(info))));
       std::vector<float> got(model.outputs()[0].size / sizeof(float)),
           wanted = got;
       EXPECT_THAT(gpu.run(inputs, {output(got)}), IsOk());
@@ -82,7 +86,8 @@ TEST_F(GpuModelTest, LoadsThePtx) {
 }
 
 TEST_F(GpuModelTest, MultipliesWithCublasLt) {
-  EXPECT_THAT(compareWithCpu(compile("dense")), HasSubstr("cuBLASLt"));
+  EXPECT_THAT(compareWithCpu(compile("dense", "cuda", "always")),
+              HasSubstr("cuBLASLt"));
 }
 
 TEST_F(GpuModelTest, SolvesWithCusolverAndCublas) {
@@ -103,6 +108,36 @@ TEST_F(GpuModelTest, AttendsWithCudnn) {
   // The CPU rounds each step to the 11 bits of f16.
   EXPECT_THAT(compareWithCpu(compile("attention"), 4e-3),
               HasSubstr("cuDNN engine"));
+}
+
+TEST_F(GpuModelTest, GraphsFollowTheCallersBuffers) {
+  for (const char *name : {"dense", "control-flow"}) {
+    SCOPED_TRACE(name);
+    Model model = compile(name, "cuda", "always");
+    Session gpu = orDie(Session::create(model, options)),
+            cpu = orDie(Session::create(model, "cpu"));
+    // All are kept, so that each run has addresses of its own.
+    std::deque<Memory> memories;
+    for (int run = 0; run < 7; ++run) {
+      std::deque<std::vector<float>> arrays;
+      std::vector<hloc_buffer> onHost, onGpu;
+      for (const hloc_tensor_info &info : model.inputs()) {
+        onHost.push_back(input(arrays.emplace_back(makeValues(info))));
+        memories.push_back(orDie(gpu.allocate(info.size)));
+        ASSERT_THAT(memories.back().write(arrays.back().data()), IsOk());
+        onGpu.push_back(memories.back().buffer());
+      }
+      std::vector<float> got = makeValues(model.outputs()[0]), wanted = got;
+      memories.push_back(orDie(gpu.allocate(model.outputs()[0].size)));
+      ASSERT_THAT(gpu.run(onGpu, {memories.back().buffer()}), IsOk());
+      ASSERT_THAT(memories.back().read(got.data()), IsOk());
+      ASSERT_THAT(cpu.run(onHost, {output(wanted)}), IsOk());
+      EXPECT_THAT(got, testing::Pointwise(testing::FloatNear(1e-4), wanted))
+          << "in run " << run;
+    }
+    if (getDriverVersion() >= 12080)
+      EXPECT_THAT(gpu.launchLog(), HasSubstr("graph launches: 6"));
+  }
 }
 
 TEST_F(GpuModelTest, DecidesInConditionalNodes) {

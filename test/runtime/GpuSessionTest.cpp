@@ -1,6 +1,7 @@
 #include "runtime/cuda/CudaDevice.h"
 #include "test/runtime/Child.h"
 #include "test/runtime/GpuTest.h"
+#include "test/runtime/Ledger.h"
 
 #include <dlfcn.h>
 #include <numeric>
@@ -251,10 +252,7 @@ TEST_F(CudaCallerTest, CapturesARunInItsOwnGraph) {
 
   CUgraph graph = nullptr;
   CUgraphExec ready = nullptr;
-  ASSERT_EQ(graphs->cuGraphCreate(&graph, 0), 0);
-  ASSERT_EQ(graphs->cuStreamBeginCaptureToGraph(stream, graph, nullptr, nullptr,
-                                                0,
-                                                CU_STREAM_CAPTURE_MODE_GLOBAL),
+  ASSERT_EQ(graphs->cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL),
             0);
   ASSERT_THAT(session.run({at(0)}, {at(16)}, asyncOn(stream)), IsOk());
   ASSERT_EQ(graphs->cuStreamEndCapture(stream, &graph), 0);
@@ -268,37 +266,45 @@ TEST_F(CudaCallerTest, CapturesARunInItsOwnGraph) {
 
 /// Any library of the application's may wait for the whole context, and that
 /// spoils a capture.
-TEST_F(GpuSessionTest, GoesOnAfterACaptureIsSpoiled) {
+TEST_F(GpuTest, GoesOnAfterACaptureIsSpoiled) {
   if (getDriverVersion() < 12030)
     GTEST_SKIP() << "it needs a driver of CUDA 12.3";
-  static runtime::DriverApi real = driver;
-  static auto waitForAll = reinterpret_cast<decltype(&cuCtxSynchronize)>(
-      dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxSynchronize"));
-  driver.cuLaunchKernel = [](auto... arguments) {
-    waitForAll();
-    return real.cuLaunchKernel(arguments...);
-  };
+  TestArtifact artifact(HLOC_TARGET_CUDA, callOnce);
+  int64_t in = artifact.addInput("x", HLOC_F32, 1);
+  artifact.addCall(
+      HLOC_ROUTINE_GEMM,
+      {in, in, artifact.addOutput("y", HLOC_F32, 1), artifact.addScratch()},
+      {HLOC_F32, HLOC_F32, 1, 1, 1, 1, 0, 0, 0, 0, 1, 1, 0, 1, 1, 0, 1, 1});
   const hloc_abi_target &target = artifact.finish()->targets[0];
   runtime::CudaDevice gpu(driver, ordinal, {*artifact.finish(), options});
   ASSERT_TRUE(gpu.initialize());
+  static auto waitForAll = reinterpret_cast<decltype(&cuCtxSynchronize)>(
+      dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxSynchronize"));
+  static auto endCapture = gpu.getGraphApi()->cuStreamEndCapture;
+  const_cast<runtime::GraphApi *>(gpu.getGraphApi())->cuStreamEndCapture =
+      [](auto... arguments) {
+        waitForAll();
+        return endCapture(arguments...);
+      };
   runtime::DeviceScope scope(gpu);
   auto steps = gpu.createExecutable(target.programs[0]);
-  auto memory = runtime::Allocation::create(gpu, 32);
-  ASSERT_TRUE(memory && gpu.load(target) && steps->addLaunch(0) &&
-              steps->addLaunch(1));
+  ASSERT_TRUE(steps->addCall(0, gpu));
+  auto memory =
+      runtime::Allocation::create(gpu, 512 + steps->getScratchSize(2));
+  ASSERT_TRUE(memory);
 
-  // With x for the bias too, y is 3 x.
-  void *in = memory->getAddress(), *out = memory->getAddress() + 16;
-  void *table[] = {in, in, out, out};
+  std::byte *first = memory->getAddress();
+  void *table[] = {first, first + 256, first + 512};
   using runtime::Command, runtime::Direction;
-  const Command commands[] = {{Command::Launch, 0}, {Command::Launch, 1}};
-  for (int32_t run = 1; run <= 3; ++run) {
-    x.assign(4, run);
-    ASSERT_TRUE(gpu.copy(in, x.data(), 16, Direction::ToDevice) &&
-                steps->submit(commands, table) &&
-                gpu.copy(x.data(), out, 16, Direction::ToHost) &&
+  const Command squareTwice[] = {
+      {Command::Call, 0}, {Command::Copy, 1, 0}, {Command::Call, 0}};
+  for (float x : {1, 2, 3}) {
+    float y = 0;
+    ASSERT_TRUE(gpu.copy(table[0], &x, 4, Direction::ToDevice) &&
+                steps->submit(squareTwice, table) &&
+                gpu.copy(&y, table[1], 4, Direction::ToHost) &&
                 gpu.synchronize());
-    EXPECT_THAT(x, testing::Each(3 * run));
+    EXPECT_EQ(y, x * x * x * x);
   }
   EXPECT_THAT(gpu.describeLaunches(),
               testing::ContainsRegex("launches: 0.*failed captures: 1, the "

@@ -18,36 +18,30 @@ namespace hloc {
 /// A copy in a loop that is no larger counts as the loop's own work.
 constexpr int64_t kMaxSilentCopyBytes = 4096;
 
-/// How many steps the runtime would record for `op`, if all are on `gpu`.
-static double countRecordedSteps(Operation &op, StringRef gpu) {
+/// Whether the runtime can record all of `op` for `gpu`, with no help from the
+/// host.
+static bool isAllOn(Operation &op, StringRef gpu) {
   if (isa<ConstantOp, ReshapeOp>(op))
-    return 0;
-  if (!isa<FusionOp, LibraryCallOp, CopyOp, WhileOp, CaseOp, ReturnOp>(op) ||
+    return true;
+  if (!isa<Launch, LibraryCallOp, CopyOp, WhileOp, CaseOp, ReturnOp>(op) ||
       llvm::any_of(getOperandsAndResults(&op),
                    [&](Value value) { return getDevice(value) != gpu; }))
-    return HUGE_VAL;
-  auto count = [&](Region &region) {
-    double steps = 0;
-    for (Operation &inner : region.front())
-      steps += countRecordedSteps(inner, gpu);
-    return steps;
+    return false;
+  auto isRecordable = [&](Region &region) {
+    return llvm::all_of(region.front(),
+                        [&](Operation &inner) { return isAllOn(inner, gpu); });
   };
-  if (auto loop = dyn_cast<WhileOp>(op)) {
-    std::optional<uint64_t> trips = loop.getTripCount();
-    return trips ? double(*trips) * count(loop.getBody())
-                 : 1 + 2 * count(loop.getCond()) + count(loop.getBody());
-  }
-  double steps = !isa<ReturnOp>(op);
-  if (isa<CaseOp>(op))
-    for (Region &branch : op.getRegions())
-      steps += 1 + count(branch);
-  return steps;
+  if (auto loop = dyn_cast<WhileOp>(op); loop && loop.getTripCount())
+    return loop.getTripCount() <= uint64_t{INT32_MAX} &&
+           isRecordable(loop.getBody());
+  return !isa<WhileOp, CaseOp>(op) ||
+         llvm::all_of(op.getRegions(), isRecordable);
 }
 
-static bool canGpuDecide(Operation *op, Value decision) {
-  StringRef device = getDevice(decision);
-  return device.starts_with("gpu") &&
-         countRecordedSteps(*op, device) <= HLOC_ABI_MAX_RECORDED_STEPS;
+/// `value` is any that `op` has on its device.
+static bool canGpuDecide(Operation *op, Value value) {
+  StringRef device = getDevice(value);
+  return device.starts_with("gpu") && isAllOn(*op, device);
 }
 
 namespace {
@@ -172,6 +166,16 @@ private:
         {b.getInt64(trip.getDepth()), b.getInt64(trip.getFirst())});
   }
 
+  llvm::Value *emitIsTripLeft(WhileOp op, llvm::Value *trip, uint64_t count) {
+    if (count <= 1 || op.getNumOperands() == 0 ||
+        !canGpuDecide(op, op.getOperand(0)))
+      return b.CreateICmpSLT(trip, b.getInt64(count));
+    host.callChecked(offsetof(hloc_services, repeat),
+                     {b.getInt64(getBuffer(op.getOperand(0))),
+                      b.getInt64(count), trip, scalar});
+    return b.CreateIsNotNull(b.CreateLoad(b.getInt64Ty(), scalar));
+  }
+
   void emitWhile(WhileOp op) {
     int64_t reportedBefore = reports.numReporting;
     llvm::BasicBlock *before = b.GetInsertBlock(), *header = host.createBlock();
@@ -184,7 +188,7 @@ private:
     // Counting here means that a GPU is never waited for.
     llvm::Value *continues = nullptr;
     if (std::optional<uint64_t> count = op.getTripCount()) {
-      continues = b.CreateICmpSLT(trip, b.getInt64(*count));
+      continues = emitIsTripLeft(op, trip, *count);
     } else {
       Block &condition = op.getCond().front();
       emitBlock(condition);

@@ -114,8 +114,6 @@ typedef struct hloc_abi_run hloc_abi_run;
 typedef void (*hloc_abi_task_fn)(void *const *arguments, int64_t begin,
                                  int64_t end);
 
-#define HLOC_ABI_MAX_RECORDED_STEPS 2048
-
 /* What the runtime does for a program. Entries are only appended. One that
  * returns nonzero has recorded its error in `run`, and the program returns at
  * once. Each GPU's work is queued in order on one stream. */
@@ -146,15 +144,18 @@ typedef struct hloc_services {
   int64_t (*probe)(hloc_abi_run *run, int64_t site, int64_t is_live);
   /* The loop inside of `depth` others is about to begin, or has done a trip. */
   int64_t (*count_trip)(hloc_abi_run *run, int64_t depth, int64_t is_first);
-  /* Steers control flow whose work, of at most HLOC_ABI_MAX_RECORDED_STEPS, is
-   * all on the GPU that holds `buffer`. The runtime may have the program go
-   * once through each part, and let the GPU decide. `round` counts the calls
-   * for one execution. A loop has no `branches`, and goes on while the choice
-   * is 1. A case does the branch chosen and asks again, until the choice is
-   * `branches`.
+  /* Steers control flow whose work is all on the GPU that holds `buffer`. The
+   * runtime may have the program go once through each part, and let the GPU
+   * decide. `round` counts the calls for one execution. A loop has no
+   * `branches`, and goes on while the choice is 1. A case does the branch
+   * chosen and asks again, until the choice is `branches`.
    */
   int64_t (*decide)(hloc_abi_run *run, int64_t buffer, int64_t branches,
                     int64_t round, int64_t *choice);
+  /* From version 3. The same for such a loop of `trips`, from 1 to INT32_MAX.
+   * It is asked before each trip, and after the last. */
+  int64_t (*repeat)(hloc_abi_run *run, int64_t buffer, int64_t trips,
+                    int64_t round, int64_t *goes_on);
 } hloc_services;
 
 /* The host program. buffers[i] is the address of buffer i on its device.

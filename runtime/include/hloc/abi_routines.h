@@ -33,8 +33,8 @@ typedef enum hloc_abi_routine {
   HLOC_ROUTINE_SYEVD = 7, /* w[n]. Options: lower, vectors. */
   /* s[k], U, V^H. Option: hloc_abi_svd_vectors. A GPU needs m >= n. */
   HLOC_ROUTINE_GESVD = 8,
-  /* On a GPU only, for m and n up to 32: s[k], U and V, both always square.
-   * Option: vectors. */
+  /* On a GPU only: s[k], U and V, which are square or have k columns, even if
+   * they are not asked for. Options: vectors, k columns. */
   HLOC_ROUTINE_GESVDJ = 9,
   /* The rest are on a CPU only. */
   HLOC_ROUTINE_GEEV = 10,  /* w[n], VL, VR, all complex. Options: VL, VR. */

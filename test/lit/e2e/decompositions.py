@@ -267,6 +267,8 @@ for dtype in LETTERS:
     add_qr(p, (3,), 6, 4)
     add_eigh(p, (), 6, lower=False)
     add_eigh(p, (3,), 5, lower=True)
+    add_eigh(p, (3,), 34, lower=True)
+    add_svd(p, (), 2, 1030, "S")
     add_svd(p, (), 4, 7, "A")
     add_svd(p, (), 5, 3, "N")
     add_svd(p, (2,), 33, 4, "S")

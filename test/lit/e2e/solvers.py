@@ -4,6 +4,7 @@
 # RUN: %if cuda %{ %python %s gpu %}
 
 import itertools
+import sys
 
 import numpy as np
 from harness import check
@@ -26,6 +27,7 @@ for shape, dtype, lower in [
     ((2, 12, 12), np.complex64, False),
     ((150, 150), np.float32, False),
     ((70, 70), np.float64, True),
+    *([((512, 512), np.complex64, True)] if sys.argv[1] == "gpu" else []),
 ]:
     a = normal(shape, dtype)
     a = a @ adjoint(a) / shape[-1] + np.eye(shape[-1], dtype=dtype)

@@ -4,6 +4,7 @@
 """The Python package, as its wheel installs it."""
 
 import gc
+import json
 import shutil
 import subprocess
 import sys
@@ -128,6 +129,32 @@ class Calls(Case):
         del model, y
         gc.collect()
         assert_array_equal(x.numpy(), [22, 24])
+
+    @on_gpu
+    def test_outputs_that_are_kept_or_lent_are_not_used_again(self):
+        model = elementwise("add", "tensor<2xf32>")
+        x = model.to_device(np.float32([1, 2]))
+        kept, capsule = model(x, x), model(x, [5, 5]).__dlpack__()
+        lent = SimpleNamespace(
+            __dlpack__=lambda **_: capsule, __dlpack_device__=x.__dlpack_device__
+        )
+        for _ in range(4):
+            x = model(x, x)
+        assert_array_equal(model(kept, lent).numpy(), [8, 11])
+
+    @on_gpu
+    def test_a_warm_loop_allocates_and_captures_nothing(self):
+        code = f"""import hloc, numpy as np, sys
+model = hloc.compile({str(SOURCE / "test/runtime/gpu-models/kernels.mlir")!r}, device="gpu:0")
+sets = [[model.to_device(np.zeros(x.shape, x.dtype)) for x in model.inputs] for _ in range(7)]
+for run in range(int(sys.argv[1])):
+    y = model(*sets[run % 7])"""
+        words = ["hloc-gpusim", "--stats", "/dev/stdout", sys.executable, "-c", code]
+        few, many = (json.loads(subprocess.check_output([*words, runs])) for runs in ("5", "15"))
+        added = {name: many[name] - few[name] for name in ("allocations", "captures")}
+        self.assertEqual(added, {"allocations": 0, "captures": 0})
+        self.assertEqual(many["graph_launches"] - few["graph_launches"], 10)
+        self.assertGreater(many["node_updates"], few["node_updates"])
 
     @on_gpu
     def test_makes_the_gpu_of_a_torch_tensor_current(self):

@@ -11,8 +11,16 @@ func.func @matrices_become_column_major(%a: tensor<2x3x4xf32>) -> tensor<2x3x4xf
 }
 
 // CHECK-LABEL: func @wide_svd_on_gpu_is_transposed(
-// CHECK:         hloc.library_call gesvd[{{[0-9]+}}, 1, 4, 3, 1, 0]
-func.func @wide_svd_on_gpu_is_transposed(%a: tensor<3x4xf32>) -> tensor<3x4xf32> attributes {hloc.device = "gpu:0"} {
+// CHECK:         hloc.library_call gesvd[{{[0-9]+}}, 1, 2000, 3, 1, 0]
+func.func @wide_svd_on_gpu_is_transposed(%a: tensor<3x2000xf32>) -> tensor<3x2000xf32> attributes {hloc.device = "gpu:0"} {
+  %r:5 = hloc.solver gesvd[1, 0](%a) : (tensor<3x2000xf32>) -> (tensor<3x2000xf32>, tensor<3xf32>, tensor<3x3xf32>, tensor<3x2000xf32>, tensor<i32>)
+  return %r#3 : tensor<3x2000xf32>
+}
+
+// CHECK-LABEL: func @one_svd_on_gpu_is_thin_jacobi(
+// CHECK:         hloc.library_call gesvdj[{{[0-9]+}}, 1, 3, 4, 1, 1]
+// CHECK-SAME:      tensor<3x3xf32>, tensor<3x4xf32>, !hloc.scratch
+func.func @one_svd_on_gpu_is_thin_jacobi(%a: tensor<3x4xf32>) -> tensor<3x4xf32> attributes {hloc.device = "gpu:0"} {
   %r:5 = hloc.solver gesvd[1, 0](%a) : (tensor<3x4xf32>) -> (tensor<3x4xf32>, tensor<3xf32>, tensor<3x3xf32>, tensor<3x4xf32>, tensor<i32>)
   return %r#3 : tensor<3x4xf32>
 }

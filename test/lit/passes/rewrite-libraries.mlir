@@ -17,6 +17,16 @@ func.func @lower_asks_for_upper(%a: tensor<5x32x32xf32>) -> (tensor<5x32x32xf32>
   return %l, %info : tensor<5x32x32xf32>, tensor<5xi32>
 }
 
+// CHECK-LABEL: func @a_large_lower_triangle_is_transposed(
+// CHECK-NEXT:    %[[A:.+]] = stablehlo.transpose %arg0
+// CHECK-NEXT:    %[[R:.+]]:3 = hloc.library_call potrf[{{[0-9]+}}, 1, 512, 1](%[[A]])
+// CHECK-NEXT:    stablehlo.transpose %[[R]]#0
+func.func @a_large_lower_triangle_is_transposed(%a: tensor<512x512xf32>) -> tensor<512x512xf32> {
+  %l, %info = hloc.factor_cholesky %a, lower = true
+      : (tensor<512x512xf32>) -> (tensor<512x512xf32>, tensor<i32>)
+  return %l : tensor<512x512xf32>
+}
+
 // CHECK-LABEL: func @a_transpose_folds_into_the_call(
 // CHECK-NOT:     stablehlo.transpose
 // CHECK:         hloc.library_call gemm[{{[0-9]+}}, {{[0-9]+}}, 1, 48, 32, 64, 1, 0, 0, 0, 64, 0, 0, 64, 0, 0, 48, 1536]

@@ -13,7 +13,7 @@ namespace hloc::gpusim {
 
 /// Holds the file's path in the command's environment.
 inline constexpr char kControlVariable[] = "HLOC_GPUSIM_CONTROL";
-inline constexpr uint32_t kControlVersion = 4;
+inline constexpr uint32_t kControlVersion = 5;
 inline constexpr unsigned kMaxGpus = 64;
 /// On one multiprocessor of an H100.
 inline constexpr unsigned kMaxResidentThreads = 2048;
@@ -102,10 +102,12 @@ enum class HostCall : uint8_t {
   GraphLaunch,
   /// A kernel, routine, copy or fill that is queued by itself, not in a graph.
   DirectWork,
+  Capture,
+  NodeUpdate,
 };
 inline constexpr const char *kHostCallNames[] = {
-    "synchronizations", "copies", "allocations", "graph_launches",
-    "queued_directly"};
+    "synchronizations", "copies",   "allocations", "graph_launches",
+    "queued_directly",  "captures", "node_updates"};
 
 struct ControlBlock {
   uint32_t version = kControlVersion;

@@ -35,12 +35,15 @@ struct Condition : Object {
 struct Capture {
   struct Node {
     Work work;
-    size_t lane;
+    size_t lane = 0;
     std::set<size_t> dependencies;
     /// A conditional node has these instead of work.
     Condition *condition = nullptr;
     CUgraphConditionalNodeType type = CU_GRAPH_COND_TYPE_IF;
     std::vector<Graph *> bodies;
+    /// Of a node that was added by itself, for checking updates.
+    CUgraphNodeType kind = CU_GRAPH_NODE_TYPE_EMPTY;
+    size_t numChildren = 0;
   };
   std::vector<Node> nodes;
   /// The first is the stream that began the capture.
@@ -58,6 +61,7 @@ struct Graph : Object {
   std::vector<Capture::Node> nodes;
   /// Such a graph belongs to its conditional node.
   bool isBody = false;
+  size_t numInstances = 0;
 };
 
 struct Stream : Object {

@@ -2,6 +2,7 @@
 // legacy one, and wait only where the real driver must.
 
 #include "tools/gpusim/driver/Api.h"
+#include "tools/gpusim/driver/Operations.h"
 
 #include <bit>
 #include <cstring>
@@ -86,25 +87,6 @@ void copyToHost(Stream &stream, void *destination, CUdeviceptr address,
   });
 }
 
-void copyOnDevice(Stream &stream, CUdeviceptr destination, CUdeviceptr source,
-                  size_t bytes) {
-  if (bytes == 0)
-    return;
-  Region to = resolveOnAnyDevice(*stream.context, "the destination",
-                                 destination, bytes);
-  Region from =
-      resolveOnAnyDevice(*stream.context, "the source", source, bytes);
-  requireValue(!to.overlaps(from), "the source and the destination overlap");
-  enqueue(stream, [=] {
-    count(HostCall::Copy);
-    if (!from.begin(Access::Read) || !to.begin(Access::Write) ||
-        (to.getAllocation().isHost() && !from.requireWritten(0, bytes)))
-      return;
-    std::memcpy(to.getData(), from.getData(), bytes);
-    std::memcpy(to.getWritten(), from.getWritten(), bytes);
-  });
-}
-
 /// Returns whether the form without a stream must wait.
 bool copyByAddress(Stream &stream, CUdeviceptr to, CUdeviceptr from,
                    size_t bytes) {
@@ -150,6 +132,25 @@ CUresult fill(const char *name, CUdeviceptr address, T value, size_t count,
 }
 
 } // namespace
+
+void hloc::gpusim::copyOnDevice(Stream &stream, CUdeviceptr destination,
+                                CUdeviceptr source, size_t bytes) {
+  if (bytes == 0)
+    return;
+  Region to = resolveOnAnyDevice(*stream.context, "the destination",
+                                 destination, bytes);
+  Region from =
+      resolveOnAnyDevice(*stream.context, "the source", source, bytes);
+  requireValue(!to.overlaps(from), "the source and the destination overlap");
+  enqueue(stream, [=] {
+    count(HostCall::Copy);
+    if (!from.begin(Access::Read) || !to.begin(Access::Write) ||
+        (to.getAllocation().isHost() && !from.requireWritten(0, bytes)))
+      return;
+    std::memcpy(to.getData(), from.getData(), bytes);
+    std::memcpy(to.getWritten(), from.getWritten(), bytes);
+  });
+}
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes,
                            CUstream handle) {

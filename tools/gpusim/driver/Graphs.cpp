@@ -1,61 +1,37 @@
-// Stream capture and graph launch. A launch queues the captured work again,
+// Building, updating and launching graphs. A launch queues the graph's work,
 // with each lane on a stream of its own, so races between lanes still show.
 
 #include "tools/gpusim/driver/Api.h"
+#include "tools/gpusim/driver/GraphNodes.h"
+#include "tools/gpusim/driver/Operations.h"
 
 #include <algorithm>
 #include <bit>
-#include <span>
-#include <utility>
 
 using namespace hloc::gpusim;
 
 namespace {
 
-struct GraphNode : Object {
-  static constexpr std::string_view kKind = "graph node";
-  const Graph *graph = nullptr;
-  size_t index = 0;
-  /// Of a conditional node, for its creator to fill.
-  std::vector<CUgraph> bodies;
-};
+using Nodes = std::vector<Capture::Node>;
 
 struct ExecutableGraph : Object {
   static constexpr std::string_view kKind = "executable graph";
-  std::vector<Capture::Node> nodes;
+  void copyFrom(const Graph &graph) {
+    parts[&graph] = graph.nodes;
+    for (const Capture::Node &node : graph.nodes)
+      for (const Graph *body : node.bodies)
+        copyFrom(*body);
+  }
+
+  Graph *root = nullptr;
+  /// Its own copy of the nodes of the root, and of the bodies within it.
+  std::map<const Graph *, Nodes> parts;
+  /// What a launch queues. Empty when a node has changed.
+  Nodes frozen;
   std::map<size_t, Stream *> lanes;
   /// Launches of one graph never overlap.
   Clock lastLaunch;
 };
-
-bool isJoined(const Capture &capture, std::set<size_t> reached) {
-  for (size_t node = capture.nodes.size(); node-- > capture.numEarlierNodes;) {
-    if (!reached.contains(node))
-      return false;
-    const std::set<size_t> &dependencies = capture.nodes[node].dependencies;
-    reached.insert(dependencies.begin(), dependencies.end());
-  }
-  return true;
-}
-
-GraphNode &createNodeHandle(const Graph &graph, size_t index) {
-  auto &node = createObject<GraphNode>(graph.context);
-  node.graph = &graph;
-  node.index = index;
-  return node;
-}
-
-std::set<size_t> findNodes(const Graph &graph, const CUgraphNode *handles,
-                           const CUgraphEdgeData *edges, size_t count) {
-  std::set<size_t> indices;
-  requireValue(!edges, "edge data is not simulated");
-  for (CUgraphNode handle : std::span(handles, count))
-    if (auto *node = lookUp<GraphNode>(handle))
-      if (requireValue(node->graph == &graph,
-                       "a dependency is a node of another graph"))
-        indices.insert(node->index);
-  return indices;
-}
 
 uint32_t takeDecision(Condition &condition) {
   require(condition.value || condition.initial, CUDA_ERROR_LAUNCH_FAILED,
@@ -66,10 +42,22 @@ uint32_t takeDecision(Condition &condition) {
   return value;
 }
 
+void runInTurn(const Nodes &nodes) {
+  for (const Capture::Node &node : nodes) {
+    Activity activity(node.work.name);
+    if (!hasFaulted())
+      node.work.run();
+  }
+}
+
+bool hasConditionals(const Graph &graph) {
+  return std::ranges::any_of(graph.nodes, &Capture::Node::condition);
+}
+
 /// A copy that later changes do not reach, in which conditionals are plain
 /// work.
-std::vector<Capture::Node> freeze(const Graph &graph) {
-  std::vector<Capture::Node> nodes = graph.nodes;
+Nodes freeze(const ExecutableGraph &executable, const Graph &graph) {
+  Nodes nodes = executable.parts.at(&graph);
   for (size_t i = 0; i < nodes.size(); ++i) {
     Capture::Node &node = nodes[i];
     // The nodes of a body run in turn, which would hide a missing edge.
@@ -77,20 +65,16 @@ std::vector<Capture::Node> freeze(const Graph &graph) {
                  "only a chain of nodes is simulated in a conditional's body");
     if (!node.condition)
       continue;
-    std::vector<std::vector<Capture::Node>> bodies;
+    std::vector<Nodes> bodies;
     for (const Graph *body : node.bodies)
-      bodies.push_back(freeze(*body));
+      bodies.push_back(freeze(executable, *body));
     auto run = [bodies, condition = node.condition, type = node.type] {
       do {
         uint32_t value = takeDecision(*condition);
         size_t chosen = type == CU_GRAPH_COND_TYPE_SWITCH ? value : value == 0;
         if (chosen >= bodies.size())
           break;
-        for (const Capture::Node &inner : bodies[chosen]) {
-          Activity activity(inner.work.name);
-          if (!hasFaulted())
-            inner.work.run();
-        }
+        runInTurn(bodies[chosen]);
       } while (type == CU_GRAPH_COND_TYPE_WHILE && !hasFaulted());
       condition->value.reset();
     };
@@ -99,21 +83,14 @@ std::vector<Capture::Node> freeze(const Graph &graph) {
   return nodes;
 }
 
-void beginCapture(Stream &stream, CUstreamCaptureMode mode) {
-  if (require(&stream != stream.context->legacyStream,
-              CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED,
-              "the legacy stream cannot be captured") &&
-      requireNotCapturing(stream))
-    stream.capture = std::make_shared<Capture>(
-        Capture{{}, {&stream}, mode, std::this_thread::get_id()});
-}
-
 void launchGraph(ExecutableGraph &graph, Stream &stream) {
   count(HostCall::GraphLaunch);
   mergeClock(stream.clock, graph.lastLaunch);
   Clock start = updateClock(stream);
   std::vector<Clock> clocks;
-  for (const Capture::Node &node : graph.nodes) {
+  if (graph.frozen.empty())
+    graph.frozen = freeze(graph, *graph.root);
+  for (const Capture::Node &node : graph.frozen) {
     Stream *&lane = graph.lanes[node.lane];
     if (!lane)
       lane = &createStream(*graph.context, /*blocking=*/false);
@@ -127,104 +104,72 @@ void launchGraph(ExecutableGraph &graph, Stream &stream) {
   graph.lastLaunch = stream.clock;
 }
 
+Capture::Node describeConditional(const Graph &graph,
+                                  CUDA_CONDITIONAL_NODE_PARAMS &given,
+                                  GraphNode &made) {
+  auto *condition = lookUpIn<Condition>(
+      *graph.context, std::bit_cast<const void *>(given.handle));
+  unsigned most = given.type == CU_GRAPH_COND_TYPE_WHILE ? 1
+                  : given.type == CU_GRAPH_COND_TYPE_IF  ? 2
+                                                         : UINT32_MAX;
+  if (!condition ||
+      !requireValue(condition->graph == &graph && !condition->hasNode &&
+                        lookUp<Context>(given.ctx) == graph.context,
+                    "the handle is in use, or of another graph or context") ||
+      !requireValue(given.size >= 1 && given.size <= most,
+                    "such a node cannot have ", given.size, " bodies"))
+    return {};
+  condition->hasNode = true;
+  Capture::Node node = {.condition = condition, .type = given.type};
+  for (unsigned i = 0; i < given.size; ++i) {
+    Graph &body =
+        *node.bodies.emplace_back(&createObject<Graph>(graph.context));
+    body.isBody = true;
+    giveHandle(&made.bodies.emplace_back(), body);
+  }
+  given.phGraph_out = made.bodies.data();
+  return node;
+}
+
+void describeCopy(Stream &stream, const CUDA_MEMCPY_NODE_PARAMS &given) {
+  const CUDA_MEMCPY3D &copy = given.copyParams;
+  if (requireValue(
+          lookUp<Context>(given.copyCtx) == stream.context &&
+              copy.srcMemoryType == CU_MEMORYTYPE_DEVICE &&
+              copy.dstMemoryType == CU_MEMORYTYPE_DEVICE &&
+              copy.WidthInBytes > 0 && copy.Height == 1 && copy.Depth == 1,
+          "only a copy of one row within the graph's GPU is simulated"))
+    copyOnDevice(stream, copy.dstDevice + copy.dstXInBytes,
+                 copy.srcDevice + copy.srcXInBytes, copy.WidthInBytes);
+}
+
+/// A kernel, a copy or a child graph, which is cloned.
+Capture::Node describeWork(Context &context, const CUgraphNodeParams &given) {
+  Stream recorder;
+  recorder.context = &context;
+  recorder.capture = std::make_shared<Capture>();
+  Nodes &nodes = recorder.capture->nodes;
+  if (given.type == CU_GRAPH_NODE_TYPE_KERNEL) {
+    launchKernel(recorder, given.kernel);
+  } else if (given.type == CU_GRAPH_NODE_TYPE_MEMCPY) {
+    describeCopy(recorder, given.memcpy);
+  } else if (requireValue(given.type == CU_GRAPH_NODE_TYPE_GRAPH,
+                          "nodes of type ", given.type, " are not simulated")) {
+    auto *child = lookUpIn<Graph>(context, given.graph.graph);
+    if (child && requireValue(!hasConditionals(*child),
+                              "a child graph may have no conditional node"))
+      nodes.push_back({.work = {"a child graph",
+                                [inner = child->nodes] { runInTurn(inner); }},
+                       .numChildren = child->nodes.size()});
+  }
+  if (nodes.empty())
+    return {};
+  return {.work = std::move(nodes[0].work),
+          .kind = given.type,
+          .numChildren = nodes[0].numChildren};
+}
+
 } // namespace
-
-CUresult cuStreamBeginCapture(CUstream handle, CUstreamCaptureMode mode) {
-  return onStream(__func__, handle,
-                  [&](Stream &stream) { beginCapture(stream, mode); });
-}
-
-CUresult cuStreamBeginCaptureToGraph(CUstream handle, CUgraph graphHandle,
-                                     const CUgraphNode *dependencies,
-                                     const CUgraphEdgeData *edges, size_t count,
-                                     CUstreamCaptureMode mode) {
-  return onStream(__func__, handle, [&](Stream &stream) {
-    auto *graph = lookUpIn<Graph>(*stream.context, graphHandle);
-    beginCapture(stream, mode);
-    if (hasFaulted())
-      return;
-    stream.capture->target = graph;
-    stream.capture->nodes = graph->nodes;
-    stream.capture->numEarlierNodes = graph->nodes.size();
-    stream.captureFrontier = findNodes(*graph, dependencies, edges, count);
-  });
-}
-
-CUresult cuStreamGetCaptureInfo(CUstream handle, CUstreamCaptureStatus *status,
-                                cuuint64_t *id, CUgraph *graph,
-                                const CUgraphNode **dependencies,
-                                const CUgraphEdgeData **edges, size_t *count) {
-  return onStream(__func__, handle, [&](Stream &stream) {
-    if (!requireValue(stream.capture && stream.capture->target && !id && !graph,
-                      "only the dependencies of a capture into a graph are "
-                      "simulated"))
-      return;
-    thread_local std::vector<CUgraphNode> nodes;
-    thread_local std::vector<CUgraphEdgeData> plainEdges;
-    nodes.clear();
-    for (size_t index : stream.captureFrontier)
-      giveHandle(&nodes.emplace_back(),
-                 createNodeHandle(*stream.capture->target, index));
-    plainEdges.resize(nodes.size());
-    giveResult(status, CU_STREAM_CAPTURE_STATUS_ACTIVE);
-    giveResult(dependencies, nodes.data());
-    giveResult(count, nodes.size());
-    if (edges)
-      *edges = plainEdges.data();
-  });
-}
-
-CUresult cuStreamIsCapturing(CUstream handle, CUstreamCaptureStatus *status) {
-  return inContext(__func__, [&](Context &context) {
-    if (Stream *stream = lookUpStream(context, handle))
-      giveResult(status, !stream->capture ? CU_STREAM_CAPTURE_STATUS_NONE
-                         : stream->capture->isInvalidated
-                             ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
-                             : CU_STREAM_CAPTURE_STATUS_ACTIVE);
-  });
-}
-
-CUresult cuStreamEndCapture(CUstream handle, CUgraph *graphHandle) {
-  return onStream(__func__, handle, [&](Stream &stream) {
-    std::shared_ptr<Capture> capture = stream.capture;
-    if (!capture || capture->lanes.front() != &stream) {
-      refuseInCapture(capture.get(), CUDA_ERROR_STREAM_CAPTURE_UNMATCHED,
-                      "no capture began on this stream");
-      return getFault();
-    }
-    if (capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED &&
-        capture->thread != std::this_thread::get_id())
-      refuseInCapture(capture.get(), CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD,
-                      "the capture began on another thread");
-    else if (!capture->isInvalidated &&
-             !isJoined(*capture, stream.captureFrontier))
-      refuseInCapture(
-          capture.get(), CUDA_ERROR_STREAM_CAPTURE_UNJOINED,
-          "a stream that forked from the capture has not joined it again");
-    for (Stream *lane : std::exchange(capture->lanes, {})) {
-      lane->capture = nullptr;
-      lane->captureFrontier.clear();
-    }
-    if (capture->isInvalidated) {
-      if (capture->target)
-        capture->target->alive = false;
-      giveResult(graphHandle, nullptr);
-      return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
-    }
-    Graph &graph = capture->target ? *capture->target
-                                   : createObject<Graph>(stream.context);
-    graph.nodes = std::move(capture->nodes);
-    giveHandle(graphHandle, graph);
-    return CUDA_SUCCESS;
-  });
-}
-
-CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
-  return inDriver(__func__, [&] {
-    if (requireValue(mode != nullptr, "the mode is null"))
-      std::swap(*mode, getThreadCaptureMode());
-  });
-}
 
 CUresult cuGraphCreate(CUgraph *out, unsigned) {
   return inContext(__func__, [&](Context &context) {
@@ -252,40 +197,47 @@ CUresult cuGraphAddNode(CUgraphNode *out, CUgraph handle,
                         const CUgraphEdgeData *edges, size_t count,
                         CUgraphNodeParams *parameters) {
   return onObject<Graph>(__func__, handle, [&](Graph &graph) {
-    if (!requireValue(parameters &&
-                          parameters->type == CU_GRAPH_NODE_TYPE_CONDITIONAL,
-                      "only conditional nodes are simulated"))
+    if (!requireValue(parameters, "the parameters are null"))
       return;
-    CUDA_CONDITIONAL_NODE_PARAMS &given = parameters->conditional;
-    auto *condition = lookUpIn<Condition>(
-        *graph.context, std::bit_cast<const void *>(given.handle));
-    unsigned most = given.type == CU_GRAPH_COND_TYPE_WHILE ? 1
-                    : given.type == CU_GRAPH_COND_TYPE_IF  ? 2
-                                                           : UINT32_MAX;
-    if (!condition ||
-        !requireValue(condition->graph == &graph && !condition->hasNode &&
-                          lookUp<Context>(given.ctx) == graph.context,
-                      "the handle is in use, or of another graph or context") ||
-        !requireValue(given.size >= 1 && given.size <= most,
-                      "such a node cannot have ", given.size, " bodies"))
-      return;
-    condition->hasNode = true;
     GraphNode &made = createNodeHandle(graph, graph.nodes.size());
-    Capture::Node node = {{},
-                          0,
-                          findNodes(graph, dependencies, edges, count),
-                          condition,
-                          given.type};
-    for (unsigned i = 0; i < given.size; ++i) {
-      Graph &body =
-          *node.bodies.emplace_back(&createObject<Graph>(graph.context));
-      body.isBody = true;
-      giveHandle(&made.bodies.emplace_back(), body);
-    }
+    Capture::Node node =
+        parameters->type == CU_GRAPH_NODE_TYPE_CONDITIONAL
+            ? describeConditional(graph, parameters->conditional, made)
+            : describeWork(*graph.context, *parameters);
+    node.dependencies = findNodes(graph, dependencies, edges, count);
+    // Nodes that are not a chain may run side by side.
+    if (!graph.nodes.empty())
+      node.lane = node.dependencies.contains(made.index - 1)
+                      ? graph.nodes.back().lane
+                      : made.index;
     graph.nodes.push_back(std::move(node));
-    given.phGraph_out = made.bodies.data();
     giveHandle(out, made);
   });
+}
+
+CUresult cuGraphExecNodeSetParams(CUgraphExec handle, CUgraphNode nodeHandle,
+                                  CUgraphNodeParams *parameters) {
+  return onObject<ExecutableGraph>(
+      __func__, handle, [&](ExecutableGraph &executable) {
+        auto *node = lookUp<GraphNode>(nodeHandle);
+        if (!node ||
+            !requireValue(parameters && executable.root->alive &&
+                              executable.parts.contains(node->graph) &&
+                              node->index <
+                                  executable.parts.at(node->graph).size(),
+                          "the node is not in the graph that was instantiated, "
+                          "or that was destroyed"))
+          return;
+        Capture::Node &old = executable.parts.at(node->graph)[node->index];
+        Capture::Node given = describeWork(*executable.context, *parameters);
+        if (!requireValue(
+                old.kind == given.kind && old.numChildren == given.numChildren,
+                "the node's type, or the topology of its child graph, differs"))
+          return;
+        count(HostCall::NodeUpdate);
+        old.work = std::move(given.work);
+        executable.frozen.clear();
+      });
 }
 
 CUresult cuGraphExecUpdate(CUgraphExec handle, CUgraph graphHandle,
@@ -295,12 +247,15 @@ CUresult cuGraphExecUpdate(CUgraphExec handle, CUgraph graphHandle,
     if (!executable || !requireValue(outcome, "there is no room for results"))
       return getFault();
     *outcome = {CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED, nullptr, nullptr};
-    if (!std::ranges::equal(executable->nodes, graph.nodes, {},
+    Nodes &nodes = executable->parts.at(executable->root);
+    if (!std::ranges::equal(nodes, graph.nodes, {},
                             &Capture::Node::dependencies,
                             &Capture::Node::dependencies))
       return CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
     outcome->result = CU_GRAPH_EXEC_UPDATE_SUCCESS;
-    executable->nodes = freeze(graph);
+    executable->copyFrom(graph);
+    nodes = graph.nodes;
+    executable->frozen.clear();
     return CUDA_SUCCESS;
   });
 }
@@ -308,8 +263,12 @@ CUresult cuGraphExecUpdate(CUgraphExec handle, CUgraph graphHandle,
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *out, CUgraph handle,
                                      unsigned long long) {
   return onObject<Graph>(__func__, handle, [&](Graph &graph) {
+    requireValue(graph.numInstances++ == 0 || !hasConditionals(graph),
+                 "a graph with conditional nodes may have only one instance");
     auto &executable = createObject<ExecutableGraph>(graph.context);
-    executable.nodes = freeze(graph);
+    executable.root = &graph;
+    executable.copyFrom(graph);
+    executable.frozen = freeze(executable, graph);
     giveHandle(out, executable);
   });
 }
@@ -334,7 +293,9 @@ CUresult cuGraphExecDestroy(CUgraphExec handle) {
   return onObject<ExecutableGraph>(__func__, handle,
                                    [](ExecutableGraph &graph) {
                                      graph.alive = false;
-                                     graph.nodes.clear();
+                                     --graph.root->numInstances;
+                                     graph.parts.clear();
+                                     graph.frozen.clear();
                                      for (auto [index, lane] : graph.lanes)
                                        lane->alive = false;
                                    });

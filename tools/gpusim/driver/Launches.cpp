@@ -3,6 +3,7 @@
 #include "tools/gpusim/driver/Api.h"
 #include "tools/gpusim/driver/Module.h"
 #include "tools/gpusim/driver/Occupancy.h"
+#include "tools/gpusim/driver/Operations.h"
 #include "tools/gpusim/ptx/Launch.h"
 
 #include <bit>
@@ -111,29 +112,36 @@ CounterKey getKey(const Function &function, const LaunchConfig &config) {
 
 } // namespace
 
-CUresult cuLaunchKernel(CUfunction functionHandle, unsigned gridX,
-                        unsigned gridY, unsigned gridZ, unsigned blockX,
-                        unsigned blockY, unsigned blockZ, unsigned sharedBytes,
+void hloc::gpusim::launchKernel(Stream &stream,
+                                const CUDA_KERNEL_NODE_PARAMS_v3 &kernel) {
+  auto *function = lookUpIn<Function>(*stream.context, kernel.func);
+  if (!function)
+    return;
+  std::string name = concat("kernel ", function->kernel.syntax->name);
+  Activity activity(name);
+  LaunchConfig config{
+      {kernel.gridDimX, kernel.gridDimY, kernel.gridDimZ},
+      {kernel.blockDimX, kernel.blockDimY, kernel.blockDimZ},
+      kernel.sharedMemBytes,
+      gatherParameters(function->kernel, kernel.kernelParams, kernel.extra)};
+  checkLimits(*function, config);
+  enqueue(stream, [function, config = std::move(config)] {
+    if (!require(function->alive, CUDA_ERROR_LAUNCH_FAILED,
+                 "its module was unloaded before the launch was waited for"))
+      return;
+    countLaunch(function->kernel.syntax->name, getKey(*function, config),
+                runKernel(*function->context, function->kernel, config));
+  });
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
+                        unsigned gridZ, unsigned blockX, unsigned blockY,
+                        unsigned blockZ, unsigned sharedBytes,
                         CUstream streamHandle, void **parameters,
                         void **extra) {
   return onStream(__func__, streamHandle, [&](Stream &stream) {
-    auto *function = lookUpIn<Function>(*stream.context, functionHandle);
-    if (!function)
-      return;
-    std::string name = concat("kernel ", function->kernel.syntax->name);
-    Activity activity(name);
-    LaunchConfig config{{gridX, gridY, gridZ},
-                        {blockX, blockY, blockZ},
-                        sharedBytes,
-                        gatherParameters(function->kernel, parameters, extra)};
-    checkLimits(*function, config);
-    enqueue(stream, [function, config = std::move(config)] {
-      if (!require(function->alive, CUDA_ERROR_LAUNCH_FAILED,
-                   "its module was unloaded before the launch was waited for"))
-        return;
-      countLaunch(function->kernel.syntax->name, getKey(*function, config),
-                  runKernel(*function->context, function->kernel, config));
-    });
+    launchKernel(stream, {function, gridX, gridY, gridZ, blockX, blockY, blockZ,
+                          sharedBytes, parameters, extra});
   });
 }
 

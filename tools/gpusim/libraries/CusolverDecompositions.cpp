@@ -10,6 +10,8 @@ using namespace hloc::gpusim;
 namespace {
 
 constexpr int kMaxJacobiOrder = 32;
+/// The manual has no limit, but the real XsyevBatched refuses about twice this.
+constexpr int kMaxEigBatch = 1 << 14;
 
 struct EigJacobiSettings : Object {
   static constexpr std::string_view kKind = "syevjInfo";
@@ -150,7 +152,15 @@ struct Generic {
     requireValue(std::max({m, n, lda}) <= INT32_MAX,
                  "sizes past 32 bits are not simulated");
     checkGenericArguments(parameters, type, computeType);
-    return {type, int(m), int(n), a, int(lda)};
+    requireValue(batch == 1 ||
+                     (batch <= kMaxEigBatch && n * lda * batch <= INT32_MAX),
+                 "the batch is too large");
+    return {.type = type,
+            .m = int(m),
+            .n = int(n),
+            .a = a,
+            .lda = int(lda),
+            .batch = int(batch)};
   }
 
   cusolverStatus_t measure(int64_t m, int64_t n, int64_t lda,
@@ -185,6 +195,7 @@ struct Generic {
   cusolverDnHandle_t handle;
   cusolverDnParams_t parameters;
   cudaDataType type, computeType;
+  int64_t batch = 1;
 };
 
 cusolverStatus_t getrf(const char *name, cusolverDnHandle_t handle,
@@ -278,7 +289,8 @@ cusolverStatus_t gesvd(const char *name, cusolverDnHandle_t handle,
                        Vectors right, std::optional<gesvdjInfo_t> jacobi = {}) {
   return solve(name, handle, problem, [&](Operands &operands, Context &) {
     int m = problem.m, n = problem.n, k = std::min(m, n);
-    if (jacobi && lookUp<SvdJacobiSettings>(*jacobi))
+    if (jacobi && lookUp<SvdJacobiSettings>(*jacobi) &&
+        std::string_view(name).ends_with("Batched"))
       requireValue(std::max(m, n) <= kMaxJacobiOrder, "m and n may be at most ",
                    kMaxJacobiOrder);
     requireValue(jacobi || m >= n, "it needs m >= n");
@@ -365,6 +377,23 @@ HLOC_ROUTINE(Xsyevd, cusolverDnParams_t parameters, cusolverEigMode_t mode,
              int64_t lda, cudaDataType realType, void *w, HLOC_WORK) {
   return syevd(__func__, handle, HLOC_PROBLEM(n, n, realType), mode, fill, w);
 }
+HLOC_ROUTINE(XsyevBatched_bufferSize, cusolverDnParams_t parameters,
+             cusolverEigMode_t, cublasFillMode_t, int64_t n, cudaDataType type,
+             const void *, int64_t lda, cudaDataType, const void *, HLOC_SIZES,
+             int64_t batch) {
+  return Generic{__func__, handle, parameters, type, computeType, batch}
+      .measure(n, n, lda, deviceBytes, hostBytes);
+}
+HLOC_ROUTINE(XsyevBatched, cusolverDnParams_t parameters,
+             cusolverEigMode_t mode, cublasFillMode_t fill, int64_t n,
+             cudaDataType type, void *a, int64_t lda, cudaDataType realType,
+             void *w, HLOC_WORK, int64_t batch) {
+  Generic generic = {__func__, handle, parameters, type, computeType, batch};
+  return syevd(__func__, handle,
+               generic.prepare(n, n, a, lda, realType, work, bytes, host,
+                               hostBytes, info),
+               mode, fill, w);
+}
 HLOC_ROUTINE(Xgesvd_bufferSize, cusolverDnParams_t parameters, signed char,
              signed char, int64_t m, int64_t n, cudaDataType type, const void *,
              int64_t lda, cudaDataType, const void *, cudaDataType,
@@ -437,6 +466,17 @@ HLOC_ROUTINE(Xgesvd, cusolverDnParams_t parameters, signed char jobOfU,
                T *work, int length, Real *, int *info) {                       \
     return gesvd(__func__, handle, {type, m, n, a, lda, work, length, info},   \
                  s, {u, ldu, char(jobOfU)}, {vt, ldvt, char(jobOfV)});         \
+  }                                                                            \
+  HLOC_ROUTINE(L##gesvdj_bufferSize, cusolverEigMode_t, int, int m, int n,     \
+               const T *, int lda, const Real *, const T *, int, const T *,    \
+               int, int *length, gesvdjInfo_t)                                 \
+  HLOC_MEASURE(type, m, n, lda, 1)                                             \
+  HLOC_ROUTINE(L##gesvdj, cusolverEigMode_t mode, int isThin, int m, int n,    \
+               T *a, int lda, Real *s, T *u, int ldu, T *v, int ldv, T *work,  \
+               int length, int *info, gesvdjInfo_t settings) {                 \
+    char job = mode != CUSOLVER_EIG_MODE_VECTOR ? 'N' : isThin ? 'S' : 'A';    \
+    return gesvd(__func__, handle, {type, m, n, a, lda, work, length, info},   \
+                 s, {u, ldu, job}, {v, ldv, job}, settings);                   \
   }                                                                            \
   HLOC_ROUTINE(L##gesvdjBatched_bufferSize, cusolverEigMode_t, int m, int n,   \
                const T *, int lda, const Real *, const T *, int, const T *,    \

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from hloc import _core
 from hloc._paths import get_python_path
+from hloc._pool import OutputPool
 from hloc._specs import ELEMENT_TYPES, TensorSpec, make_specs
 from hloc._tensors import (
     DEFAULT_STREAM,
@@ -143,6 +144,8 @@ class Model:
             for entry in range(len(self.entries))
         ]
         self.inputs, self.outputs = self._signatures[0]
+        sizes = (spec.nbytes for _, outputs in self._signatures for spec in outputs)
+        self._pool = OutputPool(self._session, sizes)
         self.variables = Variables(self._session, make_specs(artifact.variables()))
 
     def bind(self, **binding: Unpack[Binding]) -> Model:
@@ -250,7 +253,7 @@ class Model:
             if index in places:
                 results.append(places[index])
             elif stays:
-                results.append(DeviceArray(self._session, spec))
+                results.append(DeviceArray(self._session, spec, self._pool))
             else:
                 results.append(np.empty(spec.shape, spec.dtype))
             taken.append(borrow_output(results[-1], spec, self.device))

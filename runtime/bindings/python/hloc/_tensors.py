@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import warnings
+import weakref
 from contextlib import nullcontext
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hloc import _core
+from hloc._pool import Lease, OutputPool
 from hloc._specs import TensorSpec, get_dlpack_type, spell_dlpack_type
 from hloc.errors import ConversionWarning, InvalidArgumentError
 
@@ -22,9 +24,12 @@ DEFAULT_STREAM = 1
 class DeviceArray:
     """An array in the memory of a model's device. Other libraries take it through DLPack."""
 
-    def __init__(self, session: _core.Session, spec: TensorSpec) -> None:
+    def __init__(
+        self, session: _core.Session, spec: TensorSpec, pool: OutputPool | None = None
+    ) -> None:
         self._spec = spec
-        self._memory = session.allocate(spec.nbytes)
+        self._memory = pool.take(spec.nbytes) if pool else session.allocate(spec.nbytes)
+        self._lease = Lease(self._memory, spec.nbytes, weakref.ref(pool)) if pool else None
         self.device = session.device()
         self.shape = spec.shape
         self.dtype = spec.dtype
@@ -48,6 +53,9 @@ class DeviceArray:
         code, bits, _ = get_dlpack_type(self._spec)
         if code is None:
             raise BufferError(f"DLPack has no form for {self._spec.element_type} in whole bytes")
+        # The other library's work may outlast its tensor, and only freeing waits for that.
+        if self._lease:
+            self._lease.pool = None
         return self._lend(code, bits).__dlpack__(**options)
 
     def __repr__(self) -> str:
