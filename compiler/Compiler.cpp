@@ -128,7 +128,7 @@ Graph::State::getTargets(const CompileOptions &options) {
   for (const std::string &spelling : options.targets.empty()
                                          ? std::vector<std::string>{"cpu"}
                                          : options.targets) {
-    absl::StatusOr<Target> target = parseTarget(spelling);
+    absl::StatusOr<Target> target = parseTarget(spelling, options.gpusAtHand);
     if (!target.ok())
       return emitError(UnknownLoc::get(&context))
              << std::string(target.status().message());

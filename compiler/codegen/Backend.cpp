@@ -15,7 +15,8 @@ LogicalResult emitTarget(MutableArrayRef<Program> programs,
     return success();
   LlvmTarget gpu = LlvmTarget::forGpu();
   std::unique_ptr<llvm::Module> kernels = gpu.createModule(host.getContext());
-  if (failed(emitGpuKernels(programs, *kernels)))
+  if (failed(emitGpuKernels(programs, *kernels)) ||
+      failed(linkLibdevice(programs[0], *kernels)))
     return failure();
   if (kernels->empty())
     return success();
@@ -58,7 +59,8 @@ FailureOr<std::string> emitText(MutableArrayRef<Program> programs,
   if (cuda != targets.end() && stage != Stage::Asm) {
     LlvmTarget gpu = LlvmTarget::forGpu();
     std::unique_ptr<llvm::Module> module = gpu.createModule(context);
-    if (failed(emitGpuKernels(*cuda, *module)))
+    if (failed(emitGpuKernels(*cuda, *module)) ||
+        failed(linkLibdevice(cuda->front(), *module)))
       return failure();
     append(gpu, *module);
   }

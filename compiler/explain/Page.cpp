@@ -1,4 +1,5 @@
 #include "compiler/explain/Page.h"
+#include "compiler/explain/Estimates.h"
 #include "compiler/explain/Graphviz.h"
 #include "compiler/explain/Steps.h"
 #include "ir/base/ElementTypes.h"
@@ -118,9 +119,11 @@ static Array describeRemarks(ArrayRef<Remark> remarks) {
 }
 
 FailureOr<std::string> writePage(StringRef modelPath, ArrayRef<GraphNode> nodes,
-                                 const Program &program,
-                                 ArrayRef<Remark> remarks,
+                                 Program &program, ArrayRef<Remark> remarks,
                                  const Observations &observations) {
+  FailureOr<Object> estimates = estimateKernels(program, observations);
+  if (failed(estimates))
+    return failure();
   ProgramSteps steps(program);
   std::vector<ScopeView> views = foldByScope(nodes);
   for (ScopeView &view : views)
@@ -137,6 +140,7 @@ FailureOr<std::string> writePage(StringRef modelPath, ArrayRef<GraphNode> nodes,
               {"remarks", describeRemarks(remarks)},
               {"placement", describePlacement(program.function.get())}};
   data["steps"] = std::move(steps.steps);
+  data["estimates"] = std::move(*estimates);
   data["buffers"] = std::move(steps.buffers);
   std::string json;
   llvm::raw_string_ostream(json)

@@ -12,8 +12,7 @@ namespace hloc {
 
 /// `program` has the tags of `nodes`.
 FailureOr<std::string> writePage(StringRef modelPath, ArrayRef<GraphNode> nodes,
-                                 const Program &program,
-                                 ArrayRef<Remark> remarks,
+                                 Program &program, ArrayRef<Remark> remarks,
                                  const Observations &observations);
 
 } // namespace hloc

@@ -2,7 +2,7 @@
 // The state of the page is its URL's fragment, so links and Back just work.
 
 const { program, probes, profile } = JSON.parse(document.getElementById("data").textContent);
-const { nodes, views, steps, buffers, placement, remarks, devices } = program;
+const { nodes, views, steps, buffers, placement, remarks, devices, estimates } = program;
 const MAX_ROWS = 300;
 const LETTER_WIDTH = 7.3;
 const GPU_COLOURS = ["#c9ebc4", "#fbe3b0", "#ecd3f2", "#bfeceb", "#f7cdd3", "#e6eab0"];
@@ -24,7 +24,8 @@ const placed = new Map(placement.map((row) => [row.name, row]));
 const records = groupBy(probes, fullName);
 const remarksByTag = groupBy(remarks.filter((remark) => remark.tag >= 0), (remark) => remark.tag);
 
-steps.forEach((step, id) => Object.assign(step, { id, nodes: [], time: 0 }));
+steps.forEach((step, id) =>
+  Object.assign(step, { id, nodes: [], time: 0, estimate: estimates[step.title] }));
 nodes.forEach((node, id) => Object.assign(node, { id, users: [], time: 0 }));
 views.forEach((view, id) => Object.assign(view, { id, nodes: [] }));
 
@@ -78,6 +79,8 @@ const showSource = ({ name, location }) => [name, " ", html("span", { class: "qu
 const counted = (count, noun) => `${count} ${count === 1 ? noun : noun.replace(/y$/, "ie") + "s"}`;
 const countSteps = (list, kind) => counted(list.filter((step) => step.kind === kind).length, kind);
 const spellTime = (us) => `${us.toFixed(1)} µs (${((100 * us) / (totalTime || 1)).toFixed(1)}%)`;
+
+const spellBound = (bound) => `${bound.us.toFixed(bound.us < 10 ? 2 : 0)} µs, by ${bound.name}`;
 
 function spellBytes(bytes) {
   const power = Math.min(Math.floor(Math.log2(bytes || 1) / 10), 4);
@@ -188,9 +191,13 @@ function showGraph({ view, node }) {
 
 function showSteps({ matches }) {
   const chosen = steps.filter((step) => matches(step.name, step.location, step.title, step.kind));
-  return table(["", "Step", "Kind", "Device", "Ops", "Source"], chosen, (step) => [
+  const hasEstimates = steps.some((step) => step.estimate);
+  return table(["", "Step", "Kind", "Device", "Ops",
+    ...(hasEstimates ? ["Estimated least time on an H100"] : []), "Source"], chosen, (step) => [
     step.id, stepLink(step), step.kind + (step.isInLoop ? ", in a loop" : ""),
-    deviceBadge(step.device), step.nodes.length, showSource(step)]);
+    deviceBadge(step.device), step.nodes.length,
+    ...(hasEstimates ? [step.estimate && spellBound(step.estimate.bounds[0])] : []),
+    showSource(step)]);
 }
 
 function drawArena(device, temporaries) {
@@ -293,8 +300,16 @@ function describeNode(node) {
     section("Operands", node.operands, nodeLink), section("Users", node.users, nodeLink)];
 }
 
+const describeEstimate = ({ bounds, blocks, threads, residentBlocks, isSimulated }) => [
+  section("Estimated least time on an H100", bounds, (bound) =>
+    `${spellBound(bound)} (${bound.count.toLocaleString("en")} ${bound.unit})`),
+  html("p", { class: "quiet" }, `${counted(blocks, "block")} of ${threads} threads, up to ` +
+    `${residentBlocks} on each multiprocessor. Nothing was timed: this is an estimate from the ` +
+    `card's published figures and ${isSimulated ? "the simulator's" : "predicted"} counts.`)];
+
 const describeStep = (step) => [html("h2", {}, `Step ${step.id}`),
   html("p", {}, describeWork(step)), html("p", {}, showSource(step)),
+  step.estimate && describeEstimate(step.estimate),
   section("Ops", step.nodes, nodeLink)];
 
 const describeView = (view) => [html("h2", {}, view.name || "The whole graph"),

@@ -52,6 +52,9 @@ enum class Stage { Hlo, Optimized, Llvm, Asm, Ptx };
 struct CompileOptions {
   /// As --target spells them. Empty means the CPU of this host.
   std::vector<std::string> targets;
+  /// If the artifact is only for these GPUs, 90 for sm_90. Plain "cuda" then
+  /// leaves out the cubins of others.
+  std::vector<int64_t> gpusAtHand;
   /// By position: the sizes of inputs whose shape the graph leaves open.
   std::map<size_t, std::vector<int64_t>> inputShapes;
   /// The same by name, for Graph::getLaterInputs().
@@ -75,9 +78,12 @@ struct CompileOptions {
                       HLOC_DEBUG_SUMMARY | HLOC_DEBUG_FIND_NAN;
 };
 
-/// What runs have shown of a program, as JSON arrays for its page.
+/// What runs have shown of a program, for its page.
 struct Observations {
+  /// JSON arrays.
   std::string probes = "[]", profile = "[]";
+  /// A file of hloc-gpusim's counts, if there is one, and what it holds.
+  std::string statsPath, stats;
 };
 
 } // namespace hloc

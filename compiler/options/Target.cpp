@@ -82,9 +82,24 @@ static absl::StatusOr<Target> parseCpu(StringRef level) {
   return Target{"cpu:" + cpu.level, cpu, {}};
 }
 
+/// A cubin also serves the later GPUs of its major version.
+static Target getDefaultCuda(std::span<const int64_t> gpusAtHand) {
+  constexpr int64_t kCommon[] = {80, 86, 89, 90, 100, 120};
+  Target target = {.hasDefaultArchitectures = true};
+  std::vector<int64_t> &chosen = target.gpuArchitectures;
+  for (int64_t gpu : gpusAtHand) {
+    int64_t nearest = llvm::upper_bound(kCommon, std::max(gpu, kCommon[0]))[-1];
+    if (!llvm::is_contained(chosen, nearest))
+      chosen.push_back(nearest);
+  }
+  if (chosen.empty())
+    llvm::append_range(chosen, kCommon);
+  target.name = llvm::formatv("cuda:sm_{0:$[,sm_]}",
+                              llvm::make_range(chosen.begin(), chosen.end()));
+  return target;
+}
+
 static absl::StatusOr<Target> parseCuda(StringRef list) {
-  if (list.empty())
-    list = "sm_80,sm_90";
   Target target = {("cuda:" + list).str(), {}, {}};
   for (StringRef name : llvm::split(list, ',')) {
     StringRef digits = name;
@@ -102,12 +117,13 @@ static absl::StatusOr<Target> parseCuda(StringRef list) {
   return target;
 }
 
-absl::StatusOr<Target> parseTarget(const std::string &spelling) {
+absl::StatusOr<Target> parseTarget(const std::string &spelling,
+                                   std::span<const int64_t> gpusAtHand) {
   auto [kind, detail] = StringRef(spelling).split(':');
   if (kind == "cpu")
     return parseCpu(detail);
   if (kind == "cuda")
-    return parseCuda(detail);
+    return detail.empty() ? getDefaultCuda(gpusAtHand) : parseCuda(detail);
   return absl::InvalidArgumentError("unknown target '" + spelling +
                                     "'; use cpu[:LEVEL] or cuda[:sm_90,...]");
 }

@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,9 +24,14 @@ struct Target {
   CpuTarget cpu;
   /// 80 for sm_80.
   std::vector<int64_t> gpuArchitectures;
+  /// Whether nobody asked for those, so that any which ptxas is too old for can
+  /// do with the PTX.
+  bool hasDefaultArchitectures = false;
 };
 
-absl::StatusOr<Target> parseTarget(const std::string &spelling);
+/// `gpusAtHand` is as in CompileOptions.
+absl::StatusOr<Target> parseTarget(const std::string &spelling,
+                                   std::span<const int64_t> gpusAtHand = {});
 
 } // namespace hloc
 

@@ -1,5 +1,6 @@
 // Takes the place of this folder in a build without the CUDA headers.
 
+#include "runtime/device/Architectures.h"
 #include "runtime/device/Device.h"
 
 namespace hloc::runtime {
@@ -10,5 +11,7 @@ Result<std::unique_ptr<Device>> openGpu(int ordinal, const Policy &) {
               "it again with `./dev build --cuda`",
               ordinal);
 }
+
+std::vector<int64_t> listGpuArchitectures() { return {}; }
 
 } // namespace hloc::runtime

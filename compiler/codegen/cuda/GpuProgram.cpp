@@ -1,7 +1,6 @@
 #include "compiler/codegen/cuda/GpuProgram.h"
 #include "compiler/codegen/cuda/AddressTable.h"
 #include "compiler/codegen/cuda/GpuKernels.h"
-#include "compiler/codegen/cuda/Toolkit.h"
 #include "compiler/codegen/scalar/GpuHalves.h"
 #include "hloc/abi.h"
 #include "ir/hloc/Annotations.h"
@@ -103,7 +102,7 @@ LogicalResult emitGpuKernels(MutableArrayRef<Program> programs,
                   "have 2^31 blocks";
     }
   }
-  return linkLibdevice(programs[0], module);
+  return success();
 }
 
 } // namespace hloc

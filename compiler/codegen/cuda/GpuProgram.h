@@ -6,6 +6,7 @@
 namespace hloc {
 
 /// Fills a module for the GPU, and the launch shapes of one target's programs.
+/// What it needs of libdevice is left for linkLibdevice.
 LogicalResult emitGpuKernels(MutableArrayRef<Program> programs,
                              llvm::Module &module);
 

@@ -126,6 +126,9 @@ LogicalResult assembleCubins(Program &program, StringRef ptx) {
   for (auto [architecture, isAssembled, log, cubin] :
        llvm::zip(program.target.gpuArchitectures, succeeded, logs, cubins)) {
     std::string report = readBack(log), image = readBack(cubin);
+    if (program.target.hasDefaultArchitectures &&
+        StringRef(report).contains("is not defined for option 'gpu-name'"))
+      continue;
     if (!isAssembled || image.empty())
       return program.emitError()
              << *ptxas << " failed for " << getName(architecture) << ": "

@@ -8,8 +8,21 @@
 // RUN: env HLOC_CUDA_HOME=%t.missing hloc compile %s --target cuda -o %t.so
 // RUN: llvm-strings %t.so | FileCheck %s --check-prefix=TEXT --implicit-check-not=.nv.info
 // CUBINS-DAG: -arch sm_80
+// CUBINS-DAG: -arch sm_86
+// CUBINS-DAG: -arch sm_89
 // CUBINS-DAG: -arch sm_90
+// CUBINS-DAG: -arch sm_100
+// CUBINS-DAG: -arch sm_120
 // TEXT-DAG:   .entry row_0
+
+// A ptxas that does not know an architecture is an error only if that was asked for.
+// RUN: rm -rf %t.old && mkdir -p %t.old/bin
+// RUN: printf '#!/bin/sh\nexec ptxas $(echo "$@" | sed s/sm_120/sm_129/)\n' > %t.old/bin/ptxas
+// RUN: chmod +x %t.old/bin/ptxas
+// RUN: env HLOC_CUDA_HOME=%t.old hloc compile %s --target cuda -o %t.so
+// RUN: llvm-strings %t.so | FileCheck %s --check-prefix=OLD --implicit-check-not='-arch sm_120'
+// RUN: env HLOC_CUDA_HOME=%t.old not hloc compile %s --target cuda:sm_120 -o %t.so
+// OLD: -arch sm_100
 
 // A softmax is one kernel, of wide loads and shuffles.
 // CHECK: .target sm_80

@@ -126,6 +126,11 @@ seen = tour(explain(tiny, "--target", "cuda"), remarks="#tab=remarks", op="f/den
 assert "cuBLASLt" in seen["remarks"]["main"]
 assert "cuBLASLt: 512 products take less time than a launch" in seen["op"]["details"]
 
+seen = tour(explain(tiny, "--target", "cuda"), steps="#tab=steps&step=0")
+assert "Estimated least time on an H100" in seen["steps"]["main"]
+assert "1.52 µs, by the launch" in seen["steps"]["main"]
+assert "by memory (" in seen["steps"]["details"] and "predicted counts" in seen["steps"]["details"]
+
 refusal = attempt(
     shutil.which("hloc"),
     "explain",

@@ -1,6 +1,7 @@
 #include "tools/cli/commands/Compile.h"
 
 #include "compiler/Compiler.h"
+#include "runtime/device/Architectures.h"
 #include "support/ArtifactFiles.h"
 #include "support/ScratchFile.h"
 #include "tools/cli/commands/Overwrites.h"
@@ -205,10 +206,16 @@ absl::StatusOr<std::string> explain(const Options &options,
   absl::StatusOr<std::string> profile =
       options.trace.empty() ? "[]" : readProfile(options.trace);
   HLOC_RETURN_IF_ERROR(profile);
+  Observations observations = {*probes, *profile, options.stats};
+  if (!options.stats.empty()) {
+    absl::StatusOr<Bytes> stats = readFile(options.stats);
+    HLOC_RETURN_IF_ERROR(stats);
+    observations.stats = stats->view;
+  }
   absl::StatusOr<Compilation> compilation = prepare(options, notes);
   HLOC_RETURN_IF_ERROR(compilation);
   absl::StatusOr<std::string> page =
-      compilation->graph.explain(compilation->options, {*probes, *profile});
+      compilation->graph.explain(compilation->options, observations);
   HLOC_RETURN_IF_ERROR(diagnosed(page.status()));
   if (options.output == "-")
     return page;
@@ -235,6 +242,8 @@ absl::StatusOr<Job> compileJob(const Options &options, std::ostream &notes) {
   bool onGpu = options.device.starts_with("gpu") || !options.deviceMap.empty();
   if (options.targets.empty() && onGpu)
     compilation->options.targets = {"cuda"};
+  if (std::ranges::count(compilation->options.targets, "cuda"))
+    compilation->options.gpusAtHand = runtime::listGpuArchitectures();
   absl::StatusOr<Model> model = compileAndLoad(*compilation);
   HLOC_RETURN_IF_ERROR(model);
   return Job{std::move(*model), std::move(*inputs)};

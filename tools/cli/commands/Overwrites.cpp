@@ -46,6 +46,7 @@ std::vector<NamedFile> listInputs(const Options &options,
     inputs.push_back({"--freeze", path});
   if (options.command == Command::Explain)
     inputs.push_back({"--trace", options.trace});
+  inputs.push_back({"--stats", options.stats});
   std::error_code error;
   for (const fs::path &path : fs::directory_iterator(options.dump, error))
     if (path.extension() == ".npy" ||

@@ -102,6 +102,8 @@ constexpr Flag kFlags[] = {
      "the profile as a Perfetto trace, which bench writes and explain shows"},
     {"--dump", "DIR", bit(Command::Explain), &Options::dump,
      "shows what probes recorded there"},
+    {"--stats", "FILE", bit(Command::Explain), &Options::stats,
+     "estimates GPU kernels from the counts that hloc-gpusim wrote there"},
     {"--tensor", "GLOB", kDebug, &Options::tensors,
      "only the records of these tensors; may be repeated"},
     {"--debug-op", "identity|nan_count|summary|find_nan", kDebug,

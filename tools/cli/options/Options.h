@@ -80,6 +80,7 @@ struct Options {
   bool profile = false;
   std::string trace;
   std::string dump;
+  std::string stats;
 
   std::vector<std::string> tensors;
   std::string debugOp;
