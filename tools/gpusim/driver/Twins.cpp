@@ -13,7 +13,7 @@ namespace {
 
 /// The segment of a loaded file that holds `address`. Empty for the heap.
 std::string_view findSegment(const char *address) {
-  std::string_view found(address, 0);
+  std::string_view found(address, address);
   dl_iterate_phdr(
       [](dl_phdr_info *file, size_t, void *state) {
         auto &found = *static_cast<std::string_view *>(state);
