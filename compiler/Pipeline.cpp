@@ -58,6 +58,7 @@ void addOptimizationPasses(OpPassManager &passes, const Target &target,
   passes.addPass(createKeepContractionsPass());
   passes.addPass(createDropResultsPass());
   passes.addPass(createMergeReductionsPass());
+  passes.addPass(createLimitWorkPass());
   passes.addPass(createFusePass());
   passes.addPass(createChainRowsPass());
   verify(Phase::Fused);

@@ -3,6 +3,7 @@
 #ifndef HLOC_COMPILER_OPTIONS_OPTIONS_H
 #define HLOC_COMPILER_OPTIONS_OPTIONS_H
 
+#include "compiler/options/SizeRange.h"
 #include "hloc/debug.h"
 
 #include <cstddef>
@@ -56,9 +57,11 @@ struct CompileOptions {
   /// leaves out the cubins of others.
   std::vector<int64_t> gpusAtHand;
   /// By position: the sizes of inputs whose shape the graph leaves open.
-  std::map<size_t, std::vector<int64_t>> inputShapes;
+  std::map<size_t, std::vector<SizeRange>> inputShapes;
   /// The same by name, for Graph::getLaterInputs().
-  std::map<std::string, std::vector<int64_t>> laterInputShapes;
+  std::map<std::string, std::vector<SizeRange>> laterInputShapes;
+  /// By the names that the file gives them.
+  std::map<std::string, SizeRange> dimensions;
   /// By position: inputs that become constants. The bytes are row-major, of
   /// the input's own type, and borrowed until compilation ends.
   std::map<size_t, std::span<const std::byte>> frozenInputs;

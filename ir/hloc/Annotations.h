@@ -23,8 +23,31 @@ constexpr StringLiteral kInitializerAttr = "hloc.initializer";
 /// On an argument: the variable whose value it is. On a result: the variable
 /// whose next value it is. These follow the inputs and the outputs.
 constexpr StringLiteral kVariableAttr = "hloc.variable";
-/// On a function's last argument: that it is the value of hloc.seed.
+/// On an argument after the inputs: that it is the value of hloc.seed.
 constexpr StringLiteral kSeedAttr = "hloc.seed";
+/// On an argument or a result whose size may vary: each dimension as text, such
+/// as "2 * n".
+constexpr StringLiteral kDimsAttr = "hloc.dims";
+/// On a function, until its shapes are refined: (least, most) for each name in
+/// those.
+constexpr StringLiteral kRangesAttr = "hloc.ranges";
+/// On a function: the numbers of its SizeTable.
+constexpr StringLiteral kSizeTableAttr = "hloc.size_table";
+/// On an argument or a result: the row of that for each dimension, or 0. The
+/// type has the bounds, and the elements lie densely at the start of the
+/// buffer.
+constexpr StringLiteral kShapeAttr = "hloc.shape";
+/// On a function: [name, (row, least, most)] for each dimension that varies.
+constexpr StringLiteral kDimensionsAttr = "hloc.dimensions";
+/// On a function: [message, (row)] for each row that must not be 0.
+constexpr StringLiteral kRequirementsAttr = "hloc.requirements";
+/// On an argument after the inputs: that it has the values of the first rows.
+/// On a result after the outputs: that it has those of the rows that are Found.
+constexpr StringLiteral kSizesAttr = "hloc.sizes";
+/// On an op: the Limits beyond which nothing needs its results. On one that
+/// reduces or contracts, the second has those beyond which nothing is added.
+constexpr StringLiteral kLimitsAttr = "hloc.limits",
+                        kSummedLimitsAttr = "hloc.summed_limits";
 /// On a function's last results: what a solver's nonzero status means.
 constexpr StringLiteral kStatusAttr = "hloc.status";
 /// On a function: its sessions are deterministic, whatever their options say.

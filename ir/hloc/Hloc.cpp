@@ -4,6 +4,7 @@
 #include "ir/base/Dims.h"
 #include "ir/hloc/ProbeOps.h"
 #include "ir/hloc/ProductOps.h"
+#include "ir/hloc/SizeOps.h"
 #include "ir/stablehlo/Checks.h"
 
 #include "mlir/IR/DialectImplementation.h"
@@ -19,6 +20,8 @@
 #include "ir/HlocOps.cpp.inc"
 #define GET_OP_CLASSES
 #include "ir/ProbeOps.cpp.inc"
+#define GET_OP_CLASSES
+#include "ir/SizeOps.cpp.inc"
 
 namespace hloc {
 
@@ -43,6 +46,7 @@ void HlocDialect::initialize() {
 #define GET_OP_LIST
 #include "ir/ProductOps.cpp.inc"
       >();
+  addOperations<NeedOp>();
 }
 
 LogicalResult FactorCholeskyOp::inferShapes(SmallVectorImpl<Shape> &shapes) {
@@ -96,6 +100,10 @@ LogicalResult SortStagesOp::inferShapes(SmallVectorImpl<Shape> &shapes) {
   if (failed(checkSameShape(*this, "inputs", getInputs())))
     return failure();
   return checkRegion(*this, getComparator(), "comparator", scalars, answer);
+}
+
+LogicalResult NeedOp::verify() {
+  return checkCount(*this, "sizes", getSizes(), rankOf(getOperand()));
 }
 
 LogicalResult LibraryCallOp::verify() {

@@ -38,6 +38,20 @@ static bool isListOf(Attribute value) {
   return list && llvm::all_of(list, IsValid);
 }
 
+template <int64_t Fields>
+static bool isRecords(Attribute value) {
+  auto numbers = dyn_cast<DenseI64ArrayAttr>(value);
+  return numbers && numbers.size() % Fields == 0;
+}
+
+/// [text, numbers]
+template <int64_t Fields>
+static bool isNamed(Attribute value) {
+  auto pair = dyn_cast<ArrayAttr>(value);
+  return pair && pair.size() == 2 && isa<StringAttr>(pair[0]) &&
+         isRecords<Fields>(pair[1]);
+}
+
 constexpr Annotation kAnnotations[] = {
     {kDeviceAttr, kOp | kFunction | kArgument, isDevice},
     {kResultDevicesAttr, kOp, isListOf<isDevice>, true},
@@ -47,6 +61,15 @@ constexpr Annotation kAnnotations[] = {
     {kInitializerAttr, kFunction, is<UnitAttr>},
     {kVariableAttr, kArgument | kResult, is<StringAttr>},
     {kSeedAttr, kArgument, is<UnitAttr>},
+    {kDimsAttr, kArgument | kResult, isListOf<is<StringAttr>>},
+    {kRangesAttr, kFunction, is<DictionaryAttr>},
+    {kSizeTableAttr, kFunction, isRecords<3>},
+    {kShapeAttr, kArgument | kResult, isRecords<1>},
+    {kDimensionsAttr, kFunction, isListOf<isNamed<3>>},
+    {kRequirementsAttr, kFunction, isListOf<isNamed<1>>},
+    {kSizesAttr, kArgument | kResult, is<UnitAttr>},
+    {kLimitsAttr, kOp, isRecords<4>},
+    {kSummedLimitsAttr, kOp, isRecords<4>},
     {kStatusAttr, kResult, is<StringAttr>},
     {kDeterministicAttr, kFunction, is<UnitAttr>},
     {kNameAttr, kArgument | kResult, is<StringAttr>},

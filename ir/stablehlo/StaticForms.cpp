@@ -1,7 +1,7 @@
 // Ops that take shapes as operands, in terms of those that take attributes.
 
+#include "ir/stablehlo/StaticForms.h"
 #include "ir/stablehlo/Checks.h"
-#include "ir/stablehlo/ImportOps.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -18,10 +18,14 @@ static unsigned countDataOperands(Operation *op) {
       .Default(op->getNumOperands());
 }
 
+ValueRange getShapeOperands(Operation *op) {
+  return op->getOperands().drop_front(countDataOperands(op));
+}
+
 /// Empty unless all are constants.
-static SmallVector<Shape, 3> getShapeOperands(Operation *op) {
+static SmallVector<Shape, 3> getConstantShapes(Operation *op) {
   SmallVector<Shape, 3> lists;
-  for (Value operand : op->getOperands().drop_front(countDataOperands(op))) {
+  for (Value operand : getShapeOperands(op)) {
     std::optional<Shape> list = getConstantIntegers(operand);
     if (!list)
       return {};
@@ -54,7 +58,7 @@ static Operation *createConvolution(OpBuilder &b, DynamicConvOp op,
 }
 
 Operation *createStaticForm(OpBuilder &b, Operation *op) {
-  SmallVector<Shape, 3> lists = getShapeOperands(op);
+  SmallVector<Shape, 3> lists = getConstantShapes(op);
   if (lists.empty())
     return nullptr;
   Location loc = op->getLoc();
@@ -99,7 +103,7 @@ LogicalResult inferThroughStaticForm(Operation *op,
   if (!isa<SetDimensionSizeOp, DynamicConvOp>(op)) {
     int64_t rank =
         rankOf(isa<DynamicGatherOp>(op) ? op->getOperand(0) : result);
-    for (Value list : op->getOperands().drop_front(countDataOperands(op)))
+    for (Value list : getShapeOperands(op))
       if (typeOf(list).hasStaticShape() && sizeOf(list) != rank)
         return op->emitOpError("needs a number for each of its ")
                << rank << " dimensions, but is given " << sizeOf(list);
@@ -112,7 +116,7 @@ LogicalResult inferThroughStaticForm(Operation *op,
   }
   if (isa<DynamicBroadcastInDimOp, DynamicIotaOp, DynamicReshapeOp>(op)) {
     // Their static forms read the shape from the result's type.
-    Shape shape = getShapeOperands(op)[0];
+    Shape shape = getConstantShapes(op)[0];
     if (llvm::any_of(shape, [](int64_t size) { return size < 0; }))
       return op->emitOpError("cannot give the shape ") << toString(shape);
     form.get()->getResult(0).setType(typeOf(result).clone(shape));

@@ -156,6 +156,14 @@ def MergeReductionsPass : HlocPass<"hloc-merge-reductions"> {
   let summary = "Do several reductions of one tensor in one pass over it";
 }
 
+def LimitWorkPass : HlocPass<"hloc-limit-work"> {
+  let summary = "Where sizes vary, find the part of each value that is needed";
+  let description = [{
+    Afterwards ops have `hloc.limits` and `hloc.summed_limits`, and no `hloc.need`
+    remains.
+  }];
+}
+
 def FusePass : HlocPass<"hloc-fuse"> {
   let summary = "Group ops into kernels";
   let description = [{

@@ -32,8 +32,9 @@ static MLIRContext &getContext() {
 static CompileOptions fixShapes(ArrayRef<GraphTensor> inputs) {
   CompileOptions options;
   for (auto [position, input] : llvm::enumerate(inputs))
-    llvm::replace(options.inputShapes[position] = input.shape,
-                  GraphTensor::kUnknownSize, int64_t{3});
+    for (int64_t size : input.shape)
+      options.inputShapes[position].emplace_back(
+          size == GraphTensor::kUnknownSize ? 3 : size);
   return options;
 }
 

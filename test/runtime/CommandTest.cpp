@@ -156,7 +156,7 @@ TEST(OptionsTest, ReadsACompilationWithoutItsCommand) {
   EXPECT_EQ(options->subject, "m.mlir");
   EXPECT_EQ(options->targets, (Words{"cpu", "cuda:sm_80,sm_90"}));
   EXPECT_EQ(options->inputShapes.at(0),
-            std::pair(std::string("a=b"), Shape{4, 16}));
+            std::pair(std::string("a=b"), std::vector<SizeRange>{4, 16}));
 }
 
 TEST(OptionsTest, RefusesBadValuesOfCompileFlags) {

@@ -1,5 +1,6 @@
 #include "compiler/import/frontend/Signature.h"
 #include "compiler/import/frontend/FlattenSignature.h"
+#include "compiler/import/frontend/InputSizes.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
 #include "ir/stablehlo/Checks.h"
@@ -157,7 +158,8 @@ GraphTensor describeTensor(StringAttr name, Type type) {
 std::vector<GraphTensor> getInputs(func::FuncOp entry) {
   std::vector<GraphTensor> inputs;
   for (auto [i, type] : llvm::enumerate(entry.getArgumentTypes()))
-    if (!entry.getArgAttr(i, kVariableAttr) && !entry.getArgAttr(i, kSeedAttr))
+    if (!entry.getArgAttr(i, kVariableAttr) &&
+        !entry.getArgAttr(i, kSeedAttr) && !entry.getArgAttr(i, kSizesAttr))
       inputs.push_back(describeTensor(
           entry.getArgAttrOfType<StringAttr>(i, kNameAttr), type));
   return inputs;
@@ -167,7 +169,8 @@ std::vector<GraphTensor> getOutputs(func::FuncOp entry) {
   std::vector<GraphTensor> outputs;
   for (auto [i, type] : llvm::enumerate(entry.getResultTypes()))
     if (!entry.getResultAttr(i, kVariableAttr) &&
-        !entry.getResultAttr(i, kStatusAttr))
+        !entry.getResultAttr(i, kStatusAttr) &&
+        !entry.getResultAttr(i, kSizesAttr))
       outputs.push_back(describeTensor(
           entry.getResultAttrOfType<StringAttr>(i, kNameAttr), type));
   return outputs;
@@ -185,33 +188,10 @@ int64_t getDonatedInput(func::FuncOp entry, unsigned output) {
   return -1;
 }
 
-static LogicalResult setShape(func::FuncOp entry, BlockArgument input,
-                              StringRef name, const CompileOptions &options) {
-  RankedTensorType type = typeOf(input);
-  auto given = options.inputShapes.find(input.getArgNumber());
-  if (given == options.inputShapes.end()) {
-    if (type.hasStaticShape())
-      return success();
-    InFlightDiagnostic error = emitError(entry.getLoc());
-    error << "input '" << name << "' has type " << type
-          << ", but every size must be known at compile time";
-    error.attachNote() << "give the sizes with --input-shape " << name
-                       << "=DIMS";
-    return error;
-  }
-  if (failed(verifyCompatibleShape(type.getShape(), given->second)))
-    return emitError(entry.getLoc())
-           << "input '" << name << "' has type " << type
-           << " and cannot take the shape " << toString(given->second);
-  input.setType(type.clone(given->second));
-  return success();
-}
-
 LogicalResult bindInputs(func::FuncOp entry, const CompileOptions &options) {
   std::vector<GraphTensor> inputs = getInputs(entry);
-  for (auto [input, tensor] : llvm::zip(entry.getArguments(), inputs))
-    if (failed(setShape(entry, input, tensor.name, options)))
-      return failure();
+  if (failed(bindSizes(entry, inputs, options)))
+    return failure();
   OpBuilder builder(entry.getBody());
   entry.setType(builder.getFunctionType(entry.front().getArgumentTypes(),
                                         entry.getResultTypes()));

@@ -6,6 +6,7 @@
 #include "ir/analysis/Indexing.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/ProbeOps.h"
+#include "ir/hloc/SizeOps.h"
 #include "ir/stablehlo/Constants.h"
 #include "ir/stablehlo/ImportOps.h"
 
@@ -39,7 +40,7 @@ static bool hasLowering(Operation *op) {
          isa<ConstantOp, DynamicUpdateSliceOp, ScatterOp, DotGeneralOp,
              ConvolutionOp, ReduceWindowOp, SelectAndScatterOp, SortOp,
              FactorCholeskyOp, TriangularSolveOp, SolverOp, FftOp, WhileOp,
-             CaseOp, ReturnOp, CopyOp, CheckOp, ProbeOp, TripOp,
+             CaseOp, ReturnOp, CopyOp, CheckOp, NeedOp, ProbeOp, TripOp,
              func::ReturnOp>(op);
 }
 

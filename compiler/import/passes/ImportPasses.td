@@ -22,10 +22,10 @@ def FlattenTuplesPass : Pass<"hloc-flatten-tuples", "mlir::func::FuncOp"> {
 def RefineShapesPass : Pass<"hloc-refine-shapes", "mlir::ModuleOp"> {
   let summary = "Give every value the shape that follows from the inputs'";
   let description = [{
-    Requires an inlined entry function with static arguments. Afterwards no size
-    in it is unknown, and no shape assertion is left.
+    Requires an inlined entry function whose arguments are static, or have ranges.
+    Afterwards no size in it is unknown, and no shape assertion is left.
   }];
-  let dependentDialects = ["hloc::chlo::ChloDialect"];
+  let dependentDialects = ["hloc::HlocDialect", "hloc::chlo::ChloDialect"];
 }
 
 def RaisePass : Pass<"hloc-raise", "mlir::func::FuncOp"> {

@@ -1,4 +1,5 @@
 #include "compiler/import/shapes/DynamicCalls.h"
+#include "compiler/import/extents/Rules.h"
 #include "ir/stablehlo/Checks.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -16,13 +17,14 @@ static InFlightDiagnostic emitMalformed(CustomCallOp call) {
 }
 
 /// The last `count` operands.
-static FailureOr<SmallVector<Shape>> getLists(CustomCallOp call, size_t count) {
+static FailureOr<SmallVector<Sizes>> getLists(Extents &extents,
+                                              CustomCallOp call, size_t count) {
   if (call.getNumOperands() < count)
     return emitMalformed(call) << "has too few operands";
-  SmallVector<Shape> lists;
+  SmallVector<Sizes> lists;
   for (Value operand : call.getOperands().take_back(count)) {
-    std::optional<Shape> list = getConstantIntegers(operand);
-    if (!list)
+    std::optional<Sizes> list = extents.getIntegers(operand);
+    if (!list || !llvm::all_of(*list, std::mem_fn(&Size::isKnownBeforeRun)))
       return emitMalformed(call) << "takes a size that does not follow from "
                                     "the shapes of the inputs";
     lists.push_back(*list);
@@ -30,8 +32,12 @@ static FailureOr<SmallVector<Shape>> getLists(CustomCallOp call, size_t count) {
   return lists;
 }
 
-static FailureOr<int64_t> getLastScalar(CustomCallOp call) {
-  FailureOr<SmallVector<Shape>> lists = getLists(call, 1);
+static Shape getLargest(ArrayRef<Size> sizes) {
+  return llvm::map_to_vector(sizes, std::mem_fn(&Size::getBound));
+}
+
+static FailureOr<Size> getLastScalar(Extents &extents, CustomCallOp call) {
+  FailureOr<SmallVector<Sizes>> lists = getLists(extents, call, 1);
   if (failed(lists))
     return failure();
   if (lists->front().size() != 1)
@@ -39,21 +45,22 @@ static FailureOr<int64_t> getLastScalar(CustomCallOp call) {
   return lists->front()[0];
 }
 
-static LogicalResult setShape(CustomCallOp call, Value result,
-                              ArrayRef<int64_t> shape) {
+static LogicalResult setShape(Extents &extents, CustomCallOp call, Value result,
+                              ArrayRef<Size> sizes) {
+  Shape shape = getLargest(sizes);
   if (!isa<RankedTensorType>(result.getType()) ||
       llvm::any_of(shape, [](int64_t size) { return size < 0; }) ||
       failed(verifyCompatibleShape(shapeOf(result), shape)))
     return emitMalformed(call) << "cannot give " << result.getType()
                                << " the shape " << toString(shape);
-  result.setType(typeOf(result).clone(shape));
+  extents.set(result, sizes);
   return success();
 }
 
 /// The operands that are the results' shapes come last.
-static LogicalResult applyShapeOperands(CustomCallOp call) {
+static LogicalResult applyShapeOperands(Extents &extents, CustomCallOp call) {
   size_t count = call.getNumResults();
-  FailureOr<SmallVector<Shape>> shapes = getLists(call, count);
+  FailureOr<SmallVector<Sizes>> shapes = getLists(extents, call, count);
   if (failed(shapes))
     return failure();
   size_t first = call.getNumOperands() - count;
@@ -62,7 +69,7 @@ static LogicalResult applyShapeOperands(CustomCallOp call) {
                                [](const APInt &a, size_t b) { return a == b; }))
     return emitMalformed(call) << "must end with a shape for each result";
   for (auto [result, shape] : llvm::zip(call.getResults(), *shapes))
-    if (failed(setShape(call, result, shape)))
+    if (failed(setShape(extents, call, result, shape)))
       return failure();
   call->eraseOperands(first, count);
   call->removeAttr(kShapeOperandsAttr);
@@ -71,48 +78,61 @@ static LogicalResult applyShapeOperands(CustomCallOp call) {
 }
 
 /// In the message, {0} stands for the operand after the condition, and so on.
-static FailureOr<Operation *> checkAssertion(CustomCallOp call) {
+static FailureOr<Operation *> checkAssertion(Extents &extents,
+                                             CustomCallOp call) {
   auto pattern = call->getAttrOfType<StringAttr>("error_message");
-  FailureOr<SmallVector<Shape>> values = getLists(call, call.getNumOperands());
+  FailureOr<SmallVector<Sizes>> values =
+      getLists(extents, call, call.getNumOperands());
   if (failed(values))
     return failure();
   if (!pattern || values->empty() || call.getNumResults() != 0 ||
-      llvm::any_of(*values, [](const Shape &list) { return list.size() != 1; }))
+      llvm::any_of(*values, [](const Sizes &list) { return list.size() != 1; }))
     return emitMalformed(call) << "needs a message, a condition and scalars";
-  if (values->front()[0] != 0) {
-    call.erase();
-    return nullptr;
-  }
   std::string message;
   for (StringRef rest = pattern; !rest.empty();) {
     auto [inside, after] = rest.drop_front().split('}');
     unsigned number = 0;
     bool isField = rest[0] == '{' && !inside.getAsInteger(10, number) &&
                    number < values->size() - 1;
-    message += isField ? llvm::itostr((*values)[number + 1][0])
-                       : rest.take_front().str();
+    message +=
+        isField ? (*values)[number + 1][0].toString() : rest.take_front().str();
     rest = isField ? after : rest.drop_front();
   }
-  return emitError(call.getLoc()) << message;
+  OpBuilder builder(call);
+  HloBuilder b(builder, call.getLoc());
+  if (failed(extents.require(b, values->front()[0], message)))
+    return failure();
+  call.erase();
+  return nullptr;
 }
 
-static FailureOr<Operation *> replace(CustomCallOp call, OperationState &state,
-                                      size_t numShapes) {
+static Operation *replace(CustomCallOp call, OperationState &state,
+                          size_t numShapes) {
   state.addOperands(call.getOperands().drop_back(numShapes));
   state.addTypes(call.getResultTypes());
   Operation *op = OpBuilder(call).create(state);
   call->replaceAllUsesWith(op);
   call.erase();
-  if (failed(verify(op)))
-    return failure();
   return op;
 }
 
-static FailureOr<Operation *> specializeReduceWindow(CustomCallOp call) {
+static FailureOr<Operation *> check(Operation *op) {
+  return failed(verify(op)) ? FailureOr<Operation *>() : op;
+}
+
+/// Whether any of its operands varies, or one of `lists`.
+static bool isVarying(Extents &extents, Operation *op, ArrayRef<Sizes> lists) {
+  return !llvm::all_of(lists, areFixed) ||
+         llvm::any_of(op->getOperands(),
+                      [&](Value operand) { return extents.varies(operand); });
+}
+
+static FailureOr<Operation *> specializeReduceWindow(Extents &extents,
+                                                     CustomCallOp call) {
   constexpr StringLiteral kLists[] = {"window_dimensions", "window_strides",
                                       "base_dilations", "window_dilations"};
   constexpr size_t kNumShapes = std::size(kLists) + 1;
-  FailureOr<SmallVector<Shape>> lists = getLists(call, kNumShapes);
+  FailureOr<SmallVector<Sizes>> lists = getLists(extents, call, kNumShapes);
   if (failed(lists))
     return failure();
   ArrayAttr callees = call.getCalledComputationsAttr();
@@ -128,12 +148,13 @@ static FailureOr<Operation *> specializeReduceWindow(CustomCallOp call) {
   OpBuilder builder(call.getContext());
   OperationState state(call.getLoc(), ReduceWindowOp::getOperationName());
   for (auto [attribute, list] : llvm::zip(kLists, *lists))
-    state.addAttribute(attribute, builder.getDenseI64ArrayAttr(list));
+    state.addAttribute(attribute,
+                       builder.getDenseI64ArrayAttr(getLargest(list)));
   state.addAttribute(
       "padding",
       DenseElementsAttr::get(
           typeOf(call.getOperands().back()).clone(builder.getI64Type()),
-          ArrayRef(lists->back())));
+          ArrayRef(getLargest(lists->back()))));
   Region *region = state.addRegion();
   IRMapping mapping;
   body.getBody().cloneInto(region, mapping);
@@ -141,41 +162,77 @@ static FailureOr<Operation *> specializeReduceWindow(CustomCallOp call) {
   builder.setInsertionPoint(&exit);
   ReturnOp::create(builder, exit.getLoc(), exit.getOperands());
   exit.erase();
-  return replace(call, state, kNumShapes);
+  if (!llvm::all_of(ArrayRef(*lists).slice(1, 3), areFixed))
+    return emitMalformed(call) << "has strides or dilations that vary";
+  Operation *op = replace(call, state, kNumShapes);
+  if (!isVarying(extents, op, *lists))
+    return check(op);
+  if (failed(check(op)) ||
+      failed(adoptVaryingWindow(extents, cast<ReduceWindowOp>(op),
+                                lists->front(), lists->back())))
+    return failure();
+  return nullptr;
 }
 
-static FailureOr<Operation *> specializeTopK(CustomCallOp call) {
-  FailureOr<int64_t> k = getLastScalar(call);
+static FailureOr<Operation *> specializeTopK(Extents &extents,
+                                             CustomCallOp call) {
+  FailureOr<Size> k = getLastScalar(extents, call);
   if (failed(k))
     return failure();
   OperationState state(call.getLoc(), "chlo.top_k");
-  state.addAttribute("k", Builder(call).getI64IntegerAttr(*k));
-  return replace(call, state, 1);
+  state.addAttribute("k", Builder(call).getI64IntegerAttr(k->getBound()));
+  Operation *op = replace(call, state, 1);
+  if (k->isFixed())
+    return check(op);
+  if (failed(adoptVaryingTopK(extents, op, *k)))
+    return failure();
+  return nullptr;
 }
 
-static FailureOr<Operation *> specializeRandomBits(CustomCallOp call) {
-  FailureOr<SmallVector<Shape>> shape = getLists(call, 1);
+static FailureOr<Operation *> specializeRandomBits(Extents &extents,
+                                                   CustomCallOp call) {
+  FailureOr<SmallVector<Sizes>> shape = getLists(extents, call, 1);
   if (failed(shape))
     return failure();
   Attribute algorithm = call->getAttr("rng_algorithm");
   if (!algorithm || call.getNumResults() != 2)
     return emitMalformed(call) << "needs an algorithm and two results";
-  if (failed(setShape(call, call.getResult(1), shape->front())))
+  // The bits are drawn in one row, so that none depends on the bounds.
+  Sizes sizes = shape->front();
+  Value bits = call.getResult(1);
+  if (failed(setShape(extents, call, bits,
+                      llvm::to_vector_of<Size>(getLargest(sizes)))))
     return failure();
+  if (!areFixed(sizes))
+    bits.setType(typeOf(bits).clone(product(sizes).getBound()));
   OperationState state(call.getLoc(), "stablehlo.rng_bit_generator");
   state.addAttribute("rng_algorithm", algorithm);
-  return replace(call, state, 1);
+  Operation *op = replace(call, state, 1);
+  if (areFixed(sizes))
+    return check(op);
+  OpBuilder builder(op->getNextNode());
+  HloBuilder b(builder, op->getLoc());
+  bits = op->getResult(1);
+  auto uses = llvm::to_vector(llvm::make_pointer_range(bits.getUses()));
+  bits = VaryingBuilder{extents, b}.reshape(
+      extents.fit(b, bits, product(sizes)), sizes);
+  for (OpOperand *use : uses)
+    use->set(bits);
+  return check(op);
 }
 
-static FailureOr<Operation *> specializeApproxTopK(CustomCallOp call) {
-  FailureOr<int64_t> k = getLastScalar(call);
+static FailureOr<Operation *> specializeApproxTopK(Extents &extents,
+                                                   CustomCallOp call) {
+  FailureOr<Size> k = getLastScalar(extents, call);
   if (failed(k))
     return failure();
+  if (!k->isFixed())
+    return emitMalformed(call) << "takes a number of elements that varies";
   Builder builder(call);
   for (StringRef name : {"mhlo.backend_config", "backend_config"})
     if (auto given = call->getAttrOfType<DictionaryAttr>(name)) {
       NamedAttrList options(given);
-      options.set("top_k", builder.getI64IntegerAttr(*k));
+      options.set("top_k", builder.getI64IntegerAttr(k->getBound()));
       call->setAttr(name, options.getDictionary(call.getContext()));
     }
   call->eraseOperand(call.getNumOperands() - 1);
@@ -183,7 +240,8 @@ static FailureOr<Operation *> specializeApproxTopK(CustomCallOp call) {
   return call.getOperation();
 }
 
-constexpr std::pair<StringLiteral, FailureOr<Operation *> (*)(CustomCallOp)>
+constexpr std::pair<StringLiteral,
+                    FailureOr<Operation *> (*)(Extents &, CustomCallOp)>
     kDynamicCalls[] = {
         {"shape_assertion", checkAssertion},
         {"stablehlo.dynamic_approx_top_k", specializeApproxTopK},
@@ -197,12 +255,13 @@ bool takesShapes(CustomCallOp call) {
                             call.getCallTargetName());
 }
 
-FailureOr<Operation *> specializeCall(CustomCallOp call) {
-  if (call->hasAttr(kShapeOperandsAttr) && failed(applyShapeOperands(call)))
+FailureOr<Operation *> specializeCall(Extents &extents, CustomCallOp call) {
+  if (call->hasAttr(kShapeOperandsAttr) &&
+      failed(applyShapeOperands(extents, call)))
     return failure();
   for (auto [target, specialize] : kDynamicCalls)
     if (target == call.getCallTargetName())
-      return specialize(call);
+      return specialize(extents, call);
   return call.getOperation();
 }
 

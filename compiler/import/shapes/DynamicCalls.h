@@ -3,16 +3,17 @@
 #ifndef HLOC_COMPILER_IMPORT_SHAPES_DYNAMICCALLS_H
 #define HLOC_COMPILER_IMPORT_SHAPES_DYNAMICCALLS_H
 
-#include "ir/stablehlo/Stablehlo.h"
+#include "compiler/import/extents/Extents.h"
 
 namespace hloc {
 
 bool takesShapes(CustomCallOp call);
 
-/// Once its shape operands are constants: checks and erases an assertion, and
-/// replaces any other call by a static op, whose result types may still need
-/// inferring. Gives that op, `call` if it stays, or null if nothing is left.
-FailureOr<Operation *> specializeCall(CustomCallOp call);
+/// Once its shape operands follow from sizes: checks and erases an assertion,
+/// and replaces any other call by a static op, whose result types may still
+/// need inferring. Gives that op, `call` if it stays, or null if nothing is
+/// left to do.
+FailureOr<Operation *> specializeCall(Extents &extents, CustomCallOp call);
 
 } // namespace hloc
 

@@ -8,9 +8,13 @@
 //
 // One walk in program order folds the small constants that sizes are computed
 // with, checks shape assertions, and takes the branch of a known index, as a
-// multi-platform export needs. Runs after inlining.
+// multi-platform export needs. A size that varies gets its bound, and its ops
+// go through adoptOp(). Runs after inlining.
 
+#include "compiler/import/extents/ControlFlow.h"
+#include "compiler/import/extents/Rules.h"
 #include "compiler/import/frontend/Entries.h"
+#include "compiler/import/frontend/InputSizes.h"
 #include "compiler/import/passes/ImportPasses.h"
 #include "compiler/import/raise/CustomCalls.h"
 #include "compiler/import/shapes/DynamicCalls.h"
@@ -21,7 +25,7 @@
 #include "ir/hloc/Annotations.h"
 #include "ir/stablehlo/Checks.h"
 #include "ir/stablehlo/Constants.h"
-#include "ir/stablehlo/ImportOps.h"
+#include "ir/stablehlo/StaticForms.h"
 
 #include "mlir/IR/Verifier.h"
 
@@ -173,11 +177,63 @@ static LogicalResult checkStatic(Operation *op) {
 namespace {
 class Refiner {
 public:
+  explicit Refiner(Extents &extents) : extents(extents) {}
+
   LogicalResult refine(Region &region) {
     for (Block &block : region)
       for (Operation &op : llvm::make_early_inc_range(block))
         if (failed(refine(&op)))
           return failure();
+    return success();
+  }
+
+  LogicalResult refine(Operation *op) {
+    if (op->getName().getStringRef() == "shape.assuming")
+      return takeRegion(op->getRegion(0));
+    if (isScalarDialectOp(op))
+      return scalars.fold(op);
+    for (Value operand : op->getOperands())
+      if (Operation *source = operand.getDefiningOp();
+          source && isScalarDialectOp(source))
+        return emitError(source->getLoc())
+               << "op '" << source->getName()
+               << "' is supported only where its "
+               << "value follows from the shapes of the inputs";
+    if (isa<CaseOp, IfOp>(op))
+      return refineBranches(op);
+    if (auto loop = dyn_cast<WhileOp>(op))
+      return refineWhile(loop);
+
+    if (auto scan = dyn_cast<chlo::ScanOp>(op)) {
+      if (failed(refineScan(scan)))
+        return failure();
+    } else if (auto call = dyn_cast<CustomCallOp>(op)) {
+      FailureOr<Operation *> special = specializeCall(extents, call);
+      if (failed(special) || !*special)
+        return special;
+      op = raiseIfDynamic(*special);
+    } else if (auto slice = dyn_cast<RealDynamicSliceOp>(op);
+               slice && !isVarying(slice.getOperand())) {
+      op = recoverDynamicSlice(slice);
+    } else if (!llvm::all_of(op->getRegions(), [&](Region &region) {
+                 return succeeded(refine(region));
+               })) {
+      return failure();
+    }
+    if (llvm::any_of(op->getOperands(),
+                     [&](Value each) { return isVarying(each); }) ||
+        !llvm::all_of(getShapeOperands(op), getConstantIntegers))
+      return adopt(op);
+    if (failed(inferResultTypes(op)) || failed(checkStatic(op)))
+      return failure();
+    if (auto size = dyn_cast<GetDimensionSizeOp>(op))
+      return foldSize(size);
+    OpBuilder builder(op);
+    if (Operation *plain = createStaticForm(builder, op)) {
+      replace(op, plain->getResults());
+      op = plain;
+    }
+    foldConstants(op);
     return success();
   }
 
@@ -207,6 +263,8 @@ private:
         return failure();
     setTypes(op->getResults(),
              op->getRegion(0).front().back().getOperandTypes());
+    if (failed(joinBranches(extents, op)))
+      return failure();
     return op->getName().verifyRegionInvariants(op);
   }
 
@@ -214,8 +272,8 @@ private:
     Block &body = loop.getBody().front();
     for (auto [i, init] : llvm::enumerate(loop.getOperands())) {
       // A size that the loop only carries along stays known, in it and after.
-      bool isKnown =
-          getConstant(init) && body.back().getOperand(i) == body.getArgument(i);
+      bool isKnown = body.back().getOperand(i) == body.getArgument(i) &&
+                     (getConstant(init) || extents.hasDimensions());
       for (Value value :
            std::array<Value, 3>{loop.getCond().getArgument(i),
                                 body.getArgument(i), loop.getResult(i)}) {
@@ -224,8 +282,10 @@ private:
           value.replaceAllUsesWith(init);
       }
     }
+    enterLoop(extents, loop);
     return success(succeeded(refine(loop.getCond())) &&
                    succeeded(refine(loop.getBody())) &&
+                   succeeded(leaveLoop(extents, loop)) &&
                    succeeded(loop.verifyRegions()));
   }
 
@@ -255,51 +315,38 @@ private:
     return success();
   }
 
-  LogicalResult refine(Operation *op) {
-    if (op->getName().getStringRef() == "shape.assuming")
-      return takeRegion(op->getRegion(0));
-    if (isScalarDialectOp(op))
-      return scalars.fold(op);
-    for (Value operand : op->getOperands())
-      if (Operation *source = operand.getDefiningOp();
-          source && isScalarDialectOp(source))
-        return emitError(source->getLoc())
-               << "op '" << source->getName()
-               << "' is supported only where its "
-               << "value follows from the shapes of the inputs";
-    if (isa<CaseOp, IfOp>(op))
-      return refineBranches(op);
-    if (auto loop = dyn_cast<WhileOp>(op))
-      return refineWhile(loop);
+  bool isVarying(Value value) const { return extents.varies(value); }
 
-    if (auto scan = dyn_cast<chlo::ScanOp>(op)) {
-      if (failed(refineScan(scan)))
+  LogicalResult adopt(Operation *op) {
+    SmallVector<Type> declared(op->getResultTypes());
+    FailureOr<Replacement> values = adoptOp(extents, op);
+    if (failed(values))
+      return failure();
+    for (auto [value, type] : llvm::zip(*values, declared)) {
+      auto tensor = dyn_cast<RankedTensorType>(type);
+      if (!tensor)
+        continue;
+      // The file may know a size that its arithmetic does not show.
+      Sizes sizes = extents.get(value);
+      for (auto [size, given] : llvm::zip(sizes, tensor.getShape()))
+        if (ShapedType::isStatic(given) && !size.isKnownBeforeRun() &&
+            !isa<SetDimensionSizeOp>(op) && value.getDefiningOp() != op)
+          size = given;
+      if (failed(checkBounds(op->getLoc(), sizes)))
         return failure();
-    } else if (auto call = dyn_cast<CustomCallOp>(op)) {
-      FailureOr<Operation *> special = specializeCall(call);
-      if (failed(special) || !*special)
-        return special;
-      op = raiseIfDynamic(*special);
-    } else if (auto slice = dyn_cast<RealDynamicSliceOp>(op)) {
-      op = recoverDynamicSlice(slice);
-    } else if (!llvm::all_of(op->getRegions(), [&](Region &region) {
-                 return succeeded(refine(region));
-               })) {
-      return failure();
+      OpBuilder builder(op);
+      HloBuilder b(builder, op->getLoc());
+      value = extents.fit(b, value, sizes);
     }
-    if (failed(inferResultTypes(op)) || failed(checkStatic(op)))
-      return failure();
-    if (auto size = dyn_cast<GetDimensionSizeOp>(op))
-      return foldSize(size);
-    OpBuilder builder(op);
-    if (Operation *plain = createStaticForm(builder, op)) {
-      replace(op, plain->getResults());
-      op = plain;
-    }
-    foldConstants(op);
+    if (llvm::equal(*values, op->getResults()))
+      return checkStatic(op);
+    for (Value result : op->getResults())
+      extents.forget(result);
+    replace(op, *values);
     return success();
   }
 
+  Extents &extents;
   ScalarFolder scalars;
 };
 
@@ -308,11 +355,12 @@ struct RefineShapes : impl::RefineShapesPassBase<RefineShapes> {
   static bool isNeeded(func::FuncOp entry) {
     auto visit = [](Operation *op) {
       auto call = dyn_cast<CustomCallOp>(op);
-      bool needs = llvm::any_of(op->getResultTypes(), isDynamic) ||
-                   (call && takesShapes(call)) || isScalarDialectOp(op) ||
-                   isa<GetDimensionSizeOp, DynamicConvOp, DynamicGatherOp,
-                       DynamicPadOp, RealDynamicSliceOp>(op) ||
-                   (isa<CaseOp>(op) && getConstant(op->getOperand(0)));
+      bool needs =
+          llvm::any_of(op->getResultTypes(), isDynamic) ||
+          (call && takesShapes(call)) || isScalarDialectOp(op) ||
+          isa<GetDimensionSizeOp, DynamicConvOp, DynamicGatherOp, DynamicPadOp,
+              RealDynamicSliceOp, SetDimensionSizeOp>(op) ||
+          (isa<CaseOp>(op) && getConstant(op->getOperand(0)));
       return needs ? WalkResult::interrupt() : WalkResult::advance();
     };
     return llvm::any_of(entry.getResultTypes(), isDynamic) ||
@@ -320,18 +368,24 @@ struct RefineShapes : impl::RefineShapesPassBase<RefineShapes> {
   }
 
   static LogicalResult refineEntry(func::FuncOp entry) {
-    for (Type type : entry.getArgumentTypes())
+    // What unpacks the inputs needs no refining.
+    auto ops = llvm::to_vector(llvm::make_pointer_range(entry.front()));
+    Extents extents(entry.front());
+    if (failed(declareInputs(extents, entry)))
+      return failure();
+    for (Type type : entry.front().getArgumentTypes())
       if (isDynamic(type))
         return emitError(entry.getLoc())
                << "an input has type " << type
                << ", but every size must be known at compile time";
-    if (isNeeded(entry)) {
-      if (failed(Refiner().refine(entry.getBody())))
+    if (extents.hasDimensions() || isNeeded(entry)) {
+      Refiner refiner(extents);
+      if (!llvm::all_of(
+              ops,
+              [&](Operation *op) { return succeeded(refiner.refine(op)); }) ||
+          failed(extents.finish(entry)))
         return failure();
       ScalarFolder::eraseUnused(entry);
-      entry.setType(FunctionType::get(entry.getContext(),
-                                      entry.getArgumentTypes(),
-                                      entry.front().back().getOperandTypes()));
       dropUnfitDonations(entry);
     }
     // An op with an operand of unknown size has not been checked before.

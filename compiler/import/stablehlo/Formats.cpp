@@ -4,6 +4,7 @@
 #include "compiler/import/hlo/Reader.h"
 #include "compiler/import/jax/Exported.h"
 #include "compiler/import/jax/Platforms.h"
+#include "compiler/import/jax/SymbolicShapes.h"
 #include "compiler/import/refusals/ForeignFormats.h"
 #include "compiler/import/refusals/Limits.h"
 #include "compiler/import/screening/Screening.h"
@@ -57,6 +58,7 @@ static std::unique_ptr<Frontend> adopt(OwningOpRef<ModuleOp> module) {
   if (failed(hidePlatformIndex(entry)) || failed(describeSignature(entry)))
     return nullptr;
   readHostRequests(*module);
+  readSymbolicShapes(entry);
   auto frontend = std::make_unique<ModuleFrontend>();
   frontend->module = std::move(module);
   return frontend;

@@ -124,9 +124,11 @@ Importer::getInputTypes(size_t entry, const CompileOptions &options) {
     std::string name = (entry ? entries[entry].name + ":" : "") + port.name;
     Shape shape = port.shape.sizes;
     if (entry == 0 && options.inputShapes.contains(position)) {
-      shape = llvm::to_vector(options.inputShapes.at(position));
+      shape = llvm::map_to_vector(options.inputShapes.at(position),
+                                  std::mem_fn(&SizeRange::max));
     } else if (entry != 0 && options.laterInputShapes.contains(name)) {
-      shape = llvm::to_vector(options.laterInputShapes.at(name));
+      shape = llvm::map_to_vector(options.laterInputShapes.at(name),
+                                  std::mem_fn(&SizeRange::max));
     } else if (!port.shape.isKnown() && !port.mayBeScalar) {
       InFlightDiagnostic error = emitError(loc);
       error << "input '" << name << "' has "

@@ -28,16 +28,24 @@ struct Compilation {
   std::unique_ptr<Progress> progress;
 };
 
+/// As a signature has it, where a size that varies is open.
+Shape leaveOpen(const std::vector<SizeRange> &ranges) {
+  Shape shape;
+  for (SizeRange range : ranges)
+    shape.push_back(range.isFixed() ? range.min : GraphTensor::kUnknownSize);
+  return shape;
+}
+
 /// For the entry points after the first, where `name` may leave out the ENTRY:
 /// of an input whose shape is open. Gives whether any input took the shape.
 bool applyLaterShape(Compilation &compilation, const std::string &name,
-                     const Shape &shape) {
+                     const std::vector<SizeRange> &shape) {
   bool isTaken = false;
   auto &shapes = compilation.options.laterInputShapes;
   for (const GraphTensor &tensor : compilation.graph.getLaterInputs()) {
     Input input = {tensor.name, 0, tensor.elementType, tensor.shape,
                    tensor.hasRank};
-    if (!acceptsShape(input, shape) ||
+    if (!acceptsShape(input, leaveOpen(shape)) ||
         (input.name != name && !input.name.ends_with(":" + name)))
       continue;
     isTaken = true;
@@ -55,11 +63,11 @@ absl::Status applyInputShapes(Compilation &compilation,
       continue;
     HLOC_RETURN_IF_ERROR(found);
     Input &input = compilation.signature[(*found)->position];
-    if (!acceptsShape(input, shape))
+    if (!acceptsShape(input, leaveOpen(shape)))
       return fault("--input-shape makes '", name, "' ",
-                   spellType(input.type, shape), ", but it is ",
+                   spellType(input.type, leaveOpen(shape)), ", but it is ",
                    spellType(input));
-    input.shape = shape;
+    input.shape = leaveOpen(shape);
     input.hasRank = true;
     compilation.options.inputShapes[input.position] = shape;
   }
@@ -69,7 +77,8 @@ absl::Status applyInputShapes(Compilation &compilation,
 void takeUnknownSizes(Compilation &compilation,
                       const ArraysByPosition &arrays) {
   for (const auto &[position, array] : arrays)
-    compilation.options.inputShapes[position] = array.shape;
+    compilation.options.inputShapes.try_emplace(position, array.shape.begin(),
+                                                array.shape.end());
 }
 
 /// A file that cannot be read, or read twice, is left for later.
@@ -120,6 +129,7 @@ absl::StatusOr<Compilation> prepare(const Options &options,
     settings.frozenInputs[position] =
         std::as_bytes(std::span(array.bytes.view));
 
+  settings.dimensions = options.dimensions;
   settings.targets = options.targets;
   if (options.libraries == "always")
     settings.libraries = LibraryUse::Always;
@@ -236,7 +246,8 @@ absl::StatusOr<Job> compileJob(const Options &options, std::ostream &notes) {
   });
   auto inputs = readAllInputs(remaining, options.inputs, notes);
   HLOC_RETURN_IF_ERROR(inputs);
-  takeUnknownSizes(*compilation, *inputs);
+  if (options.dimensions.empty())
+    takeUnknownSizes(*compilation, *inputs);
 
   probeWatchedTensors(compilation->options, options);
   bool onGpu = options.device.starts_with("gpu") || !options.deviceMap.empty();

@@ -32,8 +32,6 @@ constexpr unsigned kCompileOnly = bit(Command::Compile) | kNeedsModel;
 constexpr unsigned kCompiling = kCompileOnly | kRunning | bit(Command::Explain);
 constexpr unsigned kDebug = bit(Command::Debug);
 
-using NamedShapes = std::vector<std::pair<std::string, Shape>>;
-
 struct Flag {
   std::string_view name;
   /// Words between bars are the only choices.
@@ -42,6 +40,7 @@ struct Flag {
   /// Its type says how the value is read, and whether the flag may repeat.
   std::variant<bool Options::*, uint32_t Options::*, std::string Options::*,
                std::vector<std::string> Options::*, NamedShapes Options::*,
+               std::map<std::string, SizeRange> Options::*,
                std::vector<Watch> Options::*, ByteCount Options::*,
                std::optional<uint64_t> Options::*,
                std::optional<double> Options::*, FormatFlags Options::*>
@@ -134,7 +133,11 @@ constexpr Flag kFlags[] = {
     {"--target", "TARGET", kCompiling, &Options::targets,
      "cpu[:ARCH] or cuda[:sm_90,...]; repeat it for one artifact with several"},
     {"--input-shape", "NAME=4x16", kCompiling, &Options::inputShapes,
-     "fixes an input's unknown dimensions; may be repeated"},
+     "fixes an input's unknown dimensions, or gives them ranges, as in "
+     "1..64x16; may be repeated"},
+    {"--dim", "NAME=1..512", kCompiling, &Options::dimensions,
+     "the range, or the one size, of a dimension that the file names; may be "
+     "repeated"},
     {"--freeze", "FILE", kCompiling, &Options::freeze,
      "makes constants of the inputs in an .npz or .safetensors; may be "
      "repeated"},
@@ -279,19 +282,44 @@ absl::Status store(FormatFlags &field, const Flag &flag,
   return absl::OkStatus();
 }
 
+/// "4" or "1..64".
+std::optional<SizeRange> parseRange(std::string_view text) {
+  size_t dots = text.find("..");
+  int64_t min = parseInteger(text.substr(0, dots)).value_or(-1);
+  int64_t max = dots == text.npos
+                    ? min
+                    : parseInteger(text.substr(dots + 2)).value_or(-1);
+  return 0 <= min && min <= max ? std::optional(SizeRange(min, max))
+                                : std::nullopt;
+}
+
 absl::Status store(NamedShapes &field, const Flag &flag,
                    const std::string &text) {
   size_t equals = text.rfind('=');
   bool isValid = equals != text.npos && equals != 0 && !text.ends_with('x');
-  Shape shape;
+  std::vector<SizeRange> shape;
   std::string_view dims = std::string_view(text).substr(equals + 1);
   while (isValid && !dims.empty()) {
-    shape.push_back(parseInteger(runtime::takeUntil(dims, 'x')).value_or(-1));
-    isValid = shape.back() >= 0;
+    std::optional<SizeRange> range = parseRange(runtime::takeUntil(dims, 'x'));
+    shape.push_back(range.value_or(0));
+    isValid = range.has_value();
   }
   if (!isValid)
     return misuse(flag.name, " takes ", flag.value, ", not '", text, "'");
   field.emplace_back(text.substr(0, equals), shape);
+  return absl::OkStatus();
+}
+
+absl::Status store(std::map<std::string, SizeRange> &field, const Flag &flag,
+                   const std::string &text) {
+  size_t equals = text.rfind('=');
+  std::optional<SizeRange> range =
+      parseRange(std::string_view(text).substr(equals + 1));
+  if (equals == text.npos || equals == 0 || !range)
+    return misuse(flag.name, " takes ", flag.value, ", not '", text, "'");
+  if (!field.emplace(text.substr(0, equals), *range).second)
+    return misuse(flag.name, " is given twice for '", text.substr(0, equals),
+                  "'");
   return absl::OkStatus();
 }
 

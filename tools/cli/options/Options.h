@@ -3,6 +3,7 @@
 #ifndef HLOC_TOOLS_CLI_OPTIONS_OPTIONS_H
 #define HLOC_TOOLS_CLI_OPTIONS_OPTIONS_H
 
+#include "compiler/options/SizeRange.h"
 #include "tools/cli/arrays/Array.h"
 
 #include <map>
@@ -30,6 +31,8 @@ struct ByteCount {
 /// The values of the flags that one format of models takes for itself.
 using FormatFlags = std::map<std::string, std::vector<std::string>>;
 
+using NamedShapes = std::vector<std::pair<std::string, std::vector<SizeRange>>>;
+
 struct Options {
   Command command = Command::None;
   bool wantsHelp = false;
@@ -39,7 +42,8 @@ struct Options {
 
   std::string output;
   std::vector<std::string> targets;
-  std::vector<std::pair<std::string, Shape>> inputShapes;
+  NamedShapes inputShapes;
+  std::map<std::string, SizeRange> dimensions;
   std::vector<std::string> freeze;
   FormatFlags formatFlags;
   std::string libraries;

@@ -1,0 +1,179 @@
+#include "compiler/import/extents/Movement.h"
+#include "ir/base/Dims.h"
+
+namespace hloc {
+
+Value VaryingBuilder::iota(ArrayRef<Size> sizes, Type element, int64_t dim) {
+  return extents.fit(b, b.iota(getBounds(sizes), element, dim), sizes);
+}
+
+Value VaryingBuilder::broadcast(Value value, ArrayRef<Size> sizes,
+                                ArrayRef<int64_t> dims) {
+  Sizes given = extents.get(value);
+  for (auto [size, dim] : llvm::zip(given, dims))
+    if (size != 1)
+      size = sizes[dim];
+  return extents.fit(
+      b, b.broadcast(extents.fit(b, value, given), getBounds(sizes), dims),
+      sizes);
+}
+
+Value VaryingBuilder::transpose(Value value, ArrayRef<int64_t> permutation) {
+  return extents.fit(b, b.transpose(value, permutation),
+                     pick(extents.get(value), permutation));
+}
+
+/// With room for more elements along `dim`.
+static Value widen(HloBuilder &b, Value value, int64_t dim, int64_t before,
+                   int64_t after) {
+  Shape none(rankOf(value), 0), low = none, high = none;
+  low[dim] = std::max<int64_t>(before, 0);
+  high[dim] = std::max<int64_t>(after, 0);
+  return b.pad(value, b.splat({}, elementOf(value), 0), low, high, none);
+}
+
+/// `span` elements from `start` on, which `value` has room for.
+static Value takeRun(Extents &extents, HloBuilder &b, Value value, int64_t dim,
+                     const Size &start, int64_t span) {
+  if (start.isFixed())
+    return b.slice(value, dim, start.getBound(), start.getBound() + span);
+  Type i64 = b.builder.getI64Type();
+  SmallVector<Value> starts(rankOf(value), extents.build(b, 0, i64));
+  starts[dim] = extents.build(b, start, i64);
+  Shape shape(shapeOf(value));
+  shape[dim] = span;
+  return b.create<DynamicSliceOp>(typeOf(value).clone(shape), value, starts,
+                                  shape);
+}
+
+/// Of `length` elements, in which `value` begins at `offset`. That is never
+/// negative. The others are arbitrary.
+static Value place(Extents &extents, HloBuilder &b, Value value, int64_t dim,
+                   const Size &offset, int64_t length) {
+  int64_t least = std::max<int64_t>(offset.getRange().min, 0);
+  int64_t most = std::min(offset.getBound(), length);
+  Value wide = widen(b, extents.need(b, value), dim, most,
+                     length - least - shapeOf(value)[dim]);
+  return takeRun(extents, b, wide, dim, most - offset, length);
+}
+
+Value VaryingBuilder::slice(Value value, ArrayRef<Size> starts,
+                            ArrayRef<Size> counts, ArrayRef<int64_t> strides) {
+  Shape bounds = getBounds(counts);
+  value = extents.need(b, value);
+  for (auto [dim, start, count, stride] :
+       llvm::enumerate(starts, counts, strides)) {
+    int64_t span = std::max<int64_t>((bounds[dim] - 1) * stride + 1, 0);
+    int64_t room = shapeOf(value)[dim];
+    // A start is late only when the count is small.
+    int64_t least =
+        std::max<int64_t>((count.getRange().min - 1) * stride + 1, 0);
+    int64_t latest = start.isFixed() ? start.getBound()
+                                     : std::min(start.getBound(), room - least);
+    value = takeRun(extents, b, widen(b, value, dim, 0, latest + span - room),
+                    dim, start, span);
+  }
+  return extents.fit(
+      b, b.slice(value, Shape(bounds.size(), 0), shapeOf(value), strides),
+      counts);
+}
+
+Value VaryingBuilder::slice(Value value, int64_t dim, const Size &start,
+                            const Size &count) {
+  Sizes starts(rankOf(value)), counts = extents.get(value);
+  starts[dim] = start;
+  counts[dim] = count;
+  return slice(value, starts, counts, Shape(starts.size(), 1));
+}
+
+Value VaryingBuilder::pad(Value value, Value padding, ArrayRef<Size> low,
+                          ArrayRef<Size> high, ArrayRef<int64_t> interior) {
+  Sizes sizes = extents.get(value), starts;
+  Shape before, after, masked;
+  for (auto [dim, size] : llvm::enumerate(sizes)) {
+    // With no elements there are no gaps, and all is padding.
+    if (high[dim].getBound() > 0 || size.getRange().min == 0)
+      masked.push_back(int64_t(dim));
+    int64_t bound = shapeOf(value)[dim];
+    size = size + (size - 1).max(0) * interior[dim] + low[dim] + high[dim];
+    before.push_back(low[dim].getBound());
+    starts.push_back(before.back() - low[dim]);
+    after.push_back(starts.back().getBound() + size.getBound() - before.back() -
+                    bound - std::max<int64_t>(bound - 1, 0) * interior[dim]);
+  }
+  value = b.pad(extents.mask(b, extents.need(b, value), padding, masked),
+                padding, before, after, interior);
+  for (auto [dim, start] : llvm::enumerate(starts))
+    value =
+        takeRun(extents, b, value, int64_t(dim), start, sizes[dim].getBound());
+  return extents.fit(b, value, sizes);
+}
+
+Value VaryingBuilder::concatenate(ValueRange values, int64_t dim) {
+  // Up to the first that varies, each has a fixed place.
+  Sizes sizes = extents.get(values[0]);
+  SmallVector<Value> leading;
+  Sizes offsets;
+  Size end;
+  for (Value value : values) {
+    if (end.isFixed())
+      leading.push_back(extents.need(b, value));
+    offsets.push_back(end);
+    end = end + extents.get(value)[dim];
+  }
+  sizes[dim] = end;
+  int64_t length = end.getBound();
+  Value joined = b.concatenate(leading, dim);
+  joined = widen(b, joined, dim, 0, length - shapeOf(joined)[dim]);
+  for (size_t i = leading.size(); i < values.size(); ++i)
+    joined =
+        b.select(extents.isBelow(b, shapeOf(joined), dim, offsets[i]), joined,
+                 place(extents, b, values[i], dim, offsets[i], length));
+  return extents.fit(b, joined, sizes);
+}
+
+Value VaryingBuilder::reverse(Value value, ArrayRef<int64_t> dims) {
+  Sizes sizes = extents.get(value), starts(sizes.size());
+  for (int64_t dim : dims)
+    starts[dim] = shapeOf(value)[dim] - sizes[dim];
+  return slice(b.reverse(extents.need(b, value), dims), starts, sizes,
+               Shape(sizes.size(), 1));
+}
+
+Value VaryingBuilder::update(Value value, Value update, ArrayRef<Size> starts) {
+  Sizes sizes = extents.get(value), counts = extents.get(update), firsts;
+  // The window has the update's bounds. Where that would pass the end it begins
+  // earlier, and what the update does not cover is written back.
+  Shape window;
+  for (auto [dim, start] : llvm::enumerate(starts)) {
+    window.push_back(std::min(shapeOf(update)[dim], shapeOf(value)[dim]));
+    bool isWhole = isSurelyEqual(counts[dim], sizes[dim]);
+    firsts.push_back(isWhole ? 0
+                             : start.min(shapeOf(value)[dim] - window[dim]));
+  }
+  Value whole = extents.need(b, value), fresh = extents.need(b, update),
+        isFresh;
+  for (auto [dim, first] : llvm::enumerate(firsts)) {
+    fresh = b.slice(fresh, int64_t(dim), 0, window[dim]);
+    if (counts[dim].isFixed() || isSurelyEqual(counts[dim], sizes[dim]))
+      continue;
+    Size shift = starts[dim] - first;
+    fresh = place(extents, b, fresh, int64_t(dim), shift, window[dim]);
+    Value isInside = b.apply<XorOp>(
+        {extents.isBelow(b, window, int64_t(dim), shift),
+         extents.isBelow(b, window, int64_t(dim), shift + counts[dim])});
+    isFresh = isFresh ? b.apply<AndOp>({isFresh, isInside}) : isInside;
+  }
+  auto indices = llvm::map_to_vector(firsts, [&](const Size &first) {
+    return extents.build(b, first, b.builder.getI64Type());
+  });
+  if (isFresh)
+    fresh = b.select(
+        isFresh, fresh,
+        b.create<DynamicSliceOp>(fresh.getType(), whole, indices, window));
+  return extents.fit(
+      b, b.create<DynamicUpdateSliceOp>(whole.getType(), whole, fresh, indices),
+      sizes);
+}
+
+} // namespace hloc

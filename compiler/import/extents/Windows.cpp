@@ -1,0 +1,163 @@
+// Convolution and pooling within extents.
+
+#include "compiler/import/extents/Rules.h"
+#include "ir/base/Dims.h"
+#include "ir/base/ElementTypes.h"
+
+namespace hloc {
+
+static DenseIntElementsAttr getPadding(HloBuilder &b, const Window &window) {
+  Shape pairs;
+  for (auto [low, high] : llvm::zip(window.low, window.high))
+    pairs.append({low, high});
+  return DenseIntElementsAttr::get(
+      RankedTensorType::get({std::ssize(window.low), 2},
+                            b.builder.getI64Type()),
+      pairs);
+}
+
+/// Leaves in `window.fixed` one that reads the same elements of `input` at the
+/// bounds, and gives how many positions it takes along each of `dims`.
+static Sizes fixWindow(Rules &rules, OpOperand &input, Value padding,
+                       ArrayRef<int64_t> dims, VaryingWindow &window) {
+  Window &fixed = window.fixed;
+  input.set(rules.extents.need(rules.b, input.get()));
+  Sizes counts;
+  for (auto [i, dim] : llvm::enumerate(dims)) {
+    Size low = window.low[i], high = window.high[i];
+    if (!low.isFixed()) {
+      size_t rank = rankOf(input.get());
+      Sizes before(rank), after(rank);
+      Shape interior(rank, 0);
+      before[dim] = std::exchange(low, 0);
+      after[dim] = std::exchange(high, 0);
+      interior[dim] = std::exchange(fixed.baseDilations[i], 1) - 1;
+      input.set(rules.extents.need(
+          rules.b, rules.pad(input.get(), padding, before, after, interior)));
+    }
+    auto dilate = [](const Size &size, int64_t step) {
+      return ((size - 1) * step + 1).max(0);
+    };
+    Size size =
+        dilate(rules.extents.get(input.get())[dim], fixed.baseDilations[i]);
+    Size span = dilate(window.sizes[i], fixed.dilations[i]);
+    Size count =
+        ((size + low + high - span).floorDiv(fixed.strides[i]) + 1).max(0);
+    counts.push_back(count);
+    if (high.getBound() > 0 || !span.isFixed() || size.getRange().min == 0)
+      rules.mask(input, padding, dim);
+    fixed.sizes[i] = window.sizes[i].getBound();
+    fixed.low[i] = low.getBound();
+    // Any amount that gives as many positions will do, so the given one stays.
+    int64_t least = (count.getBound() - 1) * fixed.strides[i] +
+                    span.getBound() - fixed.low[i] - size.getBound();
+    fixed.high[i] =
+        std::clamp(high.getBound(), least, least + fixed.strides[i] - 1);
+  }
+  return counts;
+}
+
+LogicalResult Rules::adopt(ReduceWindowOp op, VaryingWindow given) {
+  auto inputs = op->getOpOperands().take_front(op.getNumResults());
+  FailureOr<Sizes> sizes = unifyShapes(inputs);
+  if (failed(sizes))
+    return failure();
+  // A window that varies must cover all, or be that of a running total.
+  for (auto [dim, size, width, low, high] :
+       llvm::enumerate(*sizes, given.sizes, given.low, given.high)) {
+    if (width.isFixed())
+      continue;
+    bool isPlain = given.fixed.strides[dim] * given.fixed.dilations[dim] *
+                       given.fixed.baseDilations[dim] ==
+                   1;
+    bool isRunning =
+        (low == 0 || high == 0) && isSurelyEqual(low + high, size - 1);
+    if (!isPlain || !isSurelyEqual(width, size) ||
+        !(isRunning || (low == 0 && high == 0)))
+      return refuse(op, "with a window whose size varies");
+    if (isRunning) {
+      width = size.getBound();
+      (low == 0 ? high : low) = width - 1;
+    }
+  }
+
+  VaryingWindow window = given;
+  Sizes counts;
+  for (auto [input, init] : llvm::zip(inputs, op.getInitValues())) {
+    window = given;
+    counts = fixWindow(*this, input, init, dimRange(0, sizes->size()), window);
+  }
+  op.setWindowDimensions(window.fixed.sizes);
+  op.setBaseDilations(window.fixed.baseDilations);
+  op.setPaddingAttr(getPadding(b, window.fixed));
+  for (Value result : op.getResults())
+    extents.set(result, counts);
+  return success();
+}
+
+LogicalResult Rules::adopt(ConvolutionOp op, VaryingWindow window) {
+  ConvDimensionsAttr dims = op.getDimensionNumbers();
+  ArrayRef<int64_t> input = dims.getInput(), kernel = dims.getKernel();
+  OpOperand &lhs = op.getLhsMutable(), &rhs = op.getRhsMutable();
+  Sizes given = extents.get(op.getLhs());
+  if ((op.getFeatureGroupCount() > 1 && !given[input[1]].isFixed()) ||
+      (op.getBatchGroupCount() > 1 && !given[input[0]].isFixed()))
+    return refuse(op, "with groups of a dimension that varies");
+  if (op.getFeatureGroupCount() == 1 &&
+      failed(unify({&lhs, &rhs}, {input[1], kernel[0]})))
+    return failure();
+
+  // The kernel of a filter's gradient is as large as an image.
+  window.sizes = pick(extents.get(op.getRhs()), kernel.drop_front(2));
+  if (auto reversal = op.getWindowReversal();
+      reversal && !areFixed(window.sizes)) {
+    for (auto [dim, isReversed] : llvm::zip(kernel.drop_front(2), *reversal))
+      if (isReversed)
+        rhs.set(reverse(rhs.get(), dim));
+    op.removeWindowReversalAttr();
+  }
+  maskWithZero(rhs, join(kernel.take_front(), kernel.drop_front(2)));
+  Sizes sizes = {given[input[0]].floorDiv(int64_t(op.getBatchGroupCount())),
+                 extents.get(op.getRhs())[kernel[1]]};
+  sizes.append(fixWindow(*this, lhs, b.splat({}, elementOf(op.getLhs()), 0),
+                         input.drop_front(2), window));
+  maskWithZero(lhs, input[1]);
+  op.setLhsDilation(window.fixed.baseDilations);
+  op.setPaddingAttr(getPadding(b, window.fixed));
+  extents.set(op, pick(sizes, invertPermutation(dims.getOutput())));
+  return success();
+}
+
+LogicalResult Rules::adopt(SelectAndScatterOp op) {
+  VaryingWindow window{Window(op)};
+  Sizes sizes = extents.get(op.getOperand());
+  Shape all = dimRange(0, sizes.size());
+  // Padding is never selected, so it stands in as what loses to all else.
+  auto compare =
+      op.getSelect().front().back().getOperand(0).getDefiningOp<CompareOp>();
+  bool passesEnd = llvm::any_of(all, [&](int64_t dim) {
+    return !sizes[dim].isFixed() && window.fixed.high[dim] > 0;
+  });
+  bool takesLeast =
+      compare && compare.getComparisonDirection() == ComparisonDirection::LE;
+  if (passesEnd &&
+      !(compare && isFloat(elementOf(op)) &&
+        llvm::equal(compare.getOperands(), op.getSelect().getArguments()) &&
+        (takesLeast ||
+         compare.getComparisonDirection() == ComparisonDirection::GE)))
+    return refuse(op,
+                  "with this selection, and padding after a size that varies");
+  Value loser = b.splat({}, elementOf(op),
+                        !isFloat(elementOf(op)) ? 0
+                        : takesLeast            ? HUGE_VAL
+                                                : -HUGE_VAL);
+  Sizes counts = fixWindow(*this, op.getOperandMutable(), loser, all, window);
+  op.setPaddingAttr(getPadding(b, window.fixed));
+  op.getSourceMutable().set(
+      extents.mask(b, extents.fit(b, op.getSource(), counts),
+                   getNeutral(b, op.getScatter(), op.getInitValue()), all));
+  extents.set(op, sizes);
+  return success();
+}
+
+} // namespace hloc

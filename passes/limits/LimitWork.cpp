@@ -1,0 +1,418 @@
+// Finds the part of each value that a run needs, so that kernels can stop
+// there.
+//
+// What is needed goes from users to producers through their index maps. A mask
+// or a hloc.need narrows it, and what cannot be followed needs all. So
+// computing more than this finds is always right, and gives arbitrary values
+// that nothing uses.
+//
+// A reduction or a product also stops where masks leave nothing more to add.
+// Runs last before fusion, and removes every hloc.need.
+
+#include "ir/analysis/Reductions.h"
+#include "ir/base/Dims.h"
+#include "ir/base/ElementTypes.h"
+#include "ir/hloc/ProductOps.h"
+#include "ir/hloc/SizeOps.h"
+#include "ir/sizes/Limits.h"
+#include "ir/sizes/Masks.h"
+#include "ir/stablehlo/Constants.h"
+#include "passes/common/Passes.h"
+#include "passes/common/Rewriting.h"
+
+#include <numeric>
+
+namespace hloc {
+#define GEN_PASS_DEF_LIMITWORKPASS
+#include "passes/Passes.h.inc"
+
+/// The digit of `variable` that `atom` is, as a stride and a count.
+static std::optional<std::pair<int64_t, int64_t>>
+findDigit(const IndexAtom *atom, IndexExpr variable) {
+  if (atom == variable.getAtom())
+    return std::pair(int64_t{1}, variable.getRange().max + 1);
+  const IndexAtom *inner = atom->dividend ? atom->dividend.getAtom() : nullptr;
+  auto digit = inner ? findDigit(inner, variable) : std::nullopt;
+  if (!digit || digit->second % atom->divisor != 0)
+    return std::nullopt;
+  if (atom->kind == IndexAtom::Kind::Mod)
+    return std::pair(digit->first, atom->divisor);
+  return std::pair(digit->first * atom->divisor, digit->second / atom->divisor);
+}
+
+/// From a mask to a limit on the offset that `variables` make, by the largest
+/// of its position's terms that is a digit of theirs.
+static std::optional<Limit> toLimit(const Mask &mask,
+                                    ArrayRef<IndexExpr> variables) {
+  std::optional<Limit> best;
+  if (mask.position.getOffset() < 0)
+    return best;
+  for (auto [atom, coefficient] : mask.position.getTerms()) {
+    if (coefficient < 0)
+      return std::nullopt;
+    int64_t stride = 1;
+    for (IndexExpr variable : llvm::reverse(variables)) {
+      if (auto digit = findDigit(atom, variable);
+          digit && (!best || coefficient > best->unit))
+        best =
+            Limit{stride * digit->first, digit->second, coefficient, mask.row};
+      stride *= variable.getRange().max + 1;
+    }
+  }
+  return best;
+}
+
+namespace {
+/// Variables for an op's result, of which some are below a size.
+struct Need {
+  Need(IndexContext &context, ArrayRef<int64_t> shape, ArrayRef<Limit> limits) {
+    for (auto [dim, size] : llvm::enumerate(shape)) {
+      Limits own;
+      for (const Limit &limit : limits)
+        if (auto part = limit.along(product(shape.drop_front(dim + 1)), size))
+          own.push_back(*part);
+      llvm::sort(own, [](Limit a, Limit b) { return a.stride < b.stride; });
+      IndexExpr position = context.getConstant(0);
+      int64_t done = 1;
+      auto addDigit = [&](int64_t count) {
+        IndexExpr digit = context.createVariable({0, count - 1});
+        position = position + digit * std::exchange(done, done * count);
+        return digit;
+      };
+      for (const Limit &limit : own) {
+        if (limit.stride % done != 0)
+          continue;
+        addDigit(limit.stride / done);
+        below.emplace_back(addDigit(limit.count), limit);
+      }
+      addDigit(size / done);
+      index.push_back(position);
+    }
+  }
+
+  /// Of a value that is read at `at`. With `isClipped`, reads past its end are
+  /// discarded.
+  Limits of(Value value, ArrayRef<IndexExpr> at, bool isClipped = false) const {
+    Limits limits;
+    if (at.empty())
+      return limits;
+    IndexExpr offset = linearize(at[0].getContext(), at, shapeOf(value));
+    for (auto [digit, limit] : below) {
+      int64_t stride = offset.getStride(digit.getAtom()).value_or(0);
+      if (stride <= 0 || sizeOf(value) % stride != 0)
+        continue;
+      IndexExpr above = (offset - digit * stride).floorDiv(stride);
+      int64_t count =
+          std::gcd(std::gcd(above.getCommonFactor(), above.getOffset()),
+                   sizeOf(value) / stride);
+      if (count > 1 && (count >= limit.count || isClipped))
+        limits.push_back({stride, count, limit.unit, limit.row});
+    }
+    return limits;
+  }
+
+  Index index;
+  SmallVector<std::pair<IndexExpr, Limit>> below;
+};
+
+class Analysis {
+public:
+  explicit Analysis(Value sizes) : device(getDevice(sizes)) {}
+
+  void visit(Block &block) {
+    for (Operation &op : llvm::reverse(block)) {
+      for (Region &region : isa<WhileOp, CaseOp>(op)
+                                ? op.getRegions()
+                                : MutableArrayRef<Region>())
+        visit(region.front());
+      // Only kernels beside the table can read it.
+      if (op.getNumResults() == 0 || getDevice(op.getResult(0)) != device ||
+          !follow(&op))
+        for (Value operand : op.getOperands())
+          add(operand, {});
+      if (!isa<WhileOp, CaseOp>(op))
+        for (Value capture : getCaptures(&op))
+          add(capture, {});
+    }
+  }
+
+private:
+  void add(Value value, const Limits &limits) {
+    auto [known, isNew] = needed.try_emplace(value, limits);
+    if (!isNew)
+      known->second = unite(known->second, limits);
+  }
+
+  static Limits getOwnLimits(NeedOp op) {
+    Limits limits;
+    ArrayRef<int64_t> shape = shapeOf(op);
+    for (auto [dim, row] : llvm::enumerate(op.getSizes()))
+      if (row != 0)
+        limits.push_back(
+            {product(shape.drop_front(dim + 1)), shape[dim], 1, row});
+    return limits;
+  }
+
+  /// The earlier of two on one digit counts, so the nearer goes first.
+  static Limits both(Limits nearer, ArrayRef<Limit> others) {
+    for (const Limit &limit : others)
+      if (!llvm::is_contained(nearer, limit))
+        nearer.push_back(limit);
+    return nearer;
+  }
+
+  /// The masks past which `site` is a splat that `isNeutral`.
+  SmallVector<Mask> findMasks(Site site, Operation *monoid,
+                              function_ref<bool(Value)> isNeutral) {
+    site = lookThroughViews(context, site);
+    Operation *op = site.value.getDefiningOp();
+    auto ofOperand = [&](unsigned number) {
+      return findMasks({op->getOperand(number), site.index}, monoid, isNeutral);
+    };
+    if (std::optional<Mask> mask = Mask::match(context, site);
+        mask && isNeutral(op->getOperand(2))) {
+      SmallVector<Mask> masks = ofOperand(1);
+      masks.push_back(*mask);
+      return masks;
+    }
+    if (auto pad = dyn_cast_if_present<PadOp>(op);
+        pad && isNeutral(pad.getPaddingValue()))
+      return findMasks({pad.getOperand(), mapPad(pad, site.index)}, monoid,
+                       isNeutral);
+    bool sums = !monoid || isa<AddOp>(monoid);
+    if (isa_and_present<ConvertOp>(op) && sums)
+      return ofOperand(0);
+    if (isa_and_present<MulOp>(op) && sums && isMasked(op->getOperand(0))) {
+      SmallVector<Mask> masks = ofOperand(0), others = ofOperand(1);
+      llvm::erase_if(masks, [&](const Mask &mask) {
+        return llvm::none_of(others, [&](const Mask &other) {
+          return other.position == mask.position && other.row == mask.row;
+        });
+      });
+      return masks;
+    }
+    // The first step of a reduction that was split.
+    auto reduce = dyn_cast_if_present<ReduceOp>(op);
+    Operation *inner = reduce ? getMonoidOp(reduce.getBody()) : nullptr;
+    if (!monoid || !inner || inner->getName() != monoid->getName() ||
+        !isNeutral(reduce.getInitValues()[0]))
+      return {};
+    return findMasks({reduce.getInputs()[0],
+                      mapReduce(reduce, site.index,
+                                createIndex(context, getReducedShape(reduce)))},
+                     monoid, isNeutral);
+  }
+
+  /// Keeps the search from going down trees of products.
+  static bool isMasked(Value value) {
+    Operation *op = value.getDefiningOp();
+    return op && (op->hasTrait<View>() || isa<ConvertOp>(op)
+                      ? isMasked(op->getOperand(0))
+                      : isa<SelectOp>(op));
+  }
+
+  static bool isZero(Value value) {
+    SplatElementsAttr splat = getSplat(value);
+    return splat && (splat == createSplat(typeOf(value), 0.0) ||
+                     splat == createSplat(typeOf(value), -0.0));
+  }
+
+  /// On the offset that `summed` makes.
+  Limits findSummedLimits(const Site &site, ArrayRef<IndexExpr> summed,
+                          Operation *monoid,
+                          function_ref<bool(Value)> isNeutral) {
+    Limits limits;
+    for (const Mask &mask : findMasks(site, monoid, isNeutral))
+      if (std::optional<Limit> limit = toLimit(mask, summed))
+        limits.push_back(*limit);
+    return limits;
+  }
+
+  void followReduce(ReduceOp op, const Need &need) {
+    Shape shape = getReducedShape(op);
+    Index reduced = createIndex(context, shape);
+    std::optional<Limits> summed;
+    for (auto [i, input] : llvm::enumerate(op.getInputs())) {
+      DenseElementsAttr identity = getNeutral(op, i);
+      Operation *monoid = getMonoidOp(op.getBody());
+      SplatElementsAttr init = getSplat(op.getInitValues()[i]);
+      auto isNeutral = [&](Value fill) {
+        SplatElementsAttr splat = getSplat(fill);
+        DenseElementsAttr wanted = identity ? identity : init;
+        return splat && ((wanted && splat.getSplatValue<Attribute>() ==
+                                        wanted.getSplatValue<Attribute>()) ||
+                         (isa_and_present<AddOp>(monoid) && isZero(fill)));
+      };
+      Limits own =
+          findSummedLimits({input, mapReduce(op, need.index, reduced)}, reduced,
+                           monoid ? monoid : op.getOperation(), isNeutral);
+      if (summed)
+        llvm::erase_if(own, [&](Limit each) {
+          return !llvm::is_contained(*summed, each);
+        });
+      summed = own;
+    }
+    setLimits(op, kSummedLimitsAttr, *summed);
+    Need within(context, shape, *summed);
+    within.below.append(need.below);
+    for (Value input : op.getInputs())
+      add(input, within.of(input, mapReduce(op, need.index, within.index)));
+    for (Value init : op.getInitValues())
+      add(init, {});
+  }
+
+  /// `read` gives the index into each side. A product's kernel stops only at a
+  /// limit on the leading digit of its depth.
+  void followProduct(Operation *op, Need need, int64_t depth,
+                     function_ref<Index(unsigned side, IndexExpr k)> read) {
+    IndexExpr k = context.createVariable({0, depth - 1});
+    auto ofSide = [&](unsigned side) {
+      return findSummedLimits({op->getOperand(side), read(side, k)}, k, nullptr,
+                              isZero);
+    };
+    Limits summed = ofSide(0), others = ofSide(1);
+    llvm::erase_if(summed, [&](Limit each) {
+      return each.stride * each.count != depth ||
+             !llvm::is_contained(others, each);
+    });
+    summed.truncate(std::min<size_t>(summed.size(), 1));
+    setLimits(op, kSummedLimitsAttr, summed);
+    Need within(context, depth, summed);
+    need.below.append(within.below);
+    for (unsigned side : {0, 1})
+      add(op->getOperand(side),
+          need.of(op->getOperand(side), read(side, within.index[0])));
+  }
+
+  void followPacked(PackedMatmulOp op, const Limits &limits) {
+    ArrayRef<int64_t> panels = shapeOf(op.getRhs());
+    Need need(context, shapeOf(op), limits);
+    // A limit on the columns is one on the panels.
+    Index column = createIndex(context, {panels[1], panels[3]});
+    for (auto &[digit, limit] : need.below)
+      if (digit == need.index[2] && panels[1] > 1) {
+        digit = column[0];
+        limit = {1, panels[1], limit.unit * panels[3], limit.row};
+      }
+    followProduct(op, need, panels[2], [&](unsigned side, IndexExpr k) {
+      if (side == 1)
+        return Index{need.index[0], column[0], k, column[1]};
+      Index index = {need.index[0], need.index[1]};
+      index.append(delinearize(k, shapeOf(op.getLhs()).drop_front(2)));
+      return index;
+    });
+  }
+
+  void followTiled(TiledMatmulOp op, const Limits &limits) {
+    Need need(context,
+              {op.getTile()[2], shapeOf(op.getLhs())[0], shapeOf(op)[1],
+               shapeOf(op)[2]},
+              limits);
+    followProduct(op, need, op.getDepth(), [&](unsigned side, IndexExpr k) {
+      IndexExpr matrix = need.index[1], free = need.index[2 + side];
+      return (side ? op.getRhsDepthLast() : op.getLhsDepthLast())
+                 ? Index{matrix, free, k}
+                 : Index{matrix, k, free};
+    });
+  }
+
+  /// Its rows are the last dimensions of its results but for the features.
+  void followAttention(AttentionOp op) {
+    Value result = op.getResult(0);
+    Need need(context, shapeOf(result), needed.lookup(result));
+    Need key(context, shapeOf(op.getKeys())[2],
+             getLimits(op, kSummedLimitsAttr));
+    need.below.append(key.below);
+    ArrayRef<IndexExpr> at = ArrayRef(need.index).take_back(5);
+    auto read = [&](Value operand, Index index) {
+      if (std::ssize(index) < rankOf(operand))
+        index.push_back(
+            context.createVariable({0, shapeOf(operand).back() - 1}));
+      add(operand, need.of(operand, index));
+    };
+    read(op.getQueries(), {at[0], at[2], at[3], at[1]});
+    read(op.getKeys(), {at[0], at[2], key.index[0]});
+    read(op.getValues(), {at[0], at[2], key.index[0]});
+    for (Value extra : op.getExtras())
+      read(extra, {at[0], at[2], at[3], at[1], key.index[0]});
+    if (op.getFinite())
+      read(op.getFinite(), {at[0], at[2]});
+    setLimits(op, kLimitsAttr, needed.lookup(result));
+  }
+
+  /// Says what `op` needs of its operands. False if that is all of them.
+  bool follow(Operation *op) {
+    Value result = op->getResult(0);
+    if (auto attention = dyn_cast<AttentionOp>(op))
+      return followAttention(attention), true;
+    // These go through their updates.
+    if (isa<DynamicUpdateSliceOp, ScatterOp>(op)) {
+      Value update =
+          isa<ScatterOp>(op) ? op->getOperands().back() : op->getOperand(1);
+      if (auto need = update.getDefiningOp<NeedOp>())
+        setLimits(op, kLimitsAttr, getOwnLimits(need));
+      return false;
+    }
+    if (!isElemental(op) && !isa<NeedOp, PackedMatmulOp, TiledMatmulOp>(op))
+      return false;
+
+    std::optional<Limits> common;
+    for (Value each : op->getResults())
+      if (auto known = needed.find(each); known != needed.end())
+        common = common ? unite(*common, known->second) : known->second;
+    Limits limits = common.value_or(Limits());
+    setLimits(op, kLimitsAttr, limits);
+    if (auto need = dyn_cast<NeedOp>(op))
+      add(need.getOperand(), both(getOwnLimits(need), limits));
+    else if (auto packed = dyn_cast<PackedMatmulOp>(op))
+      followPacked(packed, limits);
+    else if (auto tiled = dyn_cast<TiledMatmulOp>(op))
+      followTiled(tiled, limits);
+    else if (isa<ReshapeOp>(op) || op->hasTrait<Pointwise>())
+      followPointwise(op, limits);
+    else if (Need need(context, shapeOf(result), limits); isa<ReduceOp>(op))
+      followReduce(cast<ReduceOp>(op), need);
+    else
+      followElemental(op, need);
+    return true;
+  }
+
+  void followPointwise(Operation *op, const Limits &limits) {
+    Value result = op->getResult(0);
+    Index index = createIndex(context, shapeOf(result));
+    std::optional<Mask> mask = Mask::match(context, {result, index});
+    std::optional<Limit> own = mask ? toLimit(*mask, index) : std::nullopt;
+    for (OpOperand &operand : op->getOpOperands())
+      add(operand.get(), sizeOf(operand.get()) != sizeOf(result) ? Limits()
+                         : own && operand.getOperandNumber() == 1
+                             ? both({*own}, limits)
+                             : limits);
+  }
+
+  void followElemental(Operation *op, const Need &need) {
+    auto pad = dyn_cast<PadOp>(op);
+    bool isClipped = pad && llvm::all_of(join(pad.getEdgePaddingLow(),
+                                              pad.getInteriorPadding()),
+                                         std::logical_not());
+    for (const OperandAccess &read :
+         getOperandAccesses(context, op, need.index))
+      add(read.operand, need.of(read.operand, read.index, isClipped));
+  }
+
+  StringRef device;
+  IndexContext context;
+  DenseMap<Value, Limits> needed;
+};
+
+struct LimitWork : impl::LimitWorkPassBase<LimitWork> {
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    if (Value sizes = getSizesArgument(function))
+      Analysis(sizes).visit(function.front());
+    replaceEach<NeedOp>(function, [](HloBuilder &, NeedOp op) {
+      return Replacement{op.getOperand()};
+    });
+  }
+};
+} // namespace
+} // namespace hloc
