@@ -70,7 +70,7 @@ private:
   SmallVector<Term, 2> terms;
 };
 
-using Sizes = SmallVector<Size, 4>;
+using Sizes = SmallVector<Size, 2>;
 
 inline bool isSurelyEqual(const Size &a, const Size &b) {
   return (a - b).getRange().isWithin(0, 1);

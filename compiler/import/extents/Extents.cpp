@@ -13,7 +13,7 @@ Extents::Extents(Block &entry) : entry(entry) {}
 Sizes Extents::get(Value value) const {
   auto found = known.find(value);
   return found != known.end() ? found->second
-                              : llvm::to_vector_of<Size, 4>(shapeOf(value));
+                              : llvm::to_vector_of<Size, 2>(shapeOf(value));
 }
 
 void Extents::set(Value value, ArrayRef<Size> sizes) {

@@ -94,7 +94,7 @@ private:
   /// Stands for the argument with the table's values, until that has a size.
   Value tableValues;
   llvm::MapVector<const SizeAtom *, SizeRow> rows;
-  SmallVector<Input> inputs;
+  std::vector<Input> inputs;
   llvm::MapVector<SizeRow, std::string> requirements;
 };
 

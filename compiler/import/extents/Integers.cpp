@@ -84,7 +84,7 @@ std::optional<Sizes> Extents::computeIntegers(Operation *op) {
   Value value = op->getResult(0);
   if (auto constant =
           dyn_cast_if_present<DenseElementsAttr>(getConstant(value)))
-    return llvm::map_to_vector<4>(constant.getValues<APInt>(), [&](APInt each) {
+    return llvm::map_to_vector<2>(constant.getValues<APInt>(), [&](APInt each) {
       return Size(isUnsigned(elementOf(value))
                       ? int64_t(each.getLimitedValue(INT64_MAX))
                       : each.getSExtValue());
@@ -145,7 +145,7 @@ std::optional<Sizes> Extents::getIntegers(Value value) {
   std::optional<Sizes> list = op ? computeIntegers(op) : std::nullopt;
   if (!list) {
     Interval range = getRange(elementOf(value));
-    list = llvm::map_to_vector<4>(llvm::seq(sizeOf(value)), [&](int64_t i) {
+    list = llvm::map_to_vector<2>(llvm::seq(sizeOf(value)), [&](int64_t i) {
       return context.createComputed(value, i, range.min, range.max);
     });
   }

@@ -5,6 +5,7 @@
 #include "ir/chlo/Chlo.h"
 #include "ir/hloc/ProbeOps.h"
 #include "ir/stablehlo/Constants.h"
+#include "ir/stablehlo/SliceIndexing.h"
 #include "ir/stablehlo/StaticForms.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -187,7 +188,7 @@ static LogicalResult adoptBatched(Rules &rules, Operation *op, size_t count) {
 /// The type leaves open what varies, or gives its bound.
 static FailureOr<Sizes> findReshapedSizes(Rules &rules, ReshapeOp op) {
   Sizes given = rules.extents.get(op.getOperand());
-  Sizes sizes = llvm::to_vector_of<Size, 4>(shapeOf(op));
+  Sizes sizes = llvm::to_vector_of<Size, 2>(shapeOf(op));
   ArrayRef<int64_t> from = shapeOf(op.getOperand()), to = shapeOf(op);
   for (size_t i = 0, j = 0; i < from.size();) {
     size_t count = 1, taken = 0;
@@ -414,7 +415,7 @@ FailureOr<Replacement> adoptOp(Extents &extents, Operation *op) {
 
   auto one = [](Value value) { return Replacement{value}; };
   auto toSizes = [](ArrayRef<int64_t> numbers) {
-    return llvm::to_vector_of<Size, 4>(numbers);
+    return llvm::to_vector_of<Size, 2>(numbers);
   };
   Value x = op->getOperand(0);
   return llvm::TypeSwitch<Operation *, Result>(op)

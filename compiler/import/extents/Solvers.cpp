@@ -91,7 +91,7 @@ LogicalResult Rules::adopt(TriangularSolveOp op) {
 
 LogicalResult Rules::adoptSolver(CustomCallOp call) {
   StringRef target = call.getCallTargetName();
-  auto is = [&](ArrayRef<StringRef> names) {
+  auto is = [&](std::initializer_list<StringRef> names) {
     return llvm::any_of(names,
                         [&](StringRef name) { return target.contains(name); });
   };
@@ -103,7 +103,7 @@ LogicalResult Rules::adoptSolver(CustomCallOp call) {
     return refuse(call, "with sizes that vary");
   OpOperand &first = call->getOpOperand(0);
   int64_t rank = rankOf(first.get());
-  if (is("pivots_to_permutation")) {
+  if (is({"pivots_to_permutation"})) {
     // A row that is swapped with itself stays.
     Value pivots = first.get();
     for (auto [dim, size] : llvm::enumerate(extents.get(pivots)))
@@ -121,14 +121,14 @@ LogicalResult Rules::adoptSolver(CustomCallOp call) {
   bool isFixed = rows.isFixed() && columns.isFixed();
   bool takesZeros =
       is({"geqrf", "Qr", "orgqr", "ungqr", "Householder", "ormqr", "unmqr"}) ||
-      (is("ges") && rows.min(columns).isFixed());
+      (is({"gesvd", "gesdd"}) && rows.min(columns).isFixed());
   // In a tall matrix, the padding's pivots would swap rows that count.
   bool takesIdentity = isFixed || is({"potrf", "trsm"}) ||
                        (is({"getrf", "LuDecomposition"}) &&
                         (columns - rows).getRange().min >= 0);
   for (OpOperand &operand : operands)
     maskWithZero(operand, dimRange(0, rankOf(operand.get())));
-  if (is("gtsv"))
+  if (is({"gtsv"}))
     mask(call->getOpOperand(1), b.splat({}, elementOf(first.get()), 1),
          dimRange(0, rank));
   else if (takesIdentity && !takesZeros)
