@@ -44,6 +44,11 @@ constexpr std::array kSameRoutines = {
     HLOC_CALL(ConvBackwardFilter, CONV_BACKWARD_FILTER),
     HLOC_CALL(GemmBias, GEMM_BIAS),
     HLOC_CALL(Attention, ATTENTION)};
+#define HLOC_OP(...) HLOC_SAME(SizeOp, HLOC_SIZE_, __VA_ARGS__)
+static_assert(HLOC_OP(Constant, CONSTANT) && HLOC_OP(InputAxis, INPUT_AXIS) &&
+              HLOC_OP(Add, ADD) && HLOC_OP(Multiply, MULTIPLY) &&
+              HLOC_OP(FloorDivide, FLOOR_DIVIDE) && HLOC_OP(Min, MIN) &&
+              HLOC_OP(Max, MAX) && HLOC_OP(Found, FOUND));
 static_assert(std::ranges::count(kSameKinds, true) ==
               getMaxEnumValForBufferKind());
 static_assert(std::ranges::count(kSameRoutines, true) ==
@@ -87,22 +92,34 @@ private:
   Constant *describeEntry(func::FuncOp entry) {
     SmallVector<Constant *> inputs, outputs;
     for (auto [i, input] : llvm::enumerate(getInputs(entry)))
-      inputs.push_back(describeTensor(input, getInputPosition(entry, i), -1));
+      inputs.push_back(describeTensor(input, getInputPosition(entry, i), -1,
+                                      VaryingAxes(entry.getArgAttrDict(i))));
     for (auto [i, output] : llvm::enumerate(getOutputs(entry)))
-      outputs.push_back(describeTensor(output, i, getDonatedInput(entry, i)));
+      outputs.push_back(
+          describeTensor(output, i, getDonatedInput(entry, i),
+                         VaryingAxes(entry.getResultAttrDict(i))));
     Shape uses(variables.size(), 0);
     for (BlockArgument argument :
          entry.getArguments().drop_front(inputs.size())) {
       unsigned number = argument.getArgNumber();
-      if (entry.getArgAttr(number, kSeedAttr))
+      if (!entry.getArgAttr(number, kVariableAttr))
         continue;
       uses[findVariable(entry, number)] =
           (argument.use_empty() ? 0 : HLOC_VARIABLE_READ) |
           (entry.getArgAttr(number, kDonatedAttr) ? HLOC_VARIABLE_WRITTEN : 0);
     }
-    return record<hloc_abi_entry>(text(entry.getName()), inputs.size(),
-                                  array(inputs), outputs.size(), array(outputs),
-                                  numbers(uses));
+    EntrySizes sizes(entry);
+    SmallVector<Constant *> dimensions, requirements;
+    for (auto [called, row, range] : sizes.dimensions)
+      dimensions.push_back(
+          record<hloc_abi_dimension>(text(called), row, range.min, range.max));
+    for (auto [message, row] : sizes.requirements)
+      requirements.push_back(record<hloc_abi_requirement>(text(message), row));
+    return record<hloc_abi_entry>(
+        text(entry.getName()), inputs.size(), array(inputs), outputs.size(),
+        array(outputs), numbers(uses), sizes.countRows(),
+        numbersOrNull(sizes.table), dimensions.size(), array(dimensions),
+        requirements.size(), array(requirements));
   }
 
   int64_t findVariable(func::FuncOp entry, unsigned argument) {
@@ -126,7 +143,7 @@ private:
         text(program.kernels.getKernels()[call.kernel].name),
         findDevice(getDevice(launch->getResult(0))), shape.blocks, 1, 1,
         shape.threads, 1, 1, shape.dynamicSharedBytes, call.buffers.size(),
-        numbers(call.buffers), shape.hasAddressTable);
+        numbers(call.buffers), shape.hasAddressTable, /*blocks_row=*/0);
   }
 
   Constant *describeLibraryCall(LibraryCallOp call) {
@@ -146,31 +163,40 @@ private:
     func::FuncOp entry = program.function.get();
     SmallVector<Constant *> buffers, launches, calls, solvers;
     for (BufferAttr buffer : program.buffers) {
-      int64_t place = buffer.getPlace();
+      int64_t kind = int(buffer.getKind()), place = buffer.getPlace();
       if (buffer.getKind() == BufferKind::Constant)
         place = pool.getOffset(program, int64_t(buffers.size()));
       else if (buffer.getKind() == BufferKind::Variable)
         place = findVariable(entry, place);
-      buffers.push_back(record<hloc_abi_buffer>(int(buffer.getKind()),
-                                                findDevice(buffer.getDevice()),
-                                                place, buffer.getSize()));
+      else if (buffer.getKind() == BufferKind::Seed &&
+               entry.getArgAttr(place, kSizesAttr))
+        kind = HLOC_BUFFER_SIZES;
+      buffers.push_back(record<hloc_abi_buffer>(
+          kind, findDevice(buffer.getDevice()), place, buffer.getSize()));
     }
     for (Launch launch : program.launches)
       launches.push_back(describeLaunch(program, launch));
     for (LibraryCallOp call : program.libraryCalls)
       calls.push_back(describeLibraryCall(call));
-    for (auto [i, result] : llvm::enumerate(entry.front().back().getOperands()))
+    int64_t foundBuffer = 0;
+    for (auto [i, result] :
+         llvm::enumerate(entry.front().back().getOperands())) {
+      if (entry.getResultAttr(i, kSizesAttr))
+        foundBuffer = getBuffer(result);
       if (auto meaning = entry.getResultAttrOfType<StringAttr>(i, kStatusAttr))
         solvers.push_back(record<hloc_abi_solver>(
             text(entry.getResultAttrOfType<StringAttr>(i, kNameAttr)),
             text(meaning), getBuffer(result)));
+    }
+    EntrySizes sizes(entry);
     Shape arenas = llvm::map_to_vector(devices, [&](StringRef device) {
       return program.getArenaSize(device);
     });
     return record<hloc_abi_program>(
         program.hostFunction, numbers(arenas), buffers.size(), array(buffers),
         launches.size(), array(launches), calls.size(), array(calls),
-        solvers.size(), array(solvers));
+        solvers.size(), array(solvers), sizes.countRows(),
+        numbersOrNull(sizes.table), foundBuffer);
   }
 
   Constant *describeTarget(ArrayRef<Program> programs, Constant *weights) {

@@ -4,6 +4,7 @@
 #ifndef HLOC_COMPILER_ARTIFACT_RECORDWRITER_H
 #define HLOC_COMPILER_ARTIFACT_RECORDWRITER_H
 
+#include "compiler/artifact/EntrySizes.h"
 #include "compiler/codegen/program/Program.h"
 #include "compiler/options/Options.h"
 #include "hloc/abi.h"
@@ -48,15 +49,23 @@ public:
     return store(llvm::ConstantDataArray::get(b.getContext(), values));
   }
 
+  Constant *numbersOrNull(ArrayRef<int64_t> values) {
+    return values.empty() ? array({}) : numbers(values);
+  }
+
   Constant *text(StringRef value) {
     return store(llvm::ConstantDataArray::getString(b.getContext(), value), 1);
   }
 
   Constant *describeTensor(const GraphTensor &tensor, int64_t position,
-                           int64_t donatedInput) {
+                           int64_t donatedInput, const VaryingAxes &axes = {}) {
+    SmallVector<Constant *> texts;
+    for (auto [row, size] : llvm::zip(axes.rows, axes.texts))
+      texts.push_back(row ? text(size) : array({}));
     return record<hloc_abi_tensor>(text(tensor.name), position,
                                    int(tensor.elementType), tensor.shape.size(),
-                                   numbers(tensor.shape), donatedInput);
+                                   numbers(tensor.shape), donatedInput,
+                                   numbersOrNull(axes.rows), array(texts));
   }
 
 protected:

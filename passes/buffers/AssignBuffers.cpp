@@ -78,16 +78,19 @@ private:
         buffer.kind = BufferKind::Constant;
     }
     for (auto [place, input] : llvm::enumerate(function.getArguments())) {
-      getBufferOf(input).kind =
-          function.getArgAttr(place, kVariableAttr) ? BufferKind::Variable
-          : function.getArgAttr(place, kSeedAttr)   ? BufferKind::Seed
-                                                    : BufferKind::Input;
+      bool isFromRuntime = function.getArgAttr(place, kSeedAttr) ||
+                           function.getArgAttr(place, kSizesAttr);
+      getBufferOf(input).kind = function.getArgAttr(place, kVariableAttr)
+                                    ? BufferKind::Variable
+                                : isFromRuntime ? BufferKind::Seed
+                                                : BufferKind::Input;
       getBufferOf(input).place = place;
     }
     for (auto [place, output] :
          llvm::enumerate(function.front().back().getOperands())) {
       if (function.getResultAttr(place, kVariableAttr) ||
-          function.getResultAttr(place, kStatusAttr))
+          function.getResultAttr(place, kStatusAttr) ||
+          function.getResultAttr(place, kSizesAttr))
         continue;
       getBufferOf(output).kind = BufferKind::Output;
       getBufferOf(output).place = place;

@@ -158,6 +158,16 @@ int64_t hloc_model_find_output(const hloc_model *model, size_t entry,
   return findTensor(getSignature(model, entry).outputs, name, "out");
 }
 
+size_t hloc_model_num_dimensions(const hloc_model *model, size_t entry) {
+  return getSignature(model, entry).dimensions.size();
+}
+
+const hloc_dimension_info *hloc_model_dimension(const hloc_model *model,
+                                                size_t entry, size_t index) {
+  const auto &dimensions = getSignature(model, entry).dimensions;
+  return index < dimensions.size() ? &dimensions[index] : nullptr;
+}
+
 hloc_status *hloc_session_create(const hloc_model *model,
                                  const hloc_session_options *given,
                                  hloc_session **outSession) {

@@ -48,6 +48,9 @@ public:
   Result<size_t> countSolverFailures();
   const hloc_solver_failure *getSolverFailure(size_t index) const;
 
+  /// Of the last run, as in hloc_session_output_dims.
+  Status getOutputDims(size_t entry, std::span<int64_t *const> dims);
+
   /// Memory for the application, which gives it back through release.
   Result<Allocation> allocate(size_t size);
   void release(Allocation &allocation);

@@ -255,6 +255,12 @@ Status CudaDevice::copy(void *to, const void *from, size_t size,
                "copy within the GPU");
 }
 
+Status CudaDevice::clear(void *address, size_t size) {
+  return check(
+      driver.cuMemsetD8Async(toDevicePointer(address), 0, size, stream),
+      "clear memory");
+}
+
 Status CudaDevice::follow(CudaDevice &other) {
   {
     DeviceScope scope(other);

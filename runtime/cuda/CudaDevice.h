@@ -78,6 +78,8 @@ public:
               Direction direction) override;
   Status copyFromPeer(void *to, Device &peer, const void *from,
                       size_t size) override;
+  Status clear(void *address, size_t size) override;
+  bool isCapturedByCaller() const override { return isCallersCapture; }
   Status synchronize() override;
   Status endWork(bool wait) override;
 
@@ -94,8 +96,6 @@ public:
 
   /// Null if the session uses no graphs.
   const GraphApi *getGraphApi() const { return graphs ? &*graphs : nullptr; }
-  /// Whether the work is going into a graph of the application's.
-  bool isCapturedByCaller() const { return isCallersCapture; }
   /// Sends what `work` queues to a stream that nothing else uses.
   template <typename Work>
   bool onCaptureStream(Work work) {

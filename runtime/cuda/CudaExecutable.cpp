@@ -118,7 +118,9 @@ public:
               1,
               0,
               &parameters[part * HLOC_ABI_MAX_KERNEL_PARAMETERS]};
-    return {functions[index],          unsigned(launch.grid[0]),
+    int64_t blocks =
+        launch.blocks_row ? sizes[launch.blocks_row] : launch.grid[0];
+    return {functions[index],          unsigned(blocks),
             unsigned(launch.grid[1]),  unsigned(launch.grid[2]),
             unsigned(launch.block[0]), unsigned(launch.block[1]),
             unsigned(launch.block[2]), unsigned(launch.dynamic_shared_bytes),

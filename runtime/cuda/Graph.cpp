@@ -6,7 +6,7 @@
 
 namespace hloc::runtime {
 
-/// Enough for a caller who takes turns among a few sets of buffers.
+/// Enough for a caller who takes turns among a few sets of buffers or sizes.
 constexpr size_t kMaxInstances = 4;
 /// Each trip of a conditional node costs about two launches. So a repeat of up
 /// to the first many nodes is written out, and a longer one has a body of up to
@@ -98,6 +98,7 @@ bool Graph::build() {
     addresses.push_back(source.table[port]);
     hasMoved[port] = true;
   }
+  sizes.assign(source.steps.sizes.begin(), source.steps.sizes.end());
   Chain chain = {made};
   if (!addAll(chain, commands))
     return false;
@@ -174,7 +175,7 @@ bool Graph::addNode(Chain &chain, Node node) {
   if (!describe(node, parameters) || !append(chain, parameters))
     return false;
   node.handle = chain.last;
-  if (usesMovedBuffer(node))
+  if (usesMovedBuffer(node) || getBlocksRow(node))
     movable.push_back(node);
   return true;
 }
@@ -290,16 +291,25 @@ bool Graph::usesMovedBuffer(const Node &node) const {
   }
 }
 
-/// One that has the present addresses, else a new one, else the oldest.
+int64_t Graph::getBlocksRow(const Node &node) const {
+  return node.command->kind == Command::Launch
+             ? source.program.launches[node.command->index].blocks_row
+             : 0;
+}
+
+/// One that has the present addresses and sizes, else a new one, else the
+/// oldest.
 Graph::Instance *Graph::chooseInstance() {
   auto found = std::ranges::find_if(instances, [&](const Instance &instance) {
-    return std::ranges::equal(instance.addresses, source.ports, {}, {},
-                              [&](int64_t port) { return source.table[port]; });
+    return std::ranges::equal(
+               instance.addresses, source.ports, {}, {},
+               [&](int64_t port) { return source.table[port]; }) &&
+           std::ranges::equal(instance.sizes, source.steps.sizes);
   });
   // The driver allows a graph with conditional nodes only one instance.
   if (found == instances.end() &&
       instances.size() < (numConditionals ? 1 : kMaxInstances)) {
-    Instance &added = instances.emplace_back(addresses);
+    Instance &added = instances.emplace_back(addresses, sizes);
     CUgraphExec made = nullptr;
     if (!isDone(source.api->cuGraphInstantiateWithFlags(&made, graph.get(), 0)))
       return nullptr;
@@ -316,21 +326,27 @@ bool Graph::update() {
   Instance *instance = chooseInstance();
   if (!instance)
     return false;
-  bool isStale = false;
+  std::span present = source.steps.sizes;
+  bool isStale = !std::ranges::equal(instance->sizes, present);
   for (size_t i = 0; i < source.ports.size(); ++i) {
     void *address = source.table[source.ports[i]];
     bool isNew = std::exchange(instance->addresses[i], address) != address;
     hasMoved[source.ports[i]] = isNew;
     isStale |= isNew;
   }
-  return !isStale || std::ranges::all_of(movable, [&](const Node &node) {
-    if (!usesMovedBuffer(node))
-      return true;
-    CUgraphNodeParams parameters = {};
-    return describe(node, parameters) &&
-           isDone(source.api->cuGraphExecNodeSetParams(
-               instance->graph.get(), node.handle, &parameters));
-  });
+  bool isWhole =
+      !isStale || std::ranges::all_of(movable, [&](const Node &node) {
+        int64_t row = getBlocksRow(node);
+        if (!usesMovedBuffer(node) &&
+            (!row || instance->sizes[row] == present[row]))
+          return true;
+        CUgraphNodeParams parameters = {};
+        return describe(node, parameters) &&
+               isDone(source.api->cuGraphExecNodeSetParams(
+                   instance->graph.get(), node.handle, &parameters));
+      });
+  std::ranges::copy(present, instance->sizes.begin());
+  return isWhole;
 }
 
 } // namespace hloc::runtime

@@ -1,9 +1,9 @@
 // A list of commands as a CUDA graph.
 //
 // Kernels and copies are nodes that are described directly, so a caller's new
-// addresses only change the nodes that use them. A library's kernels are known
-// only to it: each call is captured into a small graph of its own, and only
-// such a call on a buffer that has moved is captured again.
+// addresses or sizes only change the nodes that use them. A library's kernels
+// are known only to it: each call is captured into a small graph of its own,
+// and only such a call on a buffer that has moved is captured again.
 
 #ifndef HLOC_RUNTIME_CUDA_GRAPH_H
 #define HLOC_RUNTIME_CUDA_GRAPH_H
@@ -54,8 +54,8 @@ public:
   Graph(GraphSource &source, Commands commands)
       : source(source), commands(commands) {}
 
-  /// The graph for the present addresses, which is built on first use. Null
-  /// after a failure, which the device's log then has.
+  /// The graph for the present addresses and sizes, which is built on first
+  /// use. Null after a failure, which the device's log then has.
   CUgraphExec prepare();
 
 private:
@@ -78,6 +78,7 @@ private:
   struct Instance {
     /// Of the ports.
     std::vector<void *> addresses;
+    std::vector<int64_t> sizes;
     Owned<CUgraphExec, CUresult> graph = {nullptr, nullptr};
   };
 
@@ -97,6 +98,8 @@ private:
   void describeDecider(const Node &node, CUDA_KERNEL_NODE_PARAMS_v3 &kernel);
   CUgraph captureCall(int64_t index);
   bool usesMovedBuffer(const Node &node) const;
+  /// The row of its number of blocks, or 0.
+  int64_t getBlocksRow(const Node &node) const;
 
   Instance *chooseInstance();
   bool update();
@@ -106,7 +109,9 @@ private:
   Owned<CUgraph, CUresult> graph = {nullptr, nullptr};
   /// Those that the ports had when it was built.
   std::vector<void *> addresses;
-  /// Those that use a port.
+  /// And the values of the size table.
+  std::vector<int64_t> sizes;
+  /// Those that use a port, or whose grid varies.
   std::vector<Node> movable;
   /// The one used last comes first.
   std::vector<Instance> instances;

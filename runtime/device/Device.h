@@ -61,6 +61,9 @@ public:
   }
   /// Whether a graph can hold that library call.
   virtual bool isCapturable(int64_t index) const { return false; }
+
+  /// The values of the program's size table in the present run.
+  std::span<const int64_t> sizes;
 };
 
 struct Weight {
@@ -109,6 +112,12 @@ public:
                               size_t size) {
     return copy(to, from, size, Direction::WithinDevice);
   }
+  /// For memory that kernels will read past an extent, only to discard what
+  /// they find. A GPU's checkers object to that unless it was written. The host
+  /// leaves it alone, so that pages which no run reaches take no memory.
+  virtual Status clear(void *address, size_t size) { return {}; }
+  /// Whether the work is going into a graph of the application's.
+  virtual bool isCapturedByCaller() const { return false; }
   virtual Status synchronize() { return {}; }
   virtual Status endWork(bool wait) { return {}; }
 

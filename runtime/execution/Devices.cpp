@@ -37,8 +37,14 @@ Devices::Devices(Binding binding, const hloc_session_options &options)
 }
 
 Result<std::byte *> Devices::reserve(BoundDevice &bound, size_t size,
-                                     std::string purpose) const {
-  return on(bound, [&] { return bound.storage.add(size, std::move(purpose)); });
+                                     std::string purpose,
+                                     bool isCleared) const {
+  return on(bound, [&]() -> Result<std::byte *> {
+    Result<std::byte *> address = bound.storage.add(size, std::move(purpose));
+    if (address && isCleared && size != 0)
+      HLOC_TRY(bound.device->clear(*address, size));
+    return address;
+  });
 }
 
 std::vector<size_t> Devices::countBlocks() const {

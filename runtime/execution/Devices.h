@@ -67,8 +67,10 @@ public:
     return {};
   }
 
+  /// Clearing is queued work, and is as in Device::clear.
   Result<std::byte *> reserve(BoundDevice &bound, size_t size,
-                              std::string purpose) const;
+                              std::string purpose,
+                              bool isCleared = false) const;
   /// Frees, on each device, all that was reserved since the count.
   std::vector<size_t> countBlocks() const;
   void keepBlocks(const std::vector<size_t> &counts) const;

@@ -23,13 +23,17 @@ Status Entry::prepare(const Arenas &arenas) {
     getPort(buffer).on = &devices.getLogical(buffer.device);
     portBuffers.push_back(&buffer - program.getBuffers().data());
   }
-  // Every run will need these.
-  if (state.redzones) {
-    for (size_t i = 0; i < inputPorts.size(); ++i)
-      HLOC_TRY(addStaging(inputPorts[i], signature.inputs[i], "input"));
-    for (size_t i = 0; i < outputPorts.size(); ++i)
-      HLOC_TRY(addStaging(outputPorts[i], signature.outputs[i], "output"));
-  }
+  HLOC_TRY(addLastingStaging(inputPorts, signature.inputs, "input"));
+  return addLastingStaging(outputPorts, signature.outputs, "output");
+}
+
+/// For the tensors that most runs will need it for.
+Status Entry::addLastingStaging(std::vector<Port> &ports,
+                                const std::vector<hloc_tensor_info> &tensors,
+                                const char *role) {
+  for (size_t i = 0; i < ports.size(); ++i)
+    if (state.redzones || tensors[i].dim_texts)
+      HLOC_TRY(addStaging(ports[i], tensors[i], role));
   return {};
 }
 
@@ -38,7 +42,8 @@ Status Entry::addStaging(Port &port, const hloc_tensor_info &tensor,
   if (!port.on || port.staging)
     return {};
   Result<std::byte *> staging = devices.reserve(
-      *port.on, tensor.size, format("%s '%s'", role, tensor.name));
+      *port.on, tensor.size, format("%s '%s'", role, tensor.name),
+      /*isCleared=*/tensor.dim_texts != nullptr);
   HLOC_TRY(staging);
   port.staging = *staging;
   return {};
@@ -74,8 +79,8 @@ Status Entry::choosePortAddresses(std::vector<Port> &ports,
     bool isAligned =
         reinterpret_cast<uintptr_t>(buffer.data) % HLOC_ABI_GPU_IO_ALIGNMENT ==
         0;
-    bool isDirect = !port.on || buffer.size == 0 ||
-                    (!state.redzones &&
+    bool isDirect = !port.on || tensors[i].size == 0 ||
+                    (!state.redzones && buffer.size >= tensors[i].size &&
                      (place.isHost() ? port.on->device->isHost()
                                      : place.on == port.on && isAligned));
     // A caller who keeps its tensors on the device never pays for this.
@@ -103,6 +108,7 @@ Status Entry::accept(Buffers inputs, Buffers outputs) {
         choosePortAddresses(inputPorts, signature.inputs, inputs, "input"));
     HLOC_TRY(
         choosePortAddresses(outputPorts, signature.outputs, outputs, "output"));
+    program.chooseSizes(inputs);
     std::ranges::copy(inputs, acceptedInputs.begin());
     std::ranges::copy(outputs, acceptedOutputs.begin());
     hasAccepted = true;
@@ -111,16 +117,18 @@ Status Entry::accept(Buffers inputs, Buffers outputs) {
 }
 
 Status Entry::queueRun(Buffers inputs, Buffers outputs, Observer *observer) {
-  auto fill = [&](const Port &port, const hloc_buffer &from) {
-    if (port.address == from.data)
+  const Shapes &shapes = checker.getShapes();
+  auto fill = [&](const Port &port, size_t input) {
+    if (port.address == inputs[input].data)
       return Status();
-    return devices.copy({port.on, port.address}, getPlace(from), from.size);
+    return devices.copy({port.on, port.address}, getPlace(inputs[input]),
+                        shapes.inputs[input].size);
   };
   for (size_t i = 0; i < inputs.size(); ++i)
-    HLOC_TRY(fill(inputPorts[i], inputs[i]));
+    HLOC_TRY(fill(inputPorts[i], i));
   for (size_t i = 0; i < outputs.size(); ++i)
     if (int64_t donor = signature.outputs[i].donated_input; donor >= 0)
-      HLOC_TRY(fill(outputPorts[i], inputs[donor]));
+      HLOC_TRY(fill(outputPorts[i], donor));
 
   for (size_t i : portBuffers)
     program.setAddress(i, getPort(program.getBuffers()[i]).address);
@@ -129,7 +137,7 @@ Status Entry::queueRun(Buffers inputs, Buffers outputs, Observer *observer) {
   for (size_t i = 0; i < outputs.size(); ++i)
     if (const Port &port = outputPorts[i]; port.address != outputs[i].data)
       HLOC_TRY(devices.copy(getPlace(outputs[i]), {port.on, port.address},
-                            outputs[i].size));
+                            shapes.outputs[i].size));
   return {};
 }
 

@@ -16,6 +16,11 @@ public:
 
   Status prepare(const Arenas &arenas);
   const LoadedProgram &getProgram() const { return program; }
+  const Signature &getSignature() const { return signature; }
+  /// Of the buffers that were accepted last. Null if those were refused.
+  const Shapes *getShapes() const {
+    return hasAccepted ? &checker.getShapes() : nullptr;
+  }
   /// Refuses buffers that the run could not use. Queues nothing.
   Status accept(Buffers inputs, Buffers outputs);
   Status queueRun(Buffers inputs, Buffers outputs, Observer *observer);
@@ -38,6 +43,9 @@ private:
   Port &getPort(const hloc_abi_buffer &buffer);
   Status addStaging(Port &port, const hloc_tensor_info &tensor,
                     const char *role);
+  Status addLastingStaging(std::vector<Port> &ports,
+                           const std::vector<hloc_tensor_info> &tensors,
+                           const char *role);
   Status choosePortAddresses(std::vector<Port> &ports,
                              const std::vector<hloc_tensor_info> &tensors,
                              Buffers given, const char *role);

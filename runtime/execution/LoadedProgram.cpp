@@ -11,10 +11,13 @@ SessionState::reserveArenas(std::span<const hloc_abi_program> programs) {
   Arenas arenas;
   for (int64_t i = 0; i < target.num_devices && !redzones; ++i) {
     int64_t size = 0;
-    for (const hloc_abi_program &program : programs)
+    bool varies = false;
+    for (const hloc_abi_program &program : programs) {
       size = std::max(size, program.arena_sizes[i]);
+      varies |= program.num_size_rows != 0;
+    }
     Result<std::byte *> arena =
-        devices.reserve(devices.getLogical(i), size, "temporaries");
+        devices.reserve(devices.getLogical(i), size, "temporaries", varies);
     HLOC_TRY(arena);
     arenas.push_back(*arena);
   }
@@ -44,15 +47,17 @@ Status LoadedProgram::placeBuffers(const Arenas &arenas) {
     switch (buffer.kind) {
     case HLOC_BUFFER_TEMPORARY:
       address = state.redzones ? devices.reserve(bound, buffer.size,
-                                                 format("temporary %zu", i))
+                                                 format("temporary %zu", i),
+                                                 program.num_size_rows != 0)
                                : arenas[buffer.device] + buffer.place;
       break;
     case HLOC_BUFFER_VARIABLE:
       address = state.variables.getAddress(buffer.place);
       break;
     case HLOC_BUFFER_SEED:
-      seedBuffer = i;
-      address = devices.reserve(bound, buffer.size, "the seed");
+    case HLOC_BUFFER_SIZES:
+      (buffer.kind == HLOC_BUFFER_SEED ? seedBuffer : sizesBuffer) = i;
+      address = devices.reserve(bound, buffer.size, "the seed or the sizes");
       break;
     case HLOC_BUFFER_INPUT:
     case HLOC_BUFFER_OUTPUT:
@@ -129,6 +134,19 @@ Status LoadedProgram::sendSeed() {
   }
   return devices.copy(getPlace(seedBuffer), {nullptr, &*state.runSeed},
                       sizeof(*state.runSeed));
+}
+
+Status LoadedProgram::sendSizes() {
+  Place place = getPlace(sizesBuffer);
+  // A replay would find whichever sizes the session had been given last.
+  if (devices.getPrimary().device->isCapturedByCaller())
+    return fail(HLOC_ERROR_INVALID_ARGUMENT,
+                "the model's sizes vary, so its stream cannot be captured");
+  if (areSizesStale)
+    HLOC_TRY(devices.copy(place, {nullptr, runner.sizes.data()},
+                          buffers[sizesBuffer].size));
+  areSizesStale = false;
+  return {};
 }
 
 Result<std::vector<SolverFailure>> LoadedProgram::findSolverFailures() const {

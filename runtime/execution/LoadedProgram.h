@@ -6,6 +6,7 @@
 
 #include "runtime/execution/Runner.h"
 #include "runtime/execution/Variables.h"
+#include "runtime/model/SizeTable.h"
 
 #include <array>
 
@@ -59,7 +60,15 @@ public:
   }
   /// Of an input or an output.
   void setAddress(size_t buffer, void *address) { table[buffer] = address; }
+  /// For the next runs, from inputs that have been checked.
+  void chooseSizes(Buffers inputs) {
+    areSizesStale |= evaluateSizes(program.size_table, inputs, runner.sizes);
+  }
+  /// Where a run leaves the sizes that depend on data.
+  int64_t getFoundBuffer() const { return program.found_buffer; }
   Status run(Observer *observer) {
+    if (sizesBuffer >= 0)
+      HLOC_TRY(sendSizes());
     if (seedBuffer >= 0)
       HLOC_TRY(sendSeed());
     return runner.run(table.data(), observer);
@@ -73,6 +82,7 @@ private:
   Status placeConstants(BoundDevice &bound);
   Status placeScratch();
   Status sendSeed();
+  Status sendSizes();
 
   SessionState &state;
   const Devices &devices;
@@ -80,7 +90,9 @@ private:
   std::span<const hloc_abi_buffer> buffers;
   Runner runner;
   std::vector<void *> table;
-  int64_t seedBuffer = -1;
+  int64_t seedBuffer = -1, sizesBuffer = -1;
+  /// Whether that buffer lacks the values of the size table.
+  bool areSizesStale = true;
 };
 
 } // namespace hloc::runtime

@@ -20,7 +20,8 @@ int64_t Runner::serve(hloc_abi_run *run, Arguments... arguments) {
 
 Runner::Runner(const Devices &devices, const hloc_abi_program &program,
                bool isGuarded)
-    : devices(devices), program(program), isGuarded(isGuarded),
+    : sizes(program.num_size_rows), devices(devices), program(program),
+      isGuarded(isGuarded),
       services{.parallel_for = parallelFor,
                .launch = serve<&Runner::launch>,
                .call_library = serve<&Runner::callLibrary>,
@@ -34,6 +35,7 @@ Runner::Runner(const Devices &devices, const hloc_abi_program &program,
                .repeat = serve<&Runner::repeat>} {
   for (const auto &bound : devices.getAll()) {
     executables.push_back(bound->device->createExecutable(program));
+    executables.back()->sizes = sizes;
     if (bound->device->isHost())
       threads = bound->device->getThreads();
   }
@@ -129,8 +131,12 @@ Status Runner::record(BoundDevice &bound, Command::Kind kind, int64_t index,
 }
 
 Status Runner::launch(int64_t index) {
-  BoundDevice &bound = devices.getLogical(
-      index < program.num_launches ? program.launches[index].device : 0);
+  bool isKnown = index < program.num_launches;
+  if (int64_t row = isKnown ? program.launches[index].blocks_row : 0;
+      row && sizes[row] <= 0)
+    return {};
+  BoundDevice &bound =
+      devices.getLogical(isKnown ? program.launches[index].device : 0);
   if (isRecorded(bound))
     return record(bound, Command::Launch, index);
   HLOC_TRY(devices.on(

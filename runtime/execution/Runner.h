@@ -52,6 +52,9 @@ public:
   /// has must do its steps one by one.
   Status run(void *const *buffers, Observer *observer);
 
+  /// The values of the program's size table, which its owner fills.
+  std::vector<int64_t> sizes;
+
 private:
   template <auto Service, typename... Arguments>
   static int64_t serve(hloc_abi_run *run, Arguments... arguments);

@@ -1,28 +1,12 @@
 #include "runtime/model/BufferChecker.h"
 
 #include <algorithm>
-#include <cinttypes>
 
 namespace hloc::runtime {
-
-static std::string spellShape(const int64_t *dims, size_t rank) {
-  std::string text = "[";
-  for (size_t i = 0; i < rank; ++i)
-    text += format("%s%" PRId64, i ? "," : "", dims[i]);
-  return text + "]";
-}
 
 static size_t getAlignment(int32_t type) {
   bool isComplex = type == HLOC_C64 || type == HLOC_C128;
   return hloc_element_type_size(type) / (isComplex ? 2 : 1);
-}
-
-[[gnu::cold]] static std::unexpected<Error>
-refuse(const char *role, const hloc_tensor_info &tensor,
-       const std::string &fault) {
-  return fail(HLOC_ERROR_INVALID_ARGUMENT, "%s '%s' is %s%s, but its buffer %s",
-              role, tensor.name, hloc_element_type_name(tensor.element_type),
-              spellShape(tensor.dims, tensor.rank).c_str(), fault.c_str());
 }
 
 static Status checkBuffer(const char *role, const hloc_tensor_info &tensor,
@@ -30,45 +14,39 @@ static Status checkBuffer(const char *role, const hloc_tensor_info &tensor,
   if (buffer.reserved[0] || buffer.reserved[1] ||
       (buffer.location != HLOC_LOCATION_HOST &&
        buffer.location != HLOC_LOCATION_DEVICE))
-    return refuse(role, tensor, "has stray fields; start it from zeros");
+    return refuseBuffer(role, tensor, "has stray fields; start it from zeros");
   if (buffer.element_type && buffer.element_type != tensor.element_type) {
     const char *name = hloc_element_type_name(buffer.element_type);
-    return refuse(role, tensor,
-                  format("holds %s", name ? name : "an unknown type"));
+    return refuseBuffer(role, tensor,
+                        format("holds %s", name ? name : "an unknown type"));
   }
-  if (buffer.dims && !std::ranges::equal(std::span(buffer.dims, buffer.rank),
-                                         std::span(tensor.dims, tensor.rank)))
-    return refuse(role, tensor,
-                  "has shape " + spellShape(buffer.dims, buffer.rank));
-  if (buffer.size != tensor.size)
-    return refuse(role, tensor,
-                  format("has %zu bytes, not %zu", buffer.size, tensor.size));
-  if (tensor.size == 0)
+  HLOC_TRY(checkShape(role, tensor, buffer));
+  if (tensor.dim_texts ? buffer.size < tensor.size : buffer.size != tensor.size)
+    return refuseBuffer(
+        role, tensor,
+        format("has %zu bytes, not %zu", buffer.size, tensor.size));
+  if (buffer.size == 0)
     return {};
   if (!buffer.data)
-    return refuse(role, tensor, "is null");
+    return refuseBuffer(role, tensor, "is null");
   size_t alignment = getAlignment(tensor.element_type);
   if (reinterpret_cast<uintptr_t>(buffer.data) & (alignment - 1))
-    return refuse(role, tensor,
-                  format("is not aligned to %zu bytes", alignment));
+    return refuseBuffer(role, tensor,
+                        format("is not aligned to %zu bytes", alignment));
   return {};
 }
 
 static Status checkList(const char *role,
                         const std::vector<hloc_tensor_info> &tensors,
                         Buffers buffers) {
-  if (buffers.size() != tensors.size())
-    return fail(HLOC_ERROR_INVALID_ARGUMENT,
-                "the model has %zu %s%s, but the run was given %zu",
-                tensors.size(), role, tensors.size() == 1 ? "" : "s",
-                buffers.size());
+  HLOC_TRY(checkCount(role, tensors.size(), buffers.size()));
   for (size_t i = 0; i < tensors.size(); ++i)
     HLOC_TRY(checkBuffer(role, tensors[i], buffers[i]));
   return {};
 }
 
 BufferChecker::BufferChecker(const Signature &signature)
-    : signature(&signature), recipients(signature.inputs.size(), -1),
+    : shapes(signature), recipients(signature.inputs.size(), -1),
       extents(signature.inputs.size() + signature.outputs.size()) {
   for (size_t i = 0; i < signature.outputs.size(); ++i)
     if (int64_t donor = signature.outputs[i].donated_input; donor >= 0)
@@ -76,8 +54,9 @@ BufferChecker::BufferChecker(const Signature &signature)
 }
 
 Status BufferChecker::check(Buffers inputs, Buffers outputs) {
-  HLOC_TRY(checkList("input", signature->inputs, inputs));
-  HLOC_TRY(checkList("output", signature->outputs, outputs));
+  HLOC_TRY(shapes.choose(inputs));
+  HLOC_TRY(checkList("input", shapes.inputs, inputs));
+  HLOC_TRY(checkList("output", shapes.outputs, outputs));
   return checkOverlap(inputs, outputs);
 }
 
@@ -92,9 +71,9 @@ Status BufferChecker::checkOverlap(Buffers inputs, Buffers outputs) {
   };
   for (size_t i = 0; i < inputs.size(); ++i)
     if (recipients[i] < 0 || outputs[recipients[i]].data != inputs[i].data)
-      add(inputs[i], signature->inputs[i], false);
+      add(inputs[i], shapes.inputs[i], false);
   for (size_t i = 0; i < outputs.size(); ++i)
-    add(outputs[i], signature->outputs[i], true);
+    add(outputs[i], shapes.outputs[i], true);
 
   std::span<Extent> sorted(extents.data(), count);
   std::ranges::sort(sorted, {}, &Extent::begin);

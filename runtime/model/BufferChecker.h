@@ -3,11 +3,9 @@
 #ifndef HLOC_RUNTIME_MODEL_BUFFERCHECKER_H
 #define HLOC_RUNTIME_MODEL_BUFFERCHECKER_H
 
-#include "runtime/model/Model.h"
+#include "runtime/model/Shapes.h"
 
 namespace hloc::runtime {
-
-using Buffers = std::span<const hloc_buffer>;
 
 class BufferChecker {
 public:
@@ -15,6 +13,8 @@ public:
 
   /// Allocates only to report an error.
   Status check(Buffers inputs, Buffers outputs);
+  /// Of the last check, if that passed.
+  const Shapes &getShapes() const { return shapes; }
 
 private:
   struct Extent {
@@ -26,7 +26,7 @@ private:
 
   Status checkOverlap(Buffers inputs, Buffers outputs);
 
-  const Signature *signature;
+  Shapes shapes;
   /// For each input, the output that it is donated to, or -1.
   std::vector<int64_t> recipients;
   std::vector<Extent> extents;

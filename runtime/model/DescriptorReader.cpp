@@ -65,6 +65,8 @@ void DescriptorReader::adoptEntries(const hloc_abi_entry *&entries,
   for (hloc_abi_entry &entry : adopt(entries, count, &Sizes::entry)) {
     adopt(entry.inputs, entry.num_inputs, &Sizes::tensor);
     adopt(entry.outputs, entry.num_outputs, &Sizes::tensor);
+    adopt(entry.dimensions, entry.num_dimensions, &Sizes::dimension);
+    adopt(entry.requirements, entry.num_requirements, &Sizes::requirement);
   }
 }
 

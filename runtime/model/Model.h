@@ -16,6 +16,9 @@ struct Signature {
   std::vector<hloc_tensor_info> outputs;
   /// For each variable, a sum of hloc_abi_variable_use.
   const int64_t *variableUses = nullptr;
+  /// Null if no size varies.
+  const hloc_abi_entry *varying = nullptr;
+  std::vector<hloc_dimension_info> dimensions;
 };
 
 /// Immutable. Sessions share it, which keeps its code loaded.

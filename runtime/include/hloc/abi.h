@@ -46,7 +46,42 @@ typedef struct hloc_abi_tensor {
    * runtime copies it over first, unless the caller gave one address for both.
    */
   int64_t donated_input;
+  /* From version 3. Null if its shape is fixed. Otherwise `dims` are bounds,
+   * and these have for each axis its row in the entry's size table and its
+   * text, or 0 and null. The elements lie densely at the start of a buffer of
+   * the bounds, all of which the program may touch. */
+  const int64_t *dim_rows;
+  const char *const *dim_texts;
 } hloc_abi_tensor;
+
+/* A size table is a list of rows, each of three numbers: one of these, `a` and
+ * `b`. Row 0 is the constant 0, and as a reference it means "fixed". */
+typedef enum hloc_abi_size_op {
+  HLOC_SIZE_CONSTANT,   /* `a` */
+  HLOC_SIZE_INPUT_AXIS, /* The size of axis `b` of input `a`. */
+  /* Of the earlier rows `a` and `b`. They wrap, and x / 0 is 0. */
+  HLOC_SIZE_ADD,
+  HLOC_SIZE_MULTIPLY,
+  HLOC_SIZE_FLOOR_DIVIDE,
+  HLOC_SIZE_MIN,
+  HLOC_SIZE_MAX,
+  /* Element `a` of the program's `found_buffer` after the run, and at most row
+   * `b`, which stands for it until then. */
+  HLOC_SIZE_FOUND
+} hloc_abi_size_op;
+
+/* A size that the caller chooses. Its row leads through each `a` to the axis
+ * that gives it. */
+typedef struct hloc_abi_dimension {
+  const char *name;
+  int64_t row, least, most;
+} hloc_abi_dimension;
+
+/* A run is refused if the row is 0. */
+typedef struct hloc_abi_requirement {
+  const char *message;
+  int64_t row;
+} hloc_abi_requirement;
 
 typedef enum hloc_abi_buffer_kind {
   HLOC_BUFFER_INPUT = 1,     /* `place` is an index into the inputs. */
@@ -59,7 +94,9 @@ typedef enum hloc_abi_buffer_kind {
   HLOC_BUFFER_SCRATCH = 5,
   HLOC_BUFFER_VARIABLE = 6, /* `place` is an index into the variables. */
   /* From version 3. Two uint64_t: the seed, and the number of earlier runs. */
-  HLOC_BUFFER_SEED = 7
+  HLOC_BUFFER_SEED = 7,
+  /* From version 3. The first rows of the program's size table, as int64_t. */
+  HLOC_BUFFER_SIZES = 8
 } hloc_abi_buffer_kind;
 
 typedef struct hloc_abi_buffer {
@@ -86,6 +123,9 @@ typedef struct hloc_abi_launch {
    * table in its module. KERNEL_table_0, KERNEL_table_1, ... fill that first,
    * each on one thread, with the next HLOC_ABI_MAX_KERNEL_PARAMETERS. */
   int64_t has_address_table;
+  /* From version 3. If nonzero, the row of the program's size table that stands
+   * in for grid[0]. No blocks means no launch. */
+  int64_t blocks_row;
 } hloc_abi_launch;
 
 typedef struct hloc_abi_library_call {
@@ -175,6 +215,10 @@ typedef struct hloc_abi_program {
   const hloc_abi_library_call *library_calls;
   int64_t num_solvers;
   const hloc_abi_solver *solvers;
+  /* From version 3. It has rows only if a size varies. */
+  int64_t num_size_rows;
+  const int64_t *size_table;
+  int64_t found_buffer; /* Of int64_t, if an output has HLOC_SIZE_FOUND. */
 } hloc_abi_program;
 
 /* The GPU kernels of a target, in one form. */
@@ -222,6 +266,14 @@ typedef struct hloc_abi_entry {
   const hloc_abi_tensor *outputs;
   /* For each variable, a sum of hloc_abi_variable_use. */
   const int64_t *variable_uses;
+  /* From version 3. What its tensors refer to. Each program has a table of its
+   * own. */
+  int64_t num_size_rows;
+  const int64_t *size_table;
+  int64_t num_dimensions;
+  const hloc_abi_dimension *dimensions;
+  int64_t num_requirements;
+  const hloc_abi_requirement *requirements;
 } hloc_abi_entry;
 
 /* Whether an op can be to blame for a tensor that is not finite. */
@@ -307,7 +359,7 @@ typedef struct hloc_abi_sizes {
   int64_t sizes, artifact, tensor, buffer, launch, library_call, solver;
   int64_t program, gpu_image, target, entry;
   int64_t probe; /* With its tensor. */
-  int64_t probe_site, debug_entry, debug_target;
+  int64_t probe_site, debug_entry, debug_target, dimension, requirement;
 } hloc_abi_sizes;
 
 struct hloc_artifact {
@@ -335,13 +387,14 @@ struct hloc_artifact {
 
 /* Initializes a hloc_abi_sizes for the records of this header. */
 #define HLOC_ABI_SIZES                                                         \
-  {sizeof(hloc_abi_sizes),       sizeof(struct hloc_artifact),                 \
-   sizeof(hloc_abi_tensor),      sizeof(hloc_abi_buffer),                      \
-   sizeof(hloc_abi_launch),      sizeof(hloc_abi_library_call),                \
-   sizeof(hloc_abi_solver),      sizeof(hloc_abi_program),                     \
-   sizeof(hloc_abi_gpu_image),   sizeof(hloc_abi_target),                      \
-   sizeof(hloc_abi_entry),       sizeof(hloc_abi_probe),                       \
-   sizeof(hloc_abi_probe_site),  sizeof(hloc_abi_debug_entry),                 \
-   sizeof(hloc_abi_debug_target)}
+  {sizeof(hloc_abi_sizes),        sizeof(struct hloc_artifact),                \
+   sizeof(hloc_abi_tensor),       sizeof(hloc_abi_buffer),                     \
+   sizeof(hloc_abi_launch),       sizeof(hloc_abi_library_call),               \
+   sizeof(hloc_abi_solver),       sizeof(hloc_abi_program),                    \
+   sizeof(hloc_abi_gpu_image),    sizeof(hloc_abi_target),                     \
+   sizeof(hloc_abi_entry),        sizeof(hloc_abi_probe),                      \
+   sizeof(hloc_abi_probe_site),   sizeof(hloc_abi_debug_entry),                \
+   sizeof(hloc_abi_debug_target), sizeof(hloc_abi_dimension),                  \
+   sizeof(hloc_abi_requirement)}
 
 #endif /* HLOC_ABI_H */

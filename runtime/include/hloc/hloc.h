@@ -115,7 +115,22 @@ typedef struct hloc_tensor_info {
   /* Of an output: the index of the one input that may share its buffer, to be
    * updated in place. Otherwise -1. */
   int64_t donated_input;
+  /* NULL if its shape is fixed. Otherwise `dims` and `size` are the most that
+   * it can have, and this has each axis as text, such as "past + n", or NULL
+   * for an axis that is fixed. */
+  const char *const *dim_texts;
+  /* Of an output: nonzero if only the run tells its shape. */
+  int64_t is_sized_by_data;
 } hloc_tensor_info;
+
+/* A size that each run chooses, through the shapes of its inputs. Owned by the
+ * model. */
+typedef struct hloc_dimension_info {
+  uint32_t struct_size;
+  uint32_t reserved;
+  const char *name;
+  int64_t min, max;
+} hloc_dimension_info;
 
 /* What these return lives as long as the model. Entry 0 is the main entry
  * point. An index out of range gives NULL or 0; an unknown name gives -1. */
@@ -136,6 +151,10 @@ HLOC_API int64_t hloc_model_find_input(const hloc_model *model, size_t entry,
                                        const char *name);
 HLOC_API int64_t hloc_model_find_output(const hloc_model *model, size_t entry,
                                         const char *name);
+HLOC_API size_t hloc_model_num_dimensions(const hloc_model *model,
+                                          size_t entry);
+HLOC_API const hloc_dimension_info *
+hloc_model_dimension(const hloc_model *model, size_t entry, size_t index);
 /* All entry points share the variables. */
 HLOC_API size_t hloc_model_num_variables(const hloc_model *model);
 HLOC_API const hloc_tensor_info *hloc_model_variable(const hloc_model *model,
@@ -232,10 +251,15 @@ typedef enum hloc_location {
   HLOC_LOCATION_DEVICE = 1 /* The session's; for a CPU that is the host. */
 } hloc_location;
 
-/* The caller's memory for one tensor. Inputs are only read. */
+/* The caller's memory for one tensor. Inputs are only read.
+ *
+ * A tensor whose shape varies lies densely, at its real size, at the start of
+ * `data`. An input then needs `dims`, and `size` may be more than the tensor
+ * takes. A buffer with room for the largest is used in place, and any other is
+ * copied. A run may overwrite all `size` bytes of an output. */
 typedef struct hloc_buffer {
   void *data;           /* Aligned to the element type. */
-  size_t size;          /* In bytes: exactly the tensor's. */
+  size_t size;          /* In bytes: exactly the tensor's, if that is fixed. */
   int32_t location;     /* hloc_location */
   int32_t element_type; /* Checked unless it is 0. */
   size_t rank;
@@ -277,6 +301,24 @@ hloc_session_run(hloc_session *session, const hloc_run_options *options,
 
 /* Waits for the session's asynchronous runs, and reports their failure. */
 HLOC_API hloc_status *hloc_session_wait(hloc_session *session);
+
+/* These write the shape of output i to out_dims[i], which has room for its rank
+ * or is NULL.
+ *
+ * The first says what a run on `inputs` would give, and reads only their `rank`
+ * and `dims`. It refuses the shapes that a run would. Of an output that
+ * `is_sized_by_data` it gives the bound, which its buffer must have room for.
+ */
+HLOC_API hloc_status *
+hloc_model_output_dims(const hloc_model *model, size_t entry,
+                       const hloc_buffer *inputs, size_t num_inputs,
+                       int64_t *const *out_dims, size_t num_outputs);
+/* The second says what the last run gave, which must have been of `entry`. It
+ * waits for that run if an output `is_sized_by_data`. */
+HLOC_API hloc_status *hloc_session_output_dims(hloc_session *session,
+                                               size_t entry,
+                                               int64_t *const *out_dims,
+                                               size_t num_outputs);
 
 /* A factorization that failed. As in JAX, its results are NaN, except that the
  * LU factors of a singular matrix are kept. */

@@ -134,6 +134,49 @@ hloc_buffer output(Container &values) {
   return output(std::data(values), std::size(values));
 }
 
+/// The shape of each output.
+using OutputShapes = std::vector<std::vector<int64_t>>;
+
+/// The buffer with its shape, which an input needs if that varies. `dims` is a
+/// vector, an array or a span of int64_t, and is borrowed.
+template <typename Dims>
+hloc_buffer shaped(hloc_buffer buffer, const Dims &dims) {
+  buffer.rank = std::size(dims);
+  buffer.dims = std::data(dims);
+  return buffer;
+}
+
+/// As in `run({shaped(input(x), {n, 16})}, ...)`. The list lasts only to the
+/// end of that statement.
+inline hloc_buffer shaped(hloc_buffer buffer,
+                          std::initializer_list<int64_t> dims) {
+  return shaped<std::initializer_list<int64_t>>(buffer, dims);
+}
+
+inline size_t countElements(const std::vector<int64_t> &shape) {
+  size_t count = 1;
+  for (int64_t size : shape)
+    count *= static_cast<size_t>(size);
+  return count;
+}
+
+namespace detail {
+/// `query` is one of the functions that write the shapes of outputs.
+template <typename Query>
+Result<OutputShapes> collectShapes(const std::vector<hloc_tensor_info> &outputs,
+                                   Query query) {
+  OutputShapes shapes(outputs.size());
+  std::vector<int64_t *> places(outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    shapes[i].resize(outputs[i].rank);
+    places[i] = shapes[i].data();
+  }
+  if (hloc_status *error = query(places.data(), places.size()))
+    return Status(error);
+  return shapes;
+}
+} // namespace detail
+
 /// Borrows a braced list or a vector of buffers for the length of a call.
 class Buffers {
 public:
@@ -219,6 +262,23 @@ public:
                    0);
   }
 
+  std::vector<hloc_dimension_info> dimensions(size_t entry = 0) const {
+    std::vector<hloc_dimension_info> all;
+    while (const auto *next = hloc_model_dimension(get(), entry, all.size()))
+      all.push_back(*next);
+    return all;
+  }
+
+  /// What a run on inputs of these shapes would give. A size that depends on
+  /// data is at its bound.
+  Result<OutputShapes> outputShapes(Buffers given, size_t entry = 0) const {
+    return detail::collectShapes(
+        outputs(entry), [&](int64_t *const *dims, size_t count) {
+          return hloc_model_output_dims(get(), entry, given.data(),
+                                        given.size(), dims, count);
+        });
+  }
+
   hloc_model *get() const { return handle.get(); }
 
 private:
@@ -287,6 +347,14 @@ public:
   }
 
   Status wait() { return Status(hloc_session_wait(get())); }
+
+  /// What the last run gave, which was of that entry point of the model.
+  Result<OutputShapes> outputShapes(const Model &model, size_t entry = 0) {
+    return detail::collectShapes(
+        model.outputs(entry), [&](int64_t *const *dims, size_t count) {
+          return hloc_session_output_dims(get(), entry, dims, count);
+        });
+  }
 
   /// Of the last run. Their texts live until this is called again.
   Result<std::vector<hloc_solver_failure>> solverFailures() {

@@ -1,5 +1,6 @@
 #include "tools/cli/arrays/Outputs.h"
 
+#include "hloc/hloc.hpp"
 #include "runtime/formats/Safetensors.h"
 #include "tools/cli/arrays/Npy.h"
 #include "tools/cli/arrays/Safetensors.h"
@@ -41,7 +42,8 @@ static std::string fitName(const std::string &name, const std::string &path) {
 
 absl::StatusOr<std::vector<Array>>
 allocateOutputs(std::span<const hloc_tensor_info> results,
-                const std::string &path, std::ostream &notes) {
+                std::span<const Shape> shapes, const std::string &path,
+                std::ostream &notes) {
   if (namesNpy(path) && results.size() != 1)
     return fault("'", path, "' can hold one array, but the model has ",
                  results.size(), " outputs; write an .npz");
@@ -63,13 +65,23 @@ allocateOutputs(std::span<const hloc_tensor_info> results,
     if (!name.starts_with(result.name))
       notes << "note: output '" << sanitize(result.name) << "' is written as '"
             << sanitize(name) << "'\n";
-    absl::StatusOr<Bytes> bytes = allocateBytes(result.size);
+    const Shape &shape = shapes[arrays.size()];
+    size_t elementSize = hloc_element_type_size(result.element_type);
+    absl::StatusOr<Bytes> bytes =
+        allocateBytes(countElements(shape) * elementSize);
     HLOC_RETURN_IF_ERROR(bytes);
-    arrays.push_back({name, result.element_type,
-                      hloc_element_type_size(result.element_type),
-                      Shape(result.dims, result.dims + result.rank), *bytes});
+    arrays.push_back({name, result.element_type, elementSize, shape, *bytes});
   }
   return arrays;
+}
+
+void trimOutputs(std::span<Array> arrays, std::span<const Shape> shapes) {
+  for (size_t i = 0; i < arrays.size(); ++i) {
+    Array &array = arrays[i];
+    array.shape = shapes[i];
+    array.bytes.view = array.bytes.view.substr(0, countElements(array.shape) *
+                                                      array.elementSize);
+  }
 }
 
 absl::Status writeOutputs(const std::string &path,

@@ -14,11 +14,15 @@ namespace hloc::cli {
 /// stand in it.
 absl::StatusOr<std::vector<Array>>
 allocateOutputs(std::span<const hloc_tensor_info> results,
-                const std::string &path, std::ostream &notes);
+                std::span<const Shape> shapes, const std::string &path,
+                std::ostream &notes);
 
 /// As .safetensors or .npy if `path` ends so, and otherwise as .npz.
 absl::Status writeOutputs(const std::string &path,
                           std::span<const Array> arrays);
+
+/// To the shapes that the run gave them, which are no larger.
+void trimOutputs(std::span<Array> arrays, std::span<const Shape> shapes);
 
 } // namespace hloc::cli
 

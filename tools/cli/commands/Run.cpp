@@ -32,8 +32,13 @@ absl::StatusOr<T> check(Result<T> result) {
   return std::move(*result);
 }
 
-Shape getShape(const hloc_tensor_info &tensor) {
-  return Shape(tensor.dims, tensor.dims + tensor.rank);
+/// The runtime checks the sizes that vary, which are left open here.
+Shape getOpenShape(const hloc_tensor_info &tensor) {
+  Shape shape(tensor.dims, tensor.dims + tensor.rank);
+  for (size_t axis = 0; tensor.dim_texts && axis < tensor.rank; ++axis)
+    if (tensor.dim_texts[axis])
+      shape[axis] = -1;
+  return shape;
 }
 
 absl::StatusOr<Session> openSession(const Job &job, const Options &options) {
@@ -96,33 +101,49 @@ hloc_buffer getBuffer(const Array &array) {
   return rawBuffer(array.bytes.view.data(), array.bytes.view.size());
 }
 
+/// Only those that vary have a shape, so that the others are checked once.
+std::vector<hloc_buffer> listInputs(const Job &job) {
+  std::vector<hloc_buffer> inputs;
+  for (const hloc_tensor_info &input : job.model.inputs(job.entry)) {
+    const Array &array = job.inputs.at(input.position);
+    inputs.push_back(input.dim_texts ? shaped(getBuffer(array), array.shape)
+                                     : getBuffer(array));
+  }
+  return inputs;
+}
+
 /// A job's tensors in the device's memory, with every page touched.
 struct ResidentTensors {
   absl::Status place(Session &session, const Job &job) {
     options = getRunOptions(job);
-    for (const hloc_tensor_info &input : job.model.inputs(job.entry))
-      HLOC_RETURN_IF_ERROR(
-          upload(session, job.inputs.at(input.position).bytes, inputs));
+    inputs = listInputs(job);
+    auto shapes = check(job.model.outputShapes(inputs, job.entry));
+    HLOC_RETURN_IF_ERROR(shapes);
+    for (hloc_buffer &input : inputs)
+      HLOC_RETURN_IF_ERROR(upload(session, input));
     for (const hloc_tensor_info &output : job.model.outputs(job.entry)) {
       // An application would update a donated input in place.
       if (output.donated_input >= 0) {
         outputs.push_back(inputs[output.donated_input]);
         continue;
       }
-      absl::StatusOr<Bytes> zeros = allocateBytes(output.size);
+      absl::StatusOr<Bytes> zeros =
+          allocateBytes(countElements((*shapes)[outputs.size()]) *
+                        hloc_element_type_size(output.element_type));
       HLOC_RETURN_IF_ERROR(zeros);
-      HLOC_RETURN_IF_ERROR(upload(session, *zeros, outputs));
+      outputs.push_back(rawBuffer(zeros->view.data(), zeros->view.size()));
+      HLOC_RETURN_IF_ERROR(upload(session, outputs.back()));
     }
     return absl::OkStatus();
   }
 
-  absl::Status upload(Session &session, const Bytes &bytes,
-                      std::vector<hloc_buffer> &list) {
-    absl::StatusOr<Memory> block = check(session.allocate(bytes.view.size()));
+  /// Points the buffer at a copy.
+  absl::Status upload(Session &session, hloc_buffer &buffer) {
+    absl::StatusOr<Memory> block = check(session.allocate(buffer.size));
     HLOC_RETURN_IF_ERROR(block);
-    list.push_back(block->buffer());
-    return check(
-        memory.emplace_back(std::move(*block)).write(bytes.view.data()));
+    void *host = std::exchange(buffer.data, block->buffer().data);
+    buffer.location = HLOC_LOCATION_DEVICE;
+    return check(memory.emplace_back(std::move(*block)).write(host));
   }
 
   RunOptions options;
@@ -187,7 +208,7 @@ absl::StatusOr<Job> loadJob(const Options &options, std::ostream &notes) {
   Signature signature;
   for (const hloc_tensor_info &input : model->inputs(*entry))
     signature.push_back({input.name, static_cast<size_t>(input.position),
-                         input.element_type, getShape(input)});
+                         input.element_type, getOpenShape(input)});
   auto inputs = readAllInputs(signature, options.inputs, notes);
   HLOC_RETURN_IF_ERROR(inputs);
   return Job{std::move(*model), std::move(*inputs), *entry};
@@ -209,13 +230,13 @@ absl::StatusOr<std::string> runJob(const Job &job, const Options &options,
     notes << "every GPU above is bound to " << session->device() << "\n";
   if (options.logAlgorithms)
     notes << session->algorithms();
-  absl::StatusOr<std::vector<Array>> results =
-      allocateOutputs(job.model.outputs(job.entry), options.outputs, notes);
+  std::vector<hloc_buffer> inputs = listInputs(job), outputs;
+  auto shapes = check(job.model.outputShapes(inputs, job.entry));
+  HLOC_RETURN_IF_ERROR(shapes);
+  absl::StatusOr<std::vector<Array>> results = allocateOutputs(
+      job.model.outputs(job.entry), *shapes, options.outputs, notes);
   HLOC_RETURN_IF_ERROR(results);
 
-  std::vector<hloc_buffer> inputs, outputs;
-  for (const hloc_tensor_info &input : job.model.inputs(job.entry))
-    inputs.push_back(getBuffer(job.inputs.at(input.position)));
   for (const Array &result : *results)
     outputs.push_back(getBuffer(result));
   RunOptions settings = getRunOptions(job);
@@ -237,6 +258,9 @@ absl::StatusOr<std::string> runJob(const Job &job, const Options &options,
   if (!options.saveVariables.empty())
     HLOC_RETURN_IF_ERROR(check(session->saveVariables(options.saveVariables)));
 
+  shapes = check(session->outputShapes(job.model, job.entry));
+  HLOC_RETURN_IF_ERROR(shapes);
+  trimOutputs(*results, *shapes);
   std::string report;
   if (!options.outputs.empty())
     HLOC_RETURN_IF_ERROR(writeOutputs(options.outputs, *results));
