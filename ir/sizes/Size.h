@@ -96,7 +96,7 @@ struct SizeAtom {
   Kind kind;
   size_t id;
   Interval range;
-  /// Of a dimension.
+  /// Of a dimension, whose `position` is for its maker to use.
   std::string name;
   /// Of a computed one: element `position` of a tensor of integers. Then `a` is
   /// its bound.
@@ -110,7 +110,7 @@ struct SizeAtom {
 /// Owns atoms.
 class SizeContext {
 public:
-  Size createDimension(StringRef name, Interval range);
+  Size createDimension(StringRef name, Interval range, int64_t position = 0);
   /// `bound` is known before the run.
   Size createComputed(Value value, int64_t position, int64_t least,
                       const Size &bound);

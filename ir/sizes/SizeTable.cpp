@@ -21,6 +21,38 @@ SizeRow SizeTable::add(SizeOp op, int64_t a, int64_t b) {
   return row->second;
 }
 
+SizeRow SizeTable::add(const Size &size,
+                       function_ref<SizeRow(const SizeAtom &)> ofDimension) {
+  using Kind = SizeAtom::Kind;
+  DenseMap<const SizeAtom *, SizeRow> added;
+  auto addAtom = [&](const SizeAtom &atom, auto addSize) {
+    if (atom.kind == Kind::Dimension)
+      return ofDimension(atom);
+    if (SizeRow row = added.lookup(&atom))
+      return row;
+    SizeRow a = addSize(atom.a), b = addSize(atom.b);
+    return added[&atom] = add(atom.kind == Kind::FloorDiv ? SizeOp::FloorDivide
+                              : atom.kind == Kind::Min    ? SizeOp::Min
+                                                          : SizeOp::Max,
+                              a, b);
+  };
+  std::function<SizeRow(const Size &)> addSize = [&](const Size &each) {
+    SizeRow sum = 0;
+    for (const Size::Term &term : each.getTerms()) {
+      SizeRow product = term.coefficient == 1 && !term.atoms.empty()
+                            ? 0
+                            : add(SizeOp::Constant, term.coefficient);
+      for (const SizeAtom *atom : term.atoms) {
+        SizeRow factor = addAtom(*atom, std::ref(addSize));
+        product = product ? add(SizeOp::Multiply, product, factor) : factor;
+      }
+      sum = sum ? add(SizeOp::Add, sum, product) : product;
+    }
+    return sum;
+  };
+  return addSize(size);
+}
+
 BlockArgument getSizesArgument(func::FuncOp function) {
   if (function->hasAttr(kSizeTableAttr))
     for (BlockArgument argument : llvm::reverse(function.getArguments()))

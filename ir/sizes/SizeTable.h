@@ -7,7 +7,7 @@
 #ifndef HLOC_IR_SIZES_SIZETABLE_H
 #define HLOC_IR_SIZES_SIZETABLE_H
 
-#include "ir/base/Support.h"
+#include "ir/sizes/Size.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -39,6 +39,8 @@ public:
 
   /// Equal rows are listed once.
   SizeRow add(SizeOp op, int64_t a, int64_t b = 0);
+  /// Of a size that is known before the run.
+  SizeRow add(const Size &size, function_ref<SizeRow(const SizeAtom &)> ofDimension);
   int64_t size() const { return std::ssize(rows); }
 
 private:

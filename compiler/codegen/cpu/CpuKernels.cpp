@@ -46,6 +46,19 @@ static llvm::Function *emitTask(llvm::Function *kernel, const CpuTarget &cpu) {
   return task;
 }
 
+static llvm::Function *emitPlan(llvm::Function *kernel, llvm::Value *sizeTable,
+                                const Size &tasks, const Size &isWorthSharing) {
+  LlvmBuilder b(kernel->getContext());
+  auto *plan = llvm::Function::Create(
+      llvm::FunctionType::get(b.getInt64Ty(), kernel->getFunctionType()->params().drop_back(2), false),
+      llvm::Function::InternalLinkage, kernel->getName() + "_plan", kernel->getParent());
+  plan->addFnAttr(llvm::Attribute::AlwaysInline);
+  b.SetInsertPoint(llvm::BasicBlock::Create(b.getContext(), "", plan));
+  b.CreateRet(emitSize(b, plan->getArg(cast<llvm::Argument>(sizeTable)->getArgNo()),
+                       isWorthSharing.select(tasks, 0 - tasks)));
+  return plan;
+}
+
 /// A result far larger than the cache would only be read in to be
 /// overwritten.
 static bool markStreamedOutputs(const KernelInfo &info,
@@ -71,6 +84,7 @@ CpuKernel emitCpuKernel(const KernelInfo &info, llvm::Module &module,
   LoopNest nest(kernel.function);
   CpuMapping mapping(nest, cpu, kernel.function);
   SmallVector<Memory> memories = info.getMemories(kernel.function);
+  Size isWorthSharing = 1;
   if (auto chain = dyn_cast<ChainOp>(info.launch)) {
     emitChain(chain, nest, mapping, memories);
   } else {
@@ -80,12 +94,16 @@ CpuKernel emitCpuKernel(const KernelInfo &info, llvm::Module &module,
     if (streams)
       nest.b.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
     kernel.isTiny = emitter.work.cost <= kMaxTinyCost;
+    isWorthSharing = emitter.costsAtLeast(kMinParallelCost);
   }
   nest.finish();
 
-  kernel.numTasks = mapping.getNumTasks();
+  kernel.numTasks = mapping.getNumTasks().getBound();
   if (kernel.numTasks != 0)
     kernel.task = emitTask(kernel.function, cpu);
+  if (kernel.numTasks != 0 && !areFixed({mapping.getNumTasks(), isWorthSharing}))
+    kernel.plan = emitPlan(kernel.function, nest.sizeTable,
+                           mapping.getNumTasks(), isWorthSharing);
   return kernel;
 }
 

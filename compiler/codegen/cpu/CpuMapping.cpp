@@ -11,26 +11,27 @@ int64_t CpuMapping::getWidth(const Workload &work, int64_t vectors) const {
   return std::max<int64_t>(cpu.vectorBytes * vectors / work.elementBytes, 1);
 }
 
-void CpuMapping::forEachTask(int64_t count, const Workload &work,
+void CpuMapping::forEachTask(const Size &count, const Workload &work,
                              function_ref<void(IndexExpr)> body) {
-  IndexExpr begin = nest.getConstant(0), end = begin + count;
+  IndexExpr begin = nest.getConstant(0), end = nest.emit(count);
   if (count == 1)
     return body(begin);
   if (work.cost >= kMinParallelCost) {
     numTasks = count;
     size_t last = function->arg_size() - 1;
-    begin = nest.bind(function->getArg(last - 1), {0, count});
-    end = nest.bind(function->getArg(last), {0, count});
+    begin = nest.bind(function->getArg(last - 1), {0, count.getBound()});
+    end = nest.bind(function->getArg(last), {0, count.getBound()});
   }
   nest.loop(begin, end, body);
 }
 
-void CpuMapping::forEachElement(ArrayRef<int64_t> domain, int64_t width,
+void CpuMapping::forEachElement(const Domain &domain, int64_t width,
                                 const Workload &work,
                                 function_ref<void(Index)> body) {
-  int64_t lines = product(domain.drop_back()), size = domain.back();
-  auto emitAt = [&](IndexExpr line, IndexExpr at) {
-    Index index = delinearize(line, domain.drop_back());
+  Domain outer = domain.dropBack();
+  int64_t lines = product(outer.bounds), size = domain.bounds.back();
+  const Size &end = domain.ends.back();
+  auto emitAt = [&](Index index, IndexExpr at) {
     index.push_back(at);
     body(index);
   };
@@ -41,7 +42,7 @@ void CpuMapping::forEachElement(ArrayRef<int64_t> domain, int64_t width,
       work.cost <= kMaxWrittenOutCost) {
     for (int64_t line = 0; line < lines; ++line)
       for (int64_t at = 0; at < size; at += width)
-        emitAt(nest.getConstant(line),
+        emitAt(delinearize(nest.getConstant(line), outer.bounds),
                nest.createLanes(std::min(width, size - at)) + at);
     return;
   }
@@ -52,17 +53,20 @@ void CpuMapping::forEachElement(ArrayRef<int64_t> domain, int64_t width,
   int64_t pieces =
       work.cost < kMinParallelCost ? 1 : std::min(wanted / lines, whole);
   if (pieces <= 1)
-    return forEachTask(lines, work, [&](IndexExpr line) {
-      nest.forEachVector(size, width, {}, [&](IndexExpr at, const Elements &) {
+    return forEachTask(outer.count(), work, [&](IndexExpr task) {
+      Index line = outer.locate(nest, task);
+      nest.forEachVector(size, end, width, {}, [&](IndexExpr at, const Elements &) {
         emitAt(line, at);
         return Elements();
       });
     });
 
-  forEachTask(lines * pieces, work, [&](IndexExpr task) {
-    IndexExpr line = task.floorDiv(pieces), piece = task.mod(pieces);
-    nest.loop((piece * whole).floorDiv(pieces),
-              ((piece + 1) * whole).floorDiv(pieces), [&](IndexExpr step) {
+  Size steps = end.isFixed() ? whole : end.ceilDiv(width).min(whole);
+  forEachTask(outer.count() * pieces, work, [&](IndexExpr task) {
+    Index line = outer.locate(nest, task.floorDiv(pieces));
+    IndexExpr piece = task.mod(pieces);
+    nest.loop(nest.getShare(piece, steps, pieces),
+              nest.getShare(piece + 1, steps, pieces), [&](IndexExpr step) {
                 emitAt(line, step * width + nest.createLanes(width));
               });
     if (size % width != 0)
@@ -72,10 +76,10 @@ void CpuMapping::forEachElement(ArrayRef<int64_t> domain, int64_t width,
   });
 }
 
-void CpuMapping::forEachRow(int64_t rows, int64_t, const Workload &work,
+void CpuMapping::forEachRow(const Domain &rows, int64_t, const Workload &work,
                             function_ref<void(IndexExpr)> body) {
   if (!block)
-    return forEachTask(rows, work, body);
+    return forEachTask(rows.count(), work, [&](IndexExpr task) { body(rows.getOffset(nest, task)); });
   nest.loop(block->first, block->end,
             [&](IndexExpr row) { body(block->matrix * block->height + row); });
 }
@@ -84,9 +88,9 @@ int64_t CpuMapping::getRowWidth(int64_t size, int64_t width) const {
   return llvm::bit_floor(uint64_t(std::min(size, width)));
 }
 
-Elements CpuMapping::forEachInRow(int64_t size, int64_t width, Elements carried,
+Elements CpuMapping::forEachInRow(const Domain &line, int64_t width, Elements carried,
                                   LoopNest::LoopBody body) {
-  return nest.forEachVector(size, width, carried, body);
+  return nest.forEachVector(line.bounds[0], line.ends[0], width, carried, body);
 }
 
 Elements CpuMapping::combineThreads(Elements partial, Combine) {

@@ -23,7 +23,7 @@ public:
       : Mapping(nest), cpu(cpu), function(function) {}
 
   /// 0 if the kernel is too small to share, and ignores its range.
-  int64_t getNumTasks() const { return numTasks; }
+  const Size &getNumTasks() const { return numTasks; }
   const CpuTarget &getCpu() const { return cpu; }
 
   /// From now on, a matmul or a row kernel does only these rows.
@@ -31,17 +31,17 @@ public:
   const std::optional<RowBlock> &getRowBlock() const { return block; }
 
   /// Emits `body` for each of `count` independent tasks.
-  void forEachTask(int64_t count, const Workload &work,
+  void forEachTask(const Size &count, const Workload &work,
                    function_ref<void(IndexExpr)> body);
 
   int64_t getWidth(const Workload &work, int64_t vectors) const override;
-  void forEachElement(ArrayRef<int64_t> domain, int64_t width,
+  void forEachElement(const Domain &domain, int64_t width,
                       const Workload &work,
                       function_ref<void(Index)> body) override;
-  void forEachRow(int64_t rows, int64_t length, const Workload &work,
+  void forEachRow(const Domain &rows, int64_t length, const Workload &work,
                   function_ref<void(IndexExpr)> body) override;
   int64_t getRowWidth(int64_t size, int64_t width) const override;
-  Elements forEachInRow(int64_t size, int64_t width, Elements carried,
+  Elements forEachInRow(const Domain &line, int64_t width, Elements carried,
                         LoopNest::LoopBody body) override;
   Elements combineThreads(Elements partial, Combine combine) override;
   void synchronize() override {}
@@ -49,7 +49,7 @@ public:
 private:
   const CpuTarget &cpu;
   llvm::Function *function;
-  int64_t numTasks = 0;
+  Size numTasks;
   std::optional<RowBlock> block;
 };
 

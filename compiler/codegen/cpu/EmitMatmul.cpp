@@ -6,12 +6,15 @@
 // the group uses them, and meanwhile fetches the next chunk. Each sum is made
 // in order, however the work is cut.
 //
+// Where sizes vary, tiles count the rows that are needed, wherever those lie, and
+// the last takes the lowest of three heights that covers it.
+//
 // A narrow weight is decoded in registers. If that takes several ops and the
 // group is large, each chunk is decoded once, onto the stack.
 
 #include "compiler/codegen/cpu/EmitMatmul.h"
 #include "compiler/codegen/kernels/CollapseLoops.h"
-#include "ir/hloc/Launches.h"
+#include "ir/hloc/Annotations.h"
 #include "ir/target/Thresholds.h"
 
 #include <numeric>
@@ -32,6 +35,8 @@ struct Tile {
   /// For each of its vectors, how many come before it in a row of all panels.
   Index vectors;
   IndexExpr chunk;
+  /// Where each of its rows is in the matrix.
+  Index rows;
 };
 
 class MatmulEmitter {
@@ -46,6 +51,11 @@ public:
         lanes(std::gcd(panelWidth, mapping.getCpu().vectorBytes /
                                        getElementBytes(elementOf(op)))),
         tileRows(op.getTileRows()), lane(nest.createLanes(lanes)) {
+    Limits limits = kernel.getLimits();
+    matrices = Domain(nest, batch, limits, m * n);
+    neededRows = Domain(nest, m, limits, n);
+    neededColumns = Domain(nest, n, limits).flatten().count();
+    neededDepth = Domain(nest, k, getLimits(op, kSummedLimitsAttr)).count();
     tiles = divideCeilSigned(m, tileRows);
     groups = std::clamp(divideCeilSigned(kWantedMatmulTasks, batch * strips),
                         divideCeilSigned(tiles, kMaxGroupTiles), tiles);
@@ -66,28 +76,36 @@ public:
       });
     // Neighbouring tasks share the larger operand, so it is read only once.
     bool sharesRows = m > n;
-    Shape order = {batch, sharesRows ? groups : strips,
-                   sharesRows ? strips : groups};
-    mapping.forEachTask(product(order), kernel.work, [&](IndexExpr task) {
-      Index index = delinearize(task, order);
-      IndexExpr group = index[2 - sharesRows], strip = index[1 + sharesRows];
-      IndexExpr first = getShare(group, tiles, groups);
+    Size neededTiles = neededRows.count().ceilDiv(tileRows);
+    Size neededGroups = groups;
+    if (!neededTiles.isFixed())
+      neededGroups =
+          neededTiles.ceilDiv(groupTiles)
+              .max(neededTiles.min(divideCeilSigned(kWantedMatmulTasks, batch * strips)))
+              .min(groups);
+    Domain down(groups), across(strips);
+    down.ends[0] = neededGroups;
+    across.ends[0] = neededColumns.ceilDiv(width);
+    Domain parts = sharesRows ? down * across : across * down;
+    Domain order = matrices * parts;
+    mapping.forEachTask(order.count(), kernel.work, [&](IndexExpr task) {
+      Index index = order.locate(nest, task);
+      IndexExpr inner = index.pop_back_val(), outer = index.pop_back_val();
+      IndexExpr group = sharesRows ? outer : inner, strip = sharesRows ? inner : outer;
+      IndexExpr matrix = linearize(nest.indices, index, matrices.bounds);
+      IndexExpr first = nest.getShare(group, neededTiles, neededGroups);
+      IndexExpr end = nest.getShare(group + 1, neededTiles, neededGroups);
       forEach(chunks, [&](IndexExpr chunk) {
         if (decoded.address)
-          decode({index[0], {}, strip, {}, listVectors(strip), chunk});
-        nest.loop(first, getShare(group + 1, tiles, groups), [&](IndexExpr at) {
-          emitTile(index[0], at, at - first, strip, chunk);
+          decode({matrix, {}, strip, {}, listVectors(strip), chunk});
+        nest.loop(first, end, [&](IndexExpr at) {
+          emitTile(matrix, at, at - first, strip, chunk);
         });
       });
     });
   }
 
 private:
-  /// Where piece `part` begins, of `parts` even pieces of `count`.
-  static IndexExpr getShare(IndexExpr part, int64_t count, int64_t parts) {
-    return (part * count).floorDiv(parts);
-  }
-
   void forEach(int64_t count, function_ref<void(IndexExpr)> body) {
     if (count == 1)
       body(nest.getConstant(0));
@@ -104,7 +122,8 @@ private:
           index.append(depth);
           return SmallVector<OperandAccess>{{op.getLhs(), index}};
         });
-    line = loops.back();
+    // A limit on the depth ends between two lines, or in the only one.
+    line = neededDepth.mod(loops.back()) == 0 ? loops.back() : k;
     unrolled = line < 2 * kUnrolled ? line : kUnrolled;
     int64_t stripBytes = k * width * storedBytes;
     int64_t cacheBytes = mapping.getCpu().l2Bytes;
@@ -115,7 +134,7 @@ private:
                             k / getChunkUnit());
     bool isCostly = !isa<BlockArgument>(op.getRhs()) ||
                     (isFloat(elementOf(op.getRhs())) && storedBytes == 1);
-    if (isCostly && !isChained && groupTiles >= kMinDecodingTiles)
+    if (isCostly && !isChained && neededDepth.isFixed() && groupTiles >= kMinDecodingTiles)
       planDecoding();
     // Zen follows the panels by itself, and loses up to a fifth to our help.
     prefetches = !StringRef(mapping.getCpu().tuning).starts_with("znver") &&
@@ -139,7 +158,7 @@ private:
   }
 
   IndexExpr getChunkStart(IndexExpr chunk) {
-    return getShare(chunk, k / getChunkUnit(), chunks) * getChunkUnit();
+    return nest.getShare(chunk, k / getChunkUnit(), chunks) * getChunkUnit();
   }
 
   IndexExpr getDecodedOffset(const Tile &tile, int64_t vector,
@@ -185,12 +204,35 @@ private:
     return vectors;
   }
 
+  /// Past the last that is needed, that one comes again.
+  Index listRows(IndexExpr first, int64_t count) {
+    return llvm::map_to_vector<4>(llvm::seq(count), [&](int64_t i) {
+      return neededRows.isWhole()
+                 ? first + i
+                 : neededRows.getOffset(
+                       nest, nest.getLesser(first + i,
+                                            nest.emit(neededRows.count().max(1) - 1)));
+    });
+  }
+
   void emitTile(IndexExpr matrix, IndexExpr number, IndexExpr member,
                 IndexExpr strip, IndexExpr chunk) {
     Index vectors = listVectors(strip);
-    splitLast(number, tileRows, m, [&](IndexExpr at, int64_t rows) {
-      multiply({matrix, at * tileRows, strip, member, vectors, chunk}, rows);
-    });
+    auto multiplyRows = [&](IndexExpr at, int64_t rows) {
+      multiply({matrix, at * tileRows, strip, member, vectors, chunk,
+                listRows(at * tileRows, rows)});
+    };
+    if (neededRows.isWhole()) {
+      splitLast(number, tileRows, m, multiplyRows);
+    } else {
+      IndexExpr left = nest.emit(neededRows.count()) - number * tileRows;
+      int64_t covered = 0;
+      for (int64_t rows : {int64_t{1}, divideCeilSigned(tileRows, 2), tileRows})
+        if (rows > covered)
+          nest.branch(nest.isWithin(left, std::exchange(covered, rows) + 1,
+                                    rows == tileRows ? m + 1 : rows + 1),
+                      [&] { multiplyRows(number, rows); });
+    }
     nest.branch(nest.isWithin(chunk, chunks - 1, chunks),
                 [&] { finish({matrix, number * tileRows, strip, member}); });
   }
@@ -258,7 +300,7 @@ private:
     index.append(reshapeIndex(nest.indices, {lineNumber, at}, {k / line, line},
                               shapeOf(op.getLhs()).drop_front(2)));
     for (int64_t row = 0; row < rows; ++row) {
-      index[1] = tile.firstRow + row;
+      index[1] = tile.rows[row];
       Element scalar = kernel.elements.emit(op.getLhs(), index);
       Lanes left(b, splatTo(b, scalar.value, lanes));
       for (int64_t v = 0; v < vectors; ++v) {
@@ -305,20 +347,26 @@ private:
       prefetch(tile, lineNumber * line + step * unrolled);
       return addRange(step * unrolled, unrolled, carried);
     };
-    int64_t steps = line / unrolled;
+    Size length = line < k ? line : neededDepth, steps = length.floorDiv(unrolled);
     partial = steps == 1 ? addStep(nest.getConstant(0), partial)
-                         : nest.loop(getShare(part, steps, parts),
-                                     getShare(part + 1, steps, parts), 1,
+                         : nest.loop(nest.getShare(part, steps, parts),
+                                     nest.getShare(part + 1, steps, parts), 1,
                                      partial, addStep);
-    if (line % unrolled == 0)
+    if (length.mod(unrolled) == 0)
       return partial;
     return nest.branch(nest.isWithin(part, parts - 1, parts), partial, [&] {
-      return addRange(nest.getConstant(steps * unrolled), line % unrolled,
-                      partial);
+      IndexExpr rest = nest.emit(steps * unrolled);
+      if (length.isFixed())
+        return addRange(rest, line % unrolled, partial);
+      return nest.loop(rest, nest.emit(length), 1, partial,
+                       [&](IndexExpr at, const Elements &carried) {
+                         return addRange(at, 1, carried);
+                       });
     });
   }
 
-  void multiply(const Tile &tile, int64_t rows) {
+  void multiply(const Tile &tile) {
+    int64_t rows = std::ssize(tile.rows);
     IndexExpr zero = nest.getConstant(0), chunk = tile.chunk;
     IndexExpr offset = getSumsOffset(tile) + nest.createLanes(lanes);
     int64_t count = rows * width / lanes, lines = k / line;
@@ -331,8 +379,8 @@ private:
     partial =
         lines == 1
             ? addLine(tile, zero, chunk, chunks, partial)
-            : nest.loop(getShare(chunk, lines, chunks),
-                        getShare(chunk + 1, lines, chunks), 1, partial,
+            : nest.loop(nest.getShare(chunk, neededDepth.floorDiv(line), chunks),
+                        nest.getShare(chunk + 1, neededDepth.floorDiv(line), chunks), 1, partial,
                         [&](IndexExpr lineNumber, const Elements &carried) {
                           return addLine(tile, lineNumber, zero, 1, carried);
                         });
@@ -342,18 +390,17 @@ private:
 
   /// A loop over the tile's rows keeps the epilogue's code small.
   void finish(const Tile &tile) {
-    Lanes last =
-        nest.emit(tile.firstRow + tileRows).call(llvm::Intrinsic::smin, m);
-    IndexExpr end = nest.bind(last, {1, m});
+    IndexExpr end = nest.getLesser(tile.firstRow + tileRows, nest.emit(neededRows.count()));
     splitLast(tile.strip, width, n, [&](IndexExpr at, int64_t columns) {
       nest.loop(tile.firstRow, end, [&](IndexExpr row) {
         IndexExpr start = getSumsOffset(tile) + (row - tile.firstRow) * width;
+        IndexExpr place = neededRows.getOffset(nest, row);
         int64_t vector = mapping.getRowWidth(columns, 2 * lanes);
         nest.forEachVector(
             columns, vector, {}, [&](IndexExpr column, const Elements &) {
               kernel.elements.substitute(
                   op, sums.loadInBounds(nest, start + column));
-              kernel.writeResults({tile.matrix, row, at * width + column},
+              kernel.writeResults({tile.matrix, place, at * width + column},
                                   shapeOf(op));
               return Elements();
             });
@@ -372,6 +419,8 @@ private:
   /// One for all loads, so that a column's scale is loaded outside of the
   /// loops.
   IndexExpr lane;
+  Domain matrices, neededRows;
+  Size neededColumns, neededDepth;
   int64_t line, unrolled, chunks;
   bool prefetches;
   Memory sums, decoded;

@@ -59,12 +59,12 @@ llvm::Value *CpuSteps::getAddress(int64_t buffer) {
 }
 
 void CpuSteps::emitShared(llvm::Function *task,
-                          ArrayRef<llvm::Value *> arguments, int64_t count) {
+                          ArrayRef<llvm::Value *> arguments, llvm::Value *count) {
   for (auto [i, argument] : llvm::enumerate(arguments))
     b.CreateStore(argument,
                   b.CreateConstGEP1_64(b.getPtrTy(), taskArguments, i));
   host.callService(offsetof(hloc_services, parallel_for), b.getVoidTy(),
-                   {task, taskArguments, b.getInt64(count)});
+                   {task, taskArguments, count});
 }
 
 void CpuSteps::emitCopy(CopyOp copy) {
@@ -74,7 +74,7 @@ void CpuSteps::emitCopy(CopyOp copy) {
   if (bytes >= kMinSharedCopyBytes) {
     if (!copyTask)
       copyTask = emitCopyTask(*host.function->getParent(), program.target.cpu);
-    emitShared(copyTask, {to, from}, bytes / kCopyTaskBytes);
+    emitShared(copyTask, {to, from}, b.getInt64(bytes / kCopyTaskBytes));
     llvm::Value *done = b.getInt64(llvm::alignDown(bytes, kCopyTaskBytes));
     to = b.CreatePtrAdd(to, done);
     from = b.CreatePtrAdd(from, done);
@@ -94,8 +94,15 @@ void CpuSteps::emitCall(Launch launch, int64_t number) {
   const CpuKernel &kernel = kernels[call.kernel];
   auto arguments = llvm::map_to_vector(
       call.buffers, [&](int64_t buffer) { return getAddress(buffer); });
-  if (kernel.task) {
-    emitShared(kernel.task, arguments, kernel.numTasks);
+  if (kernel.plan) {
+    Lanes count(b, b.CreateCall(kernel.plan, arguments));
+    host.emitIf(count > 0, [&] { emitShared(kernel.task, arguments, count); });
+    host.emitIf(count < 0, [&] {
+      arguments.append({b.getInt64(0), -count});
+      b.CreateCall(kernel.function, arguments);
+    });
+  } else if (kernel.task) {
+    emitShared(kernel.task, arguments, b.getInt64(kernel.numTasks));
   } else {
     arguments.append(2, b.getInt64(0));
     llvm::CallInst *direct = b.CreateCall(kernel.function, arguments);

@@ -27,7 +27,7 @@ public:
 private:
   void chooseStackBuffers();
   void emitShared(llvm::Function *task, ArrayRef<llvm::Value *> arguments,
-                  int64_t count);
+                  llvm::Value *count);
 
   const Program &program;
   HostFunction &host;

@@ -39,29 +39,10 @@ Value Extents::fit(HloBuilder &b, Value value, ArrayRef<Size> sizes) {
   return value;
 }
 
-SizeRow Extents::getRow(const SizeAtom &atom) {
-  if (SizeRow row = rows.lookup(&atom))
-    return row;
-  SizeRow a = getRow(atom.a), b = getRow(atom.b);
-  return rows[&atom] =
-             table.add(atom.kind == Kind::FloorDiv ? SizeOp::FloorDivide
-                       : atom.kind == Kind::Min    ? SizeOp::Min
-                                                   : SizeOp::Max,
-                       a, b);
-}
-
 SizeRow Extents::getRow(const Size &size) {
-  SizeRow sum = 0;
-  for (const Size::Term &term : size.getTerms()) {
-    SizeRow product = term.coefficient == 1 && !term.atoms.empty()
-                          ? 0
-                          : table.add(SizeOp::Constant, term.coefficient);
-    for (const SizeAtom *atom : term.atoms)
-      product = product ? table.add(SizeOp::Multiply, product, getRow(*atom))
-                        : getRow(*atom);
-    sum = sum ? table.add(SizeOp::Add, sum, product) : product;
-  }
-  return sum;
+  return table.add(size, [&](const SizeAtom &dimension) {
+    return rows.lookup(&dimension);
+  });
 }
 
 Value Extents::build(HloBuilder &b, const SizeAtom &atom) {

@@ -83,7 +83,6 @@ private:
 
   /// Of a size that is known before the run.
   SizeRow getRow(const Size &size);
-  SizeRow getRow(const SizeAtom &atom);
   Value build(HloBuilder &b, const SizeAtom &atom);
   std::optional<Sizes> computeIntegers(Operation *op);
   Attribute describeShape(ArrayRef<Size> sizes, SmallVector<Size> &found);
@@ -93,6 +92,7 @@ private:
   SizeTable table;
   /// Stands for the argument with the table's values, until that has a size.
   Value tableValues;
+  /// Of each dimension.
   llvm::MapVector<const SizeAtom *, SizeRow> rows;
   std::vector<Input> inputs;
   llvm::MapVector<SizeRow, std::string> requirements;

@@ -297,6 +297,7 @@ static Result adoptDynamic(Rules &rules, Operation *op, ArrayRef<Sizes> lists) {
         auto gather = b.create<GatherOp>(
             result.getType(), x, each.getStartIndices(),
             each.getDimensionNumbers(), getBounds(lists[0]), false);
+        b.builder.setInsertionPoint(gather);
         return own(gather, rules.adopt(gather, lists[0]));
       })
       .Case([&](DynamicConvOp each) {
@@ -305,6 +306,7 @@ static Result adoptDynamic(Rules &rules, Operation *op, ArrayRef<Sizes> lists) {
             op->getAttrDictionary().getValue());
         VaryingWindow window{Window(convolution)};
         setPadding(window, lists[0]);
+        b.builder.setInsertionPoint(convolution);
         return own(convolution, rules.adopt(convolution, window));
       });
 }

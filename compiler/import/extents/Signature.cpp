@@ -160,8 +160,7 @@ LogicalResult Extents::finish(func::FuncOp function) {
 
   SmallVector<Attribute> dimensions, conditions;
   for (auto [atom, row] : rows)
-    if (atom->kind == Kind::Dimension)
-      dimensions.push_back(
+    dimensions.push_back(
           builder.getArrayAttr({builder.getStringAttr(atom->name),
                                 builder.getDenseI64ArrayAttr(
                                     {row, atom->range.min, atom->range.max})}));

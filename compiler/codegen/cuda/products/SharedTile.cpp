@@ -98,10 +98,8 @@ static Index getIndex(const TileSource &source, IndexExpr line,
 static Lanes isInside(LoopNest &nest, const TileSource &source, IndexExpr line,
                       IndexExpr along) {
   unsigned width = nest.getWidth(along);
-  Lanes hasLine = nest.isWithin(line, 0, product(getLineShape(source)));
-  return splatTo(nest.b, hasLine, width) &
-         splatTo(nest.b, nest.isWithin(along, 0, shapeOf(source.value).back()),
-                 width);
+  return splatTo(nest.b, nest.isBelow(line, source.lines.count()), width) &
+         splatTo(nest.b, nest.isBelow(along, source.length), width);
 }
 
 static bool onlySelects(Operation *op) {
@@ -172,13 +170,21 @@ void SharedTile::copy(KernelEmitter &kernel, const TileSource &source,
                                    number.mod(length / run) * run);
       llvm::Value *from = hloc::getAddress(
           nest, input,
-          findOffset(kernel, source.value, getIndex(source, line, along)));
+          findOffset(kernel, source.value, getIndex(source, source.lines.getOffset(nest, line), along)));
       // What is not read is filled with zeros.
-      Lanes read =
-          isInside(nest, source, line, along).resize(32, false) * bytes;
+      IndexExpr count = nest.getConstant(run);
+      if (source.length.mod(run) != 0)
+        count = nest.getLesser(count, nest.emit(source.length) - along);
+      Lanes read = nest.emit(count * (bytes / run)).resize(32, false);
+      read = read.unless(~isInside(nest, source, line, along), 0);
       nest.b.CreateIntrinsic(id, {to, from, read});
     });
   }
+}
+
+IndexExpr clampInto(LoopNest &nest, IndexExpr number, const Domain &domain) {
+  return domain.getOffset(
+      nest, nest.getLesser(number, nest.emit(domain.count().max(1) - 1)));
 }
 
 IndexExpr clampRun(LoopNest &nest, IndexExpr position, int64_t run,
@@ -208,10 +214,10 @@ PendingPieces SharedTile::fetch(KernelEmitter &kernel,
     auto [line, along] = locate(source, number, piece);
     Element element = kernel.elements.emit(
         source.value,
-        getIndex(source, clampRun(nest, line, 1, product(getLineShape(source))),
+        getIndex(source, clampInto(nest, line, source.lines),
                  clampRun(nest, along, piece, size) + lanes));
     element = select(
-        b, isInside(nest, source, line, size % piece ? along + lanes : along),
+        b, isInside(nest, source, line, source.length.mod(piece) != 0 ? along + lanes : along),
         splatTo(b, element, piece), getZero(b, layout.element));
     // Packed, a piece takes four registers.
     pieces.push_back(

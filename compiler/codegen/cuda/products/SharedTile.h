@@ -18,11 +18,14 @@
 namespace hloc {
 
 /// What fills a tile. The dimensions of `value` after `outer` count its lines,
-/// but for the last, which runs along them. Past its edges there are zeros.
+/// but for the last, which runs along them. Past what is needed there are zeros.
 struct TileSource {
   Value value;
   Index outer;
   IndexExpr firstPosition, firstDepth;
+  /// Lines are numbered among those that are needed.
+  Domain lines;
+  Size length;
 };
 
 /// What a thread has computed for a tile, and not yet stored.
@@ -85,6 +88,8 @@ void commitCopies(LlvmBuilder &b);
 /// Until all but the last `groups` have arrived, for this thread.
 void awaitCopies(LlvmBuilder &b, int64_t groups);
 
+/// The offset of the `number`th of `domain`, or past its end, of the last.
+IndexExpr clampInto(LoopNest &nest, IndexExpr number, const Domain &domain);
 /// `position` begins a run of so many elements. Moves it back if that would be
 /// past `size`, so that a whole vector can be loaded there.
 IndexExpr clampRun(LoopNest &nest, IndexExpr position, int64_t run,
