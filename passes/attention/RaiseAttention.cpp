@@ -9,6 +9,7 @@
 // before products become calls or tiles. A CPU gets a hloc.chain instead.
 
 #include "ir/base/Dims.h"
+#include "ir/sizes/Limits.h"
 #include "ir/stablehlo/Constants.h"
 #include "ir/target/DeviceModel.h"
 #include "ir/target/ProductTiles.h"
@@ -77,8 +78,12 @@ public:
     if (key.size() != 1 || key[0].isConstant())
       return false;
     Site weight = weights.at(outer, inner, key);
+    valueSite = values.at(outer, features, key);
+    SizeRow numKeys = unmask(context, weight, key[0], 0);
     softmax = Softmax::match(context, weight, key[0]);
-    if (!softmax && !matchLateDivision(weight))
+    if ((!softmax && !matchLateDivision(weight)) || softmax->keys != numKeys ||
+        (numKeys && (unmask(context, valueSite, key[0], 0) != numKeys || softmax->kept ||
+                     !isSpannedBy(context, valueSite, {outer, key, features}))))
       return false;
     if (!always && (sizeOf(op) * getExtent(key) <= kLaunchWork ||
                     getExtent(key) < kMinKeysInStep))
@@ -112,7 +117,7 @@ public:
     Value q = take(queries, {batch, head, group, query, depth});
     Value k = take(keys, {batch, head, key, depth});
     Value v =
-        take(values.at(outer, features, key), {batch, head, key, features});
+        take(valueSite, {batch, head, key, features});
     Index written;
     Shape shape;
     for (const Index &part : {batch, query, head, group, features}) {
@@ -123,6 +128,8 @@ public:
         b.create<AttentionOp>(typeOf(op).clone(shape), q, k, v, ValueRange(),
                               Value(), hidden, nullptr, false);
     emitScore(b, attention);
+    if (softmax->keys)
+      setLimits(attention, kSummedLimitsAttr, Limit{1, getExtent(key), 1, softmax->keys});
 
     Value mixed = attention.getResult(0);
     if (softmax->kept)
@@ -287,7 +294,7 @@ private:
   Index outer, inner, features, depth;
   Index batch, head, group, query, key;
 
-  Site result, scores, queries, keys;
+  Site result, scores, queries, keys, valueSite;
   std::optional<Softmax> softmax;
   DivOp division;
   FloatAttr hidden;

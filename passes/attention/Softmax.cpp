@@ -2,6 +2,7 @@
 #include "ir/analysis/Reductions.h"
 #include "ir/base/Dims.h"
 #include "ir/base/ElementTypes.h"
+#include "ir/sizes/Masks.h"
 #include "ir/stablehlo/Constants.h"
 
 namespace hloc {
@@ -13,6 +14,16 @@ static Site peelOperand(IndexContext &context, const Site &site,
 
 static bool isSame(IndexContext &context, const Site &a, const Site &b) {
   return a.value == b.value && a.getOffset(context) == b.getOffset(context);
+}
+
+SizeRow unmask(IndexContext &context, Site &site, IndexExpr key, double fill) {
+  Site select = peel(context, site);
+  std::optional<Mask> mask = Mask::match(context, select);
+  if (!mask || mask->position != key ||
+      getNumber(peelOperand(context, select, 2).value) != fill)
+    return 0;
+  site = getOperand(select, 1);
+  return mask->row;
 }
 
 /// What `total` combines over all keys from `init`, or nothing.
@@ -43,6 +54,9 @@ std::optional<Softmax> Softmax::match(IndexContext &context, Site powers,
                                       std::optional<Site> kept) {
   powers = peel(context, powers);
   auto term = findTerm<AddOp>(context, peel(context, total), key, 0);
+  SizeRow keys = term ? unmask(context, *term, key, 0) : 0;
+  if (keys)
+    term = peel(context, *term);
   if (term && kept && isMaskedBy(context, *term, *kept, 0))
     term = peelOperand(context, *term, 1);
   if (!isMadeBy<ExpOp>(powers) || !term || !isSame(context, *term, powers))
@@ -57,10 +71,11 @@ std::optional<Softmax> Softmax::match(IndexContext &context, Site powers,
         getNumber(peelOperand(context, largest, side).value) == -HUGE_VAL)
       largest = peelOperand(context, largest, 1 - side);
   term = findTerm<MaxOp>(context, largest, key, -HUGE_VAL);
-  if (!term || !isSame(context, *term, scores) ||
+  if (!term || (keys && unmask(context, *term, key, -HUGE_VAL) != keys) ||
+      !isSame(context, peel(context, *term), scores) ||
       (kept && !isMaskedBy(context, scores, *kept, -HUGE_VAL)))
     return std::nullopt;
-  return Softmax{scores, kept};
+  return Softmax{scores, kept, keys};
 }
 
 std::optional<Softmax> Softmax::match(IndexContext &context, Site weights,

@@ -3,6 +3,7 @@
 #ifndef HLOC_PASSES_ATTENTION_SOFTMAX_H
 #define HLOC_PASSES_ATTENTION_SOFTMAX_H
 
+#include "ir/sizes/SizeTable.h"
 #include "passes/attention/Sites.h"
 
 namespace hloc {
@@ -20,7 +21,13 @@ struct Softmax {
   /// If there is one, the other keys have the score -inf and the weight 0, even
   /// in a row that keeps none.
   std::optional<Site> kept;
+  /// The number of keys, where that varies.
+  SizeRow keys = 0;
 };
+
+/// Takes a mask off `site` that puts `fill` past a number of keys. Gives that
+/// number; else 0.
+SizeRow unmask(IndexContext &context, Site &site, IndexExpr key, double fill);
 
 /// Whether `mask` holds exactly where `key` is not past `query`.
 bool isCausalMask(IndexContext &context, Site mask, IndexExpr query,

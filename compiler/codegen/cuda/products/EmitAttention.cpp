@@ -8,6 +8,7 @@
 #include "compiler/codegen/cuda/products/Products.h"
 #include "compiler/codegen/cuda/products/WarpProduct.h"
 #include "compiler/codegen/scalar/MathFunctions.h"
+#include "ir/hloc/Annotations.h"
 #include "ir/target/Hardware.h"
 #include "ir/target/ProductTiles.h"
 
@@ -61,16 +62,31 @@ public:
 
   void emit() {
     ArrayRef<int64_t> q = shapeOf(op.getQueries());
-    int64_t down = divideCeilSigned(sizes.rows, rows);
-    Shape order = {q[0], q[1], tile.splits, down};
-    launch.forEachBlock(product(order), [&](IndexExpr block) {
-      Index at = delinearize(block, order);
+    Limits limits = kernel.getLimits();
+    auto limit = [&](int64_t size, int64_t stride) {
+      return Domain(nest, size, limits, stride * sizes.features).flatten();
+    };
+    neededRows = Domain(q[2]) * limit(q[3], q[1] * q[2]);
+    neededKeys = Domain(nest, sizes.keys, getLimits(op, kSummedLimitsAttr));
+    Domain down(divideCeilSigned(sizes.rows, rows));
+    down.ends[0] = neededRows.count().ceilDiv(rows);
+    Domain order = limit(q[0], q[1] * sizes.rows) * limit(q[1], q[2]) * tile.splits * down;
+    launch.forEachBlock(order.count(), [&](IndexExpr block) {
+      Index at = order.locate(nest, block);
       head = {at[0], at[1]};
       split = at[2];
+      firstStep = split * steps;
+      numSteps = nest.getConstant(steps);
+      if (!neededKeys.isWhole()) {
+        Size all = neededKeys.count().ceilDiv(tile.keys);
+        firstStep = nest.getShare(split, all, tile.splits);
+        numSteps = nest.getShare(split + 1, all, tile.splits) - firstStep;
+      }
       // Under a causal mask the last rows take longest, so they start first.
-      top = (at[3] * -1 + (down - 1)) * rows;
-      fill(queries, op.getQueries(), top, nest.getConstant(0));
-      fetchKeys(nest.getConstant(0));
+      top = (down.isWhole() ? at[3] * -1 + (down.bounds[0] - 1) : at[3]) * rows;
+      IndexExpr zero = nest.getConstant(0);
+      fill(queries, {op.getQueries(), head, top, zero, neededRows, sizes.depth});
+      fetchKeys(zero);
       finish(goThroughKeys());
     });
   }
@@ -94,18 +110,16 @@ private:
                           rhs.layout.positions, true)};
   }
 
-  void fill(const SharedTile &to, Value from, IndexExpr position,
-            IndexExpr depth) {
-    to.store(to.fetch(kernel, {from, head, position, depth}));
+  void fill(const SharedTile &to, const TileSource &source) {
+    to.store(to.fetch(kernel, source));
     commitCopies(b);
   }
 
-  IndexExpr getFirstKey(IndexExpr step) {
-    return (split * steps + step) * tile.keys;
-  }
+  IndexExpr getFirstKey(IndexExpr step) { return (firstStep + step) * tile.keys; }
 
   void fetchKeys(IndexExpr step) {
-    fill(keys, op.getKeys(), getFirstKey(step), nest.getConstant(0));
+    fill(keys, {op.getKeys(), head, getFirstKey(step), nest.getConstant(0),
+                neededKeys, sizes.depth});
   }
 
   void awaitTile() {
@@ -119,7 +133,7 @@ private:
 
   /// The group and the query of one of this lane's rows.
   Index getRow(int64_t i) {
-    return delinearize(clampRun(nest, top + scoring.rows[i], 1, sizes.rows),
+    return delinearize(clampInto(nest, top + scoring.rows[i], neededRows),
                        shapeOf(op.getQueries()).slice(2, 2));
   }
 
@@ -134,10 +148,11 @@ private:
         carried,
         [&](Elements state) -> llvm::Value * {
           Lanes step(b, state.pop_back_val().value);
+          Lanes remains = step < nest.emit(numSteps).resize(32, false);
           return op.getFinite()
-                     ? (step < steps) &
+                     ? remains &
                            matters(step, Progress::unpack(state, count))
-                     : step < steps;
+                     : remains;
         },
         [&](Elements state) {
           Lanes step(b, state.pop_back_val().value);
@@ -167,10 +182,10 @@ private:
 
   Progress doStep(IndexExpr step, Progress progress) {
     awaitTile();
-    fill(values, op.getValues(), nest.getConstant(0), getFirstKey(step));
+    fill(values, {op.getValues(), head, nest.getConstant(0), getFirstKey(step), neededKeys, sizes.features});
     Elements scores = scoring.addProducts(scoring.getZeros(), queries, keys);
     awaitTile();
-    nest.branch(nest.isWithin(step, 0, steps - 1), [&] {
+    nest.branch(nest.isWithin(numSteps - step, 2, steps + 1), [&] {
       fetchKeys(nest.bind(nest.emit(step + 1), {1, steps - 1}));
     });
 
@@ -199,7 +214,7 @@ private:
     if (FloatAttr hidden = op.getHiddenAttr())
       score = select(b, nest.isWithin(row[1] - key - keyLanes, 0, INT32_MAX),
                      score, getNumber(hidden.getValueAsDouble()));
-    return select(b, nest.isWithin(key + keyLanes, 0, sizes.keys), score,
+    return select(b, nest.isBelow(key + keyLanes, neededKeys.count()), score,
                   getNumber(-HUGE_VAL));
   }
 
@@ -256,7 +271,7 @@ private:
       IndexExpr offset =
           linearize(nest.indices, {split, head[0], row[1], head[1], row[0]},
                     {tile.splits, q[0], q[3], q[1], q[2]});
-      nest.branch(nest.isWithin(top + scoring.rows[i], 0, sizes.rows), [&] {
+      nest.branch(nest.isBelow(top + scoring.rows[i], neededRows.count()), [&] {
         writeRow(progress.sums, i, offset, total);
         if (tile.splits > 1)
           nest.branch(nest.isWithin(scoring.columns.place, 0, 1), [&] {
@@ -298,10 +313,11 @@ private:
   SharedTile queries, keys, values, weights;
   WarpProduct scoring, mixing;
   IndexExpr keyLanes;
+  Domain neededRows, neededKeys;
 
   /// Where the block is.
   Index head;
-  IndexExpr split, top;
+  IndexExpr split, top, firstStep, numSteps;
 };
 } // namespace
 

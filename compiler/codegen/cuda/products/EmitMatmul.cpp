@@ -3,9 +3,13 @@
 // A block goes through its piece of k in slabs. While its warps multiply one,
 // the next few are on their way to shared memory. The sums then pass through
 // that too, so that the epilogue is one short loop along rows.
+//
+// Where the number of rows varies, the kernel has a second, thin tile for runs
+// that have few.
 
 #include "compiler/codegen/cuda/products/Products.h"
 #include "compiler/codegen/cuda/products/WarpProduct.h"
+#include "ir/hloc/Annotations.h"
 #include "ir/target/ProductTiles.h"
 #include "ir/target/Thresholds.h"
 
@@ -18,12 +22,12 @@ using llvm::divideCeilSigned;
 namespace {
 class MatmulEmitter {
 public:
-  MatmulEmitter(KernelEmitter &kernel, GpuLaunch &launch)
+  MatmulEmitter(KernelEmitter &kernel, GpuLaunch &launch, TiledMatmulOp op, int64_t rows, int64_t columns)
       : kernel(kernel), launch(launch), nest(kernel.nest), b(nest.b),
-        op(*kernel.fusion.getBody().getOps<TiledMatmulOp>().begin()),
+        op(op),
         multiplier(elementOf(op.getLhs()), op.getTensorCores()),
-        m(shapeOf(op)[1]), n(shapeOf(op)[2]), rows(op.getTile()[0]),
-        columns(op.getTile()[1]), splits(op.getTile()[2]),
+        m(shapeOf(op)[1]), n(shapeOf(op)[2]), rows(rows),
+        columns(columns), splits(op.getTile()[2]),
         depth(MatmulTile::getSlabDepth(multiplier, op.getDepth())),
         slabs(divideCeilSigned(op.getDepth(), depth * splits)),
         left{elementOf(op.getLhs()), rows, depth, op.getLhsDepthLast(),
@@ -35,51 +39,68 @@ public:
         std::min(std::clamp(kSharedBytes / (left.getBytes() + right.getBytes()),
                             kMinStages, 2 * kMinStages),
                  slabs + 1);
+    Limits limits = kernel.getLimits();
+    matrices = Domain(nest, shapeOf(op.getLhs())[0], limits, m * n);
+    // Rows that are copied side by side must be neighbours.
+    neededRows = Domain(nest, m, limits, n);
+    if (!op.getLhsDepthLast())
+      neededRows = neededRows.flatten();
+    neededColumns = Domain(nest, n, limits).flatten();
+    neededDepth = Domain(nest, op.getDepth(), getLimits(op, kSummedLimitsAttr));
+
+    // Blocks that run together cover a squarish part, which shares the most.
+    Domain down(divideCeilSigned(m, rows));
+    band = neededRows.isWhole() ? std::gcd(down.bounds[0], 8) : 1;
+    down.ends[0] = neededRows.count().ceilDiv(rows);
+    order = Domain(splits) * matrices * down.inPieces(0, band) *
+            neededColumns.inPieces(0, columns) * band;
   }
 
-  void emit() {
-    WarpProduct warp = cutAmongWarps();
-    // Blocks that run together cover a squarish part, which shares the most.
-    int64_t down = divideCeilSigned(m, rows), band = std::gcd(down, 8);
-    Shape order = {splits, shapeOf(op)[0] / splits, down / band,
-                   divideCeilSigned(n, columns), band};
-    launch.forEachBlock(product(order), [&](IndexExpr block) {
-      Index at = delinearize(block, order);
-      split = at[0];
-      matrix = at[1];
-      top = (at[2] * band + at[4]) * rows;
-      side = at[3] * columns;
-      // The padding puts the rows that are stored together in other banks.
-      pitch =
-          columns + std::max<int64_t>(4 * warp.columns.run / warp.rows.run, 4);
-      shared = launch.allocate(
-          std::max(stages * (left.getBytes() + right.getBytes()),
-                   rows * pitch * multiplier.sumBytes));
+  Size countBlocks() const { return order.count(); }
+  Size countRows() const { return neededRows.count(); }
+
+  /// Gives the rows and the columns of a warp.
+  std::pair<int64_t, int64_t> cutAmongWarps() {
+    // What is computed on its way to a tile waits in registers.
+    bool isCopied =
+        findCopiedRun(kernel, op.getLhs()) && findCopiedRun(kernel, op.getRhs());
+    int64_t most = isCopied ? multiplier.maxSums : rows * columns * kWarpSize / kBlockSize;
+    int64_t high = rows, wide = columns;
+    while (high * wide > std::min(most, rows * columns / kWarpSchedulers)) {
+      int64_t down = high / multiplier.rowUnit, across = wide / multiplier.columnUnit;
+      if (down * across == 1)
+        break;
+      (across >= down ? wide : high) /= 2;
+    }
+    return {high, wide};
+  }
+
+  void emit(IndexExpr block, int64_t high, int64_t wide) {
+    Index place = delinearize(launch.getThread().floorDiv(kWarpSize),
+                              {rows / high, columns / wide});
+    WarpProduct warp(launch, elementOf(op),
+                     LanePositions(launch, left, place[0] * high, high, false),
+                     LanePositions(launch, right, place[1] * wide, wide, true));
+    Index at = order.locate(nest, block);
+    ArrayRef<IndexExpr> tile = ArrayRef(at).take_back(3);
+    split = at[0];
+    matrix = linearize(nest.indices, ArrayRef(at).drop_front().drop_back(3), matrices.bounds);
+    top = (tile[0] * band + tile[2]) * rows;
+    side = tile[1] * columns;
+    // The padding puts the rows that are stored together in other banks.
+    pitch = columns + std::max<int64_t>(4 * warp.columns.run / warp.rows.run, 4);
+    launch.withSharedMemory([&] {
+      shared = launch.allocate(std::max(stages * (left.getBytes() + right.getBytes()),
+                                        rows * pitch * multiplier.sumBytes));
       finish(warp, multiply(warp));
     });
   }
 
 private:
-  WarpProduct cutAmongWarps() {
-    // What is computed on its way to a tile waits in registers.
-    bool isCopied = findCopiedRun(kernel, op.getLhs()) &&
-                    findCopiedRun(kernel, op.getRhs());
-    int64_t most =
-        isCopied ? multiplier.maxSums : rows * columns * kWarpSize / kBlockSize;
-    int64_t high = rows, wide = columns;
-    while (high * wide > std::min(most, rows * columns / kWarpSchedulers)) {
-      int64_t down = high / multiplier.rowUnit,
-              across = wide / multiplier.columnUnit;
-      if (down * across == 1)
-        break;
-      (across >= down ? wide : high) /= 2;
-    }
-    launch.chooseThreads(rows / high * columns / wide * kWarpSize);
-    Index place = delinearize(launch.getThread().floorDiv(kWarpSize),
-                              {rows / high, columns / wide});
-    return {launch, elementOf(op),
-            LanePositions(launch, left, place[0] * high, high, false),
-            LanePositions(launch, right, place[1] * wide, wide, true)};
+  TileSource getSource(Value value, bool isDepthLast, const Domain &positions,
+                       IndexExpr first, IndexExpr firstDepth) const {
+    return {value, {matrix}, first, firstDepth, isDepthLast ? positions : neededDepth,
+            isDepthLast ? neededDepth.count() : positions.bounds[0]};
   }
 
   Elements multiply(const WarpProduct &warp) {
@@ -87,14 +108,20 @@ private:
     SharedTile rhs(launch, right,
                    b.CreatePtrAdd(shared, b.getInt64(stages * left.getBytes())),
                    stages);
+    IndexExpr zero = nest.getConstant(0), begin = split * slabs, end = zero + slabs;
+    if (!neededDepth.isWhole()) {
+      Size all = neededDepth.count().ceilDiv(depth);
+      begin = nest.getShare(split, all, splits);
+      end = nest.getShare(split + 1, all, splits) - begin;
+    }
     auto fetchAround = [&](IndexExpr slab, function_ref<void()> meanwhile) {
-      IndexExpr first = (split * slabs + slab) * depth;
+      IndexExpr first = (begin + slab) * depth;
       SharedTile a = lhs.getStage(slab.mod(stages)),
                  c = rhs.getStage(slab.mod(stages));
       PendingPieces lefts =
-          a.fetch(kernel, {op.getLhs(), {matrix}, top, first});
+          a.fetch(kernel, getSource(op.getLhs(), left.isDepthLast, neededRows, top, first));
       PendingPieces rights =
-          c.fetch(kernel, {op.getRhs(), {matrix}, side, first});
+          c.fetch(kernel, getSource(op.getRhs(), right.isDepthLast, neededColumns, side, first));
       commitCopies(b);
       meanwhile();
       a.store(lefts);
@@ -109,7 +136,7 @@ private:
         sums = warp.addProducts(sums, lhs.getStage(slab.mod(stages)),
                                 rhs.getStage(slab.mod(stages)));
       };
-      if (slab.getRange().max + ahead < slabs) {
+      if (!neededDepth.isWhole() || slab.getRange().max + ahead < slabs) {
         fetchAround(slab + ahead, add);
       } else {
         commitCopies(b);
@@ -117,9 +144,13 @@ private:
       }
       return sums;
     };
-    IndexExpr zero = nest.getConstant(0), end = zero + slabs;
     nest.loop(zero, zero + ahead,
               [&](IndexExpr slab) { fetchAround(slab, [] {}); });
+    if (!neededDepth.isWhole()) {
+      Elements sums = nest.loop(zero, end, 1, warp.getZeros(), step);
+      awaitCopies(b, 0);
+      return sums;
+    }
     Elements sums = nest.loop(zero, end - ahead, 1, warp.getZeros(), step);
     return nest.loop(end - ahead, end, 1, sums, step);
   }
@@ -138,13 +169,13 @@ private:
     launch.forEachInBlock(rows * columns / width, [&](IndexExpr number) {
       Index at = delinearize(number, {rows, columns / width});
       IndexExpr row = top + at[0], column = side + at[1] * width;
-      nest.branch(nest.isWithin(row, 0, m) & nest.isWithin(column, 0, n), [&] {
+      nest.branch(nest.isBelow(row, countRows()) & nest.isWithin(column, 0, n), [&] {
         IndexExpr lanes = nest.createLanes(width);
         kernel.elements.substitute(
             op,
             staged.loadInBounds(nest, at[0] * pitch + at[1] * width + lanes));
         kernel.writeResults({split * (shapeOf(op)[0] / splits) + matrix,
-                             clampRun(nest, row, 1, m),
+                             clampInto(nest, row, neededRows),
                              clampRun(nest, column, width, n) + lanes},
                             shapeOf(op));
       });
@@ -161,6 +192,8 @@ private:
   /// Of a slab; and how many a block has, in all and in shared memory.
   int64_t depth, slabs, stages;
   SharedTile::Layout left, right;
+  Domain matrices, neededRows, neededColumns, neededDepth, order;
+  int64_t band;
 
   /// Where the block's tile is.
   IndexExpr split, matrix, top, side;
@@ -171,7 +204,27 @@ private:
 } // namespace
 
 void emitTiledMatmul(KernelEmitter &kernel, GpuLaunch &launch) {
-  MatmulEmitter(kernel, launch).emit();
+  LoopNest &nest = kernel.nest;
+  TiledMatmulOp op = *kernel.fusion.getBody().getOps<TiledMatmulOp>().begin();
+  int64_t rows = op.getTile()[0], columns = op.getTile()[1];
+  MatmulEmitter full(kernel, launch, op, rows, columns);
+  auto [high, wide] = full.cutAmongWarps();
+  int64_t warps = rows / high * columns / wide;
+  launch.chooseThreads(warps * kWarpSize);
+  if (full.countRows().isFixed() || rows <= kMinTiledSide)
+    return launch.forEachBlock(full.countBlocks(), [&](IndexExpr block) {
+      full.emit(block, high, wide);
+    });
+
+  Multiplier unit(elementOf(op.getLhs()), op.getTensorCores());
+  MatmulEmitter thin(kernel, launch, op, unit.rowUnit, warps * unit.columnUnit);
+  Size isFull = full.countRows().isAtLeast(kMinTiledSide + 1);
+  Size blocks = (isFull * full.countBlocks()).max((1 - isFull) * thin.countBlocks());
+  launch.forEachBlock(blocks, [&](IndexExpr block) {
+    Lanes takesFull = nest.emit(nest.emit(isFull)).differs(0);
+    nest.branch(takesFull, [&] { full.emit(block, high, wide); });
+    nest.branch(~takesFull, [&] { thin.emit(block, unit.rowUnit, unit.columnUnit); });
+  });
 }
 
 } // namespace hloc
