@@ -26,7 +26,8 @@ void addOptimizationPasses(OpPassManager &passes, const Target &target,
   bool usesLibraries = options.libraries != LibraryUse::Never;
   bool always = options.libraries == LibraryUse::Always;
   bool allowTf32 = options.matmulPrecision == MatmulPrecision::Tf32;
-  passes.addPass(createCallSolversPass());
+  passes.addPass(
+      createCallSolversPass({.always = always, .never = !usesLibraries}));
   if (usesLibraries)
     passes.addPass(createCallFftPass({.always = always}));
   passes.addPass(createExpandFftPass());
@@ -37,6 +38,7 @@ void addOptimizationPasses(OpPassManager &passes, const Target &target,
   passes.addPass(createExpandWindowsPass());
   passes.addPass(createGroupScattersPass());
   passes.addPass(createExpandSortPass());
+  passes.addPass(createWriteOutSearchesPass());
   simplify();
 
   passes.addPass(createRaiseAttentionPass({.always = always}));
@@ -60,6 +62,7 @@ void addOptimizationPasses(OpPassManager &passes, const Target &target,
   passes.addPass(createMergeReductionsPass());
   passes.addPass(createFusePass());
   passes.addPass(createChainRowsPass());
+  passes.addPass(createTileStencilsPass());
   verify(Phase::Fused);
 
   passes.addPass(createDoubleLoopsPass());

@@ -22,6 +22,7 @@ foreach(part decls:h defs:cpp)
   hloc_tablegen(ImportOps.${suffix}.inc stablehlo/ImportOps.td -gen-op-${what})
   hloc_tablegen(ProbeOps.${suffix}.inc hloc/ProbeOps.td -gen-op-${what})
   hloc_tablegen(ProductOps.${suffix}.inc hloc/ProductOps.td -gen-op-${what})
+  hloc_tablegen(BlockOps.${suffix}.inc hloc/BlockOps.td -gen-op-${what})
   hloc_tablegen(ChloOps.${suffix}.inc chlo/Chlo.td -gen-op-${what})
   hloc_tablegen(ChloDialect.${suffix}.inc chlo/Chlo.td -gen-dialect-${what}
                 -dialect=chlo)

@@ -3,6 +3,7 @@
 #include "ir/base/Dims.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/stablehlo/Constants.h"
+#include "ir/target/DeviceModel.h"
 #include "ir/target/Thresholds.h"
 
 namespace hloc {
@@ -64,6 +65,21 @@ bool isReorderable(ReduceOp op) {
   });
 }
 
+bool isFold(ReduceOp op) {
+  Region &body = op.getBody();
+  size_t count = op.getNumResults();
+  return llvm::any_of(llvm::seq(count), [&](size_t i) {
+    return body.getArgument(i).use_empty() &&
+           !llvm::all_of(body.getArgument(count + i).getUsers(),
+                         llvm::IsaPred<ReturnOp>);
+  });
+}
+
+bool isShareable(ReduceOp op) {
+  return isReorderable(op) || (getDeviceModel(op).hasBlocks && !isFold(op) &&
+                               product(getReducedShape(op)) > kOrderedChunk);
+}
+
 DenseElementsAttr getNeutral(ReduceOp op, size_t input) {
   Block &body = op.getBody().front();
   Operation *combine = body.back().getOperand(input).getDefiningOp();
@@ -80,7 +96,7 @@ bool isRowReduction(ReduceOp op) {
       break;
     neighbours *= shape[dim];
   }
-  return neighbours > kMaxInlineReduction && isReorderable(op);
+  return neighbours > kMaxInlineReduction && isShareable(op);
 }
 
 } // namespace hloc

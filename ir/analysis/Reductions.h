@@ -16,12 +16,18 @@ DenseElementsAttr getIdentity(Operation *monoid);
 
 /// Whether the elements may be combined in any order.
 bool isReorderable(ReduceOp op);
+/// Whether the body's left side is a state and its right side a step, so that
+/// it cannot associate: it reads some element on the right alone.
+bool isFold(ReduceOp op);
+/// Whether several lanes or threads may each reduce a part: in any order, or
+/// else each a run of consecutive elements.
+bool isShareable(ReduceOp op);
 /// What each partial result of a reorderable reduction starts from. Null means
 /// its initial value, which then does no harm by being combined many times.
 DenseElementsAttr getNeutral(ReduceOp op, size_t input);
 
-/// Whether many neighbouring elements are reduced in any order, which vector
-/// lanes or GPU threads then do together.
+/// Whether many neighbouring elements are reduced, which vector lanes or GPU
+/// threads then do together.
 bool isRowReduction(ReduceOp op);
 
 } // namespace hloc

@@ -2,6 +2,7 @@
 
 #include "ir/hloc/Hloc.h"
 #include "ir/base/Dims.h"
+#include "ir/hloc/BlockOps.h"
 #include "ir/hloc/ProbeOps.h"
 #include "ir/hloc/ProductOps.h"
 #include "ir/stablehlo/Checks.h"
@@ -19,6 +20,8 @@
 #include "ir/HlocOps.cpp.inc"
 #define GET_OP_CLASSES
 #include "ir/ProbeOps.cpp.inc"
+#define GET_OP_CLASSES
+#include "ir/BlockOps.cpp.inc"
 
 namespace hloc {
 
@@ -42,6 +45,10 @@ void HlocDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "ir/ProductOps.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "ir/BlockOps.cpp.inc"
       >();
 }
 

@@ -1,4 +1,5 @@
 #include "ir/hloc/Launches.h"
+#include "ir/hloc/BlockOps.h"
 #include "ir/hloc/ProductOps.h"
 #include "ir/stablehlo/Checks.h"
 
@@ -26,6 +27,13 @@ std::optional<KernelKind> getOwnKernelKind(Operation *op) {
       .Case([](DynamicUpdateSliceOp) { return KernelKind::Update; })
       .Case([](ScatterOp) { return KernelKind::Scatter; })
       .Case([](SortStagesOp) { return KernelKind::Sort; })
+      .Case([](ScanOp) { return KernelKind::Scan; })
+      .Case([](RadixCountOp) { return KernelKind::RadixCount; })
+      .Case([](RadixMoveOp) { return KernelKind::RadixMove; })
+      .Case([](SelectLeastOp) { return KernelKind::Selection; })
+      .Case([](HistogramOp) { return KernelKind::Histogram; })
+      .Case([](StencilOp) { return KernelKind::Stencil; })
+      .Case([](SolverOp) { return KernelKind::Factor; })
       .Case([](FactorCholeskyOp) { return KernelKind::Cholesky; })
       .Case([](TriangularSolveOp) { return KernelKind::TriangularSolve; })
       .Case<PackedMatmulOp, TiledMatmulOp>(

@@ -18,7 +18,8 @@ inline bool isInPlace(KernelKind kind) {
 
 inline bool isSolver(FusionOp fusion) {
   return fusion.getKind() == KernelKind::Cholesky ||
-         fusion.getKind() == KernelKind::TriangularSolve;
+         fusion.getKind() == KernelKind::TriangularSolve ||
+         fusion.getKind() == KernelKind::Factor;
 }
 
 /// Null unless it is a CPU's matmul kernel.

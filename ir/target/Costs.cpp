@@ -32,7 +32,7 @@ static double countVisits(Operation *op) {
     return double(matmul.getDepth()) / double(matmul.getTile()[2]) / 2;
   if (auto attention = dyn_cast<AttentionOp>(op))
     return double(shapeOf(attention.getKeys())[2]);
-  if (isa<FactorCholeskyOp, TriangularSolveOp>(op))
+  if (isa<FactorCholeskyOp, TriangularSolveOp, SolverOp>(op))
     return double(shapeOf(op->getOperand(0)).back()) / 2;
   return 1;
 }

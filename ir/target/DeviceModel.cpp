@@ -1,10 +1,11 @@
 #include "ir/target/DeviceModel.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/target/Thresholds.h"
 
 namespace hloc {
 
 static int64_t chooseCpuChunk(ReductionShape shape) {
-  auto [reduced, results, columns] = shape;
+  auto [reduced, results, columns, keepsOrder] = shape;
   if (columns == 1)
     return reduced >= (results < 8 ? 65536 : 1 << 20) ? 16384 : 0;
   // A prefetcher follows only so many rows at once.
@@ -14,12 +15,16 @@ static int64_t chooseCpuChunk(ReductionShape shape) {
 }
 
 static int64_t chooseGpuChunk(ReductionShape shape) {
-  auto [reduced, results, columns] = shape;
+  auto [reduced, results, columns, keepsOrder] = shape;
+  // However many the results are, no thread gets more than a few hundred
+  // elements; and few if they are consecutive, as those of an ordered row are.
   if (columns == 1)
-    return reduced >= 16384 && results < 256 ? 4096 : 0;
+    return reduced >= (results < 256 || keepsOrder ? 16384 : 1 << 16) ? 4096
+                                                                      : 0;
   // A block shares a few columns, so one step fills the card if they are many.
-  return reduced >= 2048 && results < 8192
-             ? std::max<int64_t>(512, llvm::divideCeilSigned(reduced, 1024))
+  return reduced >= (results < 8192 ? 2048 : 16384)
+             ? std::clamp<int64_t>(llvm::divideCeilSigned(reduced, 1024), 512,
+                                   8192)
              : 0;
 }
 
@@ -27,21 +32,27 @@ constexpr DeviceModel kCpu = {.hasLanes = true,
                               .hasOwnCache = true,
                               .hasSharedTiles = false,
                               .hasLibraries = false,
+                              .hasBlocks = false,
                               .minRows = 8,
-                              .minOrderedResults = 16,
+                              .maxPlainScan = kScanPiece * kScanPiece,
                               .sortBlock = 8192,
+                              .firstSortBlock = 8192,
                               .maxCholeskyOrder = 64,
                               .maxSolveOrder = 256,
+                              .factorsSmallMatrices = false,
                               .chooseChunk = chooseCpuChunk};
 constexpr DeviceModel kGpu = {.hasLanes = false,
                               .hasOwnCache = false,
                               .hasSharedTiles = true,
                               .hasLibraries = true,
+                              .hasBlocks = true,
                               .minRows = 128,
-                              .minOrderedResults = 4096,
-                              .sortBlock = 4096,
+                              .maxPlainScan = kOrderedChunk,
+                              .sortBlock = 4 * kBlockSize,
+                              .firstSortBlock = 2 * kBlockSize,
                               .maxCholeskyOrder = 16,
                               .maxSolveOrder = 32,
+                              .factorsSmallMatrices = true,
                               .chooseChunk = chooseGpuChunk};
 
 const DeviceModel &getDeviceModel(Operation *op) {

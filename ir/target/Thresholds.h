@@ -32,12 +32,33 @@ constexpr int64_t kMaxOwnProducts = kLaunchWork;
 constexpr int64_t kMaxOwnFftLength = 16;
 /// Half of a thread's registers may hold one member of a batch.
 constexpr int64_t kMaxMemberBytes = kGpuRegisterBytes / 2;
-/// A solver of ours pays for as long as its matrix fits those.
-inline bool fitsRegisters(Value matrices) {
-  int64_t order = shapeOf(matrices).back();
-  return order <= kMaxMemberBytes / getElementBytes(elementOf(matrices)) /
-                      std::max<int64_t>(order, 1);
+/// A solver's kernel needs about a quarter of them for itself.
+constexpr int64_t kMaxMatrixBytes = kGpuRegisterBytes * 3 / 4;
+/// It pays for as long as it can keep `copies` of its matrix in the rest.
+inline bool fitsRegisters(Value matrices, int64_t copies = 1) {
+  ArrayRef<int64_t> sides = shapeOf(matrices).take_back(2);
+  return sides[0] <= kMaxMatrixBytes / copies /
+                         getElementBytes(elementOf(matrices)) /
+                         std::max<int64_t>(sides[1], 1);
 }
+/// The eigenvectors are a second matrix.
+inline bool fitsRegisters(SolverOp op) {
+  return fitsRegisters(op.getOperand(0),
+                       op.getRoutine() == Routine::Syevd ? 2 : 1);
+}
+/// Where no library is wanted, a factorization of ours takes sides up to this,
+/// in local memory.
+constexpr int64_t kMaxFactorOrder = 32;
+inline bool hasOwnKernel(SolverOp op) {
+  Value a = op.getOperand(0);
+  return llvm::is_contained(
+             {Routine::Getrf, Routine::Geqrf, Routine::Orgqr, Routine::Syevd},
+             op.getRoutine()) &&
+         sizeOf(a) != 0 &&
+         *llvm::max_element(shapeOf(a).take_back(2)) <= kMaxFactorOrder;
+}
+/// Jacobi's method converges quadratically, and takes under ten sweeps there.
+constexpr int64_t kMaxJacobiSweeps = 40;
 
 // Expanding.
 
@@ -47,13 +68,23 @@ constexpr int64_t kMinSerialUpdates = 128;
 constexpr int64_t kMaxInlineReduction = 16;
 /// A scan adds up pieces this long directly.
 constexpr int64_t kScanPiece = kMaxInlineReduction;
-/// Up to here, a body of unknown properties is applied in the plain order.
-constexpr int64_t kMaxPlainScan = kScanPiece * kScanPiece;
-/// A reduction that keeps its order is split once two steps have whole chunks.
+/// One thread takes so many elements of a reduction that keeps its order.
 constexpr int64_t kOrderedChunk = 64;
+/// A CPU splits that once two steps have whole chunks, unless it has results
+/// enough for its threads.
 constexpr int64_t kMinOrderedSplit = kOrderedChunk * kOrderedChunk;
+constexpr int64_t kMinOrderedResults = 16;
 /// Shorter rows share the block of a sort.
 constexpr int64_t kMinSortBlock = 256;
+/// Up to here a network takes fewer instructions than four digits of a radix
+/// sort, each of which also goes through all its counters.
+constexpr int64_t kMaxNetworkLength = 512;
+/// A radix sort counts the elements of a row in 30 bits.
+constexpr int64_t kMaxRadixLength = (1 << 30) - 1;
+/// A selection is worth its launch if it leaves no more than one in so many.
+constexpr int64_t kMinSelectionRatio = 4;
+/// A search halves its range in each trip, and so takes no more than this.
+constexpr int64_t kMaxSearchTrips = 33;
 
 // Products.
 
@@ -208,8 +239,50 @@ constexpr int64_t kStepsInTrip = 4;
 constexpr int64_t kLinesSharingVector = 16, kLinesSharingScalar = 4;
 /// Shorter columns would leave most threads of their group idle.
 constexpr int64_t kMinSharedColumn = 2 * kWarpSize;
+/// A longer one is shared even if the whole kernel is small.
+constexpr int64_t kMaxUnsharedColumn = 8 * kWarpSize;
 /// In scalars. Each takes shared memory.
-constexpr size_t kMaxSharedReductions = 4;
+constexpr size_t kMaxSharedReductions = 8;
+/// What a thread has of a sorting network, which comes back to it many times.
+constexpr int64_t kWantedSortShare = 8;
+
+// Scans, radix sorts and histograms on a GPU.
+
+/// What a thread keeps of a scan, in registers.
+constexpr int64_t kMaxScanWords = 32;
+/// Of the columns of a warp, which go through shared memory several times.
+constexpr int64_t kMaxScanLineWords = 4 * kWarpSize;
+/// With so many keys for each thread, those of one digit fill two sectors.
+constexpr int64_t kMaxRadixItems = 16;
+/// With fewer, a block would spend more on its counters than on its keys.
+constexpr int64_t kMinRadixItems = 4;
+/// What a thread keeps of them, in registers, and a block in shared memory.
+constexpr int64_t kMaxRadixWords = 3 * kMaxRadixItems;
+constexpr int64_t kMaxRadixStagedBytes = kSharedBytes * 2 / 3;
+/// A block has bins of its own if each takes so many updates on average.
+constexpr int64_t kMinUpdatesForBin = 4;
+/// Vectors of updates. Past this, more threads are better than fewer bins.
+constexpr int64_t kMaxHistogramSteps = 64;
+
+// Stencils on a GPU.
+
+/// Each thread of such a block may have half of the most registers.
+constexpr int64_t kMaxStencilThreads = 2 * kBlockSize;
+/// A quarter of those hold its results, while others still read the tile.
+constexpr int64_t kMaxStencilRunBytes = kGpuRegisterBytes / 8;
+/// Of the code for one thread's cells, all of which is written out.
+constexpr double kMaxStencilCode = 2048;
+/// Simple operations that a large card does while a byte of its memory moves:
+/// an H100 issues 30 TOP/s, and moves 3.35 TB/s.
+constexpr double kOperationsForByte = 9;
+/// And while it reads a word of shared memory: 128 lanes over 32 banks.
+constexpr double kSharedAccessCost = 4;
+/// A halo wider than this would leave no tile a core.
+constexpr int64_t kMaxStencilReach = 64;
+/// Up to two reads of an element, the cache does as well as a tile.
+constexpr double kMinTiledReads = 2.5;
+/// Three in space, a batch and channels. The search for a tile grows with them.
+constexpr size_t kMaxStencilRank = 5;
 
 } // namespace hloc
 

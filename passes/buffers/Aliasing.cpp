@@ -1,6 +1,7 @@
 #include "passes/buffers/Aliasing.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/hloc/BlockOps.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -14,7 +15,9 @@ OpOperand *getOverwrittenOperand(OpResult result) {
                ? &op->getOpOperand(*call.getOverwrites())
                : nullptr;
   auto fusion = dyn_cast<FusionOp>(op);
-  bool overwrites = fusion ? isInPlace(fusion.getKind()) : isa<WhileOp>(op);
+  Operation *root = fusion ? getRootOp(fusion) : nullptr;
+  bool overwrites =
+      root ? number < countOverwrittenOperands(root) : isa<WhileOp>(op);
   return overwrites ? &op->getOpOperand(number) : nullptr;
 }
 

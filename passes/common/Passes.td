@@ -51,6 +51,15 @@ def RecordStatusPass : HlocPass<"hloc-record-status"> {
 
 def CallSolversPass : HlocPass<"hloc-call-solvers"> {
   let summary = "Turn each hloc.solver into a call of LAPACK or cuSOLVER";
+  let description = [{
+    Afterwards a kernel of ours can do each solver that remains.
+  }];
+  let options = [
+    Option<"always", "always", "bool", "false",
+           "Also where the matrix is small enough for a kernel of ours">,
+    Option<"never", "never", "bool", "false",
+           "Only where no kernel of ours can do it">
+  ];
 }
 
 def CallFftPass : HlocPass<"hloc-call-fft"> {
@@ -78,11 +87,15 @@ def ExpandWindowsPass : HlocPass<"hloc-expand-windows"> {
 }
 
 def GroupScattersPass : HlocPass<"hloc-group-scatters"> {
-  let summary = "Sort a large scatter's updates on a GPU by their targets";
+  let summary = "Let no thread of a GPU apply many updates of a scatter";
+}
+
+def WriteOutSearchesPass : HlocPass<"hloc-write-out-searches"> {
+  let summary = "Write out the trips of a binary search on a GPU, so they fuse";
 }
 
 def ExpandSortPass : HlocPass<"hloc-expand-sort"> {
-  let summary = "Write each sort as stages of a bitonic network, and gathers";
+  let summary = "Write each sort as a radix sort, or as a network and gathers";
 }
 
 def RaiseAttentionPass : HlocPass<"hloc-raise-attention"> {
@@ -166,6 +179,10 @@ def FusePass : HlocPass<"hloc-fuse"> {
 
 def ChainRowsPass : HlocPass<"hloc-chain-rows"> {
   let summary = "Take a few rows at a time through attention's three kernels";
+}
+
+def TileStencilsPass : HlocPass<"hloc-tile-stencils"> {
+  let summary = "Keep a stencil's tiles in shared memory, for several steps";
 }
 
 def DoubleLoopsPass : HlocPass<"hloc-double-loops"> {

@@ -1,17 +1,19 @@
 // Turns each sort into a bitonic network, which finds the order, and gathers,
-// which put every operand in it.
+// which put every operand in it. On a GPU, long rows with keys (SortKeys.h) get
+// a radix sort instead, and a selection first if only their beginning is used.
 //
-// Rows are padded to a power of two, and each element's position breaks ties,
-// so every sort is stable. Most comparators are `key(a) < key(b)`. Such a key
-// is computed once and packed with the position into one integer, which the
-// network then compares in one instruction.
+// The network's rows are padded to a power of two, and each element's position
+// breaks ties, so every sort is stable. A short key is packed with the position
+// into one integer, which the network then compares in one instruction.
 
 #include "ir/base/Dims.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
 #include "ir/target/DeviceModel.h"
+#include "ir/target/Remarks.h"
 #include "ir/target/Thresholds.h"
 #include "passes/common/Passes.h"
+#include "passes/expand/RadixSort.h"
 #include "passes/expand/Regions.h"
 
 namespace hloc {
@@ -23,13 +25,16 @@ using enum ComparisonDirection;
 namespace {
 class Network {
 public:
-  Network(HloBuilder &b, int64_t rows, int64_t size, int64_t maxBlock)
+  Network(HloBuilder &b, int64_t rows, int64_t size, const DeviceModel &device)
       : b(b), rows(rows), size(size), length(llvm::PowerOf2Ceil(size)) {
     int64_t shared =
         std::min<int64_t>(llvm::PowerOf2Ceil(rows * length), kMinSortBlock);
-    block = std::clamp(length, shared, maxBlock);
+    block = std::clamp(length, shared, device.sortBlock);
+    firstBlock = length > block ? device.firstSortBlock : block;
     paddedRows = llvm::alignTo(rows * length, block) / length;
   }
+
+  int64_t getSize() const { return size; }
 
   /// Each element's position in its row, padding included.
   Value getPositions(Type type) {
@@ -45,12 +50,12 @@ public:
 
   /// Gives the last of the sorted arrays, without its padding.
   Value sort(Replacement arrays, function_ref<Value(ValueRange)> goesBefore) {
-    auto addStages = [&](int64_t first, int64_t second, bool isInBlocks) {
+    auto addStages = [&](int64_t first, int64_t second, int64_t within) {
       auto type = RankedTensorType::get({2}, b.builder.getI64Type());
       Value stages = b.constant(DenseElementsAttr::get(type, {first, second}));
       auto op = b.create<SortStagesOp>(
           ValueRange(arrays).getTypes(), arrays, stages, uint64_t(length),
-          isInBlocks ? b.builder.getI64IntegerAttr(block) : IntegerAttr());
+          within ? b.builder.getI64IntegerAttr(within) : IntegerAttr());
       Replacement pairs;
       for (Value array : arrays)
         pairs.append(2, array);
@@ -59,11 +64,11 @@ public:
       });
       arrays = op.getResults();
     };
-    addStages(2, 2 * std::min(length, block), true);
-    for (int64_t run = 2 * block; run <= length; run *= 2) {
+    addStages(2, 2 * std::min(length, firstBlock), firstBlock);
+    for (int64_t run = 2 * firstBlock; run <= length; run *= 2) {
       for (int64_t gap = run / 2; gap >= block; gap /= 2)
-        addStages(run, gap, false);
-      addStages(run, 2 * run, true);
+        addStages(run, gap, 0);
+      addStages(run, 2 * run, block);
     }
     return b.slice(b.reshape(arrays.back(), {paddedRows, length}), {0, 0},
                    {rows, size}, {1, 1});
@@ -71,77 +76,15 @@ public:
 
 private:
   HloBuilder &b;
-  int64_t rows, size, length, block, paddedRows;
+  int64_t rows, size, length, block, firstBlock, paddedRows;
 };
 } // namespace
 
-/// Whether `lhs` is to the first element of each pair of arguments what `rhs`
-/// is to the second.
-static bool isMirrored(Value lhs, Value rhs, Region &region,
-                       DenseSet<std::pair<Value, Value>> &proven) {
-  if (proven.contains({lhs, rhs}))
-    return true;
-  if (lhs.getParentRegion() != &region)
-    return lhs == rhs;
-  if (auto argument = dyn_cast<BlockArgument>(lhs))
-    return argument.getArgNumber() % 2 == 0 &&
-           rhs == region.getArgument(argument.getArgNumber() + 1);
-  Operation *left = lhs.getDefiningOp(), *right = rhs.getDefiningOp();
-  auto matchOperands = [&](Value x, Value y) {
-    return success(isMirrored(x, y, region, proven));
-  };
-  if (!right || left == right ||
-      !OperationEquivalence::isEquivalentTo(
-          left, right, matchOperands, nullptr,
-          OperationEquivalence::IgnoreLocations))
-    return false;
-  proven.insert({lhs, rhs});
-  return true;
-}
-
-/// The comparison that the comparator returns, if it is of keys of 32 bits or
-/// fewer.
-static CompareOp findKeyComparison(Region &comparator) {
-  auto test =
-      comparator.front().back().getOperand(0).getDefiningOp<CompareOp>();
-  DenseSet<std::pair<Value, Value>> proven;
-  if (!test || llvm::is_contained({EQ, NE}, test.getComparisonDirection()) ||
-      getBitWidth(elementOf(test.getLhs())) > 32 ||
-      !isMirrored(test.getLhs(), test.getRhs(), comparator, proven))
-    return {};
-  return test;
-}
-
-/// An i32 that is in the order that `test` asks for.
-static Value toOrderedInteger(HloBuilder &b, Value key, CompareOp test) {
-  Type i32 = b.builder.getI32Type();
-  bool flipsSign = elementOf(key).isUnsignedInteger(32);
-  if (isFloat(elementOf(key))) {
-    key = b.convert(key, b.builder.getF32Type());
-    // Only the total order tells the zeros apart.
-    if (test.getCompareType() != ComparisonType::TOTALORDER)
-      key = b.apply<AddOp>({key, b.splatLike(key, 0)});
-    key = b.create<BitcastConvertOp>(typeOf(key).clone(i32), key);
-    key = b.select(b.compare(LT, key, b.splatLike(key, 0)),
-                   b.apply<XorOp>({key, b.splatLike(key, INT32_MAX)}), key);
-  }
-  key = b.convert(key, i32);
-  if (flipsSign)
-    key = b.apply<XorOp>({key, b.splatLike(key, INT32_MIN)});
-  bool descends = llvm::is_contained({GT, GE}, test.getComparisonDirection());
-  return descends ? b.apply<NotOp>(key) : key;
-}
-
-static Value orderByKey(HloBuilder &b, Network &network, Region &comparator,
-                        CompareOp test, ArrayRef<Value> inputs) {
-  SmallVector<Value> arguments;
-  for (Value input : inputs)
-    arguments.append({input, Value()});
-  Value key = applyRegion(b, comparator, test.getLhs(), arguments,
-                          shapeOf(inputs[0]))[0];
+static Value orderByKey(HloBuilder &b, Network &network, SortKey sortKey,
+                        ArrayRef<Value> inputs) {
   Type i64 = b.builder.getI64Type();
-  key = b.convert(network.flatten(toOrderedInteger(b, key, test), INT32_MAX),
-                  i64);
+  Value key = b.convert(
+      network.flatten(sortKey.computeSigned(b, inputs), INT32_MAX), i64);
   Value packed =
       b.apply<OrOp>({b.apply<ShiftLeftOp>({key, b.splatLike(key, 32)}),
                      network.getPositions(i64)});
@@ -152,12 +95,11 @@ static Value orderByKey(HloBuilder &b, Network &network, Region &comparator,
 
 static Value orderByComparator(HloBuilder &b, Network &network,
                                Region &comparator, ArrayRef<Value> inputs) {
-  int64_t size = shapeOf(inputs[0])[1];
+  int64_t size = network.getSize();
   Shape compared;
   Replacement arrays;
   for (auto [i, input] : llvm::enumerate(inputs)) {
-    if (comparator.getArgument(2 * i).use_empty() &&
-        comparator.getArgument(2 * i + 1).use_empty())
+    if (!isCompared(comparator, i))
       continue;
     compared.push_back(i);
     arrays.push_back(network.flatten(input, 0));
@@ -184,6 +126,84 @@ static Value orderByComparator(HloBuilder &b, Network &network,
   });
 }
 
+static Value takeInRows(HloBuilder &b, Value matrix, Value order) {
+  auto alongRows =
+      GatherDimensionsAttr::get(b.builder.getContext(), {}, 1, 0, 0, 1, 2);
+  return b.create<GatherOp>(typeOf(matrix).clone(shapeOf(order)), matrix, order,
+                            alongRows, ArrayRef<int64_t>{1, 1});
+}
+
+/// Some of `arrays` may be null.
+static void sortByNetwork(HloBuilder &b, SortOp op, ArrayRef<SortKey> keys,
+                          MutableArrayRef<Value> arrays, int64_t rows,
+                          int64_t size) {
+  Network network(b, rows, size, getDeviceModel(op));
+  Value order = keys.size() == 1 && !keys[0].isWide() && size <= 1 << 30
+                    ? orderByKey(b, network, keys[0], arrays)
+                    : orderByComparator(b, network, op.getComparator(), arrays);
+  for (Value &array : arrays)
+    array = array ? takeInRows(b, array, order) : array;
+}
+
+/// How many leading elements of each row anything reads.
+static int64_t countUsed(SortOp op, int64_t dim) {
+  int64_t count = 1;
+  for (Operation *user : op->getUsers()) {
+    auto slice = dyn_cast<SliceOp>(user);
+    count = std::max(count, slice ? slice.getLimitIndices()[dim]
+                                  : shapeOf(op.getResult(0))[dim]);
+  }
+  return count;
+}
+
+/// Only the used part of each used array is right afterwards. An array that is
+/// not compared moves along if it is alone; several are gathered at the end.
+static void sortLongRows(HloBuilder &b, SortOp op, ArrayRef<SortKey> keys,
+                         MutableArrayRef<Value> arrays, int64_t used) {
+  SortedRows rows = {SmallVector<Value>(arrays.size() + 1)};
+  Shape shape(shapeOf(arrays[0])), onlyCompared, passengers;
+  for (auto [i, result] : llvm::enumerate(op.getResults())) {
+    if (isCompared(op.getComparator(), i))
+      (result.use_empty() ? onlyCompared : rows.moving).push_back(i);
+    else if (!result.use_empty())
+      passengers.push_back(i);
+  }
+  if (passengers.size() == 1)
+    rows.moving.push_back(passengers.pop_back_val());
+  if (!passengers.empty())
+    rows.moving.push_back(arrays.size());
+  rows.wanted = rows.moving.size();
+  rows.moving.append(onlyCompared);
+  for (size_t i : rows.moving)
+    rows.arrays[i] = i < arrays.size()
+                         ? arrays[i]
+                         : b.iota(shape, b.builder.getI32Type(), 1);
+
+  if (keys.size() == 1)
+    selectByRadix(b, rows, keys[0], used);
+  int64_t length = rows.getLength();
+  if (length > kMaxNetworkLength)
+    sortByRadix(b, rows, keys);
+  else if (length > 1)
+    sortByNetwork(b, op, keys, rows.arrays, shape[0], length);
+  for (int64_t i : passengers)
+    rows.arrays[i] = takeInRows(b, arrays[i], rows.arrays.back());
+  for (auto [array, sorted] : llvm::zip(arrays, rows.arrays))
+    if (sorted)
+      array = b.padEnd(sorted, b.splat({}, elementOf(array), 0), 1,
+                       shape[1] - shapeOf(sorted)[1]);
+}
+
+static bool shouldUseRadix(SortOp op, ArrayRef<SortKey> keys, int64_t size) {
+  if (!getDeviceModel(op).hasBlocks || size <= kMaxNetworkLength ||
+      op->use_empty())
+    return false;
+  if (keys.empty())
+    return decline(op, "radix sort", "its comparator does not compare keys");
+  return size <= kMaxRadixLength ||
+         decline(op, "radix sort", "its rows are too long to count in 30 bits");
+}
+
 static Replacement expandSort(HloBuilder &b, SortOp op) {
   ArrayRef<int64_t> shape = shapeOf(op.getResult(0));
   int64_t rank = shape.size(), dim = (op.getDimension() + rank) % rank;
@@ -191,21 +211,15 @@ static Replacement expandSort(HloBuilder &b, SortOp op) {
   if (size == 1)
     return op.getInputs();
   Shape toLast = join(otherDims(rank, dim), Shape{dim});
-  auto inputs = llvm::map_to_vector(op.getInputs(), [&](Value input) {
+  auto arrays = llvm::map_to_vector(op.getInputs(), [&](Value input) {
     return b.reshape(b.transpose(input, toLast), {rows, size});
   });
-
-  Network network(b, rows, size, getDeviceModel(op).sortBlock);
-  CompareOp test = findKeyComparison(op.getComparator());
-  Value order = test && size <= 1 << 30
-                    ? orderByKey(b, network, op.getComparator(), test, inputs)
-                    : orderByComparator(b, network, op.getComparator(), inputs);
-
-  auto alongRows =
-      GatherDimensionsAttr::get(op.getContext(), {}, 1, 0, 0, 1, 2);
-  return llvm::map_to_vector<2>(inputs, [&](Value input) {
-    Value sorted = b.create<GatherOp>(input.getType(), input, order, alongRows,
-                                      ArrayRef<int64_t>{1, 1});
+  SmallVector<SortKey> keys = SortKey::find(op.getComparator());
+  if (shouldUseRadix(op, keys, size))
+    sortLongRows(b, op, keys, arrays, countUsed(op, dim));
+  else
+    sortByNetwork(b, op, keys, arrays, rows, size);
+  return llvm::map_to_vector<2>(arrays, [&](Value sorted) {
     return b.transpose(b.reshape(sorted, pick(shape, toLast)),
                        invertPermutation(toLast));
   });

@@ -5,6 +5,7 @@
 #include "ir/base/Dims.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/stablehlo/Constants.h"
+#include "ir/target/DeviceModel.h"
 #include "ir/target/Thresholds.h"
 #include "passes/expand/Regions.h"
 #include "passes/expand/Windows.h"
@@ -93,12 +94,24 @@ static Replacement scan(HloBuilder &b, ValueRange inputs, ValueRange inits,
   });
 }
 
+static Replacement scanInBlocks(HloBuilder &b, ValueRange inputs,
+                                ValueRange inits, int64_t dim, bool isBackward,
+                                Combine combine) {
+  ArrayRef<int64_t> shape = shapeOf(inputs[0]);
+  Shape lines = {product(shape.take_front(dim)), shape[dim],
+                 product(shape.drop_front(dim + 1))};
+  Replacement totals = scanWith(
+      b, mapEach(inputs, [&](Value x, size_t) { return b.reshape(x, lines); }),
+      inits, {.results = inputs.size(), .isBackward = isBackward}, combine);
+  return mapEach(totals, [&](Value x, size_t) { return b.reshape(x, shape); });
+}
+
 /// The specification lets any reduction be regrouped, but a short one keeps its
 /// order, and so does one whose initial value would count more than once.
 static bool shouldRegroup(ReduceWindowOp op, int64_t size) {
   Operation *monoid = getMonoidOp(op.getBody());
   if (!monoid)
-    return size > kMaxPlainScan;
+    return size > getDeviceModel(op).maxPlainScan;
   SplatElementsAttr init = getSplat(op.getInitValues()[0]);
   return isa<MaxOp, MinOp, AndOp, OrOp>(monoid) ||
          (init && init == createSplat(cast<RankedTensorType>(init.getType()),
@@ -119,7 +132,8 @@ Replacement expandReduceWindow(HloBuilder &b, ReduceWindowOp op) {
     for (bool isBackward : {false, true})
       if (window == getScanWindow(window.sizes.size(), dim, size, isBackward) &&
           size > kScanPiece && shouldRegroup(op, size))
-        return scan(b, inputs, inits, dim, isBackward, combine);
+        return (getDeviceModel(op).hasBlocks ? scanInBlocks : scan)(
+            b, inputs, inits, dim, isBackward, combine);
   return reduceWindows(b, inputs, inits, window, combine);
 }
 

@@ -1,4 +1,6 @@
 #include "passes/expand/Regions.h"
+#include "ir/stablehlo/Constants.h"
+#include "ir/target/BlockTiles.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -40,6 +42,12 @@ Replacement applyRegion(HloBuilder &b, Region &region, ValueRange tensors) {
                      llvm::to_vector(tensors), shapeOf(tensors[0]));
 }
 
+Value applyMonoid(HloBuilder &b, OperationName name, ValueRange sides) {
+  return b.builder
+      .create(b.loc, name.getIdentifier(), sides, sides[0].getType())
+      ->getResult(0);
+}
+
 void fillRegion(HloBuilder &b, Region &region, ValueRange like,
                 function_ref<Replacement(ValueRange)> build) {
   OpBuilder::InsertionGuard guard(b.builder);
@@ -62,6 +70,25 @@ Replacement reduceWith(HloBuilder &b, ValueRange inputs, ValueRange inits,
   return reduceWith(b, inputs, inits, dims, [&](ValueRange arguments) {
     return applyRegion(b, body, arguments);
   });
+}
+
+Replacement scanWith(HloBuilder &b, ValueRange inputs, ValueRange inits,
+                     ScanOptions options,
+                     function_ref<Replacement(ValueRange)> combine) {
+  SmallVector<Type> types(inputs.take_front(options.results).getTypes());
+  Shape tile = chooseScanTile(inputs);
+  Value state;
+  if (auto type =
+          ScanLayout(inputs, tile).getStateType(b.builder.getContext())) {
+    state = b.constant(createSplat(type, 0));
+    types.insert(types.begin(), type);
+  }
+  auto op = b.create<ScanOp>(types, state, inputs, inits, options.wanted,
+                             options.isBackward, tile);
+  Replacement sides(inits);
+  llvm::append_range(sides, inits);
+  fillRegion(b, op.getBody(), sides, combine);
+  return op.getResults().take_back(options.results);
 }
 
 } // namespace hloc

@@ -1,4 +1,4 @@
-// Building and reusing the scalar regions of reductions and sorts.
+// Building and reusing the scalar regions of reductions, scans and sorts.
 
 #ifndef HLOC_PASSES_EXPAND_REGIONS_H
 #define HLOC_PASSES_EXPAND_REGIONS_H
@@ -14,6 +14,9 @@ Replacement applyRegion(HloBuilder &b, Region &region, ValueRange values,
 /// The same for all that the region returns.
 Replacement applyRegion(HloBuilder &b, Region &region, ValueRange tensors);
 
+/// An op of that name, such as add, on two values of any one type.
+Value applyMonoid(HloBuilder &b, OperationName name, ValueRange sides);
+
 /// Gives an empty region a scalar argument for each of `like`, and a body that
 /// returns what `build` makes of them.
 void fillRegion(HloBuilder &b, Region &region, ValueRange like,
@@ -26,6 +29,17 @@ Replacement reduceWith(HloBuilder &b, ValueRange inputs, ValueRange inits,
 /// One with a copy of `body`.
 Replacement reduceWith(HloBuilder &b, ValueRange inputs, ValueRange inits,
                        ArrayRef<int64_t> dims, Region &body);
+
+/// As in hloc.scan.
+struct ScanOptions {
+  size_t results;
+  bool isBackward = false;
+  Value wanted;
+};
+/// The totals of a hloc.scan whose body is what `combine` builds.
+Replacement scanWith(HloBuilder &b, ValueRange inputs, ValueRange inits,
+                     ScanOptions options,
+                     function_ref<Replacement(ValueRange)> combine);
 
 } // namespace hloc
 

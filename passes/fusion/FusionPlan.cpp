@@ -20,12 +20,6 @@
 
 namespace hloc {
 
-size_t countOverwrittenOperands(Operation *root) {
-  return isa<DynamicUpdateSliceOp, ScatterOp, SortStagesOp>(root)
-             ? root->getNumResults()
-             : 0;
-}
-
 static bool isLongReduction(Operation *op) {
   auto reduce = dyn_cast<ReduceOp>(op);
   return reduce && product(getReducedShape(reduce)) > kMaxInlineReduction;

@@ -4,6 +4,7 @@
 #define HLOC_PASSES_FUSION_FUSIONPLAN_H
 
 #include "ir/analysis/Indexing.h"
+#include "ir/hloc/BlockOps.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
@@ -98,9 +99,6 @@ private:
   DenseSet<Value> overwrittenValues;
   int64_t numBranches = 0;
 };
-
-/// How many leading operands of a kernel's root are overwritten in place.
-size_t countOverwrittenOperands(Operation *root);
 
 } // namespace hloc
 

@@ -14,7 +14,9 @@
 #include "ir/analysis/Indexing.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/hloc/BlockOps.h"
 #include "ir/target/Costs.h"
+#include "ir/target/Remarks.h"
 #include "ir/target/Thresholds.h"
 #include "passes/buffers/Aliasing.h"
 #include "passes/common/Passes.h"
@@ -26,10 +28,20 @@ namespace hloc {
 #define GEN_PASS_DEF_GROUPKERNELSPASS
 #include "passes/Passes.h.inc"
 
+constexpr StringLiteral kSharedLaunch = "shared launch";
+
+/// Not if it needs most of a block's shared memory, or other blocks.
+static bool canShareBlock(FusionOp fusion) {
+  if (auto scan = dyn_cast_if_present<ScanOp>(getRootOp(fusion)))
+    return !scan.getState();
+  return isSolver(fusion) || isInPlace(fusion.getKind()) ||
+         fusion.getKind() == KernelKind::Loop ||
+         fusion.getKind() == KernelKind::Row;
+}
+
 static bool isSmall(FusionOp fusion) {
   ArrayRef<int64_t> shape = shapeOf(fusion.getResult(0));
-  return fusion.getKind() != KernelKind::Matmul &&
-         fusion.getKind() != KernelKind::Attention &&
+  return canShareBlock(fusion) &&
          (isInPlace(fusion.getKind()) || product(shape) <= kLaunchWork) &&
          product(shape.take_front(fusion.getRowRank().value_or(0))) <=
              kMaxSmallRows &&
@@ -97,11 +109,13 @@ public:
       count = countSmallSteps(step, device);
     else if (!canJoin(dyn_cast<FusionOp>(step)))
       return false;
-    if (!count || numSteps + *count > kMaxGroupSteps)
+    if (!count)
       return false;
+    if (numSteps + *count > kMaxGroupSteps)
+      return stopAtLimit();
     buffers.insert_range(listBuffers(step).keys());
     if (buffers.size() > kMaxGroupBuffers)
-      return false;
+      return stopAtLimit();
     numSteps += *count;
     steps.push_back(step);
     return true;
@@ -119,8 +133,14 @@ public:
   StringRef device;
   int64_t members;
   SmallVector<Operation *> steps;
+  bool isAtLimit = false;
 
 private:
+  bool stopAtLimit() {
+    isAtLimit = true;
+    return false;
+  }
+
   /// Threads run freely, so none may touch what another writes.
   bool canJoin(FusionOp step) {
     bool isBatch = kind == GroupKind::Batch;
@@ -257,6 +277,31 @@ static void outline(const Run &run) {
   group.setOnChip(chooseOnChip(group));
 }
 
+/// Why the first of `steps` begins no group. A large kernel needs no excuse,
+/// and nor does a last one.
+static void explainOwnLaunch(ArrayRef<Operation *> steps, StringRef device) {
+  Operation *step = steps[0];
+  if (std::optional<int64_t> count = countSmallSteps(step, device)) {
+    if (isa<WhileOp, CaseOp>(step) && *count > 1)
+      decline(step, kSharedLaunch,
+              "it has more steps or buffers than one kernel may");
+    else if (steps.size() > 1 && !countSmallSteps(steps[1], device))
+      decline(step, kSharedLaunch,
+              "the next step is too large for one block, or is no kernel, and "
+              "cannot run beside it");
+    return;
+  }
+  if (!isa<WhileOp, CaseOp>(step))
+    return;
+  for (Region &region : step->getRegions())
+    for (Operation &inner : region.front().without_terminator())
+      if (!countSmallSteps(&inner, device)) {
+        decline(step, kSharedLaunch,
+                "one block cannot do its step " + describeOp(&inner));
+        return;
+      }
+}
+
 static void groupSteps(Block &block) {
   SmallVector<Operation *> steps;
   for (Operation &op : block.without_terminator())
@@ -272,8 +317,14 @@ static void groupSteps(Block &block) {
     if (device.starts_with("gpu")) {
       Run run = findLongestRun(rest, device);
       length = run.getLength();
+      if (length != 0 && run.isAtLimit)
+        decline(
+            rest[length], kSharedLaunch,
+            "the kernel before it has all the steps or buffers that one may");
       if (length != 0)
         outline(run);
+      else
+        explainOwnLaunch(rest, device);
     }
     rest = rest.drop_front(std::max<size_t>(length, 1));
   }

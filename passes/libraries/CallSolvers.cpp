@@ -1,5 +1,5 @@
-// Turns each solver into a call of LAPACK or cuSOLVER. We have no kernels for
-// these, so --libraries has no say.
+// Turns each solver into a call of LAPACK or cuSOLVER. A small LU, QR or eigh
+// on a GPU stays, for a kernel of ours. For the rest --libraries has no say.
 //
 //   %lu, %pivots, %info = hloc.solver getrf[0, 0](%a)
 // becomes
@@ -11,6 +11,7 @@
 // device assignment.
 
 #include "ir/base/Dims.h"
+#include "ir/target/DeviceModel.h"
 #include "passes/common/Passes.h"
 #include "passes/libraries/Calls.h"
 
@@ -147,8 +148,24 @@ static Replacement rewrite(HloBuilder &b, SolverOp op) {
 
 namespace {
 struct CallSolvers : impl::CallSolversPassBase<CallSolvers> {
+  using Base::Base;
+
+  bool shouldCall(SolverOp op) {
+    if (always || !getDeviceModel(op).factorsSmallMatrices || !hasOwnKernel(op))
+      return true;
+    return !(never || fitsRegisters(op)) ||
+           decline(op, "cuSOLVER", "the matrix is small enough for one thread");
+  }
+
   void runOnOperation() override {
-    replaceEach<SolverOp>(getOperation(), rewrite);
+    replaceEach<SolverOp>(getOperation(), [&](HloBuilder &b, SolverOp op) {
+      if (shouldCall(op))
+        return rewrite(b, op);
+      // JAX asks for eigenvectors even where it then drops them.
+      if (op.getRoutine() == Routine::Syevd && op.getResult(0).use_empty())
+        op.setOptions({op.getOptions()[0], 0});
+      return Replacement();
+    });
   }
 };
 } // namespace

@@ -5,6 +5,7 @@
 #include "ir/hloc/Annotations.h"
 #include "ir/hloc/ProbeOps.h"
 #include "ir/stablehlo/ImportOps.h"
+#include "ir/target/Thresholds.h"
 #include "passes/common/Passes.h"
 
 namespace hloc {
@@ -34,7 +35,8 @@ static LogicalResult verifyPlaced(Operation *op) {
 
 static LogicalResult verifyLowered(Operation *op) {
   if (isa<DotGeneralOp, ConvolutionOp, ReduceWindowOp, SelectAndScatterOp,
-          SortOp, FftOp, SolverOp>(op))
+          SortOp, FftOp>(op) ||
+      (isa<SolverOp>(op) && !hasOwnKernel(cast<SolverOp>(op))))
     return op->emitOpError("was neither expanded nor given to a library");
   return success();
 }

@@ -154,6 +154,8 @@ private:
       int64_t size = sizeOf(step.getResult(0));
       if (step.getKind() == KernelKind::Row)
         size = std::max(size, kWarpSize) * getLongestRow(step);
+      else if (step.getKind() == KernelKind::Scan || shouldShareColumns(step))
+        size = kBlockSize;
       else if (step.getKind() == KernelKind::Update)
         size =
             sizeOf(step.getBody().front().back().getPrevNode()->getOperand(1));

@@ -8,21 +8,19 @@
 
 namespace hloc {
 
-/// Whether several threads should reduce each column.
-static bool shouldShareColumns(FusionOp fusion) {
+bool shouldShareColumns(FusionOp fusion) {
   int64_t columns = sizeOf(fusion.getResult(0)), longest = 0;
   size_t count = 0;
   for (ReduceOp reduce : fusion.getBody().getOps<ReduceOp>()) {
     int64_t length = product(getReducedShape(reduce));
-    if (length <= kMaxInlineReduction)
+    if (length <= kMaxInlineReduction || !isShareable(reduce))
       continue;
-    if (!isReorderable(reduce))
-      return false;
     longest = std::max(longest, length);
     count += reduce.getNumResults();
   }
   return longest >= kMinSharedColumn && count <= kMaxSharedReductions &&
-         columns < 8 * kWantedThreads && columns * longest > kLaunchWork;
+         columns < 8 * kWantedThreads &&
+         (columns * longest > kLaunchWork || longest > kMaxUnsharedColumn);
 }
 
 static int64_t chooseLinesInThread(KernelEmitter &kernel,
@@ -55,6 +53,11 @@ static void emitLoopKernel(KernelEmitter &kernel, GpuMapping &mapping) {
         domain, width, kernel.work,
         [&](const Index &index) { kernel.writeResults(index, plan.domain); });
   }
+  // While threads are to spare, none does several long chains.
+  if (hasLongChains && product(domain) < kWantedThreads &&
+      llvm::any_of(kernel.fusion.getBody().getOps<ReduceOp>(),
+                   std::not_fn(isReorderable)))
+    width = 1;
   mapping.allowLinesInThread(chooseLinesInThread(kernel, domain));
   mapping.forEachElement(domain, width, kernel.work, [&](const Index &index) {
     kernel.writeResults(index, plan);
@@ -92,14 +95,31 @@ void emitOnGpu(FusionOp fusion, GpuLaunch &launch,
                     memories.take_front(fusion.getNumOperands()));
   GpuMapping mapping(launch);
   KernelEmitter kernel(fusion, launch.nest, mapping, memories);
-  if (fusion.getKind() == KernelKind::Loop)
-    emitLoopKernel(kernel, mapping);
-  else if (fusion.getKind() == KernelKind::Matmul)
-    emitTiledMatmul(kernel, launch);
-  else if (fusion.getKind() == KernelKind::Attention)
-    emitAttention(kernel, launch);
-  else
-    emitKernel(kernel);
+  switch (fusion.getKind()) {
+  case KernelKind::Loop:
+    return emitLoopKernel(kernel, mapping);
+  case KernelKind::Matmul:
+    return emitTiledMatmul(kernel, launch);
+  case KernelKind::Attention:
+    return emitAttention(kernel, launch);
+  case KernelKind::Scan:
+    return emitScanKernel(kernel, launch);
+  case KernelKind::RadixCount:
+    return emitRadixCountKernel(kernel, launch);
+  case KernelKind::RadixMove:
+    return emitRadixMoveKernel(kernel, launch);
+  case KernelKind::Selection:
+    return emitSelectionKernel(kernel, launch);
+  case KernelKind::Histogram:
+    return emitHistogramKernel(kernel, launch);
+  case KernelKind::Stencil:
+    return emitStencilKernel(kernel, launch);
+  case KernelKind::Sort:
+    mapping.setRowShare(kWantedSortShare);
+    return emitKernel(kernel);
+  default:
+    return emitKernel(kernel);
+  }
 }
 
 } // namespace hloc

@@ -12,6 +12,9 @@ namespace hloc {
 void emitOnGpu(FusionOp fusion, GpuLaunch &launch,
                MutableArrayRef<Memory> memories);
 
+/// Whether several threads should reduce each column of a loop kernel.
+bool shouldShareColumns(FusionOp fusion);
+
 /// The side of a transposing kernel's tiles.
 constexpr int64_t kTileSide = 32;
 
@@ -19,6 +22,14 @@ constexpr int64_t kTileSide = 32;
 /// `dim`.
 void emitTiledTranspose(KernelEmitter &kernel, GpuLaunch &launch,
                         ArrayRef<int64_t> domain, int64_t dim);
+
+/// For the ops of BlockOps.td.
+void emitScanKernel(KernelEmitter &kernel, GpuLaunch &launch);
+void emitRadixCountKernel(KernelEmitter &kernel, GpuLaunch &launch);
+void emitRadixMoveKernel(KernelEmitter &kernel, GpuLaunch &launch);
+void emitSelectionKernel(KernelEmitter &kernel, GpuLaunch &launch);
+void emitHistogramKernel(KernelEmitter &kernel, GpuLaunch &launch);
+void emitStencilKernel(KernelEmitter &kernel, GpuLaunch &launch);
 
 /// Steps that share a launch. `addresses` has each buffer that is not on chip.
 void emitGroup(GroupOp group, GpuLaunch &launch,

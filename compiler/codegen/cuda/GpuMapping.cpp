@@ -1,7 +1,6 @@
 #include "compiler/codegen/cuda/GpuMapping.h"
-#include "ir/target/Thresholds.h"
-
-#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "compiler/codegen/cuda/Exchanges.h"
+#include "compiler/codegen/kernels/ElementEmitter.h"
 
 #include <numeric>
 
@@ -129,18 +128,18 @@ void GpuMapping::forEachColumn(ArrayRef<int64_t> domain, int64_t width,
   });
 }
 
-int64_t GpuMapping::getGroupSize(int64_t rows, int64_t length) {
+int64_t GpuMapping::getGroupSize(int64_t rows, int64_t length, int64_t share) {
   int64_t size = std::max<int64_t>(
-      llvm::PowerOf2Ceil(divideCeilSigned(length, kWantedRowShare)),
-      kMinNeighbours);
+      llvm::PowerOf2Ceil(divideCeilSigned(length, share)), kMinNeighbours);
+  // Few rows get a block each, if that leaves a thread an eighth of its share.
   if (rows * size < kWantedThreads)
-    return length >= 4 * kBlockSize ? kBlockSize : kWarpSize;
+    return length >= share / 8 * kBlockSize ? kBlockSize : kWarpSize;
   return size <= kWarpSize ? size : kBlockSize;
 }
 
 void GpuMapping::forEachRow(int64_t rows, int64_t length, const Workload &work,
                             function_ref<void(IndexExpr)> body) {
-  groupSize = getGroupSize(rows, length);
+  groupSize = getGroupSize(rows, length, rowShare);
   maxWrittenOut = work.isShort ? kMaxKeptVectors : 0;
   forEachGroup(rows, body);
 }
@@ -174,8 +173,7 @@ void GpuMapping::synchronize() {
   if (groupSize > kWarpSize)
     launch.synchronize();
   else
-    nest.b.CreateIntrinsic(llvm::Intrinsic::nvvm_bar_warp_sync,
-                           {getGroupMask()});
+    synchronizeWarp(nest.b, getGroupMask());
 }
 
 std::optional<Memory> GpuMapping::allocateInGroup(Type element, IndexExpr first,
@@ -189,80 +187,51 @@ std::optional<Memory> GpuMapping::allocateInGroup(Type element, IndexExpr first,
   return memory;
 }
 
-llvm::Value *GpuMapping::shuffleXor(llvm::Value *value, int distance) {
-  LlvmBuilder &b = nest.b;
-  Lanes bits = Lanes(b, value).toBits();
-  llvm::Value *mask = getGroupMask();
-  auto shuffleWord = [&](Lanes word) {
-    return word
-        .wrap(b.CreateIntrinsic(llvm::Intrinsic::nvvm_shfl_sync_bfly_i32,
-                                {mask, word.resize(32, false),
-                                 b.getInt32(distance),
-                                 b.getInt32(kWarpSize - 1)}))
-        .resize(word.getBits(), false);
-  };
-  Lanes result = shuffleWord(bits);
-  if (bits.getBits() == 64)
-    result = result | (shuffleWord(bits.shiftInZeros(32)) << 32);
-  return b.CreateBitCast(result, value->getType());
-}
-
-/// Applies `transform` to each lane of each part.
-static Elements
-mapScalars(LlvmBuilder &b, const Elements &elements,
-           function_ref<llvm::Value *(llvm::Value *)> transform) {
-  return llvm::map_to_vector<2>(elements, [&](Element element) {
-    return element.map([&](llvm::Value *part) {
-      return buildLanes(b, hloc::getWidth(part), [&](unsigned lane) {
-        return transform(getLane(b, part, lane));
-      });
-    });
-  });
-}
-
 Elements GpuMapping::combineThreads(Elements partial, Combine combine) {
+  LlvmBuilder &b = nest.b;
   int64_t span = groupSize * memberStride;
-  for (int distance = int(std::min(span, kWarpSize) / 2);
+  for (int64_t distance = std::min(span, kWarpSize) / 2;
        distance >= memberStride; distance /= 2)
+    partial = combine(partial, shuffle(b, partial, Shuffle::Xor,
+                                       b.getInt32(distance), getGroupMask()));
+  return span <= kWarpSize ? partial
+                           : combineWarps(partial, groupSize, combine);
+}
+
+Elements GpuMapping::combineInOrder(Elements partial, int64_t count,
+                                    Combine combine) {
+  LlvmBuilder &b = nest.b;
+  // Only a member that is the first of its part gets that part's result.
+  for (int64_t gap = 1; gap < std::min(count, kWarpSize / memberStride);
+       gap *= 2) {
+    Elements both = combine(partial, shuffle(b, partial, Shuffle::Xor,
+                                             b.getInt32(gap * memberStride),
+                                             getGroupMask()));
     partial =
-        combine(partial, mapScalars(nest.b, partial, [&](llvm::Value *scalar) {
-                  return shuffleXor(scalar, distance);
-                }));
-  return span <= kWarpSize ? partial : combineWarps(partial, combine);
+        count % (2 * gap) == 0
+            ? both
+            : select(b, nest.isWithin(member + gap, 0, count), both, partial);
+  }
+  if (groupSize * memberStride > kWarpSize)
+    return combineWarps(partial, count, combine);
+  IndexExpr first = launch.getThread() - member * memberStride;
+  return shuffle(b, partial, Shuffle::From,
+                 nest.emit(first.mod(kWarpSize)).resize(32, false),
+                 getGroupMask());
 }
 
 /// Each reduction has shared memory of its own and runs once in a block, so one
 /// barrier is enough.
-Elements GpuMapping::combineWarps(const Elements &partial, Combine combine) {
-  LlvmBuilder &b = nest.b;
+Elements GpuMapping::combineWarps(const Elements &partial, int64_t count,
+                                  Combine combine) {
   IndexExpr thread = launch.getThread(), column = thread.mod(memberStride);
-  int64_t warps = groupSize * memberStride / kWarpSize;
-  SmallVector<llvm::Value *> scalars, arrays;
-  mapScalars(b, partial, [&](llvm::Value *scalar) {
-    int64_t bytes = divideCeilSigned(int64_t(Lanes(b, scalar).getBits()), 8);
-    arrays.push_back(launch.allocate(warps * memberStride * bytes));
-    return scalars.emplace_back(scalar);
-  });
-  auto getSlot = [&](size_t i, IndexExpr warp) {
-    return b.CreateGEP(scalars[i]->getType(), arrays[i],
-                       {nest.emit(warp * memberStride + column)});
-  };
-
-  nest.branch(nest.isWithin(thread.mod(kWarpSize), 0, memberStride), [&] {
-    for (auto [i, scalar] : llvm::enumerate(scalars))
-      b.CreateStore(scalar, getSlot(i, thread.floorDiv(kWarpSize)));
-  });
-  launch.synchronize();
-  auto loadWarp = [&](int64_t warp) {
-    size_t next = 0;
-    return mapScalars(b, partial, [&](llvm::Value *scalar) -> llvm::Value * {
-      return b.CreateLoad(scalar->getType(),
-                          getSlot(next++, nest.getConstant(warp)));
-    });
-  };
-  Elements result = loadWarp(0);
-  for (int64_t warp = 1; warp < warps; ++warp)
-    result = combine(result, loadWarp(warp));
+  Exchange results(launch, partial,
+                   groupSize * memberStride / kWarpSize * memberStride);
+  results.put(nest.isWithin(thread.mod(kWarpSize), 0, memberStride),
+              thread.floorDiv(kWarpSize) * memberStride + column, partial);
+  Elements result = results.get(column);
+  for (int64_t warp = 1; warp * kWarpSize < count * memberStride; ++warp)
+    result = combine(result, results.get(column + warp * memberStride));
   return result;
 }
 

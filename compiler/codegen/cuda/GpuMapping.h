@@ -6,6 +6,7 @@
 
 #include "compiler/codegen/kernels/Mapping.h"
 #include "compiler/codegen/program/GpuLaunch.h"
+#include "ir/target/Thresholds.h"
 
 namespace hloc {
 
@@ -21,8 +22,11 @@ public:
   /// index, through forEachInRow. One of them does the rest of `body`.
   void forEachColumn(ArrayRef<int64_t> domain, int64_t width,
                      const Workload &work, function_ref<void(Index)> body);
-  /// The threads that forEachRow gives to each row.
-  static int64_t getGroupSize(int64_t rows, int64_t length);
+  /// The threads that forEachRow gives to each row, so that each has about
+  /// `share` elements if the rows are many.
+  static int64_t getGroupSize(int64_t rows, int64_t length,
+                              int64_t share = kWantedRowShare);
+  void setRowShare(int64_t share) { rowShare = share; }
 
   int64_t getWidth(const Workload &work, int64_t vectors) const override;
   void forEachElement(ArrayRef<int64_t> domain, int64_t width,
@@ -34,6 +38,9 @@ public:
   Elements forEachInRow(int64_t size, int64_t width, Elements carried,
                         LoopNest::LoopBody body) override;
   Elements combineThreads(Elements partial, Combine combine) override;
+  IndexExpr getMember() const override { return member; }
+  Elements combineInOrder(Elements partial, int64_t count,
+                          Combine combine) override;
   void synchronize() override;
   std::optional<Memory> allocateInGroup(Type element, IndexExpr first,
                                         int64_t size) override;
@@ -48,10 +55,11 @@ private:
                        Elements carried, LoopNest::LoopBody body);
   IndexExpr getLanes(int64_t width);
   llvm::Value *getGroupMask();
-  llvm::Value *shuffleXor(llvm::Value *value, int distance);
-  Elements combineWarps(const Elements &partial, Combine combine);
+  /// Of the first `count` members.
+  Elements combineWarps(const Elements &partial, int64_t count,
+                        Combine combine);
 
-  int64_t maxLines = 1;
+  int64_t maxLines = 1, rowShare = kWantedRowShare;
   /// Up to here, a thread's steps are written out.
   int64_t maxWrittenOut = 0;
   /// The threads of a group are `memberStride` apart.

@@ -10,6 +10,29 @@ namespace hloc {
 
 using Visit = LoopNest::Visit;
 
+Elements select(LlvmBuilder &b, llvm::Value *condition, const Elements &onTrue,
+                Elements onFalse) {
+  for (auto [chosen, other] : llvm::zip_equal(onFalse, onTrue))
+    chosen = select(b, condition, other, chosen);
+  return onFalse;
+}
+
+Elements getLane(LlvmBuilder &b, const Elements &elements, unsigned lane) {
+  return llvm::map_to_vector<2>(elements, [&](Element element) {
+    return element.map(
+        [&](llvm::Value *part) { return getLane(b, part, lane); });
+  });
+}
+
+Element joinLanes(LlvmBuilder &b, ArrayRef<Element> lanes) {
+  auto join = [&](llvm::Value *Element::*part) {
+    return buildLanes(b, lanes.size(),
+                      [&](unsigned lane) { return lanes[lane].*part; });
+  };
+  llvm::Value *real = join(&Element::value);
+  return {real, lanes[0].imag ? join(&Element::imag) : nullptr};
+}
+
 ElementEmitter::Key ElementEmitter::getKey(Value value,
                                            ArrayRef<IndexExpr> index) {
   Key key = {value.getAsOpaquePointer(), {}};
@@ -34,6 +57,8 @@ ElementEmitter::Scoped ElementEmitter::emitScoped(Value value,
 ElementEmitter::Scoped ElementEmitter::compute(Value value,
                                                ArrayRef<IndexExpr> index) {
   if (auto input = dyn_cast<BlockArgument>(value)) {
+    if (auto element = tileReader ? tileReader(input, index) : std::nullopt)
+      return {*element, nest.getScope()};
     IndexExpr offset = linearize(nest.indices, index, shapeOf(value));
     const Memory &memory = inputs[input.getArgNumber()];
     if (isTransposed(offset))

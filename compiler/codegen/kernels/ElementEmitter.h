@@ -9,6 +9,14 @@
 
 namespace hloc {
 
+/// select() for each of several elements.
+Elements select(LlvmBuilder &b, llvm::Value *condition, const Elements &onTrue,
+                Elements onFalse);
+/// One lane of each.
+Elements getLane(LlvmBuilder &b, const Elements &elements, unsigned lane);
+/// The element whose lanes are these.
+Element joinLanes(LlvmBuilder &b, ArrayRef<Element> lanes);
+
 class ElementEmitter {
 public:
   /// `inputs` hold the arguments of the fusion's body.
@@ -56,7 +64,16 @@ public:
       function_ref<std::optional<Element>(const Memory &, IndexExpr)>;
   void setLoader(Loader custom) { loader = custom; }
 
-  /// Says that the threads of a group share every long reduction.
+  /// Gives the elements of the inputs that a kernel keeps in tiles, in the
+  /// current scope.
+  using TileReader =
+      function_ref<std::optional<Element>(BlockArgument, ArrayRef<IndexExpr>)>;
+  void setTileReader(TileReader reader) { tileReader = reader; }
+  /// From now on nothing that has been emitted is used again.
+  void forget() { emitted.clear(); }
+
+  /// Says that the threads of a group share every long reduction that allows
+  /// it.
   void shareColumns() { sharesColumns = true; }
 
 private:
@@ -83,6 +100,9 @@ private:
                      ArrayRef<int64_t> loops, const Elements &inits);
   Elements reduceColumn(ReduceOp op, ArrayRef<IndexExpr> index,
                         ArrayRef<int64_t> loops, const Elements &inits);
+  Elements reduceInOrder(ReduceOp op, ArrayRef<IndexExpr> index,
+                         ArrayRef<int64_t> loops, const Elements &inits,
+                         int64_t width);
   Elements getNeutrals(ReduceOp op, const Elements &inits);
   Elements finishReduction(ReduceOp op, Elements inits, Elements partial);
   Elements emitReduceInputs(ReduceOp op, ArrayRef<IndexExpr> index,
@@ -99,6 +119,7 @@ private:
   DenseMap<Value, Scoped> substitutes;
 
   Loader loader;
+  TileReader tileReader;
   bool sharesColumns = false;
   IndexExpr tileLine, row;
   int64_t numRows = 0;

@@ -3,7 +3,9 @@
 // A row reduction spreads its elements over the lanes and the threads of its
 // row, and combines their partial results in a fixed tree. In any other the
 // lanes are different results. A GPU may share such a column among threads too;
-// otherwise it is reduced in order.
+// otherwise it is reduced in order. If the body may not commute, each thread
+// that shares it has a run of consecutive elements, and the tree keeps their
+// order.
 
 #include "compiler/codegen/kernels/CollapseLoops.h"
 #include "compiler/codegen/kernels/ElementEmitter.h"
@@ -11,6 +13,8 @@
 #include "ir/target/Thresholds.h"
 
 #include "llvm/Analysis/VectorUtils.h"
+
+#include <numeric>
 
 namespace hloc {
 
@@ -121,8 +125,13 @@ Elements ElementEmitter::reduceRow(ReduceOp op, ArrayRef<IndexExpr> index,
                                    const Elements &inits) {
   Elements neutrals = getNeutrals(op, inits);
   // Four independent chains hide the latency of the combining op.
-  unsigned width = mapping.getRowWidth(
-      loops.back(), mapping.getWidth(work, inits.size() == 1 ? 4 : 2));
+  unsigned width = mapping.getWidth(work, inits.size() == 1 ? 4 : 2);
+  Shape flat = {product(loops)};
+  if (mapping.wouldIdle(loops, width)) {
+    width = std::gcd(width, loops.back());
+    loops = flat;
+  }
+  width = mapping.getRowWidth(loops.back(), width);
 
   auto reduceInnermost = [&](const Index &outer, Elements carried) {
     return mapping.forEachInRow(
@@ -146,6 +155,49 @@ Elements ElementEmitter::reduceRow(ReduceOp op, ArrayRef<IndexExpr> index,
   return finishReduction(op, inits, partial);
 }
 
+/// `width` elements are loaded at a time.
+Elements ElementEmitter::reduceInOrder(ReduceOp op, ArrayRef<IndexExpr> index,
+                                       ArrayRef<int64_t> loops,
+                                       const Elements &inits, int64_t width) {
+  unsigned results = nest.getWidth(index);
+  IndexExpr member = mapping.getMember(), lanes = nest.createLanes(width);
+  int64_t vectors = product(loops) / width;
+  int64_t steps = llvm::divideCeilSigned(vectors, member.getRange().max + 1);
+  // There is no neutral element, so a run begins with its first.
+  auto takeStep = [&](IndexExpr step, const Elements &before) {
+    IndexExpr at = member * steps + step;
+    Elements next = emitReduceInputs(
+        op, index,
+        delinearize(nest.keepBelow(at, vectors) * width + lanes, loops), loops);
+    Elements sums = before;
+    for (int64_t lane = 0; lane < width; ++lane) {
+      Elements one =
+          width == 1 ? splatEach(b, next, results) : getLane(b, next, lane);
+      sums = sums.empty() ? one : combine(op, sums, one);
+    }
+    return before.empty() || vectors % steps == 0
+               ? sums
+               : select(b, nest.isWithin(at, 0, vectors), sums, before);
+  };
+  IndexExpr zero = nest.getConstant(0);
+  Elements partial = takeStep(zero, {});
+  // The loads of a trip are in flight together.
+  int64_t trip = work.isShort ? kStepsInTrip : 1, trips = (steps - 1) / trip;
+  partial = nest.loop(zero, zero + trips, 1, partial,
+                      [&](IndexExpr done, const Elements &sums) {
+                        IndexExpr first = done * trip + 1;
+                        return nest.repeat(first, first + trip, sums, takeStep);
+                      });
+  partial =
+      nest.repeat(zero + trips * trip + 1, zero + steps, partial, takeStep);
+  partial =
+      mapping.combineInOrder(partial, llvm::divideCeilSigned(vectors, steps),
+                             [&](Elements lhs, const Elements &rhs) {
+                               return combine(op, std::move(lhs), rhs);
+                             });
+  return combine(op, splatEach(b, inits, results), partial);
+}
+
 Elements ElementEmitter::emitReduce(ReduceOp op, ArrayRef<IndexExpr> index) {
   Shape loops = collapseLoops(
       nest.indices, getReducedShape(op), [&](const Index &reduced) {
@@ -157,9 +209,16 @@ Elements ElementEmitter::emitReduce(ReduceOp op, ArrayRef<IndexExpr> index) {
   Elements inits = llvm::map_to_vector<2>(
       op.getInitValues(), [&](Value init) { return emit(init, {}); });
   if (row && isRowReduction(op) && !nest.getLanes(index))
-    return reduceRow(op, index, loops, inits);
-  if (sharesColumns && product(loops) > kMaxInlineReduction)
-    return reduceColumn(op, index, loops, inits);
+    return isReorderable(op)
+               ? reduceRow(op, index, loops, inits)
+               : reduceInOrder(
+                     op, index, loops, inits,
+                     mapping.getRowWidth(
+                         product(loops),
+                         std::gcd(loops.back(), mapping.getWidth(work, 1))));
+  if (sharesColumns && product(loops) > kMaxInlineReduction && isShareable(op))
+    return isReorderable(op) ? reduceColumn(op, index, loops, inits)
+                             : reduceInOrder(op, index, loops, inits, 1);
   return nestLoops(
       nest, loops, work.isShort, {}, splatEach(b, inits, nest.getWidth(index)),
       [&](const Index &counters, const Elements &sums) {

@@ -114,14 +114,16 @@ void emitScatterKernel(KernelEmitter &kernel) {
     domain.push_back(1);
   kernel.mapping.forEachElement(domain, width, kernel.work, [&](Index outer) {
     outer.truncate(parallel.size());
-    nest.loop(nest.getConstant(0), nest.getConstant(product(sequence)),
-              [&](IndexExpr step) {
-                Index all = outer;
-                all.append(delinearize(step, sequence));
-                applyUpdate(
-                    kernel, op,
-                    pick(all, invertPermutation(join(parallel, serial))));
-              });
+    auto apply = [&](IndexExpr step) {
+      Index all = outer;
+      all.append(delinearize(step, sequence));
+      applyUpdate(kernel, op,
+                  pick(all, invertPermutation(join(parallel, serial))));
+    };
+    // Out of a loop, the load of an update that is dropped would be hoisted.
+    if (serial.empty())
+      return apply(nest.getConstant(0));
+    nest.loop(nest.getConstant(0), nest.getConstant(product(sequence)), apply);
   });
 }
 

@@ -3,36 +3,13 @@
 // Small orders are written out, and then live in registers.
 
 #include "compiler/codegen/kernels/KernelEmitter.h"
+#include "compiler/codegen/kernels/LocalArray.h"
 #include "compiler/codegen/scalar/Pointwise.h"
 #include "ir/hloc/Annotations.h"
 #include "ir/target/DeviceModel.h"
 #include "ir/target/Thresholds.h"
 
 namespace hloc {
-
-namespace {
-/// A private array with one vector of lanes in each slot.
-class LocalArray {
-public:
-  LocalArray(LoopNest &nest, Type element, int64_t slots, int64_t width)
-      : nest(nest), stride(llvm::PowerOf2Ceil(width)),
-        lanes(nest.createLanes(width)),
-        memory(Memory::allocate(nest, element, slots * stride)) {}
-
-  Element get(IndexExpr slot) const {
-    return memory.loadInBounds(nest, slot * stride + lanes);
-  }
-  void set(IndexExpr slot, Element element) const {
-    memory.store(nest, slot * stride + lanes, element);
-  }
-
-private:
-  LoopNest &nest;
-  int64_t stride;
-  IndexExpr lanes;
-  Memory memory;
-};
-} // namespace
 
 /// The index of one element of one matrix in a batch of `shape`.
 static Index indexMatrix(ArrayRef<int64_t> shape, IndexExpr matrix,
@@ -49,24 +26,6 @@ static bool isWrittenOut(Operation *solver) {
          (!getDeviceModel(solver).hasLanes && fitsRegisters(a));
 }
 
-static Elements forRange(LoopNest &nest, Operation *solver, IndexExpr begin,
-                         IndexExpr end, Elements carried,
-                         LoopNest::LoopBody body) {
-  if (!isWrittenOut(solver))
-    return nest.loop(begin, end, 1, carried, body);
-  for (int64_t i = begin.getOffset(); i < end.getOffset(); ++i)
-    carried = body(nest.getConstant(i), carried);
-  return carried;
-}
-
-static void forRange(LoopNest &nest, Operation *solver, IndexExpr begin,
-                     IndexExpr end, function_ref<void(IndexExpr)> body) {
-  forRange(nest, solver, begin, end, {}, [&](IndexExpr i, const Elements &) {
-    body(i);
-    return Elements();
-  });
-}
-
 static void factorMatrix(KernelEmitter &kernel, FactorCholeskyOp op,
                          IndexExpr matrix) {
   LoopNest &nest = kernel.nest;
@@ -75,10 +34,7 @@ static void factorMatrix(KernelEmitter &kernel, FactorCholeskyOp op,
   int64_t order = shape.back(), width = nest.getWidth(matrix);
   Type element = elementOf(op.getA());
   IndexExpr zero = nest.getConstant(0), end = zero + order;
-  auto forEach = [&](IndexExpr from, IndexExpr to,
-                     function_ref<void(IndexExpr)> body) {
-    forRange(nest, op, from, to, body);
-  };
+  MatrixLoops forEach = {nest, isWrittenOut(op)};
 
   // Column-major, so that the innermost loop walks along memory.
   LocalArray lower(nest, element, order * order, width);
@@ -154,15 +110,14 @@ static void solveColumn(KernelEmitter &kernel, TriangularSolveOp op,
   };
 
   LocalArray solved(nest, elementOf(op), order, width);
-  forRange(nest, op, zero, zero + order, [&](IndexExpr i) {
+  MatrixLoops forEach = {nest, isWrittenOut(op)};
+  forEach(zero, zero + order, [&](IndexExpr i) {
     Index index = indexMatrix(shape, matrix, i, column);
     Element x = splatTo(nest.b, kernel.elements.emit(op.getB(), index), width);
-    x = forRange(nest, op, zero, i, {x},
-                 [&](IndexExpr k, const Elements &rest) {
-                   Element weight = getA(i, k);
-                   return Elements{
-                       subtractProduct(nest.b, rest[0], weight, solved.get(k))};
-                 })[0];
+    x = forEach(zero, i, {x}, [&](IndexExpr k, const Elements &rest) {
+      Element weight = getA(i, k);
+      return Elements{subtractProduct(nest.b, rest[0], weight, solved.get(k))};
+    })[0];
     if (!op.getUnitDiagonal())
       x = divide(nest.b, x, getA(i, i));
     solved.set(i, x);

@@ -125,12 +125,6 @@ private:
             width)};
   }
 
-  Elements choose(Lanes condition, const Elements &onTrue, Elements onFalse) {
-    for (auto [chosen, other] : llvm::zip(onFalse, onTrue))
-      chosen = select(b, condition, other, chosen);
-    return onFalse;
-  }
-
   Lanes isDescending(Lanes position, Lanes run) {
     Lanes bit = (run & (op.getLength() - 1)).resize(position.getBits(), false);
     return (position & splatTo(b, bit, getWidth(position))).differs(0);
@@ -147,8 +141,8 @@ private:
     };
     Elements x = load(at(low)), y = load(at(high));
     Lanes swaps = goesBefore(y, x);
-    store(at(low.unless(descends, high)), choose(swaps, y, x));
-    store(at(high.unless(descends, low)), choose(swaps, x, y));
+    store(at(low.unless(descends, high)), select(b, swaps, y, x));
+    store(at(high.unless(descends, low)), select(b, swaps, x, y));
   }
 
   /// Both lanes of a pair ask the comparator the same question, so that even an
@@ -164,7 +158,7 @@ private:
     };
     Lanes swaps = goesBefore(shuffle([&](int lane) { return lane | gap; }),
                              shuffle([&](int lane) { return lane & ~gap; }));
-    return choose(swaps ^ descends,
+    return select(b, swaps ^ descends,
                   shuffle([&](int lane) { return lane ^ gap; }), x);
   }
 

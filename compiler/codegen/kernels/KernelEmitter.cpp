@@ -8,6 +8,8 @@
 
 #include "llvm/ADT/TypeSwitch.h"
 
+#include <numeric>
+
 namespace hloc {
 
 KernelEmitter::KernelEmitter(FusionOp fusion, LoopNest &nest, Mapping &mapping,
@@ -156,7 +158,6 @@ static void emitRowKernel(KernelEmitter &kernel) {
         index.append(inner);
         return accessRoots(kernel, index, shape);
       });
-  int64_t lines = columns / loops.back();
   int64_t longest = getLongestRow(kernel.fusion);
   SmallVector<Memory> streamed;
   for (const Memory &input : kernel.inputs)
@@ -166,8 +167,13 @@ static void emitRowKernel(KernelEmitter &kernel) {
       streamed.push_back(input);
   kernel.mapping.forEachRow(rows, longest, kernel.work, [&](IndexExpr row) {
     kernel.elements.setRow(row, rows, streamed);
-    int64_t width = kernel.mapping.getRowWidth(
-        loops.back(), kernel.mapping.getWidth(kernel.work, 2));
+    int64_t width = kernel.mapping.getWidth(kernel.work, 2);
+    if (kernel.mapping.wouldIdle(loops, width)) {
+      width = std::gcd(width, loops.back());
+      loops = {columns};
+    }
+    width = kernel.mapping.getRowWidth(loops.back(), width);
+    int64_t lines = columns / loops.back();
     auto writeLine = [&](IndexExpr line) {
       kernel.mapping.forEachInRow(
           loops.back(), width, {}, [&](IndexExpr at, const Elements &) {
@@ -219,10 +225,13 @@ void emitKernel(KernelEmitter &kernel) {
     return emitCholeskyKernel(kernel);
   case KernelKind::TriangularSolve:
     return emitTriangularSolveKernel(kernel);
+  case KernelKind::Factor:
+    return emitFactorKernel(kernel);
   case KernelKind::Sort:
     return emitSortKernel(kernel);
   default:
-    llvm::reportFatalInternalError("each backend has its own matmul");
+    llvm::reportFatalInternalError("this target has no kernel of kind " +
+                                   kernel.fusion.getKindName());
   }
 }
 

@@ -45,7 +45,7 @@ struct KernelEmitter {
   ElementEmitter elements;
 };
 
-/// Every kind but matmuls, which each target arranges by itself.
+/// Every kind but those that a target arranges by itself, such as matmuls.
 void emitKernel(KernelEmitter &kernel);
 
 /// A loop kernel over `domain`, in square tiles of `dim` and the last
@@ -56,6 +56,7 @@ void emitScatterKernel(KernelEmitter &kernel);
 void emitSortKernel(KernelEmitter &kernel);
 void emitCholeskyKernel(KernelEmitter &kernel);
 void emitTriangularSolveKernel(KernelEmitter &kernel);
+void emitFactorKernel(KernelEmitter &kernel);
 
 } // namespace hloc
 

@@ -90,6 +90,9 @@ public:
   /// begin <= expr < end, as a constant where the range decides it.
   Lanes isWithin(IndexExpr expr, int64_t begin, int64_t end);
 
+  /// A scalar that is never negative, but size - 1 if it would be more.
+  IndexExpr keepBelow(IndexExpr expr, int64_t size);
+
   /// These emit into the current scope. The counter runs up from `begin` while
   /// it is below `end`.
   Elements loop(IndexExpr begin, IndexExpr end, int64_t step, Elements carried,

@@ -37,6 +37,19 @@ public:
                                 LoopNest::LoopBody body) = 0;
   /// Combines what each thread of the group has, and gives all the result.
   virtual Elements combineThreads(Elements partial, Combine combine) = 0;
+  /// This thread's number within its group.
+  virtual IndexExpr getMember() const { return nest.getConstant(0); }
+  /// Whether loops over a row should be shared as one, because their innermost
+  /// has too few elements for the threads of the group.
+  bool wouldIdle(ArrayRef<int64_t> loops, int64_t width) const {
+    int64_t members = getMember().getRange().max + 1;
+    return members > 1 && loops.size() > 1 && loops.back() < members * width;
+  }
+  /// Like combineThreads, but of the first `count` members, in their order.
+  virtual Elements combineInOrder(Elements partial, int64_t count,
+                                  Combine combine) {
+    return partial;
+  }
   /// Lets the threads of the group see what each other stored.
   virtual void synchronize() = 0;
   /// Memory for `size` elements of a tensor from `first` on, if the group has

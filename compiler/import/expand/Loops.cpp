@@ -2,7 +2,9 @@
 
 #include "compiler/import/builder/Expr.h"
 #include "compiler/import/expand/Expansion.h"
+#include "ir/analysis/Reductions.h"
 #include "ir/base/Dims.h"
+#include "passes/expand/Regions.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -62,7 +64,46 @@ static Replacement buildScan(HloBuilder &b, Block &body, ValueRange inputs,
   return Replacement(loop.getResults().drop_front());
 }
 
+/// A running total in the form that JAX gives it for a GPU, as the
+/// reduce_window that it writes otherwise. Empty for any other scan.
+static Replacement buildRunningTotal(HloBuilder &b, chlo::ScanOp op) {
+  Operation *monoid = getMonoidOp(op.getBody());
+  ValueRange returned = op.getBody().front().back().getOperands();
+  if (!op.getIsAssociative().value_or(false) || !monoid ||
+      op.getInputs().size() != 1 || returned.size() != 2 ||
+      returned[0] != returned[1] || sizeOf(op.getInputs()[0]) == 0)
+    return {};
+  DenseElementsAttr identity = getIdentity(monoid);
+  if (!identity)
+    return {};
+  Value input = op.getInputs()[0];
+  int64_t rank = rankOf(input), dim = op.getDimension(),
+          last = op.getLength() - 1;
+  Shape sizes(rank, 1), padding(2 * rank, 0);
+  sizes[dim] = last + 1;
+  padding[2 * dim + op.getIsReverse()] = last;
+  auto scalar = RankedTensorType::get({}, elementOf(input));
+  auto totals = b.create<ReduceWindowOp>(
+      input.getType(), input, b.constant(identity.resizeSplat(scalar)), sizes,
+      nullptr, nullptr, nullptr,
+      DenseIntElementsAttr::get(
+          RankedTensorType::get({rank, 2}, b.builder.getI64Type()), padding));
+  auto combine = [&](ValueRange x) {
+    return applyMonoid(b, monoid->getName(), x);
+  };
+  fillRegion(b, totals.getBody(), {input, input},
+             [&](ValueRange x) { return Replacement{combine(x)}; });
+  Value init = op.getInits()[0];
+  Value output =
+      combine({totals.getResult(0),
+               b.broadcast(init, shapeOf(input), otherDims(rank, dim))});
+  int64_t end = op.getIsReverse() ? 0 : last;
+  return {output, b.reshape(b.slice(output, dim, end, end + 1), shapeOf(init))};
+}
+
 Replacement expandScan(HloBuilder &b, chlo::ScanOp op) {
+  if (Replacement totals = buildRunningTotal(b, op); !totals.empty())
+    return totals;
   return buildScan(b, op.getBody().front(), op.getInputs(), op.getInits(),
                    op.getOutputs().getTypes(), op.getDimension(),
                    op.getLength(), op.getIsReverse());

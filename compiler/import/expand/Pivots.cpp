@@ -1,7 +1,8 @@
 // Turns the row swaps of an LU factorization into a permutation.
 //
 // Each element follows its own index back through the swaps, so that this is
-// one kernel. A reduction whose body may not commute runs in order.
+// one kernel. The reduction is a fold (ir/analysis/Reductions.h), and so runs
+// in order.
 
 #include "compiler/import/expand/Pivots.h"
 #include "ir/base/Dims.h"

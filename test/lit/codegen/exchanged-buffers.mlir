@@ -6,7 +6,8 @@
 func.func @main(%x: tensor<16384xi32>) -> tensor<16384xi32> {
   %y = "stablehlo.sort"(%x) ({
   ^bb0(%a: tensor<i32>, %b: tensor<i32>):
-    %less = stablehlo.compare LT, %a, %b : (tensor<i32>, tensor<i32>) -> tensor<i1>
+    %ratio = stablehlo.divide %b, %a : tensor<i32>
+    %less = stablehlo.compare LT, %a, %ratio : (tensor<i32>, tensor<i32>) -> tensor<i1>
     stablehlo.return %less : tensor<i1>
   }) {dimension = 0 : i64} : (tensor<16384xi32>) -> tensor<16384xi32>
   return %y : tensor<16384xi32>

@@ -1,4 +1,4 @@
-"""Each solver that a library computes, for each element type, against its definition."""
+"""Each solver, by a library or a small kernel, for each element type, against its definition."""
 
 # RUN: %python %s cpu
 # RUN: %if cuda %{ %python %s gpu %}
@@ -53,12 +53,12 @@ class Program:
             actual, np.broadcast_to(expected, actual.shape), rtol=0, atol=tolerance
         )
 
-    def run(self, *flags):
+    def run(self, *flags, **options):
         arguments = ", ".join(f"%arg{i}: {harness.type_of(x)}" for i, x in enumerate(self.inputs))
         names, types = (", ".join(column) for column in zip(*self.outputs))
         body = "\n".join(self.lines)
         text = f"func.func @main({arguments}) -> ({types}) {{\n{body}\nreturn {names} : {types}\n}}"
-        found = harness.run(text, *self.inputs, flags=flags)
+        found = harness.run(text, *self.inputs, flags=flags, **options)
         for check in self.checks:
             check(found)
         return found
@@ -207,18 +207,18 @@ def add_cpu_only(p, n=5):
 
 
 def check_permutations():
-    p, pivots = Program(np.float32), rng.integers(-2, 26, (3, 20), np.int32)
-    expected = np.tile(np.arange(24, dtype=np.int32), (3, 1))
+    p, pivots = Program(np.float32), rng.integers(-2, 86, (3, 80), np.int32)
+    expected = np.tile(np.arange(84, dtype=np.int32), (3, 1))
     for order, swaps in zip(expected, pivots):
         for row, other in enumerate(swaps):
-            if 0 <= other < 24:
+            if 0 <= other < 84:
                 order[[row, other]] = order[[other, row]]
     results = [(expected.shape, np.int32)]
     p.call("cu_lu_pivots_to_permutation", [pivots], results, lambda x: p.close(x, expected))
     p.run()
 
 
-def check_failures():
+def check_failures(libraries):
     singular = np.stack([np.eye(3), np.ones((3, 3))]).astype(np.float32)
     infinite = np.stack([np.eye(3), np.full((3, 3), np.inf)]).astype(np.float32)
     vectors, matrices = ((2, 3), np.float32), (infinite.shape, np.float32)
@@ -243,11 +243,50 @@ def check_failures():
         results = [matrices, *middle, ((2,), np.int32)]
         p.call(target, [a], results, lambda *_: None, **options)
         try:
-            p.run("--check-solvers")
+            p.run("--check-solvers", f"--libraries={libraries}")
         except RuntimeError as error:
             assert words in str(error), error
         else:
             raise AssertionError(f"{target} did not fail")
+
+
+def check_own_kernels(dtype):
+    """In registers and in local memory, and on awkward matrices beside LAPACK's results."""
+    p = Program(dtype)
+    add_lu(p, (3,), 4, 6)
+    add_lu(p, (2,), 17, 15)
+    add_qr(p, (), 3, 5)
+    add_qr(p, (3,), 18, 14)
+    add_eigh(p, (3,), 4, lower=True)
+    add_eigh(p, (), 12, lower=False)
+    add_eigh(p, (2,), 1, lower=True)
+    stats = {}
+    p.run("--libraries=never", stats=stats)
+    assert not stats["library_calls"], stats
+
+    p, limits = Program(dtype), np.finfo(dtype)
+    plain = p.random(4, 4)
+    plain = plain + adjoint(plain)
+    scales = np.array([1, 1, 1, 1, 1, limits.max / 64, limits.tiny * 1024], p.real)
+    a = np.stack([0 * plain, np.eye(4), plain * [1, 0, 1, 1], np.triu(plain), *[plain] * 3])
+    a = a.astype(dtype) * scales[:, None, None]
+    matrices, info = (a.shape, dtype), ((7,), np.int32)
+    for target, results in [
+        ("cusolver_getrf_ffi", [matrices, ((7, 4), np.int32), info]),
+        ("cusolver_geqrf_ffi", [matrices, ((7, 4), dtype)]),
+        ("cusolver_syevd_ffi", [matrices, ((7, 4), p.real), info]),
+    ]:
+        p.call(
+            target, [a], results, lambda *_: None, **({"lower": True} if "syevd" in target else {})
+        )
+    ours, lapack = p.run(), p.run(device="cpu")
+    for packed in (ours, lapack):
+        packed[0], packed[3] = (
+            np.triu(x) / scales[:, None, None] + np.tril(x, -1) for x in packed[:4:3]
+        )
+        packed[5], packed[6] = adjoint(packed[5]) @ packed[5], packed[6] / scales[:, None]
+    for actual, expected in zip(ours, lapack):
+        p.close(actual, expected)
 
 
 def check_threads():
@@ -274,8 +313,12 @@ for dtype in LETTERS:
     add_svd(p, (2,), 33, 4, "S")
     add_svd(p, (3,), 3, 5, "S", gives_v=True)
     add_cpu_only(p)
-    p.run()
+    p.run("--libraries=always")
 check_permutations()
-check_failures()
+check_failures("always")
 if sys.argv[1] == "cpu":
     check_threads()
+else:
+    check_failures("auto")
+    for dtype in LETTERS:
+        check_own_kernels(dtype)

@@ -167,18 +167,20 @@ def test_map():
 def test_scan():
     x, start = floats(2, 5), floats(2)
     sums = start[:, None] + x[:, ::-1].cumsum(1)[:, ::-1]
-    check(
-        """
-        %out0, %out1 = chlo.scan(%arg0) inits (%arg1) dimension=1 attributes {is_reverse = true} {
-        ^bb0(%x: $arg1, %sum: $arg1):
-          %next = stablehlo.add %x, %sum : $arg1
-          stablehlo.return %next, %next : $arg1, $arg1
-        } : ($arg0, $arg1) -> ($out0, $out1)
-        """,
-        [x, start],
-        [sums, sums[:, 0]],
-        rtol=1e-13,
-    )
+    for promise in ("", ", is_associative = true"):
+        check(
+            f"""
+            %out0, %out1 = chlo.scan(%arg0) inits (%arg1) dimension=1
+                attributes {{is_reverse = true{promise}}} {{
+            ^bb0(%x: $arg1, %sum: $arg1):
+              %next = stablehlo.add %x, %sum : $arg1
+              stablehlo.return %next, %next : $arg1, $arg1
+            }} : ($arg0, $arg1) -> ($out0, $out1)
+            """,
+            [x, start],
+            [sums, sums[:, 0]],
+            rtol=1e-13,
+        )
 
 
 def test_slice_at_a_computed_start():

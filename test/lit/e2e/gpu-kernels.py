@@ -6,18 +6,13 @@
 import ml_dtypes
 import numpy as np
 from harness import check, tensor
+from kernels import count
 
 rng = np.random.default_rng(0)
 
 
 def integers(*shape, dtype=np.float32):
     return rng.integers(-4, 5, shape).astype(dtype)
-
-
-def count(body, inputs, expected, **options):
-    stats = {}
-    check(body, inputs, expected, stats=stats, **options)
-    return stats
 
 
 def expect_streaming(body, inputs, expected, **options):

@@ -1,4 +1,6 @@
 // RUN: hloc-opt %s --hloc-call-solvers | FileCheck %s
+// RUN: hloc-opt %s --hloc-call-solvers=always | FileCheck %s --check-prefix=ALWAYS
+// RUN: hloc-opt %s --hloc-call-solvers=never | FileCheck %s --check-prefix=NEVER
 
 // CHECK-LABEL: func @matrices_become_column_major(
 // CHECK:         %[[A:.+]] = stablehlo.transpose %arg0
@@ -31,4 +33,20 @@ func.func @one_svd_on_gpu_is_thin_jacobi(%a: tensor<3x4xf32>) -> tensor<3x4xf32>
 func.func @small_batch_on_gpu_is_jacobi(%a: tensor<2x3x4xf32>) -> tensor<2x3x4xf32> attributes {hloc.device = "gpu:0"} {
   %r:5 = hloc.solver gesvd[1, 0](%a) : (tensor<2x3x4xf32>) -> (tensor<2x3x4xf32>, tensor<2x3xf32>, tensor<2x3x3xf32>, tensor<2x3x4xf32>, tensor<2xi32>)
   return %r#3 : tensor<2x3x4xf32>
+}
+
+// CHECK-LABEL: func @a_gpu_keeps_what_fits_registers(
+// CHECK-NEXT:    hloc.solver getrf
+// CHECK-NEXT:    hloc.solver syevd[1, 0]
+// CHECK:         hloc.library_call getrf
+// ALWAYS-LABEL: func @a_gpu_keeps_what_fits_registers(
+// ALWAYS-NOT:     hloc.solver
+// NEVER-LABEL: func @a_gpu_keeps_what_fits_registers(
+// NEVER-NOT:     hloc.library_call
+func.func @a_gpu_keeps_what_fits_registers(%a: tensor<13x13xf32>, %b: tensor<9x9xf32>, %c: tensor<14x14xf32>)
+    -> tensor<9xf32> attributes {hloc.device = "gpu:0"} {
+  %r:3 = hloc.solver getrf[0, 0](%a) : (tensor<13x13xf32>) -> (tensor<13x13xf32>, tensor<13xi32>, tensor<i32>)
+  %s:3 = hloc.solver syevd[1, 1](%b) : (tensor<9x9xf32>) -> (tensor<9x9xf32>, tensor<9xf32>, tensor<i32>)
+  %t:3 = hloc.solver getrf[0, 0](%c) : (tensor<14x14xf32>) -> (tensor<14x14xf32>, tensor<14xi32>, tensor<i32>)
+  return %s#1 : tensor<9xf32>
 }

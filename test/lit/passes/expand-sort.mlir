@@ -44,3 +44,32 @@ func.func @sides_that_differ_are_no_key(%x: tensor<3x100xf32>) -> tensor<3x100xf
   }) : (tensor<3x100xf32>) -> tensor<3x100xf32>
   return %y : tensor<3x100xf32>
 }
+
+// CHECK-LABEL:   func @a_gpu_moves_a_long_row_once_for_each_digit(
+// CHECK:           "hloc.radix_count"
+// CHECK-COUNT-2:   "hloc.radix_move"
+// CHECK-NOT:       {{hloc.radix_move|stablehlo.gather}}
+func.func @a_gpu_moves_a_long_row_once_for_each_digit(%x: tensor<9000xi16>) -> tensor<9000xi16>
+    attributes {hloc.device = "gpu:0"} {
+  %y = "stablehlo.sort"(%x) ({
+  ^bb0(%a: tensor<i16>, %b: tensor<i16>):
+    %r = stablehlo.compare GT, %a, %b : (tensor<i16>, tensor<i16>) -> tensor<i1>
+    stablehlo.return %r : tensor<i1>
+  }) : (tensor<9000xi16>) -> tensor<9000xi16>
+  return %y : tensor<9000xi16>
+}
+
+// CHECK-LABEL: func @and_selects_if_only_the_beginning_is_used(
+// CHECK:         "hloc.select_least"{{.*}}count = 5
+// CHECK:         -> tensor<1x15xf32>
+// CHECK:         "hloc.sort_stages"{{.*}}length = 16
+func.func @and_selects_if_only_the_beginning_is_used(%x: tensor<9000xf32>) -> tensor<5xf32>
+    attributes {hloc.device = "gpu:0"} {
+  %y = "stablehlo.sort"(%x) ({
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    %r = stablehlo.compare LT, %a, %b : (tensor<f32>, tensor<f32>) -> tensor<i1>
+    stablehlo.return %r : tensor<i1>
+  }) : (tensor<9000xf32>) -> tensor<9000xf32>
+  %z = stablehlo.slice %y [0:5] : (tensor<9000xf32>) -> tensor<5xf32>
+  return %z : tensor<5xf32>
+}

@@ -18,13 +18,13 @@ func.func @a_cpu_has_no_library_to_decline(%a: tensor<8x8xf32>) -> tensor<8x8xf3
   return %c : tensor<8x8xf32>
 }
 
-func.func @the_order_of_our_solvers_goes_by_type(%a: tensor<11x11xf32>, %b: tensor<12x12xf32>, %c: tensor<9x9xf64>)
-    -> (tensor<11x11xf32>, tensor<12x12xf32>, tensor<9x9xf64>) attributes {hloc.device = "gpu:0"} {
+func.func @the_order_of_our_solvers_goes_by_type(%a: tensor<13x13xf32>, %b: tensor<14x14xf32>, %c: tensor<10x10xf64>)
+    -> (tensor<13x13xf32>, tensor<14x14xf32>, tensor<10x10xf64>) attributes {hloc.device = "gpu:0"} {
   // expected-remark @+1 {{fits the registers of one thread}}
-  %x:2 = hloc.factor_cholesky %a, lower = true : (tensor<11x11xf32>) -> (tensor<11x11xf32>, tensor<i32>)
-  %y:2 = hloc.factor_cholesky %b, lower = true : (tensor<12x12xf32>) -> (tensor<12x12xf32>, tensor<i32>)
-  %z:2 = hloc.factor_cholesky %c, lower = true : (tensor<9x9xf64>) -> (tensor<9x9xf64>, tensor<i32>)
-  return %x#0, %y#0, %z#0 : tensor<11x11xf32>, tensor<12x12xf32>, tensor<9x9xf64>
+  %x:2 = hloc.factor_cholesky %a, lower = true : (tensor<13x13xf32>) -> (tensor<13x13xf32>, tensor<i32>)
+  %y:2 = hloc.factor_cholesky %b, lower = true : (tensor<14x14xf32>) -> (tensor<14x14xf32>, tensor<i32>)
+  %z:2 = hloc.factor_cholesky %c, lower = true : (tensor<10x10xf64>) -> (tensor<10x10xf64>, tensor<i32>)
+  return %x#0, %y#0, %z#0 : tensor<13x13xf32>, tensor<14x14xf32>, tensor<10x10xf64>
 }
 
 func.func @short_transform(%x: tensor<16xcomplex<f32>>) -> tensor<16xcomplex<f32>> attributes {hloc.device = "gpu:0"} {

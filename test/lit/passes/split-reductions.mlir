@@ -33,3 +33,16 @@ func.func @only_a_long_ordered_reduction_is_cut_into_runs(
   }) {dimensions = array<i64: 0>} : (tensor<4096xf32>, tensor<f32>) -> tensor<f32>
   return %a, %b : tensor<f32>, tensor<f32>
 }
+
+// A flag tells elements from padding, so that the initial value counts once.
+// CHECK-LABEL: func @a_gpu_splits_any_body_in_order(
+// CHECK:         stablehlo.reduce{{.*}} (tensor<8x4096xf32>, tensor<8x4096xi1>,
+// CHECK:         stablehlo.reduce({{.*}} init: %arg1){{.*}} (tensor<8xf32>, tensor<8xi1>,
+func.func @a_gpu_splits_any_body_in_order(%x: tensor<32768xf32>, %init: tensor<f32>) -> tensor<f32>
+    attributes {hloc.device = "gpu:0"} {
+  %y = "stablehlo.reduce"(%x, %init) ({
+  ^bb0(%first: tensor<f32>, %second: tensor<f32>):
+    stablehlo.return %second : tensor<f32>
+  }) {dimensions = array<i64: 0>} : (tensor<32768xf32>, tensor<f32>) -> tensor<f32>
+  return %y : tensor<f32>
+}

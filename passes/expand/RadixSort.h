@@ -1,0 +1,31 @@
+// The radix sort and the radix selection of hloc-expand-sort.
+
+#ifndef HLOC_PASSES_EXPAND_RADIXSORT_H
+#define HLOC_PASSES_EXPAND_RADIXSORT_H
+
+#include "passes/expand/SortKeys.h"
+
+namespace hloc {
+
+/// The matrices whose rows are being sorted together.
+struct SortedRows {
+  /// The inputs of the sort, and perhaps others. Those that need not move are
+  /// null.
+  SmallVector<Value> arrays;
+  /// The numbers of the rest: first those whose result is wanted.
+  Shape moving;
+  size_t wanted = 0;
+
+  int64_t getLength() const { return shapeOf(arrays[moving[0]])[1]; }
+};
+
+/// Stably. Afterwards only the wanted arrays are meaningful.
+void sortByRadix(HloBuilder &b, SortedRows &rows, ArrayRef<SortKey> keys);
+
+/// Drops elements that cannot be among the first `count` of their row, for as
+/// long as that pays. The others keep their order.
+void selectByRadix(HloBuilder &b, SortedRows &rows, SortKey key, int64_t count);
+
+} // namespace hloc
+
+#endif // HLOC_PASSES_EXPAND_RADIXSORT_H
