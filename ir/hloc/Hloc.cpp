@@ -2,6 +2,7 @@
 
 #include "ir/hloc/Hloc.h"
 #include "ir/base/Dims.h"
+#include "ir/hloc/BlockOps.h"
 #include "ir/hloc/ProbeOps.h"
 #include "ir/hloc/ProductOps.h"
 #include "ir/hloc/SizeOps.h"
@@ -22,6 +23,8 @@
 #include "ir/ProbeOps.cpp.inc"
 #define GET_OP_CLASSES
 #include "ir/SizeOps.cpp.inc"
+#define GET_OP_CLASSES
+#include "ir/BlockOps.cpp.inc"
 
 namespace hloc {
 
@@ -47,6 +50,10 @@ void HlocDialect::initialize() {
 #include "ir/ProductOps.cpp.inc"
       >();
   addOperations<NeedOp>();
+  addOperations<
+#define GET_OP_LIST
+#include "ir/BlockOps.cpp.inc"
+      >();
 }
 
 LogicalResult FactorCholeskyOp::inferShapes(SmallVectorImpl<Shape> &shapes) {
