@@ -1,4 +1,5 @@
 #include "ir/sizes/Limits.h"
+#include "ir/hloc/Annotations.h"
 
 namespace hloc {
 
@@ -30,6 +31,12 @@ void setLimits(Operation *op, StringRef attribute, ArrayRef<Limit> limits) {
     op->removeAttr(attribute);
   else
     op->setAttr(attribute, DenseI64ArrayAttr::get(op->getContext(), numbers));
+}
+
+bool hasLimits(Operation *kernel) {
+  return llvm::any_of(kernel->getRegion(0).front(), [](Operation &op) {
+    return op.hasAttr(kLimitsAttr) || op.hasAttr(kSummedLimitsAttr);
+  });
 }
 
 Limits unite(ArrayRef<Limit> first, ArrayRef<Limit> second) {

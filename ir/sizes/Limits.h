@@ -32,6 +32,10 @@ using Limits = SmallVector<Limit, 2>;
 Limits getLimits(Operation *op, StringRef attribute);
 void setLimits(Operation *op, StringRef attribute, ArrayRef<Limit> limits);
 
+/// Whether a kernel, or an op in it, has any. Its last operand is then the size
+/// table.
+bool hasLimits(Operation *kernel);
+
 /// Limits that hold all that either holds.
 Limits unite(ArrayRef<Limit> first, ArrayRef<Limit> second);
 

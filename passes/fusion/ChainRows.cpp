@@ -11,6 +11,7 @@
 #include "ir/analysis/Indexing.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/sizes/Limits.h"
 #include "ir/target/DeviceModel.h"
 #include "ir/target/Remarks.h"
 #include "ir/target/Thresholds.h"
@@ -124,7 +125,7 @@ struct ChainRows : impl::ChainRowsPassBase<ChainRows> {
       auto end = cast<FusionOp>(weights->getOwner());
       PackedMatmulOp first = getMatmul(start), second = getMatmul(end);
       ArrayRef<int64_t> rows = shapeOf(first).drop_back();
-      if (!second || shapeOf(second).drop_back() != rows ||
+      if (llvm::any_of(ArrayRef<Operation *>{start, middle, end}, hasLimits) || !second || shapeOf(second).drop_back() != rows ||
           !isLeftSide(*weights, second) || !staysInRow(*scores, product(rows)))
         continue;
       if (int64_t blockRows = chooseBlockRows(

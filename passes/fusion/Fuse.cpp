@@ -9,6 +9,7 @@
 
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/sizes/Limits.h"
 #include "ir/stablehlo/Constants.h"
 #include "passes/common/Passes.h"
 #include "passes/common/Rewriting.h"
@@ -28,7 +29,9 @@ static void markContractions(func::FuncOp function) {
         !product->hasOneUse() ||
         !isa<AddOp, SubOp, ReduceOp>(*product->user_begin()))
       return {};
-    return {b.apply<UnroundedMulOp>(product.getOperands())};
+    Value unrounded = b.apply<UnroundedMulOp>(product.getOperands());
+    setLimits(unrounded.getDefiningOp(), kLimitsAttr, getLimits(product, kLimitsAttr));
+    return {unrounded};
   });
 }
 
@@ -53,6 +56,15 @@ static Location getLocation(const Kernel &kernel) {
   return kernel.root->getLoc();
 }
 
+/// What any of its results needs.
+static Limits findLimits(const Kernel &kernel) {
+  Limits limits = getLimits(kernel.root, kLimitsAttr);
+  for (Value result : kernel.results)
+    if (result.getDefiningOp() != kernel.root)
+      limits = unite(limits, getLimits(result.getDefiningOp(), kLimitsAttr));
+  return limits;
+}
+
 static FusionOp outline(FusionPlan &plan, const Kernel &kernel) {
   size_t overwritten = countOverwrittenOperands(kernel.root);
   SmallVector<Value> operands(
@@ -68,6 +80,13 @@ static FusionOp outline(FusionPlan &plan, const Kernel &kernel) {
       pointwise.push_back(operands.size());
     operands.push_back(input);
   }
+
+  Limits limits = findLimits(kernel);
+  if (!limits.empty() || llvm::any_of(kernel.ops, [&](Operation *op) {
+        return op->hasAttr(kSummedLimitsAttr) ||
+               (kernel.rowCached.contains(op) && op->hasAttr(kLimitsAttr));
+      }))
+    operands.push_back(getSizesArgument(kernel.root->getParentOfType<func::FuncOp>()));
 
   OpBuilder builder(kernel.root);
   Location loc = getLocation(kernel);
@@ -93,17 +112,21 @@ static FusionOp outline(FusionPlan &plan, const Kernel &kernel) {
   for (Operation *op : llvm::reverse(kernel.ops)) {
     Operation *clone = builder.clone(*op, mapping);
     clone->removeAttr(kDeviceAttr);
-    if (kernel.rowCached.contains(op))
-      mapping.map(op->getResult(0), RowCacheOp::create(builder, op->getLoc(),
-                                                       clone->getResultTypes(),
-                                                       clone->getResult(0)));
+    clone->removeAttr(kLimitsAttr);
+    if (kernel.rowCached.contains(op)) {
+      auto cache = RowCacheOp::create(builder, op->getLoc(), clone->getResultTypes(),
+                                      clone->getResult(0));
+      setLimits(cache, kLimitsAttr, getLimits(op, kLimitsAttr));
+      mapping.map(op->getResult(0), cache);
+    }
   }
   for (size_t i = 0; i < overwritten; ++i)
     body->back().setOperand(i, body->getArgument(i));
-  ReturnOp::create(builder, loc,
+  auto exit = ReturnOp::create(builder, loc,
                    llvm::map_to_vector(kernel.results, [&](Value result) {
                      return mapping.lookup(result);
                    }));
+  setLimits(exit, kLimitsAttr, limits);
   return fusion;
 }
 

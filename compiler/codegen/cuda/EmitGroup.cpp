@@ -18,11 +18,11 @@ public:
   MemberMapping(GpuLaunch &launch, IndexExpr number, int64_t count)
       : GpuMapping(launch), number(number), count(count) {}
 
-  void forEachElement(ArrayRef<int64_t> domain, int64_t, const Workload &,
+  void forEachElement(const Domain &domain, int64_t, const Workload &,
                       function_ref<void(Index)> body) override {
-    int64_t each = product(domain) / count;
+    int64_t each = product(domain.bounds) / count;
     for (int64_t i = 0; i < each; ++i)
-      body(delinearize(number * each + i, domain));
+      body(delinearize(number * each + i, domain.bounds));
   }
 
 private:

@@ -95,13 +95,11 @@ private:
 
 void emitTiledTranspose(KernelEmitter &kernel, GpuLaunch &launch,
                         ArrayRef<int64_t> domain, int64_t dim) {
-  Shape tiles(domain);
-  for (int64_t *size : {&tiles[dim], &tiles.back()})
-    *size = llvm::divideCeilSigned(*size, kTileSide);
+  Domain tiles = kernel.limit(domain).inPieces(dim, kTileSide).inPieces(domain.size() - 1, kTileSide);
   launch.chooseThreads(kBlockSize);
-  launch.forEachBlock(product(tiles), [&](IndexExpr block) {
+  launch.forEachBlock(tiles.count(), [&](IndexExpr block) {
     TileEmitter(kernel, launch, block)
-        .emit(delinearize(block, tiles), domain, dim);
+        .emit(tiles.locate(kernel.nest, block), domain, dim);
   });
 }
 

@@ -50,7 +50,7 @@ static void emitLoopKernel(KernelEmitter &kernel, GpuMapping &mapping) {
   if (shouldShareColumns(kernel.fusion)) {
     kernel.elements.shareColumns();
     return mapping.forEachColumn(
-        domain, width, kernel.work,
+        kernel.limit(domain), width, kernel.work,
         [&](const Index &index) { kernel.writeResults(index, plan.domain); });
   }
   // While threads are to spare, none does several long chains.
@@ -59,7 +59,7 @@ static void emitLoopKernel(KernelEmitter &kernel, GpuMapping &mapping) {
                    std::not_fn(isReorderable)))
     width = 1;
   mapping.allowLinesInThread(chooseLinesInThread(kernel, domain));
-  mapping.forEachElement(domain, width, kernel.work, [&](const Index &index) {
+  mapping.forEachElement(kernel.limit(domain), width, kernel.work, [&](const Index &index) {
     kernel.writeResults(index, plan);
   });
 }

@@ -26,21 +26,21 @@ IndexExpr GpuMapping::getLanes(int64_t width) {
   return known;
 }
 
-void GpuMapping::forEachGroup(int64_t count,
+void GpuMapping::forEachGroup(const Size &count,
                               function_ref<void(IndexExpr)> body) {
   // Few threads go in small blocks, which spreads them over the card.
   int64_t threads = launch.chooseThreads(std::clamp<int64_t>(
-      llvm::PowerOf2Ceil(count * groupSize * kBlockSize / kWantedThreads),
+      llvm::PowerOf2Ceil(count.getBound() * groupSize * kBlockSize / kWantedThreads),
       std::max(groupSize, kWarpSize), kBlockSize));
   IndexExpr thread = launch.getThread();
   member = thread.mod(groupSize);
   launch.forEachBlock(
-      divideCeilSigned(count * groupSize, threads), [&](IndexExpr block) {
+      (count * groupSize).ceilDiv(threads), [&](IndexExpr block) {
         IndexExpr group = (block * threads + thread).floorDiv(groupSize);
         // A group leaves or stays as one, so shuffles and barriers miss no
         // thread.
-        nest.branch(nest.isWithin(group, 0, count),
-                    [&] { body(nest.bind(nest.emit(group), {0, count - 1})); });
+        nest.branch(nest.isBelow(group, count),
+                    [&] { body(nest.bind(nest.emit(group), {0, count.getBound() - 1})); });
       });
 }
 
@@ -68,22 +68,22 @@ Elements GpuMapping::forEachStep(IndexExpr first, int64_t step, int64_t end,
   return nest.loop(first + done * step, zero + end, step, carried, body);
 }
 
-void GpuMapping::forEachElement(ArrayRef<int64_t> domain, int64_t width,
+void GpuMapping::forEachElement(const Domain &domain, int64_t width,
                                 const Workload &work,
                                 function_ref<void(Index)> body) {
-  width = product(domain) < kMinVectorisedElements
+  width = product(domain.bounds) < kMinVectorisedElements
               ? 1
-              : fitWidth(domain.back(), width);
-  Shape vectors(domain);
-  vectors.back() /= width;
+              : fitWidth(domain.bounds.back(), width);
+  Domain needed = domain.inPieces(domain.bounds.size() - 1, width);
+  const Shape &vectors = needed.bounds;
   auto emitVector = [&](IndexExpr number) {
-    Index index = delinearize(number, vectors);
+    Index index = needed.locate(nest, number);
     index.back() = index.back() * width + nest.createLanes(width);
     body(index);
   };
   int64_t each = std::min(maxLines, product(vectors) / kWantedThreads);
-  if (each <= 1)
-    return forEachGroup(product(vectors), emitVector);
+  if (each <= 1 || !needed.isWhole())
+    return forEachGroup(needed.count(), emitVector);
 
   int64_t line = vectors.size() > 1 ? vectors.back() : 1;
   int64_t lines = product(vectors) / line, step = divideCeilSigned(lines, each);
@@ -103,20 +103,19 @@ void GpuMapping::forEachElement(ArrayRef<int64_t> domain, int64_t width,
   });
 }
 
-void GpuMapping::forEachColumn(ArrayRef<int64_t> domain, int64_t width,
+void GpuMapping::forEachColumn(const Domain &domain, int64_t width,
                                const Workload &work,
                                function_ref<void(Index)> body) {
-  width = fitWidth(domain.back(), width);
-  int64_t vectors = domain.back() / width;
+  width = fitWidth(domain.bounds.back(), width);
+  int64_t vectors = domain.bounds.back() / width;
   memberStride = std::min<int64_t>(llvm::PowerOf2Ceil(vectors),
                                    kMinNeighbours * (width == 1 ? 2 : 1));
   groupSize = launch.chooseThreads(kBlockSize) / memberStride;
   member = launch.getThread().floorDiv(memberStride);
   maxWrittenOut = work.isShort ? kStepsInTrip : 0;
-  Shape tiles(domain);
-  tiles.back() = divideCeilSigned(vectors, memberStride);
-  launch.forEachBlock(product(tiles), [&](IndexExpr block) {
-    Index index = delinearize(block, tiles);
+  Domain tiles = domain.inPieces(domain.bounds.size() - 1, width * memberStride);
+  launch.forEachBlock(tiles.count(), [&](IndexExpr block) {
+    Index index = tiles.locate(nest, block);
     IndexExpr column =
         index.back() * memberStride + launch.getThread().mod(memberStride);
     // Threads past the last column repeat it, for the sake of the barrier.
@@ -137,11 +136,11 @@ int64_t GpuMapping::getGroupSize(int64_t rows, int64_t length, int64_t share) {
   return size <= kWarpSize ? size : kBlockSize;
 }
 
-void GpuMapping::forEachRow(int64_t rows, int64_t length, const Workload &work,
+void GpuMapping::forEachRow(const Domain &rows, int64_t length, const Workload &work,
                             function_ref<void(IndexExpr)> body) {
-  groupSize = getGroupSize(rows, length, rowShare);
+  groupSize = getGroupSize(product(rows.bounds), length, rowShare);
   maxWrittenOut = work.isShort ? kMaxKeptVectors : 0;
-  forEachGroup(rows, body);
+  forEachGroup(rows.count(), [&](IndexExpr row) { body(rows.getOffset(nest, row)); });
 }
 
 int64_t GpuMapping::getRowWidth(int64_t size, int64_t width) const {
@@ -150,13 +149,13 @@ int64_t GpuMapping::getRowWidth(int64_t size, int64_t width) const {
   return fitWidth(size, width);
 }
 
-Elements GpuMapping::forEachInRow(int64_t size, int64_t width, Elements carried,
+Elements GpuMapping::forEachInRow(const Domain &line, int64_t width, Elements carried,
                                   LoopNest::LoopBody body) {
-  return forEachStep(member, groupSize, size / width, carried,
-                     [&](IndexExpr step, Elements values) {
-                       return body(step * width + getLanes(width),
-                                   std::move(values));
-                     });
+  auto doVector = [&](IndexExpr step, Elements values) {
+    return body(step * width + getLanes(width), std::move(values));
+  };
+  return line.isWhole() ? forEachStep(member, groupSize, line.bounds[0] / width, carried, doVector)
+                        : nest.loop(member, nest.emit(line.count().ceilDiv(width)), groupSize, carried, doVector);
 }
 
 /// The threads of this warp that are in this group.

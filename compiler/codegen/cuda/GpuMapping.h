@@ -20,7 +20,7 @@ public:
   void allowLinesInThread(int64_t count) { maxLines = count; }
   /// Like forEachElement, but a group of threads shares the reductions of each
   /// index, through forEachInRow. One of them does the rest of `body`.
-  void forEachColumn(ArrayRef<int64_t> domain, int64_t width,
+  void forEachColumn(const Domain &domain, int64_t width,
                      const Workload &work, function_ref<void(Index)> body);
   /// The threads that forEachRow gives to each row, so that each has about
   /// `share` elements if the rows are many.
@@ -29,13 +29,13 @@ public:
   void setRowShare(int64_t share) { rowShare = share; }
 
   int64_t getWidth(const Workload &work, int64_t vectors) const override;
-  void forEachElement(ArrayRef<int64_t> domain, int64_t width,
+  void forEachElement(const Domain &domain, int64_t width,
                       const Workload &work,
                       function_ref<void(Index)> body) override;
-  void forEachRow(int64_t rows, int64_t length, const Workload &work,
+  void forEachRow(const Domain &rows, int64_t length, const Workload &work,
                   function_ref<void(IndexExpr)> body) override;
   int64_t getRowWidth(int64_t size, int64_t width) const override;
-  Elements forEachInRow(int64_t size, int64_t width, Elements carried,
+  Elements forEachInRow(const Domain &line, int64_t width, Elements carried,
                         LoopNest::LoopBody body) override;
   Elements combineThreads(Elements partial, Combine combine) override;
   IndexExpr getMember() const override { return member; }
@@ -49,7 +49,7 @@ public:
 
 private:
   /// Runs `body` in `count` groups of `groupSize` threads.
-  void forEachGroup(int64_t count, function_ref<void(IndexExpr)> body);
+  void forEachGroup(const Size &count, function_ref<void(IndexExpr)> body);
   /// `first`, which is below `step`, and every step after it, below `end`.
   Elements forEachStep(IndexExpr first, int64_t step, int64_t end,
                        Elements carried, LoopNest::LoopBody body);

@@ -76,7 +76,11 @@ static LaunchShape emitGpuKernel(const KernelInfo &info, const KernelCall &call,
     SmallVector<Memory> memories = info.getMemories(function);
     emitOnGpu(cast<FusionOp>(info.launch), launch, memories);
   }
-  LaunchShape shape = launch.finish();
+  auto owner = info.launch->getParentOfType<func::FuncOp>();
+  SizeTable sizes(owner);
+  LaunchShape shape = launch.finish(sizes);
+  if (shape.blocksRow)
+    sizes.attachTo(owner);
   // This keeps ptxas from using more registers than such a block can have.
   function->addFnAttr("nvvm.maxntid", std::to_string(shape.threads));
   skipUnusedNanPayloads(*function);

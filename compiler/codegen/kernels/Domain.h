@@ -14,6 +14,7 @@ struct Domain {
   Domain(ArrayRef<int64_t> shape = {})
       : bounds(shape), ends(shape.begin(), shape.end()) {}
   Domain(const Shape &shape) : Domain(ArrayRef(shape)) {}
+  Domain(std::initializer_list<int64_t> shape) : Domain(ArrayRef(shape)) {}
   Domain(int64_t size) : Domain(ArrayRef(size)) {}
   /// Within limits on an offset in which the last dimension has `stride`. A
   /// dimension is cut in two where a limit is on its lower part.

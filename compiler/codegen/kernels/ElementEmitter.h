@@ -103,6 +103,8 @@ private:
   Elements reduceInOrder(ReduceOp op, ArrayRef<IndexExpr> index,
                          ArrayRef<int64_t> loops, const Elements &inits,
                          int64_t width);
+  Elements emitInits(ReduceOp op);
+  Domain limitSum(ReduceOp op, ArrayRef<int64_t> loops);
   Elements getNeutrals(ReduceOp op, const Elements &inits);
   Elements finishReduction(ReduceOp op, Elements inits, Elements partial);
   Elements emitReduceInputs(ReduceOp op, ArrayRef<IndexExpr> index,

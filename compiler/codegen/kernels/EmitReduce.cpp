@@ -10,6 +10,7 @@
 #include "compiler/codegen/kernels/CollapseLoops.h"
 #include "compiler/codegen/kernels/ElementEmitter.h"
 #include "ir/analysis/Reductions.h"
+#include "ir/hloc/Annotations.h"
 #include "ir/target/Thresholds.h"
 
 #include "llvm/Analysis/VectorUtils.h"
@@ -21,7 +22,7 @@ namespace hloc {
 using Innermost = function_ref<Elements(const Index &, Elements)>;
 
 /// One loop for each size, around `body`.
-static Elements nestLoops(LoopNest &nest, ArrayRef<int64_t> sizes, bool unrolls,
+static Elements nestLoops(LoopNest &nest, ArrayRef<Size> sizes, bool unrolls,
                           Index counters, Elements carried, Innermost body) {
   if (sizes.empty())
     return body(counters, carried);
@@ -31,8 +32,8 @@ static Elements nestLoops(LoopNest &nest, ArrayRef<int64_t> sizes, bool unrolls,
     return nestLoops(nest, sizes.drop_front(), unrolls, extended,
                      std::move(values), body);
   };
-  IndexExpr begin = nest.getConstant(0), end = begin + sizes[0];
-  return unrolls && product(sizes) <= kMaxInlineReduction
+  IndexExpr begin = nest.getConstant(0), end = nest.emit(sizes[0]);
+  return unrolls && product(sizes).getBound() <= kMaxInlineReduction
              ? nest.repeat(begin, end, carried, inner)
              : nest.loop(begin, end, 1, carried, inner);
 }
@@ -84,8 +85,26 @@ Elements ElementEmitter::emitReduceInputs(ReduceOp op,
   Index inner = mapReduce(
       op, index,
       reshapeIndex(nest.indices, counters, loops, getReducedShape(op)));
-  return llvm::map_to_vector<2>(
+  Elements terms = llvm::map_to_vector<2>(
       op.getInputs(), [&](Value input) { return emit(input, inner); });
+  // Past a limit, not even the mask may have been computed.
+  for (const Limit &limit : getLimits(op, kSummedLimitsAttr)) {
+    IndexExpr digit = linearize(nest.indices, counters, loops)
+                          .floorDiv(limit.stride).mod(limit.count);
+    Lanes counts = nest.isBelow(digit, getEnd(nest, limit));
+    for (auto [term, neutral] : llvm::zip(terms, getNeutrals(op, emitInits(op))))
+      term = select(b, counts, term, neutral);
+  }
+  return terms;
+}
+
+Elements ElementEmitter::emitInits(ReduceOp op) {
+  return llvm::map_to_vector<2>(op.getInitValues(),
+                                [&](Value init) { return emit(init, {}); });
+}
+
+Domain ElementEmitter::limitSum(ReduceOp op, ArrayRef<int64_t> loops) {
+  return {nest, loops, getLimits(op, kSummedLimitsAttr)};
 }
 
 Elements ElementEmitter::getNeutrals(ReduceOp op, const Elements &inits) {
@@ -111,7 +130,7 @@ Elements ElementEmitter::reduceColumn(ReduceOp op, ArrayRef<IndexExpr> index,
                                       const Elements &inits) {
   unsigned width = nest.getWidth(index);
   Elements partial = mapping.forEachInRow(
-      product(loops), 1, splatEach(b, getNeutrals(op, inits), width),
+      limitSum(op, loops).flatten(), 1, splatEach(b, getNeutrals(op, inits), width),
       [&](IndexExpr at, const Elements &sums) {
         return combine(
             op, sums,
@@ -131,11 +150,13 @@ Elements ElementEmitter::reduceRow(ReduceOp op, ArrayRef<IndexExpr> index,
     width = std::gcd(width, loops.back());
     loops = flat;
   }
+  Domain domain = limitSum(op, loops);
+  loops = domain.bounds;
   width = mapping.getRowWidth(loops.back(), width);
 
   auto reduceInnermost = [&](const Index &outer, Elements carried) {
     return mapping.forEachInRow(
-        loops.back(), width, std::move(carried),
+        domain.takeBack(), width, std::move(carried),
         [&](IndexExpr at, const Elements &sums) {
           Index counters = outer;
           counters.push_back(at);
@@ -146,7 +167,7 @@ Elements ElementEmitter::reduceRow(ReduceOp op, ArrayRef<IndexExpr> index,
           return combine(op, sums, next);
         });
   };
-  Elements partial = nestLoops(nest, loops.drop_back(), /*unrolls=*/false, {},
+  Elements partial = nestLoops(nest, domain.dropBack().ends, /*unrolls=*/false, {},
                                splatEach(b, neutrals, width), reduceInnermost);
   while ((width /= 2) > 0) {
     Elements low = takeLanes(b, partial, 0, width);
@@ -206,8 +227,8 @@ Elements ElementEmitter::emitReduce(ReduceOp op, ArrayRef<IndexExpr> index) {
           accesses.push_back({input, mapReduce(op, index, reduced)});
         return accesses;
       });
-  Elements inits = llvm::map_to_vector<2>(
-      op.getInitValues(), [&](Value init) { return emit(init, {}); });
+  loops = limitSum(op, loops).bounds;
+  Elements inits = emitInits(op);
   if (row && isRowReduction(op) && !nest.getLanes(index))
     return isReorderable(op)
                ? reduceRow(op, index, loops, inits)
@@ -220,7 +241,7 @@ Elements ElementEmitter::emitReduce(ReduceOp op, ArrayRef<IndexExpr> index) {
     return isReorderable(op) ? reduceColumn(op, index, loops, inits)
                              : reduceInOrder(op, index, loops, inits, 1);
   return nestLoops(
-      nest, loops, work.isShort, {}, splatEach(b, inits, nest.getWidth(index)),
+      nest, limitSum(op, loops).ends, work.isShort, {}, splatEach(b, inits, nest.getWidth(index)),
       [&](const Index &counters, const Elements &sums) {
         return combine(op, sums, emitReduceInputs(op, index, counters, loops));
       });

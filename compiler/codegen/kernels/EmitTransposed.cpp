@@ -72,8 +72,10 @@ void emitTransposingKernel(KernelEmitter &kernel, ArrayRef<int64_t> domain,
                            int64_t dim, int64_t side) {
   LoopNest &nest = kernel.nest;
   int64_t whole = domain[dim] / side, rest = domain[dim] % side;
-  Shape runs(domain);
-  runs[dim] = llvm::divideCeilSigned(whole, kTilesInRun);
+  Domain runs = kernel.limit(domain);
+  Size tiles = runs.ends[dim].isFixed() ? whole : runs.ends[dim].ceilDiv(side).min(whole);
+  runs.bounds[dim] = llvm::divideCeilSigned(whole, kTilesInRun);
+  runs.ends[dim] = tiles.ceilDiv(kTilesInRun);
   kernel.mapping.forEachElement(runs, side, kernel.work, [&](Index index) {
     IndexExpr run = index[dim], zero = nest.getConstant(0);
     auto emitTile = [&](IndexExpr first, int64_t lines) {
@@ -83,8 +85,8 @@ void emitTransposingKernel(KernelEmitter &kernel, ArrayRef<int64_t> domain,
         kernel.writeResults(index, domain);
       });
     };
-    nest.loop((run * whole).floorDiv(runs[dim]),
-              ((run + 1) * whole).floorDiv(runs[dim]),
+    nest.loop(nest.getShare(run, tiles, runs.ends[dim]),
+              nest.getShare(run + 1, tiles, runs.ends[dim]),
               [&](IndexExpr tile) { emitTile(tile * side, side); });
     if (rest != 0)
       nest.branch(nest.isWithin(run, 0, 1),

@@ -17,7 +17,30 @@ KernelEmitter::KernelEmitter(FusionOp fusion, LoopNest &nest, Mapping &mapping,
     : fusion(fusion), nest(nest), mapping(mapping), work(estimateWork(fusion)),
       inputs(memories.take_front(fusion.getNumOperands())),
       outputs(memories.take_back(fusion.getNumResults())),
-      elements(nest, mapping, work, inputs) {}
+      elements(nest, mapping, work, inputs) {
+  if (hasLimits(fusion))
+    nest.sizeTable = inputs.back().address;
+}
+
+Limits KernelEmitter::getLimits() {
+  return hloc::getLimits(&fusion.getBody().front().back(), kLimitsAttr);
+}
+
+Size KernelEmitter::costsAtLeast(double cost) {
+  Size needed = 1;
+  double whole = 1;
+  auto count = [&](ArrayRef<Limit> limits) {
+    for (const Limit &limit : limits) {
+      needed = needed * getEnd(nest, limit);
+      whole *= double(limit.count);
+    }
+  };
+  count(getLimits());
+  // A product reads all of its right side for even one row.
+  if (fusion.getKind() == KernelKind::Matmul)
+    needed = needed.max(1) * kMaxTileRows;
+  return needed.isAtLeast(int64_t(std::min(whole * cost / work.cost, 0x1p60)));
+}
 
 static SmallVector<OperandAccess> accessRoots(KernelEmitter &kernel,
                                               ArrayRef<IndexExpr> index,
@@ -94,6 +117,7 @@ LoopPlan KernelEmitter::planLoops() {
   Shape domain = collapseLoops(nest.indices, shape, [&](const Index &index) {
     return accessRoots(*this, index, shape);
   });
+  domain = limit(domain).bounds;
   return {domain,
           findTransposedDim(nest.indices, domain,
                             [&](const Index &index) {
@@ -141,7 +165,7 @@ static void emitLoopKernel(KernelEmitter &kernel) {
   int64_t width = kernel.mapping.getWidth(
       kernel.work, hasLongChains ? 4 : countOverlappedVectors(kernel));
   kernel.mapping.forEachElement(
-      domain, width, kernel.work,
+      kernel.limit(domain), width, kernel.work,
       [&](const Index &index) { kernel.writeResults(index, plan); });
 }
 
@@ -165,18 +189,21 @@ static void emitRowKernel(KernelEmitter &kernel) {
         input.size == rows * columns && !input.isPartial &&
         input.size * getElementBytes(input.element) >= kMinPrefetchedBytes)
       streamed.push_back(input);
-  kernel.mapping.forEachRow(rows, longest, kernel.work, [&](IndexExpr row) {
+  kernel.mapping.forEachRow(Domain(nest, rows, kernel.getLimits(), columns), longest, kernel.work, [&](IndexExpr row) {
     kernel.elements.setRow(row, rows, streamed);
     int64_t width = kernel.mapping.getWidth(kernel.work, 2);
     if (kernel.mapping.wouldIdle(loops, width)) {
       width = std::gcd(width, loops.back());
       loops = {columns};
     }
+    Domain inRow = kernel.limit(loops);
+    Domain outer = inRow.dropBack();
+    loops = inRow.bounds;
     width = kernel.mapping.getRowWidth(loops.back(), width);
     int64_t lines = columns / loops.back();
     auto writeLine = [&](IndexExpr line) {
       kernel.mapping.forEachInRow(
-          loops.back(), width, {}, [&](IndexExpr at, const Elements &) {
+          inRow.takeBack(), width, {}, [&](IndexExpr at, const Elements &) {
             kernel.writeResults({row, line, at}, {rows, lines, loops.back()});
             kernel.elements.prefetchNextRow(line * loops.back() + at);
             return Elements();
@@ -185,7 +212,7 @@ static void emitRowKernel(KernelEmitter &kernel) {
     if (lines == 1)
       writeLine(nest.getConstant(0));
     else
-      nest.loop(nest.getConstant(0), nest.getConstant(lines), writeLine);
+      nest.loop(nest.getConstant(0), nest.emit(outer.count()), [&](IndexExpr line) { writeLine(outer.getOffset(nest, line)); });
   });
 }
 
@@ -197,9 +224,10 @@ static void emitUpdateKernel(KernelEmitter &kernel) {
     return SmallVector<OperandAccess>{{op.getUpdate(), index},
                                       {op.getOperand(), index}};
   });
+  domain = kernel.limit(domain).bounds;
   int64_t width = kernel.mapping.getWidth(kernel.work, 2);
   kernel.mapping.forEachElement(
-      domain, width, kernel.work, [&](const Index &at) {
+      kernel.limit(domain), width, kernel.work, [&](const Index &at) {
         Index index = reshapeIndex(nest.indices, at, domain, shape), target;
         for (auto [position, start, size, limit] :
              llvm::zip(index, op.getStartIndices(), shape, shapeOf(op)))

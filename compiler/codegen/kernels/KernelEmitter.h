@@ -29,6 +29,13 @@ struct KernelEmitter {
   }
   Operation *getRootOp() { return getRoots()[0].getDefiningOp(); }
 
+  /// On the offsets of its results, or of its updates.
+  Limits getLimits();
+  /// What is needed of a shape with as many elements as those.
+  Domain limit(ArrayRef<int64_t> shape) { return {nest, shape, getLimits()}; }
+  /// 1 or 0: whether the work on the needed part of the results does.
+  Size costsAtLeast(double cost);
+
   LoopPlan planLoops();
 
   /// Computes and stores every result at one index into `domain`, a shape with

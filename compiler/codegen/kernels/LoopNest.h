@@ -15,6 +15,7 @@
 
 #include "compiler/codegen/scalar/Element.h"
 #include "ir/analysis/Indexing.h"
+#include "ir/sizes/SizeTable.h"
 
 namespace hloc {
 
@@ -93,6 +94,18 @@ public:
   /// A scalar that is never negative, but size - 1 if it would be more.
   IndexExpr keepBelow(IndexExpr expr, int64_t size);
 
+  /// What a run has in a row of `sizeTable`.
+  Size getSize(SizeRow row);
+  /// Of such sizes. It is computed in the outermost scope.
+  IndexExpr emit(const Size &size);
+  /// Neither is negative. A divisor of 0 counts as 1.
+  IndexExpr divide(IndexExpr dividend, const Size &divisor);
+  /// Where piece `part` begins, of `parts` even pieces of `count`.
+  IndexExpr getShare(IndexExpr part, const Size &count, const Size &parts);
+  IndexExpr getLesser(IndexExpr a, IndexExpr c);
+  /// Of an expression that is not negative.
+  Lanes isBelow(IndexExpr expr, const Size &end);
+
   /// These emit into the current scope. The counter runs up from `begin` while
   /// it is below `end`.
   Elements loop(IndexExpr begin, IndexExpr end, int64_t step, Elements carried,
@@ -110,6 +123,9 @@ public:
   /// Covers [0, size) with vectors of `width`, and then one narrower vector.
   Elements forEachVector(int64_t size, int64_t width, Elements carried,
                          LoopBody body);
+  /// The same, but only the vectors that begin below `end`.
+  Elements forEachVector(int64_t size, const Size &end, int64_t width,
+                         Elements carried, LoopBody body);
   /// What `body` gives if `condition` holds, else `otherwise`.
   Elements branch(llvm::Value *condition, Elements otherwise,
                   function_ref<Elements()> body);
@@ -124,6 +140,8 @@ public:
 
   LlvmBuilder b;
   IndexContext indices;
+  /// The address of the run's sizes, in a kernel that has limits.
+  llvm::Value *sizeTable = nullptr;
 
 private:
   struct Variable {
@@ -150,7 +168,12 @@ private:
   DenseMap<const IndexAtom *, Variable> variables;
   DenseMap<const IndexAtom *, Emitted> divisions;
   DenseMap<const void *, Emitted> sums;
+  SizeContext sizes;
+  std::map<SizeRow, Size> rows;
 };
+
+/// Of sizes from LoopNest::getSize, given the address of the table.
+Lanes emitSize(LlvmBuilder &b, llvm::Value *table, const Size &size);
 
 } // namespace hloc
 

@@ -4,6 +4,7 @@
 #ifndef HLOC_COMPILER_CODEGEN_KERNELS_MAPPING_H
 #define HLOC_COMPILER_CODEGEN_KERNELS_MAPPING_H
 
+#include "compiler/codegen/kernels/Domain.h"
 #include "compiler/codegen/kernels/Memory.h"
 #include "ir/target/Costs.h"
 
@@ -21,19 +22,19 @@ public:
 
   /// Emits `body` for every index into `domain`, with at most `width` lanes
   /// along the last dimension. A kernel calls this or forEachRow, once.
-  virtual void forEachElement(ArrayRef<int64_t> domain, int64_t width,
+  virtual void forEachElement(const Domain &domain, int64_t width,
                               const Workload &work,
                               function_ref<void(Index)> body) = 0;
 
   /// Gives each row to a group of threads, which all run `body`.
-  virtual void forEachRow(int64_t rows, int64_t length, const Workload &work,
+  virtual void forEachRow(const Domain &rows, int64_t length, const Workload &work,
                           function_ref<void(IndexExpr)> body) = 0;
   /// The lanes that forEachInRow should use for `size` elements: a power of
   /// two, and no more than `size`.
   virtual int64_t getRowWidth(int64_t size, int64_t width) const = 0;
-  /// Shares [0, size) among the lanes and threads of the group. The last call
+  /// Shares a domain of one dimension among the lanes and threads of the group. The last call
   /// of `body` may have fewer lanes.
-  virtual Elements forEachInRow(int64_t size, int64_t width, Elements carried,
+  virtual Elements forEachInRow(const Domain &line, int64_t width, Elements carried,
                                 LoopNest::LoopBody body) = 0;
   /// Combines what each thread of the group has, and gives all the result.
   virtual Elements combineThreads(Elements partial, Combine combine) = 0;

@@ -22,16 +22,22 @@ int64_t GpuLaunch::chooseThreads(int64_t wanted) {
   return shape.threads;
 }
 
-void GpuLaunch::forEachBlock(int64_t count,
+void GpuLaunch::withSharedMemory(function_ref<void()> body) {
+  int64_t before = sharedInUse;
+  body();
+  sharedInUse = before;
+}
+
+void GpuLaunch::forEachBlock(const Size &count,
                              function_ref<void(IndexExpr)> body) {
   int64_t sharedBefore = sharedInUse;
   IndexExpr zero = nest.getConstant(0);
   if (sharing == Sharing::InTurn) {
-    shape.blocks = 1;
+    blocks = 1;
     if (count == 1)
       body(zero);
     else
-      nest.loop(zero, zero + count, [&](IndexExpr block) {
+      nest.loop(zero, nest.emit(count), [&](IndexExpr block) {
         body(block);
         if (sharedInUse != sharedBefore)
           synchronize();
@@ -39,10 +45,10 @@ void GpuLaunch::forEachBlock(int64_t count,
   } else {
     Lanes block(nest.b,
                 readRegister(llvm::Intrinsic::nvvm_read_ptx_sreg_ctaid_x));
-    block = block - std::exchange(shape.blocks, shape.blocks + count);
+    block = block - nest.emit(nest.emit(std::exchange(blocks, blocks + count)));
     nest.branch(sharing == Sharing::OneKernel ? block.wrap(nest.b.getTrue())
-                                              : block.isBelowUnsigned(count),
-                [&] { body(nest.bind(block, {0, count - 1})); });
+                                              : block.isBelowUnsigned(nest.emit(nest.emit(count))),
+                [&] { body(nest.bind(block, {0, count.getBound() - 1})); });
   }
   sharedInUse = sharedBefore;
 }
@@ -132,9 +138,11 @@ bool GpuLaunch::hasRoom(int64_t bytes) const {
   return sharedInUse + bytes <= kOptionalSharedBytes;
 }
 
-LaunchShape GpuLaunch::finish() {
+LaunchShape GpuLaunch::finish(SizeTable &table) {
   nest.finish();
-  shape.blocks = std::max<int64_t>(shape.blocks, 1);
+  shape.blocks = std::max<int64_t>(blocks.getBound(), 1);
+  if (!blocks.isFixed())
+    shape.blocksRow = table.add(blocks, std::mem_fn(&SizeAtom::position));
   if (sharedBytes > kSharedBytes)
     shape.dynamicSharedBytes = sharedBytes;
   if (shared) {

@@ -13,6 +13,7 @@ struct LaunchShape {
   /// As in hloc_abi_launch.
   bool hasAddressTable = false;
   int64_t dynamicSharedBytes = 0;
+  SizeRow blocksRow = 0;
 };
 
 class GpuLaunch {
@@ -28,7 +29,7 @@ public:
   int64_t getNumThreads() const { return shape.threads; }
   IndexExpr getThread() const { return thread; }
   /// Every thread of a block runs `body`.
-  void forEachBlock(int64_t count, function_ref<void(IndexExpr)> body);
+  void forEachBlock(const Size &count, function_ref<void(IndexExpr)> body);
   /// Shares [0, count) among the threads of a block.
   void forEachInBlock(int64_t count, function_ref<void(IndexExpr)> body);
   /// The threads of a block copy a whole tensor.
@@ -39,10 +40,13 @@ public:
   /// forEachBlock ends with it.
   llvm::Value *allocate(int64_t bytes);
   Memory allocate(Type element, int64_t size);
+  /// And so does what is allocated inside this.
+  void withSharedMemory(function_ref<void()> body);
   /// Whether so much more is left for what can also do without.
   bool hasRoom(int64_t bytes) const;
 
-  LaunchShape finish();
+  /// Adds the row for a number of blocks that varies.
+  LaunchShape finish(SizeTable &table);
 
   LoopNest &nest;
 
@@ -51,6 +55,7 @@ private:
 
   Sharing sharing;
   LaunchShape shape;
+  Size blocks;
   IndexExpr thread;
   /// Has no size until the kernel is finished.
   llvm::GlobalVariable *shared = nullptr;
