@@ -232,11 +232,12 @@ std::string Size::toString() const {
   return text.empty() ? "0" : text;
 }
 
-Size SizeContext::createDimension(StringRef name, Interval range, int64_t position) {
+Size SizeContext::createDimension(StringRef name, Interval range,
+                                  int64_t position) {
   if (range.min == range.max)
     return range.min;
-  SizeAtom &atom = atoms.emplace_back(
-      SizeAtom{this, Kind::Dimension, atoms.size(), range, name.str(), {}, position});
+  SizeAtom &atom = atoms.emplace_back(SizeAtom{
+      this, Kind::Dimension, atoms.size(), range, name.str(), {}, position});
   atom.leaves = {&atom};
   return Size(&atom);
 }

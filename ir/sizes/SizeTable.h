@@ -40,7 +40,8 @@ public:
   /// Equal rows are listed once.
   SizeRow add(SizeOp op, int64_t a, int64_t b = 0);
   /// Of a size that is known before the run.
-  SizeRow add(const Size &size, function_ref<SizeRow(const SizeAtom &)> ofDimension);
+  SizeRow add(const Size &size,
+              function_ref<SizeRow(const SizeAtom &)> ofDimension);
   int64_t size() const { return std::ssize(rows); }
 
 private:

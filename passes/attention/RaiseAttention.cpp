@@ -82,8 +82,9 @@ public:
     SizeRow numKeys = unmask(context, weight, key[0], 0);
     softmax = Softmax::match(context, weight, key[0]);
     if ((!softmax && !matchLateDivision(weight)) || softmax->keys != numKeys ||
-        (numKeys && (unmask(context, valueSite, key[0], 0) != numKeys || softmax->kept ||
-                     !isSpannedBy(context, valueSite, {outer, key, features}))))
+        (numKeys &&
+         (unmask(context, valueSite, key[0], 0) != numKeys || softmax->kept ||
+          !isSpannedBy(context, valueSite, {outer, key, features}))))
       return false;
     if (!always && (sizeOf(op) * getExtent(key) <= kLaunchWork ||
                     getExtent(key) < kMinKeysInStep))
@@ -116,8 +117,7 @@ public:
     };
     Value q = take(queries, {batch, head, group, query, depth});
     Value k = take(keys, {batch, head, key, depth});
-    Value v =
-        take(valueSite, {batch, head, key, features});
+    Value v = take(valueSite, {batch, head, key, features});
     Index written;
     Shape shape;
     for (const Index &part : {batch, query, head, group, features}) {
@@ -129,7 +129,8 @@ public:
                               Value(), hidden, nullptr, false);
     emitScore(b, attention);
     if (softmax->keys)
-      setLimits(attention, kSummedLimitsAttr, Limit{1, getExtent(key), 1, softmax->keys});
+      setLimits(attention, kSummedLimitsAttr,
+                Limit{1, getExtent(key), 1, softmax->keys});
 
     Value mixed = attention.getResult(0);
     if (softmax->kept)

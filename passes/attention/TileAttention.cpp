@@ -76,7 +76,8 @@ struct TileAttention : impl::TileAttentionPassBase<TileAttention> {
     }
     op.setTile(ArrayRef{tile->warps, tile->warpRows, tile->keys, tile->splits});
     if (tile->splits == 1) {
-      if (op.getHidden() && sizes.keys >= kMinSkippedKeys && !op->hasAttr(kSummedLimitsAttr))
+      if (op.getHidden() && sizes.keys >= kMinSkippedKeys &&
+          !op->hasAttr(kSummedLimitsAttr))
         op.getFiniteMutable().assign(findFiniteHeads(b, op.getValues()));
       return {};
     }

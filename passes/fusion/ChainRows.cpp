@@ -125,7 +125,8 @@ struct ChainRows : impl::ChainRowsPassBase<ChainRows> {
       auto end = cast<FusionOp>(weights->getOwner());
       PackedMatmulOp first = getMatmul(start), second = getMatmul(end);
       ArrayRef<int64_t> rows = shapeOf(first).drop_back();
-      if (llvm::any_of(ArrayRef<Operation *>{start, middle, end}, hasLimits) || !second || shapeOf(second).drop_back() != rows ||
+      if (llvm::any_of(ArrayRef<Operation *>{start, middle, end}, hasLimits) ||
+          !second || shapeOf(second).drop_back() != rows ||
           !isLeftSide(*weights, second) || !staysInRow(*scores, product(rows)))
         continue;
       if (int64_t blockRows = chooseBlockRows(

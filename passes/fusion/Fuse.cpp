@@ -30,7 +30,8 @@ static void markContractions(func::FuncOp function) {
         !isa<AddOp, SubOp, ReduceOp>(*product->user_begin()))
       return {};
     Value unrounded = b.apply<UnroundedMulOp>(product.getOperands());
-    setLimits(unrounded.getDefiningOp(), kLimitsAttr, getLimits(product, kLimitsAttr));
+    setLimits(unrounded.getDefiningOp(), kLimitsAttr,
+              getLimits(product, kLimitsAttr));
     return {unrounded};
   });
 }
@@ -86,7 +87,8 @@ static FusionOp outline(FusionPlan &plan, const Kernel &kernel) {
         return op->hasAttr(kSummedLimitsAttr) ||
                (kernel.rowCached.contains(op) && op->hasAttr(kLimitsAttr));
       }))
-    operands.push_back(getSizesArgument(kernel.root->getParentOfType<func::FuncOp>()));
+    operands.push_back(
+        getSizesArgument(kernel.root->getParentOfType<func::FuncOp>()));
 
   OpBuilder builder(kernel.root);
   Location loc = getLocation(kernel);
@@ -114,18 +116,18 @@ static FusionOp outline(FusionPlan &plan, const Kernel &kernel) {
     clone->removeAttr(kDeviceAttr);
     clone->removeAttr(kLimitsAttr);
     if (kernel.rowCached.contains(op)) {
-      auto cache = RowCacheOp::create(builder, op->getLoc(), clone->getResultTypes(),
-                                      clone->getResult(0));
+      auto cache = RowCacheOp::create(
+          builder, op->getLoc(), clone->getResultTypes(), clone->getResult(0));
       setLimits(cache, kLimitsAttr, getLimits(op, kLimitsAttr));
       mapping.map(op->getResult(0), cache);
     }
   }
   for (size_t i = 0; i < overwritten; ++i)
     body->back().setOperand(i, body->getArgument(i));
-  auto exit = ReturnOp::create(builder, loc,
-                   llvm::map_to_vector(kernel.results, [&](Value result) {
-                     return mapping.lookup(result);
-                   }));
+  auto exit = ReturnOp::create(
+      builder, loc, llvm::map_to_vector(kernel.results, [&](Value result) {
+        return mapping.lookup(result);
+      }));
   setLimits(exit, kLimitsAttr, limits);
   return fusion;
 }

@@ -180,7 +180,8 @@ struct CallAttention : impl::CallAttentionPassBase<CallAttention> {
     ArrayRef<int64_t> q = shapeOf(op.getQueries());
     if (!isNarrowFloat(element) || elementOf(op.getResult(0)) != element)
       return decline(op, kLibrary, "it takes only f16 and bf16");
-    if (op->hasAttr(kSummedLimitsAttr) || (!always && worksAtBounds(op, kLibrary)))
+    if (op->hasAttr(kSummedLimitsAttr) ||
+        (!always && worksAtBounds(op, kLibrary)))
       return false;
     if (!LinearScore::match(op))
       return decline(op, kLibrary,

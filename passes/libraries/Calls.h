@@ -17,8 +17,8 @@ namespace hloc {
 /// cuBLASLt and cuDNN may put a batch on an axis of the grid that has no more.
 constexpr int64_t kMaxGridBatch = 65535;
 
-/// Whether sizes vary in the program. A call would then do all of the bounds' work,
-/// where a kernel of ours stops at the extents.
+/// Whether sizes vary in the program. A call would then do all of the bounds'
+/// work, where a kernel of ours stops at the extents.
 inline bool worksAtBounds(Operation *op, StringRef library) {
   return op->getParentOfType<func::FuncOp>()->hasAttr(kSizeTableAttr) &&
          !decline(op, library, "sizes vary, and a kernel stops where they end");
@@ -26,9 +26,10 @@ inline bool worksAtBounds(Operation *op, StringRef library) {
 
 /// Whether a call beats a kernel of ours, for so many products.
 inline bool isWorthCalling(Operation *op, StringRef library, int64_t products) {
-  return !worksAtBounds(op, library) && (products > kMaxOwnProducts ||
-         decline(op, library,
-                 Twine(products) + " products take less time than a launch"));
+  return !worksAtBounds(op, library) &&
+         (products > kMaxOwnProducts ||
+          decline(op, library,
+                  Twine(products) + " products take less time than a launch"));
 }
 
 /// The libraries count batches, and some count rows, in 32 bits.

@@ -50,12 +50,16 @@ static llvm::Function *emitPlan(llvm::Function *kernel, llvm::Value *sizeTable,
                                 const Size &tasks, const Size &isWorthSharing) {
   LlvmBuilder b(kernel->getContext());
   auto *plan = llvm::Function::Create(
-      llvm::FunctionType::get(b.getInt64Ty(), kernel->getFunctionType()->params().drop_back(2), false),
-      llvm::Function::InternalLinkage, kernel->getName() + "_plan", kernel->getParent());
+      llvm::FunctionType::get(b.getInt64Ty(),
+                              kernel->getFunctionType()->params().drop_back(2),
+                              false),
+      llvm::Function::InternalLinkage, kernel->getName() + "_plan",
+      kernel->getParent());
   plan->addFnAttr(llvm::Attribute::AlwaysInline);
   b.SetInsertPoint(llvm::BasicBlock::Create(b.getContext(), "", plan));
-  b.CreateRet(emitSize(b, plan->getArg(cast<llvm::Argument>(sizeTable)->getArgNo()),
-                       isWorthSharing.select(tasks, 0 - tasks)));
+  b.CreateRet(
+      emitSize(b, plan->getArg(cast<llvm::Argument>(sizeTable)->getArgNo()),
+               isWorthSharing.select(tasks, 0 - tasks)));
   return plan;
 }
 
@@ -101,7 +105,8 @@ CpuKernel emitCpuKernel(const KernelInfo &info, llvm::Module &module,
   kernel.numTasks = mapping.getNumTasks().getBound();
   if (kernel.numTasks != 0)
     kernel.task = emitTask(kernel.function, cpu);
-  if (kernel.numTasks != 0 && !areFixed({mapping.getNumTasks(), isWorthSharing}))
+  if (kernel.numTasks != 0 &&
+      !areFixed({mapping.getNumTasks(), isWorthSharing}))
     kernel.plan = emitPlan(kernel.function, nest.sizeTable,
                            mapping.getNumTasks(), isWorthSharing);
   return kernel;

@@ -14,8 +14,8 @@ struct CpuKernel {
   /// The same as an hloc_abi_task_fn, if it is shared among threads.
   llvm::Function *task = nullptr;
   int64_t numTasks = 0;
-  /// Where sizes vary: takes the buffers, and gives the number of tasks. That is
-  /// negated if they are too little work to share.
+  /// Where sizes vary: takes the buffers, and gives the number of tasks. That
+  /// is negated if they are too little work to share.
   llvm::Function *plan = nullptr;
   /// A call would cost about as much as its work.
   bool isTiny = false;

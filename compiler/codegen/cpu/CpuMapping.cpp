@@ -55,10 +55,11 @@ void CpuMapping::forEachElement(const Domain &domain, int64_t width,
   if (pieces <= 1)
     return forEachTask(outer.count(), work, [&](IndexExpr task) {
       Index line = outer.locate(nest, task);
-      nest.forEachVector(size, end, width, {}, [&](IndexExpr at, const Elements &) {
-        emitAt(line, at);
-        return Elements();
-      });
+      nest.forEachVector(size, end, width, {},
+                         [&](IndexExpr at, const Elements &) {
+                           emitAt(line, at);
+                           return Elements();
+                         });
     });
 
   Size steps = end.isFixed() ? whole : end.ceilDiv(width).min(whole);
@@ -79,7 +80,9 @@ void CpuMapping::forEachElement(const Domain &domain, int64_t width,
 void CpuMapping::forEachRow(const Domain &rows, int64_t, const Workload &work,
                             function_ref<void(IndexExpr)> body) {
   if (!block)
-    return forEachTask(rows.count(), work, [&](IndexExpr task) { body(rows.getOffset(nest, task)); });
+    return forEachTask(rows.count(), work, [&](IndexExpr task) {
+      body(rows.getOffset(nest, task));
+    });
   nest.loop(block->first, block->end,
             [&](IndexExpr row) { body(block->matrix * block->height + row); });
 }
@@ -88,8 +91,8 @@ int64_t CpuMapping::getRowWidth(int64_t size, int64_t width) const {
   return llvm::bit_floor(uint64_t(std::min(size, width)));
 }
 
-Elements CpuMapping::forEachInRow(const Domain &line, int64_t width, Elements carried,
-                                  LoopNest::LoopBody body) {
+Elements CpuMapping::forEachInRow(const Domain &line, int64_t width,
+                                  Elements carried, LoopNest::LoopBody body) {
   return nest.forEachVector(line.bounds[0], line.ends[0], width, carried, body);
 }
 

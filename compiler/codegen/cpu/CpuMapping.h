@@ -35,8 +35,7 @@ public:
                    function_ref<void(IndexExpr)> body);
 
   int64_t getWidth(const Workload &work, int64_t vectors) const override;
-  void forEachElement(const Domain &domain, int64_t width,
-                      const Workload &work,
+  void forEachElement(const Domain &domain, int64_t width, const Workload &work,
                       function_ref<void(Index)> body) override;
   void forEachRow(const Domain &rows, int64_t length, const Workload &work,
                   function_ref<void(IndexExpr)> body) override;

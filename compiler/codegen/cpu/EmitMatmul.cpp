@@ -6,8 +6,8 @@
 // the group uses them, and meanwhile fetches the next chunk. Each sum is made
 // in order, however the work is cut.
 //
-// Where sizes vary, tiles count the rows that are needed, wherever those lie, and
-// the last takes the lowest of three heights that covers it.
+// Where sizes vary, tiles count the rows that are needed, wherever those lie,
+// and the last takes the lowest of three heights that covers it.
 //
 // A narrow weight is decoded in registers. If that takes several ops and the
 // group is large, each chunk is decoded once, onto the stack.
@@ -79,10 +79,10 @@ public:
     Size neededTiles = neededRows.count().ceilDiv(tileRows);
     Size neededGroups = groups;
     if (!neededTiles.isFixed())
-      neededGroups =
-          neededTiles.ceilDiv(groupTiles)
-              .max(neededTiles.min(divideCeilSigned(kWantedMatmulTasks, batch * strips)))
-              .min(groups);
+      neededGroups = neededTiles.ceilDiv(groupTiles)
+                         .max(neededTiles.min(divideCeilSigned(
+                             kWantedMatmulTasks, batch * strips)))
+                         .min(groups);
     Domain down(groups), across(strips);
     down.ends[0] = neededGroups;
     across.ends[0] = neededColumns.ceilDiv(width);
@@ -91,7 +91,8 @@ public:
     mapping.forEachTask(order.count(), kernel.work, [&](IndexExpr task) {
       Index index = order.locate(nest, task);
       IndexExpr inner = index.pop_back_val(), outer = index.pop_back_val();
-      IndexExpr group = sharesRows ? outer : inner, strip = sharesRows ? inner : outer;
+      IndexExpr group = sharesRows ? outer : inner,
+                strip = sharesRows ? inner : outer;
       IndexExpr matrix = linearize(nest.indices, index, matrices.bounds);
       IndexExpr first = nest.getShare(group, neededTiles, neededGroups);
       IndexExpr end = nest.getShare(group + 1, neededTiles, neededGroups);
@@ -134,7 +135,8 @@ private:
                             k / getChunkUnit());
     bool isCostly = !isa<BlockArgument>(op.getRhs()) ||
                     (isFloat(elementOf(op.getRhs())) && storedBytes == 1);
-    if (isCostly && !isChained && neededDepth.isFixed() && groupTiles >= kMinDecodingTiles)
+    if (isCostly && !isChained && neededDepth.isFixed() &&
+        groupTiles >= kMinDecodingTiles)
       planDecoding();
     // Zen follows the panels by itself, and loses up to a fifth to our help.
     prefetches = !StringRef(mapping.getCpu().tuning).starts_with("znver") &&
@@ -210,8 +212,9 @@ private:
       return neededRows.isWhole()
                  ? first + i
                  : neededRows.getOffset(
-                       nest, nest.getLesser(first + i,
-                                            nest.emit(neededRows.count().max(1) - 1)));
+                       nest, nest.getLesser(
+                                 first + i,
+                                 nest.emit(neededRows.count().max(1) - 1)));
     });
   }
 
@@ -347,7 +350,8 @@ private:
       prefetch(tile, lineNumber * line + step * unrolled);
       return addRange(step * unrolled, unrolled, carried);
     };
-    Size length = line < k ? line : neededDepth, steps = length.floorDiv(unrolled);
+    Size length = line < k ? line : neededDepth,
+         steps = length.floorDiv(unrolled);
     partial = steps == 1 ? addStep(nest.getConstant(0), partial)
                          : nest.loop(nest.getShare(part, steps, parts),
                                      nest.getShare(part + 1, steps, parts), 1,
@@ -379,18 +383,21 @@ private:
     partial =
         lines == 1
             ? addLine(tile, zero, chunk, chunks, partial)
-            : nest.loop(nest.getShare(chunk, neededDepth.floorDiv(line), chunks),
-                        nest.getShare(chunk + 1, neededDepth.floorDiv(line), chunks), 1, partial,
-                        [&](IndexExpr lineNumber, const Elements &carried) {
-                          return addLine(tile, lineNumber, zero, 1, carried);
-                        });
+            : nest.loop(
+                  nest.getShare(chunk, neededDepth.floorDiv(line), chunks),
+                  nest.getShare(chunk + 1, neededDepth.floorDiv(line), chunks),
+                  1, partial,
+                  [&](IndexExpr lineNumber, const Elements &carried) {
+                    return addLine(tile, lineNumber, zero, 1, carried);
+                  });
     for (auto [i, sum] : llvm::enumerate(partial))
       sums.store(nest, offset + int64_t(i) * lanes, sum);
   }
 
   /// A loop over the tile's rows keeps the epilogue's code small.
   void finish(const Tile &tile) {
-    IndexExpr end = nest.getLesser(tile.firstRow + tileRows, nest.emit(neededRows.count()));
+    IndexExpr end =
+        nest.getLesser(tile.firstRow + tileRows, nest.emit(neededRows.count()));
     splitLast(tile.strip, width, n, [&](IndexExpr at, int64_t columns) {
       nest.loop(tile.firstRow, end, [&](IndexExpr row) {
         IndexExpr start = getSumsOffset(tile) + (row - tile.firstRow) * width;

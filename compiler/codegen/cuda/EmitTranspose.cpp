@@ -95,7 +95,9 @@ private:
 
 void emitTiledTranspose(KernelEmitter &kernel, GpuLaunch &launch,
                         ArrayRef<int64_t> domain, int64_t dim) {
-  Domain tiles = kernel.limit(domain).inPieces(dim, kTileSide).inPieces(domain.size() - 1, kTileSide);
+  Domain tiles = kernel.limit(domain)
+                     .inPieces(dim, kTileSide)
+                     .inPieces(domain.size() - 1, kTileSide);
   launch.chooseThreads(kBlockSize);
   launch.forEachBlock(tiles.count(), [&](IndexExpr block) {
     TileEmitter(kernel, launch, block)

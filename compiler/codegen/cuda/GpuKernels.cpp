@@ -59,9 +59,9 @@ static void emitLoopKernel(KernelEmitter &kernel, GpuMapping &mapping) {
                    std::not_fn(isReorderable)))
     width = 1;
   mapping.allowLinesInThread(chooseLinesInThread(kernel, domain));
-  mapping.forEachElement(kernel.limit(domain), width, kernel.work, [&](const Index &index) {
-    kernel.writeResults(index, plan);
-  });
+  mapping.forEachElement(
+      kernel.limit(domain), width, kernel.work,
+      [&](const Index &index) { kernel.writeResults(index, plan); });
 }
 
 /// Reads what all rows share, such as a layer norm's scale, once for a block.

@@ -29,9 +29,10 @@ IndexExpr GpuMapping::getLanes(int64_t width) {
 void GpuMapping::forEachGroup(const Size &count,
                               function_ref<void(IndexExpr)> body) {
   // Few threads go in small blocks, which spreads them over the card.
-  int64_t threads = launch.chooseThreads(std::clamp<int64_t>(
-      llvm::PowerOf2Ceil(count.getBound() * groupSize * kBlockSize / kWantedThreads),
-      std::max(groupSize, kWarpSize), kBlockSize));
+  int64_t threads = launch.chooseThreads(
+      std::clamp<int64_t>(llvm::PowerOf2Ceil(count.getBound() * groupSize *
+                                             kBlockSize / kWantedThreads),
+                          std::max(groupSize, kWarpSize), kBlockSize));
   IndexExpr thread = launch.getThread();
   member = thread.mod(groupSize);
   launch.forEachBlock(
@@ -39,8 +40,9 @@ void GpuMapping::forEachGroup(const Size &count,
         IndexExpr group = (block * threads + thread).floorDiv(groupSize);
         // A group leaves or stays as one, so shuffles and barriers miss no
         // thread.
-        nest.branch(nest.isBelow(group, count),
-                    [&] { body(nest.bind(nest.emit(group), {0, count.getBound() - 1})); });
+        nest.branch(nest.isBelow(group, count), [&] {
+          body(nest.bind(nest.emit(group), {0, count.getBound() - 1}));
+        });
       });
 }
 
@@ -113,7 +115,8 @@ void GpuMapping::forEachColumn(const Domain &domain, int64_t width,
   groupSize = launch.chooseThreads(kBlockSize) / memberStride;
   member = launch.getThread().floorDiv(memberStride);
   maxWrittenOut = work.isShort ? kStepsInTrip : 0;
-  Domain tiles = domain.inPieces(domain.bounds.size() - 1, width * memberStride);
+  Domain tiles =
+      domain.inPieces(domain.bounds.size() - 1, width * memberStride);
   launch.forEachBlock(tiles.count(), [&](IndexExpr block) {
     Index index = tiles.locate(nest, block);
     IndexExpr column =
@@ -136,11 +139,13 @@ int64_t GpuMapping::getGroupSize(int64_t rows, int64_t length, int64_t share) {
   return size <= kWarpSize ? size : kBlockSize;
 }
 
-void GpuMapping::forEachRow(const Domain &rows, int64_t length, const Workload &work,
+void GpuMapping::forEachRow(const Domain &rows, int64_t length,
+                            const Workload &work,
                             function_ref<void(IndexExpr)> body) {
   groupSize = getGroupSize(product(rows.bounds), length, rowShare);
   maxWrittenOut = work.isShort ? kMaxKeptVectors : 0;
-  forEachGroup(rows.count(), [&](IndexExpr row) { body(rows.getOffset(nest, row)); });
+  forEachGroup(rows.count(),
+               [&](IndexExpr row) { body(rows.getOffset(nest, row)); });
 }
 
 int64_t GpuMapping::getRowWidth(int64_t size, int64_t width) const {
@@ -149,13 +154,16 @@ int64_t GpuMapping::getRowWidth(int64_t size, int64_t width) const {
   return fitWidth(size, width);
 }
 
-Elements GpuMapping::forEachInRow(const Domain &line, int64_t width, Elements carried,
-                                  LoopNest::LoopBody body) {
+Elements GpuMapping::forEachInRow(const Domain &line, int64_t width,
+                                  Elements carried, LoopNest::LoopBody body) {
   auto doVector = [&](IndexExpr step, Elements values) {
     return body(step * width + getLanes(width), std::move(values));
   };
-  return line.isWhole() ? forEachStep(member, groupSize, line.bounds[0] / width, carried, doVector)
-                        : nest.loop(member, nest.emit(line.count().ceilDiv(width)), groupSize, carried, doVector);
+  return line.isWhole()
+             ? forEachStep(member, groupSize, line.bounds[0] / width, carried,
+                           doVector)
+             : nest.loop(member, nest.emit(line.count().ceilDiv(width)),
+                         groupSize, carried, doVector);
 }
 
 /// The threads of this warp that are in this group.

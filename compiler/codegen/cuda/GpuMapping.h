@@ -20,8 +20,8 @@ public:
   void allowLinesInThread(int64_t count) { maxLines = count; }
   /// Like forEachElement, but a group of threads shares the reductions of each
   /// index, through forEachInRow. One of them does the rest of `body`.
-  void forEachColumn(const Domain &domain, int64_t width,
-                     const Workload &work, function_ref<void(Index)> body);
+  void forEachColumn(const Domain &domain, int64_t width, const Workload &work,
+                     function_ref<void(Index)> body);
   /// The threads that forEachRow gives to each row, so that each has about
   /// `share` elements if the rows are many.
   static int64_t getGroupSize(int64_t rows, int64_t length,
@@ -29,8 +29,7 @@ public:
   void setRowShare(int64_t share) { rowShare = share; }
 
   int64_t getWidth(const Workload &work, int64_t vectors) const override;
-  void forEachElement(const Domain &domain, int64_t width,
-                      const Workload &work,
+  void forEachElement(const Domain &domain, int64_t width, const Workload &work,
                       function_ref<void(Index)> body) override;
   void forEachRow(const Domain &rows, int64_t length, const Workload &work,
                   function_ref<void(IndexExpr)> body) override;

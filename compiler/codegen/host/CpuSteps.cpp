@@ -59,7 +59,8 @@ llvm::Value *CpuSteps::getAddress(int64_t buffer) {
 }
 
 void CpuSteps::emitShared(llvm::Function *task,
-                          ArrayRef<llvm::Value *> arguments, llvm::Value *count) {
+                          ArrayRef<llvm::Value *> arguments,
+                          llvm::Value *count) {
   for (auto [i, argument] : llvm::enumerate(arguments))
     b.CreateStore(argument,
                   b.CreateConstGEP1_64(b.getPtrTy(), taskArguments, i));

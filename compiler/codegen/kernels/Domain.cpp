@@ -11,7 +11,8 @@ Domain::Domain(LoopNest &nest, ArrayRef<int64_t> shape, ArrayRef<Limit> limits,
   for (auto [dim, size] : llvm::enumerate(shape)) {
     Limits own;
     for (const Limit &limit : limits)
-      if (auto part = limit.along(stride * product(shape.drop_front(dim + 1)), size))
+      if (auto part =
+              limit.along(stride * product(shape.drop_front(dim + 1)), size))
         own.push_back(*part);
     llvm::stable_sort(own, [](Limit a, Limit b) {
       return a.stride * a.count < b.stride * b.count;

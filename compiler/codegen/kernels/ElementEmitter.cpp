@@ -124,7 +124,8 @@ ElementEmitter::emitFromRowCache(Operation *op, ArrayRef<IndexExpr> index) {
   if (!filledIn || !filledIn->isOpen) {
     Visit visit(nest, nest.getScopeOf(row));
     cache = Memory::allocate(nest, elementOf(value), length);
-    Size end = Domain(nest, length, getLimits(op, kLimitsAttr)).flatten().count();
+    Size end =
+        Domain(nest, length, getLimits(op, kLimitsAttr)).flatten().count();
     nest.forEachVector(length, end, mapping.getWidth(work, 2), {},
                        [&](IndexExpr at, const Elements &) {
                          prefetchNextRow(at);

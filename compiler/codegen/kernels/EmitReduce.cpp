@@ -90,9 +90,11 @@ Elements ElementEmitter::emitReduceInputs(ReduceOp op,
   // Past a limit, not even the mask may have been computed.
   for (const Limit &limit : getLimits(op, kSummedLimitsAttr)) {
     IndexExpr digit = linearize(nest.indices, counters, loops)
-                          .floorDiv(limit.stride).mod(limit.count);
+                          .floorDiv(limit.stride)
+                          .mod(limit.count);
     Lanes counts = nest.isBelow(digit, getEnd(nest, limit));
-    for (auto [term, neutral] : llvm::zip(terms, getNeutrals(op, emitInits(op))))
+    for (auto [term, neutral] :
+         llvm::zip(terms, getNeutrals(op, emitInits(op))))
       term = select(b, counts, term, neutral);
   }
   return terms;
@@ -130,7 +132,8 @@ Elements ElementEmitter::reduceColumn(ReduceOp op, ArrayRef<IndexExpr> index,
                                       const Elements &inits) {
   unsigned width = nest.getWidth(index);
   Elements partial = mapping.forEachInRow(
-      limitSum(op, loops).flatten(), 1, splatEach(b, getNeutrals(op, inits), width),
+      limitSum(op, loops).flatten(), 1,
+      splatEach(b, getNeutrals(op, inits), width),
       [&](IndexExpr at, const Elements &sums) {
         return combine(
             op, sums,
@@ -167,8 +170,9 @@ Elements ElementEmitter::reduceRow(ReduceOp op, ArrayRef<IndexExpr> index,
           return combine(op, sums, next);
         });
   };
-  Elements partial = nestLoops(nest, domain.dropBack().ends, /*unrolls=*/false, {},
-                               splatEach(b, neutrals, width), reduceInnermost);
+  Elements partial =
+      nestLoops(nest, domain.dropBack().ends, /*unrolls=*/false, {},
+                splatEach(b, neutrals, width), reduceInnermost);
   while ((width /= 2) > 0) {
     Elements low = takeLanes(b, partial, 0, width);
     partial = combine(op, low, takeLanes(b, partial, width, width));
@@ -241,7 +245,8 @@ Elements ElementEmitter::emitReduce(ReduceOp op, ArrayRef<IndexExpr> index) {
     return isReorderable(op) ? reduceColumn(op, index, loops, inits)
                              : reduceInOrder(op, index, loops, inits, 1);
   return nestLoops(
-      nest, limitSum(op, loops).ends, work.isShort, {}, splatEach(b, inits, nest.getWidth(index)),
+      nest, limitSum(op, loops).ends, work.isShort, {},
+      splatEach(b, inits, nest.getWidth(index)),
       [&](const Index &counters, const Elements &sums) {
         return combine(op, sums, emitReduceInputs(op, index, counters, loops));
       });

@@ -73,7 +73,9 @@ void emitTransposingKernel(KernelEmitter &kernel, ArrayRef<int64_t> domain,
   LoopNest &nest = kernel.nest;
   int64_t whole = domain[dim] / side, rest = domain[dim] % side;
   Domain runs = kernel.limit(domain);
-  Size tiles = runs.ends[dim].isFixed() ? whole : runs.ends[dim].ceilDiv(side).min(whole);
+  Size tiles = runs.ends[dim].isFixed()
+                   ? whole
+                   : runs.ends[dim].ceilDiv(side).min(whole);
   runs.bounds[dim] = llvm::divideCeilSigned(whole, kTilesInRun);
   runs.ends[dim] = tiles.ceilDiv(kTilesInRun);
   kernel.mapping.forEachElement(runs, side, kernel.work, [&](Index index) {

@@ -189,31 +189,36 @@ static void emitRowKernel(KernelEmitter &kernel) {
         input.size == rows * columns && !input.isPartial &&
         input.size * getElementBytes(input.element) >= kMinPrefetchedBytes)
       streamed.push_back(input);
-  kernel.mapping.forEachRow(Domain(nest, rows, kernel.getLimits(), columns), longest, kernel.work, [&](IndexExpr row) {
-    kernel.elements.setRow(row, rows, streamed);
-    int64_t width = kernel.mapping.getWidth(kernel.work, 2);
-    if (kernel.mapping.wouldIdle(loops, width)) {
-      width = std::gcd(width, loops.back());
-      loops = {columns};
-    }
-    Domain inRow = kernel.limit(loops);
-    Domain outer = inRow.dropBack();
-    loops = inRow.bounds;
-    width = kernel.mapping.getRowWidth(loops.back(), width);
-    int64_t lines = columns / loops.back();
-    auto writeLine = [&](IndexExpr line) {
-      kernel.mapping.forEachInRow(
-          inRow.takeBack(), width, {}, [&](IndexExpr at, const Elements &) {
-            kernel.writeResults({row, line, at}, {rows, lines, loops.back()});
-            kernel.elements.prefetchNextRow(line * loops.back() + at);
-            return Elements();
-          });
-    };
-    if (lines == 1)
-      writeLine(nest.getConstant(0));
-    else
-      nest.loop(nest.getConstant(0), nest.emit(outer.count()), [&](IndexExpr line) { writeLine(outer.getOffset(nest, line)); });
-  });
+  kernel.mapping.forEachRow(
+      Domain(nest, rows, kernel.getLimits(), columns), longest, kernel.work,
+      [&](IndexExpr row) {
+        kernel.elements.setRow(row, rows, streamed);
+        int64_t width = kernel.mapping.getWidth(kernel.work, 2);
+        if (kernel.mapping.wouldIdle(loops, width)) {
+          width = std::gcd(width, loops.back());
+          loops = {columns};
+        }
+        Domain inRow = kernel.limit(loops);
+        Domain outer = inRow.dropBack();
+        loops = inRow.bounds;
+        width = kernel.mapping.getRowWidth(loops.back(), width);
+        int64_t lines = columns / loops.back();
+        auto writeLine = [&](IndexExpr line) {
+          kernel.mapping.forEachInRow(
+              inRow.takeBack(), width, {}, [&](IndexExpr at, const Elements &) {
+                kernel.writeResults({row, line, at},
+                                    {rows, lines, loops.back()});
+                kernel.elements.prefetchNextRow(line * loops.back() + at);
+                return Elements();
+              });
+        };
+        if (lines == 1)
+          writeLine(nest.getConstant(0));
+        else
+          nest.loop(
+              nest.getConstant(0), nest.emit(outer.count()),
+              [&](IndexExpr line) { writeLine(outer.getOffset(nest, line)); });
+      });
 }
 
 static void emitUpdateKernel(KernelEmitter &kernel) {

@@ -27,15 +27,16 @@ public:
                               function_ref<void(Index)> body) = 0;
 
   /// Gives each row to a group of threads, which all run `body`.
-  virtual void forEachRow(const Domain &rows, int64_t length, const Workload &work,
+  virtual void forEachRow(const Domain &rows, int64_t length,
+                          const Workload &work,
                           function_ref<void(IndexExpr)> body) = 0;
   /// The lanes that forEachInRow should use for `size` elements: a power of
   /// two, and no more than `size`.
   virtual int64_t getRowWidth(int64_t size, int64_t width) const = 0;
-  /// Shares a domain of one dimension among the lanes and threads of the group. The last call
-  /// of `body` may have fewer lanes.
-  virtual Elements forEachInRow(const Domain &line, int64_t width, Elements carried,
-                                LoopNest::LoopBody body) = 0;
+  /// Shares a domain of one dimension among the lanes and threads of the group.
+  /// The last call of `body` may have fewer lanes.
+  virtual Elements forEachInRow(const Domain &line, int64_t width,
+                                Elements carried, LoopNest::LoopBody body) = 0;
   /// Combines what each thread of the group has, and gives all the result.
   virtual Elements combineThreads(Elements partial, Combine combine) = 0;
   /// This thread's number within its group.

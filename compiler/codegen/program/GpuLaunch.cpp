@@ -46,8 +46,9 @@ void GpuLaunch::forEachBlock(const Size &count,
     Lanes block(nest.b,
                 readRegister(llvm::Intrinsic::nvvm_read_ptx_sreg_ctaid_x));
     block = block - nest.emit(nest.emit(std::exchange(blocks, blocks + count)));
-    nest.branch(sharing == Sharing::OneKernel ? block.wrap(nest.b.getTrue())
-                                              : block.isBelowUnsigned(nest.emit(nest.emit(count))),
+    nest.branch(sharing == Sharing::OneKernel
+                    ? block.wrap(nest.b.getTrue())
+                    : block.isBelowUnsigned(nest.emit(nest.emit(count))),
                 [&] { body(nest.bind(block, {0, count.getBound() - 1})); });
   }
   sharedInUse = sharedBefore;

@@ -40,9 +40,8 @@ Value Extents::fit(HloBuilder &b, Value value, ArrayRef<Size> sizes) {
 }
 
 SizeRow Extents::getRow(const Size &size) {
-  return table.add(size, [&](const SizeAtom &dimension) {
-    return rows.lookup(&dimension);
-  });
+  return table.add(
+      size, [&](const SizeAtom &dimension) { return rows.lookup(&dimension); });
 }
 
 Value Extents::build(HloBuilder &b, const SizeAtom &atom) {

@@ -161,9 +161,9 @@ LogicalResult Extents::finish(func::FuncOp function) {
   SmallVector<Attribute> dimensions, conditions;
   for (auto [atom, row] : rows)
     dimensions.push_back(
-          builder.getArrayAttr({builder.getStringAttr(atom->name),
-                                builder.getDenseI64ArrayAttr(
-                                    {row, atom->range.min, atom->range.max})}));
+        builder.getArrayAttr({builder.getStringAttr(atom->name),
+                              builder.getDenseI64ArrayAttr(
+                                  {row, atom->range.min, atom->range.max})}));
   for (const auto &[row, message] : requirements)
     conditions.push_back(builder.getArrayAttr(
         {builder.getStringAttr(message), builder.getDenseI64ArrayAttr(row)}));

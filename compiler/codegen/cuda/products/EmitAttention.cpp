@@ -70,7 +70,8 @@ public:
     neededKeys = Domain(nest, sizes.keys, getLimits(op, kSummedLimitsAttr));
     Domain down(divideCeilSigned(sizes.rows, rows));
     down.ends[0] = neededRows.count().ceilDiv(rows);
-    Domain order = limit(q[0], q[1] * sizes.rows) * limit(q[1], q[2]) * tile.splits * down;
+    Domain order =
+        limit(q[0], q[1] * sizes.rows) * limit(q[1], q[2]) * tile.splits * down;
     launch.forEachBlock(order.count(), [&](IndexExpr block) {
       Index at = order.locate(nest, block);
       head = {at[0], at[1]};
@@ -85,7 +86,8 @@ public:
       // Under a causal mask the last rows take longest, so they start first.
       top = (down.isWhole() ? at[3] * -1 + (down.bounds[0] - 1) : at[3]) * rows;
       IndexExpr zero = nest.getConstant(0);
-      fill(queries, {op.getQueries(), head, top, zero, neededRows, sizes.depth});
+      fill(queries,
+           {op.getQueries(), head, top, zero, neededRows, sizes.depth});
       fetchKeys(zero);
       finish(goThroughKeys());
     });
@@ -115,7 +117,9 @@ private:
     commitCopies(b);
   }
 
-  IndexExpr getFirstKey(IndexExpr step) { return (firstStep + step) * tile.keys; }
+  IndexExpr getFirstKey(IndexExpr step) {
+    return (firstStep + step) * tile.keys;
+  }
 
   void fetchKeys(IndexExpr step) {
     fill(keys, {op.getKeys(), head, getFirstKey(step), nest.getConstant(0),
@@ -150,8 +154,7 @@ private:
           Lanes step(b, state.pop_back_val().value);
           Lanes remains = step < nest.emit(numSteps).resize(32, false);
           return op.getFinite()
-                     ? remains &
-                           matters(step, Progress::unpack(state, count))
+                     ? remains & matters(step, Progress::unpack(state, count))
                      : remains;
         },
         [&](Elements state) {
@@ -182,7 +185,8 @@ private:
 
   Progress doStep(IndexExpr step, Progress progress) {
     awaitTile();
-    fill(values, {op.getValues(), head, nest.getConstant(0), getFirstKey(step), neededKeys, sizes.features});
+    fill(values, {op.getValues(), head, nest.getConstant(0), getFirstKey(step),
+                  neededKeys, sizes.features});
     Elements scores = scoring.addProducts(scoring.getZeros(), queries, keys);
     awaitTile();
     nest.branch(nest.isWithin(numSteps - step, 2, steps + 1), [&] {

@@ -22,12 +22,12 @@ using llvm::divideCeilSigned;
 namespace {
 class MatmulEmitter {
 public:
-  MatmulEmitter(KernelEmitter &kernel, GpuLaunch &launch, TiledMatmulOp op, int64_t rows, int64_t columns)
-      : kernel(kernel), launch(launch), nest(kernel.nest), b(nest.b),
-        op(op),
+  MatmulEmitter(KernelEmitter &kernel, GpuLaunch &launch, TiledMatmulOp op,
+                int64_t rows, int64_t columns)
+      : kernel(kernel), launch(launch), nest(kernel.nest), b(nest.b), op(op),
         multiplier(elementOf(op.getLhs()), op.getTensorCores()),
-        m(shapeOf(op)[1]), n(shapeOf(op)[2]), rows(rows),
-        columns(columns), splits(op.getTile()[2]),
+        m(shapeOf(op)[1]), n(shapeOf(op)[2]), rows(rows), columns(columns),
+        splits(op.getTile()[2]),
         depth(MatmulTile::getSlabDepth(multiplier, op.getDepth())),
         slabs(divideCeilSigned(op.getDepth(), depth * splits)),
         left{elementOf(op.getLhs()), rows, depth, op.getLhsDepthLast(),
@@ -62,12 +62,14 @@ public:
   /// Gives the rows and the columns of a warp.
   std::pair<int64_t, int64_t> cutAmongWarps() {
     // What is computed on its way to a tile waits in registers.
-    bool isCopied =
-        findCopiedRun(kernel, op.getLhs()) && findCopiedRun(kernel, op.getRhs());
-    int64_t most = isCopied ? multiplier.maxSums : rows * columns * kWarpSize / kBlockSize;
+    bool isCopied = findCopiedRun(kernel, op.getLhs()) &&
+                    findCopiedRun(kernel, op.getRhs());
+    int64_t most =
+        isCopied ? multiplier.maxSums : rows * columns * kWarpSize / kBlockSize;
     int64_t high = rows, wide = columns;
     while (high * wide > std::min(most, rows * columns / kWarpSchedulers)) {
-      int64_t down = high / multiplier.rowUnit, across = wide / multiplier.columnUnit;
+      int64_t down = high / multiplier.rowUnit,
+              across = wide / multiplier.columnUnit;
       if (down * across == 1)
         break;
       (across >= down ? wide : high) /= 2;
@@ -84,14 +86,17 @@ public:
     Index at = order.locate(nest, block);
     ArrayRef<IndexExpr> tile = ArrayRef(at).take_back(3);
     split = at[0];
-    matrix = linearize(nest.indices, ArrayRef(at).drop_front().drop_back(3), matrices.bounds);
+    matrix = linearize(nest.indices, ArrayRef(at).drop_front().drop_back(3),
+                       matrices.bounds);
     top = (tile[0] * band + tile[2]) * rows;
     side = tile[1] * columns;
     // The padding puts the rows that are stored together in other banks.
-    pitch = columns + std::max<int64_t>(4 * warp.columns.run / warp.rows.run, 4);
+    pitch =
+        columns + std::max<int64_t>(4 * warp.columns.run / warp.rows.run, 4);
     launch.withSharedMemory([&] {
-      shared = launch.allocate(std::max(stages * (left.getBytes() + right.getBytes()),
-                                        rows * pitch * multiplier.sumBytes));
+      shared = launch.allocate(
+          std::max(stages * (left.getBytes() + right.getBytes()),
+                   rows * pitch * multiplier.sumBytes));
       finish(warp, multiply(warp));
     });
   }
@@ -99,7 +104,11 @@ public:
 private:
   TileSource getSource(Value value, bool isDepthLast, const Domain &positions,
                        IndexExpr first, IndexExpr firstDepth) const {
-    return {value, {matrix}, first, firstDepth, isDepthLast ? positions : neededDepth,
+    return {value,
+            {matrix},
+            first,
+            firstDepth,
+            isDepthLast ? positions : neededDepth,
             isDepthLast ? neededDepth.count() : positions.bounds[0]};
   }
 
@@ -108,7 +117,8 @@ private:
     SharedTile rhs(launch, right,
                    b.CreatePtrAdd(shared, b.getInt64(stages * left.getBytes())),
                    stages);
-    IndexExpr zero = nest.getConstant(0), begin = split * slabs, end = zero + slabs;
+    IndexExpr zero = nest.getConstant(0), begin = split * slabs,
+              end = zero + slabs;
     if (!neededDepth.isWhole()) {
       Size all = neededDepth.count().ceilDiv(depth);
       begin = nest.getShare(split, all, splits);
@@ -119,9 +129,11 @@ private:
       SharedTile a = lhs.getStage(slab.mod(stages)),
                  c = rhs.getStage(slab.mod(stages));
       PendingPieces lefts =
-          a.fetch(kernel, getSource(op.getLhs(), left.isDepthLast, neededRows, top, first));
+          a.fetch(kernel, getSource(op.getLhs(), left.isDepthLast, neededRows,
+                                    top, first));
       PendingPieces rights =
-          c.fetch(kernel, getSource(op.getRhs(), right.isDepthLast, neededColumns, side, first));
+          c.fetch(kernel, getSource(op.getRhs(), right.isDepthLast,
+                                    neededColumns, side, first));
       commitCopies(b);
       meanwhile();
       a.store(lefts);
@@ -169,16 +181,17 @@ private:
     launch.forEachInBlock(rows * columns / width, [&](IndexExpr number) {
       Index at = delinearize(number, {rows, columns / width});
       IndexExpr row = top + at[0], column = side + at[1] * width;
-      nest.branch(nest.isBelow(row, countRows()) & nest.isWithin(column, 0, n), [&] {
-        IndexExpr lanes = nest.createLanes(width);
-        kernel.elements.substitute(
-            op,
-            staged.loadInBounds(nest, at[0] * pitch + at[1] * width + lanes));
-        kernel.writeResults({split * (shapeOf(op)[0] / splits) + matrix,
-                             clampInto(nest, row, neededRows),
-                             clampRun(nest, column, width, n) + lanes},
-                            shapeOf(op));
-      });
+      nest.branch(
+          nest.isBelow(row, countRows()) & nest.isWithin(column, 0, n), [&] {
+            IndexExpr lanes = nest.createLanes(width);
+            kernel.elements.substitute(
+                op, staged.loadInBounds(nest,
+                                        at[0] * pitch + at[1] * width + lanes));
+            kernel.writeResults({split * (shapeOf(op)[0] / splits) + matrix,
+                                 clampInto(nest, row, neededRows),
+                                 clampRun(nest, column, width, n) + lanes},
+                                shapeOf(op));
+          });
     });
   }
 
@@ -219,11 +232,13 @@ void emitTiledMatmul(KernelEmitter &kernel, GpuLaunch &launch) {
   Multiplier unit(elementOf(op.getLhs()), op.getTensorCores());
   MatmulEmitter thin(kernel, launch, op, unit.rowUnit, warps * unit.columnUnit);
   Size isFull = full.countRows().isAtLeast(kMinTiledSide + 1);
-  Size blocks = (isFull * full.countBlocks()).max((1 - isFull) * thin.countBlocks());
+  Size blocks =
+      (isFull * full.countBlocks()).max((1 - isFull) * thin.countBlocks());
   launch.forEachBlock(blocks, [&](IndexExpr block) {
     Lanes takesFull = nest.emit(nest.emit(isFull)).differs(0);
     nest.branch(takesFull, [&] { full.emit(block, high, wide); });
-    nest.branch(~takesFull, [&] { thin.emit(block, unit.rowUnit, unit.columnUnit); });
+    nest.branch(~takesFull,
+                [&] { thin.emit(block, unit.rowUnit, unit.columnUnit); });
   });
 }
 

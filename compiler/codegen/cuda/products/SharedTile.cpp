@@ -170,7 +170,9 @@ void SharedTile::copy(KernelEmitter &kernel, const TileSource &source,
                                    number.mod(length / run) * run);
       llvm::Value *from = hloc::getAddress(
           nest, input,
-          findOffset(kernel, source.value, getIndex(source, source.lines.getOffset(nest, line), along)));
+          findOffset(
+              kernel, source.value,
+              getIndex(source, source.lines.getOffset(nest, line), along)));
       // What is not read is filled with zeros.
       IndexExpr count = nest.getConstant(run);
       if (source.length.mod(run) != 0)
@@ -213,12 +215,13 @@ PendingPieces SharedTile::fetch(KernelEmitter &kernel,
     IndexExpr number = launch->getThread() + done;
     auto [line, along] = locate(source, number, piece);
     Element element = kernel.elements.emit(
-        source.value,
-        getIndex(source, clampInto(nest, line, source.lines),
-                 clampRun(nest, along, piece, size) + lanes));
-    element = select(
-        b, isInside(nest, source, line, source.length.mod(piece) != 0 ? along + lanes : along),
-        splatTo(b, element, piece), getZero(b, layout.element));
+        source.value, getIndex(source, clampInto(nest, line, source.lines),
+                               clampRun(nest, along, piece, size) + lanes));
+    element =
+        select(b,
+               isInside(nest, source, line,
+                        source.length.mod(piece) != 0 ? along + lanes : along),
+               splatTo(b, element, piece), getZero(b, layout.element));
     // Packed, a piece takes four registers.
     pieces.push_back(
         {number, b.CreateBitCast(memory.pack(nest, element),

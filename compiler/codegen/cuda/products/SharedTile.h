@@ -18,7 +18,8 @@
 namespace hloc {
 
 /// What fills a tile. The dimensions of `value` after `outer` count its lines,
-/// but for the last, which runs along them. Past what is needed there are zeros.
+/// but for the last, which runs along them. Past what is needed there are
+/// zeros.
 struct TileSource {
   Value value;
   Index outer;
