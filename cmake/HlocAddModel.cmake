@@ -1,5 +1,6 @@
 # hloc_add_model(<target> <model>
 #                [NAME <name>] [TARGET <cpu|cuda|...>...] [FREEZE <file>...]
+#                [DIMS <name>=<least>..<most>...]
 #                [OPTIONS <flag>...] [DEPENDS <file>...] [SHARED_RUNTIME])
 #
 # Compiles <model>, again whenever it changes, and links it and the runtime into
@@ -12,11 +13,12 @@ cmake_policy(VERSION 3.20...3.25)
 
 function(hloc_add_model target model)
   cmake_parse_arguments(PARSE_ARGV 2 arg "SHARED_RUNTIME" "NAME"
-                        "TARGET;FREEZE;OPTIONS;DEPENDS")
+                        "TARGET;FREEZE;DIMS;OPTIONS;DEPENDS")
   if(arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES)
     message(FATAL_ERROR "hloc_add_model: cannot make sense of "
             "'${arg_UNPARSED_ARGUMENTS}${arg_KEYWORDS_MISSING_VALUES}'; it "
-            "takes NAME, TARGET, FREEZE, OPTIONS and DEPENDS, each with values")
+            "takes NAME, TARGET, FREEZE, DIMS, OPTIONS and DEPENDS, each with "
+            "values")
   endif()
   if(NOT TARGET "${target}")
     message(FATAL_ERROR "hloc_add_model: there is no target '${target}'; "
@@ -44,6 +46,9 @@ function(hloc_add_model target model)
   set(flags ${arg_OPTIONS})
   foreach(code_target IN LISTS arg_TARGET)
     list(APPEND flags --target "${code_target}")
+  endforeach()
+  foreach(range IN LISTS arg_DIMS)
+    list(APPEND flags --dim "${range}")
   endforeach()
   foreach(weights IN LISTS arg_FREEZE)
     get_filename_component(weights "${weights}" ABSOLUTE)

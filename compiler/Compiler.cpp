@@ -1,6 +1,7 @@
 #include "compiler/Compiler.h"
 #include "compiler/Pipeline.h"
 #include "compiler/Placement.h"
+#include "compiler/SampleSizes.h"
 #include "compiler/artifact/Artifact.h"
 #include "compiler/artifact/Probing.h"
 #include "compiler/artifact/Variables.h"
@@ -12,6 +13,7 @@
 #include "compiler/import/passes/ImportPasses.h"
 #include "compiler/io/Diagnostics.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/stablehlo/ImportOps.h"
 #include "passes/common/Passes.h"
 #include "passes/probes/GraphTensors.h"
 
@@ -53,6 +55,7 @@ struct Graph::State {
   std::unique_ptr<Frontend> frontend;
   /// The frontend's modules, without and with the labels that probes need.
   ModuleOp module, labelled;
+  std::map<size_t, std::vector<int64_t>> sampleShapes;
   std::function<void(std::string)> beginStage = [](const std::string &) {};
 };
 
@@ -81,6 +84,13 @@ static LogicalResult runPasses(PassManager &passes, Operation *op) {
   return success(succeeded(passes.run(op)) && succeeded(verify(op)));
 }
 
+/// Once its inputs are bound.
+static bool hasVaryingSizes(ModuleOp module) {
+  return getEntry(module)->hasAttr(kRangesAttr) ||
+         module.walk([](SetDimensionSizeOp) { return WalkResult::interrupt(); })
+             .wasInterrupted();
+}
+
 OwningOpRef<ModuleOp>
 Graph::State::importPlatform(const CompileOptions &options, size_t entry,
                              int64_t platform) {
@@ -95,11 +105,20 @@ Graph::State::importPlatform(const CompileOptions &options, size_t entry,
         {.globs = {options.probes.begin(), options.probes.end()},
          .withOperands = (options.debugOps & HLOC_DEBUG_FIND_NAN) != 0});
   }
+  CompileOptions sizes = entry == 0 ? options : CompileOptions();
+  if (entry == 0 && !sampleShapes.empty())
+    takeSampleSizes(getEntry(*bound), sampleShapes, sizes);
+  if (failed(bindInputs(getEntry(*bound), sizes)))
+    return nullptr;
   PassManager passes(&context);
+  // Masks and gathers would hide which values are the graph's own.
+  if (probing && hasVaryingSizes(*bound)) {
+    passes.addPass(createRaiseCompositesPass());
+    passes.addPass(createInlinePass());
+    passes.addNestedPass<func::FuncOp>(std::exchange(probing, nullptr));
+  }
   addImportPasses(passes, std::move(probing));
-  if (failed(bindInputs(getEntry(*bound),
-                        entry == 0 ? options : CompileOptions())) ||
-      failed(runPasses(passes, *bound)))
+  if (failed(runPasses(passes, *bound)))
     return nullptr;
   return bound;
 }
@@ -330,6 +349,10 @@ std::vector<std::string> Graph::listFiles() const {
   std::vector<std::string> files = state->frontend->listOtherFiles();
   files.push_back(state->path);
   return files;
+}
+
+void Graph::setSampleShapes(std::map<size_t, std::vector<int64_t>> shapes) {
+  state->sampleShapes = std::move(shapes);
 }
 
 void Graph::onStage(std::function<void(std::string)> listener) {

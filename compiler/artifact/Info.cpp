@@ -1,4 +1,5 @@
 #include "compiler/artifact/Info.h"
+#include "compiler/artifact/EntrySizes.h"
 #include "compiler/artifact/Probing.h"
 #include "compiler/artifact/Variables.h"
 #include "compiler/import/frontend/Signature.h"
@@ -24,11 +25,18 @@ static std::string toText(const std::string &bytes) {
   return llvm::json::isUTF8(bytes) ? bytes : llvm::json::fixUTF8(bytes);
 }
 
-static Object describeTensor(const GraphTensor &tensor, int64_t position) {
-  return Object{{"name", toText(tensor.name)},
-                {"position", position},
-                {"type", getSpelling(tensor.elementType)},
-                {"shape", Array(tensor.shape)}};
+static Object describeTensor(const GraphTensor &tensor, int64_t position,
+                             const VaryingAxes &axes = {}) {
+  Object described{{"name", toText(tensor.name)},
+                   {"position", position},
+                   {"type", getSpelling(tensor.elementType)},
+                   {"shape", Array(tensor.shape)}};
+  Array dims;
+  for (auto [row, text] : llvm::zip(axes.rows, axes.texts))
+    dims.push_back(row ? llvm::json::Value(toText(text.str())) : nullptr);
+  if (!dims.empty())
+    described["dims"] = std::move(dims);
+  return described;
 }
 
 static StringRef getLibrary(LibraryCallOp call) {
@@ -56,6 +64,23 @@ static int64_t countConstantBytes(const Program &program, StringRef device) {
   return bytes;
 }
 
+/// Of the buffers that a session keeps for inputs and outputs whose shape
+/// varies.
+static int64_t countVaryingBytes(const Program &program, StringRef device) {
+  func::FuncOp function = program.function.get();
+  int64_t bytes = 0;
+  for (BufferAttr buffer : program.buffers) {
+    bool varies =
+        buffer.getKind() == BufferKind::Input
+            ? bool(function.getArgAttr(buffer.getPlace(), kShapeAttr))
+            : buffer.getKind() == BufferKind::Output &&
+                  function.getResultAttr(buffer.getPlace(), kShapeAttr);
+    if (varies && buffer.getDevice() == device)
+      bytes += buffer.getSize();
+  }
+  return bytes;
+}
+
 static Object describeTarget(ArrayRef<Program> programs) {
   Array images;
   for (const GpuImage &image : programs[0].gpuImages)
@@ -68,14 +93,21 @@ static Object describeTarget(ArrayRef<Program> programs) {
 }
 
 static Object describeEntry(func::FuncOp entry) {
-  Array inputs, outputs;
+  Array inputs, outputs, dimensions;
   for (auto [i, input] : llvm::enumerate(getInputs(entry)))
-    inputs.push_back(describeTensor(input, getInputPosition(entry, i)));
+    inputs.push_back(describeTensor(input, getInputPosition(entry, i),
+                                    VaryingAxes(entry.getArgAttrDict(i))));
   for (auto [i, output] : llvm::enumerate(getOutputs(entry)))
-    outputs.push_back(describeTensor(output, i));
+    outputs.push_back(
+        describeTensor(output, i, VaryingAxes(entry.getResultAttrDict(i))));
+  for (const auto &dimension : EntrySizes(entry).dimensions)
+    dimensions.push_back(Object{{"name", toText(dimension.name.str())},
+                                {"min", dimension.range.min},
+                                {"max", dimension.range.max}});
   return Object{{"name", toText(entry.getName().str())},
                 {"inputs", std::move(inputs)},
-                {"outputs", std::move(outputs)}};
+                {"outputs", std::move(outputs)},
+                {"dimensions", std::move(dimensions)}};
 }
 
 /// Of its operands and results, whether or not it touches all of each.
@@ -108,6 +140,7 @@ static void describeProgram(const Program &program, ArrayRef<GpuImage> images,
     add("memory",
         Object{{"device", device},
                {"arena_bytes", program.getArenaSize(device)},
+               {"varying_bytes", countVaryingBytes(program, device)},
                {"constant_bytes", countConstantBytes(program, device)}});
 
   for (KernelInfo kernel : program.kernels.getKernels())
@@ -165,7 +198,7 @@ void emitInfo(ArrayRef<Program> programs, StringRef name,
     if (!program.isInitializer())
       info.getArray("entries")->push_back(
           describeEntry(program.function.get()));
-  for (const char *list : {"inputs", "outputs"})
+  for (const char *list : {"inputs", "outputs", "dimensions"})
     info[list] = describeEntry(programs[0].function.get())[list];
   for (auto [i, variable] : llvm::enumerate(listVariables(groups[0])))
     info.getArray("variables")->push_back(describeTensor(variable.tensor, i));

@@ -14,13 +14,17 @@ ProgramRoles::ProgramRoles(ArrayRef<Program> group) {
 }
 
 Attribute findStatistics(ProbeOp site, StatisticsKind kind) {
-  int64_t offered = site->getParentOfType<func::FuncOp>()
-                        ->getAttrOfType<IntegerAttr>(kDebugOpsAttr)
-                        .getInt();
+  auto function = site->getParentOfType<func::FuncOp>();
+  auto number = int64_t(site.getNumber());
+  if (getProbeOrigin(function, number) == HLOC_ORIGIN_SHAPE)
+    return {};
+  bool varies = getProbeOrigin(function, number - 1) == HLOC_ORIGIN_SHAPE;
+  int64_t offered =
+      function->getAttrOfType<IntegerAttr>(kDebugOpsAttr).getInt();
   int64_t served = kind == StatisticsKind::NanCount
                        ? HLOC_DEBUG_NAN_COUNT
                        : HLOC_DEBUG_SUMMARY | HLOC_DEBUG_FIND_NAN;
-  return offered & served ? getStatisticsKey(kind, site.getOperand())
+  return offered & served ? getStatisticsKey(kind, site.getOperand(), varies)
                           : Attribute();
 }
 

@@ -26,14 +26,47 @@ static Value skipInvariants(Value value) {
   return value;
 }
 
+static bool isView(Operation *op) {
+  return op->hasTrait<View>() ||
+         isa<DynamicBroadcastInDimOp, DynamicReshapeOp>(op);
+}
+
+/// Where sizes vary: the ops that work out sizes, which would have become
+/// constants otherwise.
+static DenseSet<Operation *> findSizeArithmetic(func::FuncOp function) {
+  DenseSet<Operation *> found;
+  auto isFound = [&](Value value) {
+    return found.contains(skipInvariants(value).getDefiningOp());
+  };
+  auto isKnown = [&](Value value) {
+    return isFound(value) || getConstant(skipInvariants(value));
+  };
+  auto isShortList = [](Type type) {
+    auto tensor = dyn_cast<ShapedType>(type);
+    return !tensor || (tensor.hasStaticShape() && tensor.getRank() <= 1);
+  };
+  function.walk([&](Operation *op) {
+    if (isa<GetDimensionSizeOp>(op) ||
+        op->getName().getDialectNamespace() == "shape" ||
+        op->getName().getStringRef() == "tensor.dim" ||
+        (!isControlFlow(op) && llvm::any_of(op->getOperands(), isFound) &&
+         llvm::all_of(op->getOperands(), isKnown) &&
+         llvm::all_of(op->getResultTypes(), isShortList)))
+      found.insert(op);
+  });
+  return found;
+}
+
 /// The locations at which one op of the source became ops of several kinds. A
 /// repeated line of code has one location too, but repeats its op.
-static DenseSet<Location> findFormulas(func::FuncOp function) {
+static DenseSet<Location>
+findFormulas(func::FuncOp function,
+             const DenseSet<Operation *> &sizeArithmetic) {
   DenseMap<Location, OperationName> firstKinds;
   DenseSet<Location> formulas;
   function.walk([&](Operation *op) {
-    if (!op->hasTrait<View>() && !op->hasTrait<OpTrait::IsTerminator>() &&
-        !isa<ConstantOp>(op) &&
+    if (!isView(op) && !sizeArithmetic.contains(op) &&
+        !op->hasTrait<OpTrait::IsTerminator>() && !isa<ConstantOp>(op) &&
         firstKinds.try_emplace(op->getLoc(), op->getName()).first->second !=
             op->getName())
       formulas.insert(op->getLoc());
@@ -58,7 +91,8 @@ class Finder {
 public:
   explicit Finder(func::FuncOp function)
       : hasLabels(function->hasAttr(kLabelledAttr)),
-        formulas(findFormulas(function)) {
+        sizeArithmetic(findSizeArithmetic(function)),
+        formulas(findFormulas(function, sizeArithmetic)) {
     visit(function.front(), 0);
   }
 
@@ -84,7 +118,8 @@ private:
       if (isControlFlow(&op))
         for (Region &region : op.getRegions())
           visit(region.front(), depth + isa<WhileOp>(op));
-      else if (llvm::all_of(getInputs(&op),
+      else if (sizeArithmetic.contains(&op) ||
+               llvm::all_of(getInputs(&op),
                             [&](Value value) { return isConstant(value); }))
         constants.insert_range(op.getResults());
       for (OpResult result : op.getResults())
@@ -98,14 +133,15 @@ private:
   bool isIntermediate(Value value) const {
     Operation *op = value.getDefiningOp();
     return !getSourceName(op->getLoc()).empty() &&
-           (op->hasTrait<View>() || formulas.contains(op->getLoc()) ||
+           (isView(op) || formulas.contains(op->getLoc()) ||
             llvm::none_of(value.getUsers(),
                           [&](Operation *user) {
                             return user->getName() == op->getName();
                           })) &&
            llvm::all_of(value.getUsers(), [&](Operation *user) {
-             return user->getLoc() == op->getLoc() && !isControlFlow(user) &&
-                    !user->hasTrait<OpTrait::IsTerminator>();
+             return sizeArithmetic.contains(user) ||
+                    (user->getLoc() == op->getLoc() && !isControlFlow(user) &&
+                     !user->hasTrait<OpTrait::IsTerminator>());
            });
   }
 
@@ -158,6 +194,10 @@ private:
            op->getRegions().drop_front(isa<WhileOp>(op) ? 1 : 0))
         sources.push_back(
             region.front().back().getOperand(result.getResultNumber()));
+    } else if (sizeArithmetic.contains(op)) {
+      isOfGraph &= isReturned(result);
+      if (!isOfGraph && !isFloat(getElementTypeOrSelf(result)))
+        return;
     } else if (isOfGraph && isa<ConstantOp>(op)) {
       isOfGraph = isReturned(result);
     } else if (isOfGraph && !isIntermediate(result)) {
@@ -188,7 +228,8 @@ private:
         continue;
       if (auto known = numbers.find(value); known != numbers.end())
         operands.insert(known->second);
-      else if (Operation *op = value.getDefiningOp())
+      else if (Operation *op = value.getDefiningOp();
+               op && !sizeArithmetic.contains(op))
         llvm::copy_if(llvm::reverse(getInputs(op).getArrayRef()),
                       std::back_inserter(pending), std::not_fn(isNanConstant));
     }
@@ -198,8 +239,7 @@ private:
   void add(Value value, Operation *next, int64_t depth, ProbedTensor tensor,
            ValueRange sources, Value guard = {}) {
     tensor.type = dyn_cast<RankedTensorType>(value.getType());
-    if (!tensor.type || !tensor.type.hasStaticShape() ||
-        !getAbiType(tensor.type.getElementType()))
+    if (!tensor.type || !getAbiType(tensor.type.getElementType()))
       return;
     // Records and reports are JSON.
     for (std::string *text : {&tensor.name, &tensor.op, &tensor.location})
@@ -215,6 +255,7 @@ private:
   }
 
   bool hasLabels;
+  DenseSet<Operation *> sizeArithmetic;
   DenseSet<Location> formulas;
   DenseMap<Value, int64_t> numbers;
   DenseSet<Value> constants;

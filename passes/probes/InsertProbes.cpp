@@ -8,6 +8,7 @@
 // A probe only reads: every user keeps the value itself, so an update in place
 // still goes to its variable. Runs after inlining and before any op is
 // expanded, so that nothing is blamed for the infinities inside of a formula.
+// Where sizes vary it runs before shapes are refined, and so sees no mask.
 
 #include "ir/hloc/Annotations.h"
 #include "passes/common/Passes.h"

@@ -84,6 +84,15 @@ std::vector<ProbedTensor> listProbes(func::FuncOp function) {
   return tensors;
 }
 
+std::optional<hloc_abi_origin> getProbeOrigin(func::FuncOp function,
+                                              int64_t number) {
+  auto rows = function->getAttrOfType<ArrayAttr>(kProbesAttr);
+  if (uint64_t(number) >= rows.size())
+    return std::nullopt;
+  return hloc_abi_origin(
+      cast<DictionaryAttr>(rows[number]).getAs<IntegerAttr>("origin").getInt());
+}
+
 SmallVector<ProbeOp> listProbeSites(func::FuncOp function) {
   SmallVector<ProbeOp> sites;
   function.walk([&](ProbeOp probe) { sites.push_back(probe); });

@@ -34,6 +34,10 @@ bool isProbed(func::FuncOp function);
 bool isCompletelyProbed(func::FuncOp function);
 std::vector<ProbedTensor> listProbes(func::FuncOp function);
 
+/// Of a row of the function's probes. Nothing past either end.
+std::optional<hloc_abi_origin> getProbeOrigin(func::FuncOp function,
+                                              int64_t number);
+
 /// In program order, which numbers them for the runtime. Unrolling may have
 /// given one tensor several.
 SmallVector<ProbeOp> listProbeSites(func::FuncOp function);

@@ -2,6 +2,7 @@
 #include "hloc/abi.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/sizes/SizeTable.h"
 #include "passes/expand/Regions.h"
 
 #include <cmath>
@@ -23,20 +24,27 @@ struct Column {
 
 class StatisticsBuilder {
 public:
-  StatisticsBuilder(OpBuilder &builder, Location loc)
-      : b(builder, loc), f64(builder.getF64Type()) {}
+  /// `sizes` may be null.
+  StatisticsBuilder(OpBuilder &builder, Location loc, Value sizes)
+      : b(builder, loc), f64(builder.getF64Type()) {
+    if (sizes)
+      extent = b.reshape(b.slice(sizes, 0, 1, 2), {});
+  }
 
-  Replacement countNans(Value x) { return reduce({count(isNan(x))}); }
+  Replacement countNans(Value x) {
+    return reduce({count(keepWithin(isNan(x)))});
+  }
 
   Replacement summarize(Value x) {
-    Value nan = isNan(x), size = b.convert(getSize(x), f64);
+    Value nan = keepWithin(isNan(x)), size = b.convert(getSize(x), f64);
+    Value isNumber = keepWithin(b.apply<NotOp>(nan));
     auto equals = [&](double number) {
-      return b.apply<AndOp>({b.compare(EQ, size, b.splatLike(size, number)),
-                             b.apply<NotOp>(nan)});
+      return b.apply<AndOp>(
+          {b.compare(EQ, size, b.splatLike(size, number)), isNumber});
     };
     Value isFinite = b.apply<AndOp>(
         {b.compare(LT, b.apply<AbsOp>(size), b.splatLike(size, HUGE_VAL)),
-         b.apply<NotOp>(nan)});
+         isNumber});
     auto finiteOr = [&](Value value, double other) {
       return b.select(isFinite, value, b.splatLike(value, other));
     };
@@ -53,7 +61,8 @@ public:
          {finiteOr(scaled, 0)}});
 
     // A second pass, since the sum of squares would cancel.
-    Value finite = b.splat({}, f64, double(sizeOf(x)));
+    Value finite =
+        extent ? b.convert(extent, f64) : b.splat({}, f64, double(sizeOf(x)));
     for (Value others : ArrayRef(readings).take_front(HLOC_READING_ZEROS))
       finite = b.apply<SubOp>({finite, others});
     Value mean =
@@ -65,6 +74,16 @@ public:
   }
 
 private:
+  /// False past the extent.
+  Value keepWithin(Value flags) {
+    if (!extent)
+      return flags;
+    ArrayRef<int64_t> shape = shapeOf(flags);
+    return b.apply<AndOp>(
+        {flags, b.compare(LT, b.iota(shape, elementOf(extent), 0),
+                          b.broadcast(extent, shape, {}))});
+  }
+
   Value isNan(Value x) {
     if (isComplex(elementOf(x)))
       return b.apply<OrOp>({isNan(b.real(x)), isNan(b.imag(x))});
@@ -126,10 +145,12 @@ private:
 
   HloBuilder b;
   Type f64;
+  /// Null if all the elements count.
+  Value extent;
 };
 } // namespace
 
-Attribute getStatisticsKey(StatisticsKind kind, Value tensor) {
+Attribute getStatisticsKey(StatisticsKind kind, Value tensor, bool varies) {
   Type element = elementOf(tensor);
   if (sizeOf(tensor) == 0 ||
       (kind == StatisticsKind::NanCount && element.isInteger()))
@@ -139,11 +160,22 @@ Attribute getStatisticsKey(StatisticsKind kind, Value tensor) {
       {b.getStringAttr(kind == StatisticsKind::NanCount ? "nan_count"
                                                         : "summary"),
        TypeAttr::get(RankedTensorType::get({sizeOf(tensor)}, element)),
-       b.getStringAttr(getDevice(tensor))});
+       b.getStringAttr(getDevice(tensor)), b.getBoolAttr(varies)});
 }
 
 Attribute getStatisticsKey(func::FuncOp program) {
   return program->getAttr(kStatisticsAttr);
+}
+
+static void addSizes(func::FuncOp function) {
+  Builder b(function);
+  SizeTable table;
+  table.add(SizeOp::InputAxis, 0, 0);
+  table.attachTo(function);
+  (void)function.insertArgument(
+      1, RankedTensorType::get(table.size(), b.getI64Type()),
+      b.getDictionaryAttr(b.getNamedAttr(kSizesAttr, b.getUnitAttr())),
+      function.getLoc());
 }
 
 OwningOpRef<func::FuncOp> buildStatistics(Attribute key) {
@@ -157,13 +189,15 @@ OwningOpRef<func::FuncOp> buildStatistics(Attribute key) {
       func::FuncOp::create(loc, name, builder.getFunctionType(type, {}));
   function->setAttr(kStatisticsAttr, key);
   builder.setInsertionPointToStart(function.addEntryBlock());
-  StatisticsBuilder statistics(builder, loc);
+  if (cast<BoolAttr>(fields[3]).getValue())
+    addSizes(function);
+  StatisticsBuilder statistics(builder, loc, getSizesArgument(function));
   Value x = function.getArgument(0);
   Replacement readings =
       name == "nan_count" ? statistics.countNans(x) : statistics.summarize(x);
   func::ReturnOp::create(builder, loc, readings);
-  function.setType(
-      builder.getFunctionType(type, ValueRange(readings).getTypes()));
+  function.setType(builder.getFunctionType(function.getArgumentTypes(),
+                                           ValueRange(readings).getTypes()));
   return function;
 }
 

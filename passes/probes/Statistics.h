@@ -14,8 +14,9 @@ namespace hloc {
 enum class StatisticsKind { NanCount, Summary };
 
 /// Which program measures `tensor`, where it lies. Null if none is needed:
-/// there are no elements, or none of them can be NaN.
-Attribute getStatisticsKey(StatisticsKind kind, Value tensor);
+/// there are no elements, or none of them can be NaN. If its size `varies`, the
+/// program takes only as many as row 1 of its size table says.
+Attribute getStatisticsKey(StatisticsKind kind, Value tensor, bool varies);
 
 /// Its results are f64 scalars, in the order of hloc_abi_reading.
 OwningOpRef<func::FuncOp> buildStatistics(Attribute key);

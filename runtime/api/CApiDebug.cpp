@@ -2,8 +2,16 @@
 
 #include "runtime/api/CApi.h"
 #include "runtime/debug/Sink.h"
+#include "runtime/debug/Watcher.h"
 
 using namespace hloc::runtime;
+
+std::unique_ptr<WatchedEntry>
+hloc::runtime::createWatcher(SessionState &state, const Signature &signature,
+                             const hloc_abi_debug_target &target,
+                             size_t entry) {
+  return std::make_unique<Watcher>(state, signature, target, entry);
+}
 
 static const ProbeTable *getProbes(const hloc_session *session, size_t entry) {
   return session ? session->session->getProbes(entry) : nullptr;

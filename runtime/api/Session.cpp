@@ -67,9 +67,8 @@ Status Session::initialize() {
                                               state.target.programs[i]));
     HLOC_TRY(entries[i]->prepare(*arenas));
     algorithms += entries[i]->getProgram().describeCalls();
-    if (debugging && debugging->entries[i].probed)
-      watchers.push_back(
-          std::make_unique<Watcher>(state, signatures[i], *debugging, i));
+    if (createWatcher && debugging && debugging->entries[i].probed)
+      watchers.push_back(createWatcher(state, signatures[i], *debugging, i));
   }
   return {};
 }
@@ -138,7 +137,7 @@ Status Session::runWatched(const hloc_run_options &options, Buffers inputs,
     return fail(HLOC_ERROR_INVALID_ARGUMENT,
                 "the model has no probes, so nothing can be watched; compile "
                 "it with --probe GLOB, or --probe '*' for every tensor");
-  Watcher &watcher = *watchers[options.entry];
+  WatchedEntry &watcher = *watchers[options.entry];
   Result<Entry *> entry =
       watcher.prepare({options.watches, options.num_watches}, numRuns);
   HLOC_TRY(entry);

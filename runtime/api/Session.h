@@ -4,7 +4,7 @@
 #define HLOC_RUNTIME_API_SESSION_H
 
 #include "runtime/base/Forks.h"
-#include "runtime/debug/Watcher.h"
+#include "runtime/debug/WatchedEntry.h"
 
 #include <mutex>
 
@@ -76,7 +76,7 @@ private:
   SessionState state;
   std::vector<std::unique_ptr<Entry>> entries;
   /// For each entry point, if the artifact has probes.
-  std::vector<std::unique_ptr<Watcher>> watchers;
+  std::vector<std::unique_ptr<WatchedEntry>> watchers;
   int64_t numRuns = 0;
   std::string algorithms, launchLog;
   /// Of the last run, if that succeeded.

@@ -32,7 +32,8 @@ Status StatisticsCollector::prepare(const hloc_abi_debug_entry &entry) {
     DeviceBuffers &own = deviceBuffers[bound->index];
     own.fetched = std::vector<Reading>(kNumSlots * HLOC_NUM_READINGS);
     size_t size = own.fetched.size() * sizeof(Reading);
-    auto copy = devices.reserve(*bound, largest[bound->index], "a probe");
+    auto copy = devices.reserve(*bound, largest[bound->index], "a probe",
+                                /*isCleared=*/true);
     HLOC_TRY(copy);
     auto readings = devices.reserve(*bound, size, "the readings of probes");
     HLOC_TRY(readings);
@@ -53,7 +54,8 @@ Result<Place> StatisticsCollector::copy(Place tensor, size_t size) {
   return place;
 }
 
-Status StatisticsCollector::measure(int64_t index, Place copy, size_t slot) {
+Status StatisticsCollector::measure(int64_t index, Place copy, int64_t count,
+                                    size_t slot) {
   DeviceBuffers &own = deviceBuffers[copy.on->index];
   own.numFilled = slot + 1;
   LoadedProgram &program = *loaded[index];
@@ -65,6 +67,8 @@ Status StatisticsCollector::measure(int64_t index, Place copy, size_t slot) {
       program.setAddress(
           i, &own.readings[slot * HLOC_NUM_READINGS + buffers[i].place]);
   }
+  hloc_buffer input = {.rank = 1, .dims = &count};
+  program.chooseSizes({&input, 1});
   // Its addresses change every time, so it is not a run to be replayed.
   Observer stepByStep;
   return program.run(&stepByStep);
@@ -87,7 +91,8 @@ int64_t StatisticsCollector::getNanCount(const BoundDevice &on,
 }
 
 hloc_summary StatisticsCollector::getSummary(const BoundDevice &on, size_t slot,
-                                             int64_t count) const {
+                                             int64_t count,
+                                             int64_t capacity) const {
   const Reading *read =
       &deviceBuffers[on.index].fetched[slot * HLOC_NUM_READINGS];
   auto getCount = [&](hloc_abi_reading which) {
@@ -106,7 +111,7 @@ hloc_summary StatisticsCollector::getSummary(const BoundDevice &on, size_t slot,
   summary.min = read[HLOC_READING_MINIMUM].value;
   summary.max = read[HLOC_READING_MAXIMUM].value;
   summary.mean = read[HLOC_READING_SCALED_SUM].value /
-                 (finite * HLOC_ABI_SUM_SCALE(count));
+                 (finite * HLOC_ABI_SUM_SCALE(capacity));
   summary.variance = read[HLOC_READING_SQUARED_DEVIATIONS].value / finite;
   return summary;
 }

@@ -20,15 +20,16 @@ public:
 
   /// Where a GPU is in use, a copy that lasts until the next on that device.
   Result<Place> copy(Place tensor, size_t size);
-  /// Queues a program, which leaves its readings in `slot`.
-  Status measure(int64_t index, Place copy, size_t slot);
+  /// Queues a program, which leaves the readings of `count` elements in `slot`.
+  Status measure(int64_t index, Place copy, int64_t count, size_t slot);
   /// Brings the slots that were filled to the host, and waits.
   Status fetch();
 
-  /// These read a slot that was fetched. `count` is the tensor's elements.
+  /// These read a slot that was fetched. `count` is the tensor's elements, and
+  /// `capacity` the most that its program takes.
   int64_t getNanCount(const BoundDevice &on, size_t slot) const;
-  hloc_summary getSummary(const BoundDevice &on, size_t slot,
-                          int64_t count) const;
+  hloc_summary getSummary(const BoundDevice &on, size_t slot, int64_t count,
+                          int64_t capacity) const;
 
 private:
   /// A CPU's program stands still at a probe until the runtime is done.

@@ -44,6 +44,7 @@ Result<Entry *> Watcher::prepare(std::span<const hloc_watch> watches,
   routes = std::move(*selected);
   needs = std::vector<uint8_t>(table.probes.size());
   latest = std::vector<hloc_summary>(needs.size(), getEmptySummary());
+  shapes = std::vector<Shaped>(needs.size());
   sightings.clear();
   int64_t depth = 0;
   for (size_t i = 0; i < needs.size(); ++i) {
@@ -61,8 +62,30 @@ Result<Entry *> Watcher::prepare(std::span<const hloc_watch> watches,
   return entry.get();
 }
 
+Status Watcher::readShape(const hloc_abi_probe_site &site) {
+  // Those that wait may be of the same probe, in an earlier trip.
+  HLOC_TRY(deliver(nullptr));
+  const hloc_probe_info &bound = table.infos[site.probe + 1];
+  auto &[info, dims] = shapes[site.probe + 1];
+  dims = std::vector<int64_t>(bound.rank);
+  HLOC_TRY(state.devices.copy({nullptr, dims.data()},
+                              entry->getProgram().getPlace(site.buffer),
+                              std::span(dims).size_bytes()));
+  HLOC_TRY(state.devices.waitForCopies());
+  info = bound;
+  info.dims = dims.data();
+  info.size = hloc_element_type_size(info.element_type);
+  for (size_t axis = 0; axis < dims.size(); ++axis) {
+    dims[axis] = std::clamp<int64_t>(dims[axis], 0, bound.dims[axis]);
+    info.size *= dims[axis];
+  }
+  return {};
+}
+
 Status Watcher::probe(int64_t number, bool isLive) {
   const hloc_abi_probe_site &site = debugging.sites[number];
+  if (table.probes[site.probe].origin == HLOC_ORIGIN_SHAPE)
+    return isLive && needs[site.probe + 1] ? readShape(site) : Status();
   uint32_t need = isLive ? needs[site.probe] : 0;
   if (needs[site.probe] == 0)
     return {};
@@ -72,15 +95,19 @@ Status Watcher::probe(int64_t number, bool isLive) {
                     : measured                     ? site.nan_count_program
                                                    : -1;
   bool wantsValue = need & HLOC_DEBUG_IDENTITY;
-  size_t size = table.infos[site.probe].size;
+  const hloc_probe_info &info = getInfo(site.probe);
+  size_t size = info.size,
+         elementSize = hloc_element_type_size(info.element_type);
   Result<Place> place = entry->getProgram().getPlace(site.buffer);
   if (program >= 0 || wantsValue)
     place = collector->copy(*place, size);
   HLOC_TRY(place);
   if (program >= 0)
-    HLOC_TRY(collector->measure(program, *place, sightings.size()));
+    HLOC_TRY(collector->measure(program, *place, size / elementSize,
+                                sightings.size()));
   sightings.push_back(
       {site.probe,
+       debugging.probed->buffers[site.buffer].size / int64_t(elementSize),
        isLive ? place->on : nullptr,
        program >= 0 ? measured : 0,
        {trips.begin(), trips.begin() + table.probes[site.probe].loop_depth}});
@@ -106,7 +133,7 @@ Status Watcher::deliver(const void *value) {
   Status fetched = collector->fetch();
   for (size_t slot = 0; fetched && slot < sightings.size(); ++slot) {
     const Sighting &sighting = sightings[slot];
-    const hloc_probe_info &info = table.infos[sighting.probe];
+    const hloc_probe_info &info = getInfo(sighting.probe);
     hloc_summary &summary = latest[sighting.probe];
     summary = getEmptySummary();
     if (sighting.measured == HLOC_DEBUG_NAN_COUNT)
@@ -114,7 +141,8 @@ Status Watcher::deliver(const void *value) {
     else if (sighting.measured)
       summary = collector->getSummary(
           *sighting.on, slot,
-          info.size / hloc_element_type_size(info.element_type));
+          info.size / hloc_element_type_size(info.element_type),
+          sighting.capacity);
     if (sighting.on)
       report(sighting, value);
   }
@@ -124,7 +152,7 @@ Status Watcher::deliver(const void *value) {
 
 void Watcher::report(const Sighting &sighting, const void *value) {
   const hloc_record common = {.struct_size = sizeof(hloc_record),
-                              .tensor = &table.infos[sighting.probe],
+                              .tensor = &getInfo(sighting.probe),
                               .device = sighting.on->device->getName().c_str(),
                               .run = run,
                               .num_iterations = sighting.iterations.size(),
@@ -150,7 +178,7 @@ void Watcher::report(const Sighting &sighting, const void *value) {
     std::vector<const hloc_probe_info *> operands(probe.num_operands);
     std::vector<const hloc_summary *> summaries(probe.num_operands);
     for (size_t i = 0; i < operands.size(); ++i) {
-      operands[i] = &table.infos[probe.operands[i]];
+      operands[i] = &getInfo(probe.operands[i]);
       summaries[i] = &latest[probe.operands[i]];
     }
     hloc_record record = common;

@@ -5,23 +5,20 @@
 
 #include "runtime/debug/ProbeTable.h"
 #include "runtime/debug/StatisticsCollector.h"
-#include "runtime/execution/Entry.h"
+#include "runtime/debug/WatchedEntry.h"
 
 namespace hloc::runtime {
 
-class Watcher final : public Observer {
+class Watcher final : public WatchedEntry {
 public:
   /// Takes no tensor memory before the first run.
   Watcher(SessionState &state, const Signature &signature,
           const hloc_abi_debug_target &target, size_t entry);
 
-  const ProbeTable &getProbes() const { return table; }
-
-  /// Whether its entry point has no outputs, and leaves all to the plain one.
-  bool onlyObserves() const { return debugging.only_observes; }
-  /// Gives the entry point that the run numbered `run` is to use, with this as
-  /// its observer.
-  Result<Entry *> prepare(std::span<const hloc_watch> watches, int64_t run);
+  const ProbeTable &getProbes() const override { return table; }
+  bool onlyObserves() const override { return debugging.only_observes; }
+  Result<Entry *> prepare(std::span<const hloc_watch> watches,
+                          int64_t run) override;
 
   Status end() override { return deliver(nullptr); }
   Status probe(int64_t site, bool isLive) override;
@@ -33,6 +30,8 @@ private:
   /// A probe that was reached, and whose readings are on their way.
   struct Sighting {
     int64_t probe;
+    /// The elements that its buffer has room for.
+    int64_t capacity;
     /// Null if the saved graph would not have computed the value.
     const BoundDevice *on;
     /// Which program has filled the slot: HLOC_DEBUG_NAN_COUNT, or
@@ -41,6 +40,16 @@ private:
     std::vector<int64_t> iterations;
   };
 
+  /// Of a probe whose shape varies, as it was last seen.
+  struct Shaped {
+    hloc_probe_info info;
+    std::vector<int64_t> dims;
+  };
+
+  const hloc_probe_info &getInfo(int64_t probe) const {
+    return shapes[probe].dims.empty() ? table.infos[probe] : shapes[probe].info;
+  }
+  Status readShape(const hloc_abi_probe_site &site);
   Status load();
   /// `value` is that of the last sighting, if its identity is wanted.
   Status deliver(const void *value);
@@ -59,6 +68,7 @@ private:
   /// For each probe, the debug ops that anything needs of it.
   std::vector<uint8_t> needs;
   std::vector<hloc_summary> latest;
+  std::vector<Shaped> shapes;
   std::vector<int64_t> trips;
   /// Each has the collector's slot of the same index.
   std::vector<Sighting> sightings;

@@ -13,6 +13,7 @@
 
 #include "compiler/import/extents/ControlFlow.h"
 #include "compiler/import/extents/Rules.h"
+#include "compiler/import/extents/VaryingProbes.h"
 #include "compiler/import/frontend/Entries.h"
 #include "compiler/import/frontend/InputSizes.h"
 #include "compiler/import/passes/ImportPasses.h"
@@ -177,7 +178,8 @@ static LogicalResult checkStatic(Operation *op) {
 namespace {
 class Refiner {
 public:
-  explicit Refiner(Extents &extents) : extents(extents) {}
+  Refiner(Extents &extents, VaryingProbes &probes)
+      : extents(extents), probes(probes) {}
 
   LogicalResult refine(Region &region) {
     for (Block &block : region)
@@ -199,6 +201,10 @@ public:
                << "op '" << source->getName()
                << "' is supported only where its "
                << "value follows from the shapes of the inputs";
+    if (auto probe = dyn_cast<ProbeOp>(op)) {
+      probes.adopt(extents, probe);
+      return success();
+    }
     if (isa<CaseOp, IfOp>(op))
       return refineBranches(op);
     if (auto loop = dyn_cast<WhileOp>(op))
@@ -347,6 +353,7 @@ private:
   }
 
   Extents &extents;
+  VaryingProbes &probes;
   ScalarFolder scalars;
 };
 
@@ -379,12 +386,14 @@ struct RefineShapes : impl::RefineShapesPassBase<RefineShapes> {
                << "an input has type " << type
                << ", but every size must be known at compile time";
     if (extents.hasDimensions() || isNeeded(entry)) {
-      Refiner refiner(extents);
+      VaryingProbes probes(entry);
+      Refiner refiner(extents, probes);
       if (!llvm::all_of(
               ops,
               [&](Operation *op) { return succeeded(refiner.refine(op)); }) ||
           failed(extents.finish(entry)))
         return failure();
+      probes.finish();
       ScalarFolder::eraseUnused(entry);
       dropUnfitDonations(entry);
     }

@@ -24,14 +24,21 @@ import (
 type Tensor struct {
 	Name string
 	// Type is spelled as in MLIR: "f32", "ui8", "complex<f64>".
-	Type  string
+	Type string
+	// Shape has the bounds of the sizes that vary.
 	Shape []int
+	// Dims is nil if the shape is fixed. Otherwise it has for each axis a text
+	// such as "past + n", or "" where the size is fixed.
+	Dims []string
 }
 
-// Len is the number of elements.
-func (t Tensor) Len() int {
+// Len is the number of elements, or the most that there can be.
+func (t Tensor) Len() int { return Count(t.Shape) }
+
+// Count is the number of elements in a shape.
+func Count(shape []int) int {
 	count := 1
-	for _, size := range t.Shape {
+	for _, size := range shape {
 		count *= size
 	}
 	return count
@@ -41,6 +48,7 @@ func (t Tensor) Len() int {
 type Entry struct {
 	Name            string
 	Inputs, Outputs []Tensor
+	Dimensions      []Dimension
 }
 
 // A Model is a loaded artifact. Its fields must not be changed.
@@ -88,6 +96,7 @@ func Load(path string) (*Model, error) {
 			Name:    C.GoString(C.hloc_model_entry_name(handle, i)),
 			Inputs:  describe(func(j C.size_t) *C.hloc_tensor_info { return C.hloc_model_input(handle, i, j) }),
 			Outputs: describe(func(j C.size_t) *C.hloc_tensor_info { return C.hloc_model_output(handle, i, j) }),
+			Dimensions: listDimensions(handle, i),
 		})
 	}
 	model.Variables = describe(func(i C.size_t) *C.hloc_tensor_info { return C.hloc_model_variable(handle, i) })
@@ -103,12 +112,26 @@ func (m *Model) Close() error {
 	return nil
 }
 
+func (m *Model) findEntry(name string) (int, error) {
+	for index, entry := range m.Entries {
+		if entry.Name == name {
+			return index, nil
+		}
+	}
+	return 0, invalid("the model has no entry point %q", name)
+}
+
 func describe(get func(C.size_t) *C.hloc_tensor_info) []Tensor {
 	var tensors []Tensor
 	for info := get(0); info != nil; info = get(C.size_t(len(tensors))) {
 		tensor := Tensor{Name: C.GoString(info.name), Type: C.GoString(C.hloc_element_type_name(info.element_type))}
 		for _, size := range unsafe.Slice(info.dims, info.rank) {
 			tensor.Shape = append(tensor.Shape, int(size))
+		}
+		if info.dim_texts != nil {
+			for _, text := range unsafe.Slice(info.dim_texts, info.rank) {
+				tensor.Dims = append(tensor.Dims, C.GoString(text))
+			}
 		}
 		tensors = append(tensors, tensor)
 	}

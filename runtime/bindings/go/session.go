@@ -2,7 +2,6 @@ package hloc
 
 // #include <hloc/hloc.h>
 // #include <stdlib.h>
-// #include <string.h>
 import "C"
 
 import (
@@ -121,16 +120,16 @@ func (s *Session) inTurn(work func() error) error {
 //
 // Each is a slice of the tensor's element type and length, such as []float32.
 // A type that Go lacks, such as bf16, takes unsigned integers of its width.
+// A tensor whose shape varies takes a Shaped.
 func (s *Session) Run(inputs, outputs []any) error { return s.run(0, inputs, outputs) }
 
 // RunEntry is Run for any entry point.
 func (s *Session) RunEntry(name string, inputs, outputs []any) error {
-	for index, entry := range s.model.Entries {
-		if entry.Name == name {
-			return s.run(index, inputs, outputs)
-		}
+	index, err := s.model.findEntry(name)
+	if err != nil {
+		return err
 	}
-	return invalid("the model has no entry point %q", name)
+	return s.run(index, inputs, outputs)
 }
 
 func (s *Session) run(index int, inputs, outputs []any) error {
@@ -141,37 +140,38 @@ func (s *Session) run(index int, inputs, outputs []any) error {
 	}
 	return s.inTurn(func() error {
 		defer s.pins.Unpin()
-		// In C's memory, which may point to what is pinned. One more gives an
-		// empty list an address too.
-		count := len(inputs) + len(outputs) + 1
-		memory := C.malloc(C.size_t(count) * C.sizeof_hloc_buffer)
-		defer C.free(memory)
-		C.memset(memory, 0, C.size_t(count)*C.sizeof_hloc_buffer)
-		buffers := unsafe.Slice((*C.hloc_buffer)(memory), count)
-		if err := s.pin(buffers, entry.Inputs, inputs); err != nil {
-			return err
+		var memory scratch
+		defer memory.free()
+		buffers := allocate[C.hloc_buffer](&memory, len(inputs)+len(outputs))
+		for i, input := range inputs {
+			data, shape := split(input)
+			setShape(&memory, &buffers[i], shape)
+			if err := s.pin(&buffers[i], entry.Inputs[i], data); err != nil {
+				return err
+			}
 		}
-		if err := s.pin(buffers[len(inputs):], entry.Outputs, outputs); err != nil {
-			return err
+		for i, output := range outputs {
+			data, _ := split(output)
+			if err := s.pin(&buffers[len(inputs)+i], entry.Outputs[i], data); err != nil {
+				return err
+			}
 		}
 		options := C.hloc_run_options{struct_size: C.sizeof_hloc_run_options, entry: C.size_t(index)}
-		return consume(C.hloc_session_run(s.handle, &options,
-			&buffers[0], C.size_t(len(inputs)), &buffers[len(inputs)], C.size_t(len(outputs))))
+		if err := consume(C.hloc_session_run(s.handle, &options,
+			&buffers[0], C.size_t(len(inputs)), &buffers[len(inputs)], C.size_t(len(outputs)))); err != nil {
+			return err
+		}
+		return s.tellShapes(index, outputs)
 	})
 }
 
-func (s *Session) pin(buffers []C.hloc_buffer, tensors []Tensor, slices []any) error {
-	for i, tensor := range tensors {
-		data, size, err := viewAs(tensor, slices[i])
-		if err != nil {
-			return err
-		}
-		if data != nil {
-			s.pins.Pin(data)
-		}
-		buffers[i].data, buffers[i].size = data, C.size_t(size)
+func (s *Session) pin(buffer *C.hloc_buffer, tensor Tensor, slice any) error {
+	data, size, err := viewAs(tensor, slice)
+	if data != nil {
+		s.pins.Pin(data)
 	}
-	return nil
+	buffer.data, buffer.size = data, C.size_t(size)
+	return err
 }
 
 // SolverFailures are those of the last run.

@@ -24,7 +24,7 @@ func viewAs(tensor Tensor, slice any) (unsafe.Pointer, uintptr, error) {
 	if value.Kind() != reflect.Slice || value.Type().Elem().Kind() != kind {
 		return nil, 0, invalid("'%s' is %s%v, so it takes a []%s, not a %T", tensor.Name, tensor.Type, tensor.Shape, kind, slice)
 	}
-	if value.Len() != tensor.Len() {
+	if tensor.Dims == nil && value.Len() != tensor.Len() {
 		return nil, 0, invalid("'%s' is %s%v, so it takes %d elements, not %d", tensor.Name, tensor.Type, tensor.Shape, tensor.Len(), value.Len())
 	}
 	if value.Len() == 0 {

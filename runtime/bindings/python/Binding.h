@@ -32,7 +32,8 @@ auto withoutGil(Work work) {
 
 /// The memory of an array, which this keeps alive.
 struct Tensor {
-  hloc_buffer getBuffer() const;
+  /// Only one whose shape varies needs that.
+  hloc_buffer getBuffer(bool withShape = false) const;
 
   nb::ndarray<nb::ro> array;
 };

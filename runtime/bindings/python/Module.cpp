@@ -1,6 +1,7 @@
 #include "runtime/bindings/python/Binding.h"
 
 #include <cstring>
+#include <span>
 
 namespace hloc::python {
 
@@ -19,13 +20,42 @@ void check(const Status &status) {
   throw nb::python_error();
 }
 
+static nb::object listDimTexts(const hloc_tensor_info &tensor) {
+  if (!tensor.dim_texts)
+    return nb::none();
+  nb::list texts;
+  for (const char *text : std::span(tensor.dim_texts, tensor.rank))
+    texts.append(text ? nb::object(decode(text)) : nb::none());
+  return nb::tuple(texts);
+}
+
+static nb::dict listDimensions(const Model &model, size_t entry) {
+  nb::dict ranges;
+  for (const hloc_dimension_info &dimension : model.dimensions(entry))
+    ranges[decode(dimension.name)] =
+        nb::make_tuple(dimension.min, dimension.max);
+  return ranges;
+}
+
+static OutputShapes
+getOutputShapes(const Model &model, size_t entry,
+                const std::vector<std::vector<int64_t>> &inputs) {
+  std::vector<hloc_buffer> buffers(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i)
+    buffers[i] = shaped({}, inputs[i]);
+  Result<OutputShapes> shapes = model.outputShapes(buffers, entry);
+  check(shapes.error());
+  return std::move(*shapes);
+}
+
 static nb::list describe(const std::vector<hloc_tensor_info> &tensors) {
   nb::list described;
   for (const hloc_tensor_info &tensor : tensors)
     described.append(nb::make_tuple(
         decode(tensor.name), tensor.position,
         hloc_element_type_name(tensor.element_type),
-        std::vector<int64_t>(tensor.dims, tensor.dims + tensor.rank)));
+        std::vector<int64_t>(tensor.dims, tensor.dims + tensor.rank),
+        listDimTexts(tensor), tensor.is_sized_by_data != 0));
   return described;
 }
 
@@ -60,6 +90,8 @@ static void defineArtifact(nb::module_ &module) {
            [](const Model &model, size_t entry) {
              return describe(model.outputs(entry));
            })
+      .def("dimensions", listDimensions)
+      .def("output_shapes", getOutputShapes)
       .def("variables",
            [](const Model &model) { return describe(model.variables()); });
 }

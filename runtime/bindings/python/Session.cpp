@@ -20,11 +20,12 @@ struct SolverFailure {
 
 const char *orNull(const Text &text) { return text ? text->c_str() : nullptr; }
 
-std::vector<hloc_buffer> getBuffers(const std::vector<const Tensor *> &list) {
+std::vector<hloc_buffer> getBuffers(const std::vector<const Tensor *> &list,
+                                    bool withShapes) {
   std::vector<hloc_buffer> buffers;
   buffers.reserve(list.size());
   for (const Tensor *tensor : list)
-    buffers.push_back(tensor->getBuffer());
+    buffers.push_back(tensor->getBuffer(withShapes));
   return buffers;
 }
 
@@ -39,7 +40,7 @@ struct BoundSession {
                uint32_t threads, bool deterministic, bool autotune,
                const Text &tuningFile, bool redzones,
                std::optional<uint64_t> seed, const std::string &pythonPath)
-      : session([&] {
+      : model(model), session([&] {
           SessionOptions options;
           options.device = orNull(device);
           options.device_map = orNull(deviceMap);
@@ -54,10 +55,12 @@ struct BoundSession {
           return open(model, options);
         }()) {}
 
-  /// With `checksSolvers`, gives the failures of this very run.
-  nb::list run(size_t entry, const std::vector<const Tensor *> &inputs,
-               const std::vector<const Tensor *> &outputs, uintptr_t stream,
-               const std::vector<const Watch *> &watches, bool checksSolvers) {
+  /// Gives, of this very run, the failures if it `checksSolvers`, and the
+  /// shapes of the outputs if it `findsShapes`.
+  nb::tuple run(size_t entry, const std::vector<const Tensor *> &inputs,
+                const std::vector<const Tensor *> &outputs, uintptr_t stream,
+                const std::vector<const Watch *> &watches, bool checksSolvers,
+                bool varies, bool findsShapes) {
     std::vector<hloc_watch> described(watches.size());
     std::ranges::transform(watches, described.begin(), &Watch::describe);
     RunOptions options;
@@ -65,16 +68,20 @@ struct BoundSession {
     options.watches = described.data();
     options.entry = entry;
     options.stream = std::bit_cast<void *>(stream);
-    std::vector<hloc_buffer> given = getBuffers(inputs),
-                             taken = getBuffers(outputs);
+    std::vector<hloc_buffer> given = getBuffers(inputs, varies),
+                             taken = getBuffers(outputs, false);
+    Result<OutputShapes> shapes = OutputShapes();
     std::vector<SolverFailure> failures;
     check(withoutGil([&] {
       std::lock_guard lock(turn);
       Status status = session.run(given, taken, options);
+      if (status.ok() && findsShapes)
+        shapes = session.outputShapes(model, entry);
       return status.ok() && checksSolvers ? copyFailures(failures)
                                           : std::move(status);
     }));
-    return describe(failures);
+    check(shapes.error());
+    return nb::make_tuple(describe(failures), *shapes);
   }
 
   nb::list listSolverFailures() {
@@ -106,6 +113,8 @@ struct BoundSession {
     return described;
   }
 
+  /// Python keeps it alive.
+  const Model &model;
   Session session;
   /// Keeps a run and its solvers' status together.
   runtime::Turn turn;
@@ -140,7 +149,8 @@ nb::list listProbes(BoundSession &bound, size_t entry) {
     probes.append(nb::make_tuple(
         decode(probe->name), probe->occurrence,
         hloc_element_type_name(probe->element_type),
-        std::vector<int64_t>(probe->dims, probe->dims + probe->rank)));
+        std::vector<int64_t>(probe->dims, probe->dims + probe->rank),
+        nb::none(), false));
   return probes;
 }
 
@@ -154,7 +164,8 @@ void defineSession(nb::module_ &module) {
                     const std::string &>(),
            "artifact"_a, "device"_a.none(), "device_map"_a.none(), "threads"_a,
            "deterministic"_a, "autotune"_a, "tuning_file"_a.none(),
-           "redzones"_a, "seed"_a.none(), "python_path"_a)
+           "redzones"_a, "seed"_a.none(), "python_path"_a,
+           nb::keep_alive<1, 2>())
       .def("device", [](BoundSession &bound) { return bound.session.device(); })
       .def("target", [](BoundSession &bound) { return bound.session.target(); })
       .def("algorithms",

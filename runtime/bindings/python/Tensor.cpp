@@ -4,10 +4,16 @@
 
 namespace hloc::python {
 
-hloc_buffer Tensor::getBuffer() const {
+hloc_buffer Tensor::getBuffer(bool withShape) const {
   bool isOnGpu = array.device_type() == nb::device::cuda::value;
-  return rawBuffer(array.data(), array.nbytes(),
-                   isOnGpu ? HLOC_LOCATION_DEVICE : HLOC_LOCATION_HOST);
+  hloc_buffer buffer =
+      rawBuffer(array.data(), array.nbytes(),
+                isOnGpu ? HLOC_LOCATION_DEVICE : HLOC_LOCATION_HOST);
+  if (withShape) {
+    buffer.rank = array.ndim();
+    buffer.dims = array.shape_ptr();
+  }
+  return buffer;
 }
 
 /// Never copies. Nothing if `source` is neither a buffer nor a DLPack capsule.
@@ -44,9 +50,12 @@ static nb::ndarray<nb::array_api> lend(const Memory &memory,
           std::max(gpu, 0)};
 }
 
-static void requireSize(const Memory &memory, const Tensor &host) {
-  if (host.array.nbytes() != memory.buffer().size)
-    throw nb::value_error("the array and the memory differ in size");
+/// The array may be smaller than the memory.
+template <auto Copy>
+static void copyMemory(Memory &memory, const Tensor &host) {
+  hloc_buffer buffer = host.getBuffer();
+  check(withoutGil(
+      [&] { return Status(Copy(memory.get(), 0, buffer.data, buffer.size)); }));
 }
 
 void defineTensor(nb::module_ &module) {
@@ -65,15 +74,8 @@ void defineTensor(nb::module_ &module) {
 
   nb::class_<Memory>(module, "Memory")
       .def("lend", lend)
-      .def("write",
-           [](Memory &memory, const Tensor &from) {
-             requireSize(memory, from);
-             check(withoutGil([&] { return memory.write(from.array.data()); }));
-           })
-      .def("read", [](const Memory &memory, const Tensor &to) {
-        requireSize(memory, to);
-        check(withoutGil([&] { return memory.read(to.getBuffer().data); }));
-      });
+      .def("write", copyMemory<hloc_memory_write>)
+      .def("read", copyMemory<hloc_memory_read>);
 }
 
 } // namespace hloc::python

@@ -282,7 +282,11 @@ typedef enum hloc_abi_origin {
   HLOC_ORIGIN_COMPUTED = 2,
   /* A constant, or made of those alone: its infinities are deliberate. */
   HLOC_ORIGIN_FROM_CONSTANTS = 3,
-  HLOC_ORIGIN_PASSED_ON = 4 /* By control flow. */
+  HLOC_ORIGIN_PASSED_ON = 4, /* By control flow. */
+  /* From version 3. Not of the graph: the shape of the next probe, as int64_t.
+   * That one's `dims` are bounds, its elements are dense, and its statistics
+   * programs take their number as axis 0 of their input. */
+  HLOC_ORIGIN_SHAPE = 5
 } hloc_abi_origin;
 
 /* A tensor of the saved graph. */

@@ -22,7 +22,8 @@ typedef enum hloc_debug_op {
   HLOC_DEBUG_FIND_NAN = 8
 } hloc_debug_op;
 
-/* A tensor of the saved graph. Owned by the session. */
+/* A tensor of the saved graph. Owned by the session. If its shape varies, this
+ * has the bounds; a record then has one of its own, with the real shape. */
 typedef struct hloc_probe_info {
   uint32_t struct_size;
   int32_t element_type; /* hloc_element_type */

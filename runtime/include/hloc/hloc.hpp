@@ -311,6 +311,8 @@ public:
     return Status(hloc_memory_read(handle.get(), 0, to, size));
   }
 
+  hloc_memory *get() const { return handle.get(); }
+
 private:
   friend class Session;
   Memory(hloc_memory *memory, size_t size) : handle(memory), size(size) {}

@@ -246,8 +246,14 @@ absl::StatusOr<Job> compileJob(const Options &options, std::ostream &notes) {
   });
   auto inputs = readAllInputs(remaining, options.inputs, notes);
   HLOC_RETURN_IF_ERROR(inputs);
-  if (options.dimensions.empty())
+  if (options.dimensions.empty()) {
     takeUnknownSizes(*compilation, *inputs);
+  } else {
+    std::map<size_t, Shape> shapes;
+    for (const auto &[position, array] : *inputs)
+      shapes[position] = array.shape;
+    compilation->graph.setSampleShapes(std::move(shapes));
+  }
 
   probeWatchedTensors(compilation->options, options);
   bool onGpu = options.device.starts_with("gpu") || !options.deviceMap.empty();

@@ -79,12 +79,30 @@ auto columns(std::vector<const char *> keys) {
   };
 }
 
+/// "f32[past + n,64]"
+std::string spellVaryingType(const Json &tensor) {
+  Json spelled = tensor["shape"];
+  const std::vector<Json> &dims = tensor["dims"].items;
+  for (size_t i = 0; i < std::min(dims.size(), spelled.items.size()); ++i)
+    if (dims[i].kind == Json::Kind::String)
+      spelled.items[i] = dims[i];
+  return concat(spell(tensor["type"]), "[", spell(spelled, ","), "]");
+}
+
 auto tensorColumns(const char *prefix) {
   return [prefix](const Json &tensor) {
     std::string name = spell(tensor["name"]);
     std::string alias = prefix + spell(tensor["position"]);
-    return Row{alias, name == alias ? "" : name, spellTensorType(tensor)};
+    Row row = {alias, name == alias ? "" : name, spellTensorType(tensor)};
+    if (!tensor["dims"].items.empty())
+      row = {row[0], row[1], spellVaryingType(tensor), "at most " + row[2]};
+    return row;
   };
+}
+
+Row describeDimension(const Json &dimension) {
+  return {spell(dimension["name"]),
+          spell(dimension["min"]) + ".." + spell(dimension["max"])};
 }
 
 Row describeTarget(const Json &target) {
@@ -94,9 +112,14 @@ Row describeTarget(const Json &target) {
 }
 
 Row describeMemory(const Json &memory) {
-  return {spell(memory["target"]), spell(memory["entry"]),
-          spell(memory["device"]), "arena " + spellBytes(memory["arena_bytes"]),
-          "constants " + spellBytes(memory["constant_bytes"])};
+  Row row = {spell(memory["target"]), spell(memory["entry"]),
+             spell(memory["device"]),
+             "arena " + spellBytes(memory["arena_bytes"]),
+             "constants " + spellBytes(memory["constant_bytes"])};
+  if (memory["varying_bytes"].getInteger().value_or(0) != 0)
+    row.push_back("inputs and outputs that vary " +
+                  spellBytes(memory["varying_bytes"]));
+  return row;
 }
 
 Row describeKernel(const Json &kernel) {
@@ -119,12 +142,15 @@ std::string summarize(const Json &info) {
   return concat(
       spell(info["name"]), ", compiled by hloc ",
       spell(info["compiler_version"]), "\n",
+      tabulate("Dimensions", info["dimensions"], describeDimension),
       tabulate("Inputs", info["inputs"], tensorColumns("arg")),
       tabulate("Outputs", info["outputs"], tensorColumns("out")),
       tabulate("Entry points", info["entries"], columns({"name"})),
       tabulate("Variables", info["variables"], tensorColumns("")),
       tabulate("Targets", info["targets"], describeTarget),
-      tabulate("Memory", info["memory"], describeMemory),
+      tabulate(info["dimensions"].items.empty() ? "Memory"
+                                                : "Memory at the largest sizes",
+               info["memory"], describeMemory),
       tabulate("Kernels", info["kernels"], describeKernel),
       tabulate("Library calls", info["library_calls"],
                columns({"target", "library", "routine", "name"})),

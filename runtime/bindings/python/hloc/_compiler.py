@@ -24,12 +24,16 @@ if TYPE_CHECKING:
 
 COMPILER = Path(__file__).with_name("bin") / "hloc"
 
+# A size, or the least and the most of one that varies.
+Size = int | tuple[int, int]
+
 
 class Options(TypedDict, total=False):
     """The flags of `hloc compile`. A sequence repeats a flag; `flags` passes any other."""
 
     target: str | Sequence[str]
-    input_shapes: Mapping[str, Sequence[int]]
+    input_shapes: Mapping[str, Sequence[Size]]
+    dims: Mapping[str, Size]
     freeze: PathLike | Mapping[str, ArrayLike]
     fetch: str | Sequence[str]
     feed: str | Sequence[str]
@@ -75,6 +79,10 @@ def save_arrays(arrays: Mapping[str, ArrayLike], scratch: IO[bytes]) -> str:
     return get_path(scratch)
 
 
+def spell_size(size: Size) -> str:
+    return "..".join(map(str, size)) if isinstance(size, (tuple, list)) else str(size)
+
+
 def spell_flags(options: Mapping[str, Any], scratch: IO[bytes]) -> Iterator[str]:
     for name, value in options.items():
         flag = "--" + name.replace("_", "-")
@@ -84,7 +92,9 @@ def spell_flags(options: Mapping[str, Any], scratch: IO[bytes]) -> Iterator[str]
             yield from value
         elif name == "input_shapes":
             for key, shape in value.items():
-                yield f"--input-shape={key}={'x'.join(map(str, shape))}"
+                yield f"--input-shape={key}={'x'.join(map(spell_size, shape))}"
+        elif name == "dims":
+            yield from (f"--dim={key}={spell_size(size)}" for key, size in value.items())
         elif name == "freeze" and isinstance(value, Mapping):
             yield f"{flag}={save_arrays(value, scratch)}"
         elif isinstance(value, Mapping):

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from hloc import _core
 from hloc._paths import get_python_path
 from hloc._pool import OutputPool
-from hloc._specs import ELEMENT_TYPES, TensorSpec, make_specs
+from hloc._specs import ELEMENT_TYPES, TensorSpec, make_specs, with_shape
 from hloc._tensors import (
     DEFAULT_STREAM,
     DeviceArray,
@@ -22,6 +22,7 @@ from hloc._tensors import (
     borrow_output,
     convert,
     is_on_gpu,
+    trim,
 )
 from hloc._watches import Watch
 from hloc.errors import InvalidArgumentError, SolverError
@@ -144,8 +145,9 @@ class Model:
             for entry in range(len(self.entries))
         ]
         self.inputs, self.outputs = self._signatures[0]
-        sizes = (spec.nbytes for _, outputs in self._signatures for spec in outputs)
-        self._pool = OutputPool(self._session, sizes)
+        self._varies = [any(spec.dims for spec in (*ins, *outs)) for ins, outs in self._signatures]
+        results = (spec for _, outputs in self._signatures for spec in outputs)
+        self._pool = OutputPool(self._session, results)
         self.variables = Variables(self._session, make_specs(artifact.variables()))
 
     def bind(self, **binding: Unpack[Binding]) -> Model:
@@ -155,6 +157,25 @@ class Model:
     def signature(self, entry: str) -> tuple[tuple[TensorSpec, ...], tuple[TensorSpec, ...]]:
         """The inputs and the outputs of an entry point."""
         return self._signatures[self._find_entry(entry)]
+
+    def dimensions(self, entry: str | None = None) -> dict[str, tuple[int, int]]:
+        """The least and the most of each dimension that varies."""
+        return self._artifact.dimensions(0 if entry is None else self._find_entry(entry))
+
+    def output_shapes(
+        self, shapes: Mapping[str, Sequence[int]], *, entry: str | None = None
+    ) -> dict[str, tuple[int, ...]]:
+        """What a run would give for inputs of these shapes. Those that are fixed may be left out.
+
+        A size that depends on data is at its bound.
+        """
+        index = 0 if entry is None else self._find_entry(entry)
+        inputs, outputs = self._signatures[index]
+        given = arrange(shapes, inputs, "arg")
+        found = self._artifact.output_shapes(
+            index, [given.get(i, () if spec.dims else spec.shape) for i, spec in enumerate(inputs)]
+        )
+        return {spec.name: tuple(shape) for spec, shape in zip(outputs, found, strict=True)}
 
     def __call__(self, /, *args: Any, **named: Any) -> Any:
         """Runs the first entry point. Gives its one output, or a tuple of them all.
@@ -243,13 +264,22 @@ class Model:
             if named or len(values) != len(inputs):
                 values = complete(values, named or {}, inputs)
             given = [borrow_input(*pair, self.device) for pair in zip(values, inputs, strict=True)]
+            varies, specs = self._varies[entry], outputs
+            if varies:
+                shapes = self._artifact.output_shapes(entry, [tensor.shape for tensor in given])
+                specs = tuple(map(with_shape, outputs, shapes))
         except InvalidArgumentError as error:
             raise self._refuse(entry, error) from None
 
         places = arrange(out, outputs, "out") if out else {}
+        unknown = [i for i, spec in enumerate(outputs) if spec.is_sized_by_data] if varies else []
+        for index in unknown:
+            if index in places:
+                name = outputs[index].name
+                raise InvalidArgumentError(f"'{name}' cannot be in `out`: data decides its size")
         stays = any(map(is_on_gpu, values))
         results, taken = [], []
-        for index, spec in enumerate(outputs):
+        for index, spec in enumerate(specs):
             if index in places:
                 results.append(places[index])
             elif stays:
@@ -261,12 +291,16 @@ class Model:
         stream = DEFAULT_STREAM if stays or any(map(is_on_gpu, places.values())) else 0
         handles = [watch._watch for watch in watches]
         try:
-            failures = self._session.run(entry, given, taken, stream, handles, self._checks_solvers)
+            failures, shapes = self._session.run(
+                entry, given, taken, stream, handles, self._checks_solvers, varies, bool(unknown)
+            )
         finally:
             for watch in watches:
                 watch._collect()
         if failures:
             raise SolverError(SolverFailure(*failures[0]).message)
+        for index in unknown:
+            results[index] = trim(results[index], with_shape(outputs[index], shapes[index]))
         return results
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -34,14 +34,24 @@ ELEMENT_TYPES: dict[str, tuple[str, int | None]] = {
 }
 
 
+# The fields of a TensorSpec, as hloc._core gives them.
+Described = tuple[str, int, str, list[int], tuple[str | None, ...] | None, bool]
+
+
 @dataclass(frozen=True)
 class TensorSpec:
-    """An input, an output or a variable. It also answers to arg<position> or out<position>."""
+    """An input, an output or a variable. It also answers to arg<position> or out<position>.
+
+    If its shape varies, `shape` has the bounds, and `dims` has for each axis a text such as
+    "past + n", or None where the size is fixed.
+    """
 
     name: str
     position: int
     element_type: str
     shape: tuple[int, ...]
+    dims: tuple[str | None, ...] | None = None
+    is_sized_by_data: bool = False
 
     @cached_property
     def dtype(self) -> np.dtype[Any]:
@@ -57,11 +67,30 @@ class TensorSpec:
         return math.prod(self.shape) * self.dtype.itemsize
 
     def __str__(self) -> str:
-        return f"{self.name}: {self.element_type}{list(self.shape)}"
+        return f"{self.name}: {spell_type(self)}"
 
 
-def make_specs(described: Iterable[tuple[str, int, str, list[int]]]) -> tuple[TensorSpec, ...]:
-    return tuple(TensorSpec(name, at, kind, tuple(shape)) for name, at, kind, shape in described)
+def spell_type(spec: TensorSpec) -> str:
+    pairs = zip(spec.dims or [None] * len(spec.shape), spec.shape, strict=True)
+    return f"{spec.element_type}[{', '.join(text or str(size) for text, size in pairs)}]"
+
+
+def fits(shape: Sequence[int], spec: TensorSpec) -> bool:
+    """Leaves the sizes that vary to the runtime."""
+    if spec.dims is None or len(shape) != len(spec.shape):
+        return tuple(shape) == spec.shape
+    return all(text or a == b for text, a, b in zip(spec.dims, shape, spec.shape, strict=True))
+
+
+def with_shape(spec: TensorSpec, shape: Sequence[int]) -> TensorSpec:
+    return TensorSpec(spec.name, spec.position, spec.element_type, tuple(shape))
+
+
+def make_specs(described: Iterable[Described]) -> tuple[TensorSpec, ...]:
+    return tuple(
+        TensorSpec(name, at, kind, tuple(shape), dims, is_sized_by_data)
+        for name, at, kind, shape, dims, is_sized_by_data in described
+    )
 
 
 def get_dlpack_type(spec: TensorSpec) -> tuple[int | None, int, int]:

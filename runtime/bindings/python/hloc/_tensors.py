@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import warnings
 import weakref
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from hloc import _core
 from hloc._pool import Lease, OutputPool
-from hloc._specs import TensorSpec, get_dlpack_type, spell_dlpack_type
+from hloc._specs import TensorSpec, fits, get_dlpack_type, spell_dlpack_type, spell_type
 from hloc.errors import ConversionWarning, InvalidArgumentError
 
 # DLPack's numbers for kinds of memory, and for CUDA's default stream.
@@ -28,8 +29,9 @@ class DeviceArray:
         self, session: _core.Session, spec: TensorSpec, pool: OutputPool | None = None
     ) -> None:
         self._spec = spec
-        self._memory = pool.take(spec.nbytes) if pool else session.allocate(spec.nbytes)
-        self._lease = Lease(self._memory, spec.nbytes, weakref.ref(pool)) if pool else None
+        size = pool.round_up(spec.nbytes) if pool else spec.nbytes
+        self._memory = pool.take(size) if pool else session.allocate(size)
+        self._lease = Lease(self._memory, size, weakref.ref(pool)) if pool else None
         self.device = session.device()
         self.shape = spec.shape
         self.dtype = spec.dtype
@@ -66,6 +68,15 @@ class DeviceArray:
         return self._memory.lend(self.shape, code, bits, number if kind == GPU else -1)
 
 
+def trim(value: Any, spec: TensorSpec) -> Any:
+    """The first elements of a new output, whose size the run has found."""
+    if isinstance(value, DeviceArray):
+        value._spec, value.shape = spec, spec.shape
+        return value
+    # A copy, so that a few elements do not hold on to room for all.
+    return value.reshape(-1)[: math.prod(spec.shape)].reshape(spec.shape).copy()
+
+
 def is_on_gpu(value: object) -> bool:
     if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack_device__"):
         return False
@@ -74,15 +85,14 @@ def is_on_gpu(value: object) -> bool:
 
 def refuse(spec: TensorSpec, kind: object, shape: Any) -> InvalidArgumentError:
     return InvalidArgumentError(
-        f"'{spec.name}' is {kind}{list(shape)}, "
-        f"but the model takes {spec.element_type}{list(spec.shape)}"
+        f"'{spec.name}' is {kind}{list(shape)}, but the model takes {spell_type(spec)}"
     )
 
 
 def convert(value: object, spec: TensorSpec) -> NDArray[Any]:
     """`value` as a dense array of the spec's type. Only Python's default types are converted."""
     array = np.asarray(value)
-    if array.shape != spec.shape:
+    if not fits(array.shape, spec):
         raise refuse(spec, array.dtype, array.shape)
     if array.dtype != spec.dtype:
         converted = change_type(array, spec)
@@ -134,7 +144,7 @@ def borrow_dlpack(value: Any, spec: TensorSpec, device: str, is_written: bool) -
     if kind not in (HOST, PINNED) and place != device:
         raise InvalidArgumentError(f"'{spec.name}' is on {place}, but the model is on {device}")
     if isinstance(value, DeviceArray):
-        if (value.dtype, value.shape) != (spec.dtype, spec.shape):
+        if value.dtype != spec.dtype or not fits(value.shape, spec):
             raise refuse(spec, value.dtype, value.shape)
         whole = _core.Tensor.borrow(value._lend(1, 8 * value.dtype.itemsize), is_written)
         assert whole is not None
@@ -150,7 +160,7 @@ def borrow_dlpack(value: Any, spec: TensorSpec, device: str, is_written: bool) -
     tensor = _core.Tensor.borrow(capsule, is_written)
     if tensor is None:
         raise InvalidArgumentError(f"'{spec.name}' is read-only, or is not a DLPack tensor")
-    if (tensor.dlpack_type, tuple(tensor.shape)) != (get_dlpack_type(spec), spec.shape):
+    if tensor.dlpack_type != get_dlpack_type(spec) or not fits(tensor.shape, spec):
         raise refuse(spec, spell_dlpack_type(tensor.dlpack_type), tensor.shape)
     if not tensor.is_dense:
         raise InvalidArgumentError(f"'{spec.name}' is not contiguous; make it so first")
