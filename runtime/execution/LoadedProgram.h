@@ -62,7 +62,10 @@ public:
   void setAddress(size_t buffer, void *address) { table[buffer] = address; }
   /// For the next runs, from inputs that have been checked.
   void chooseSizes(Buffers inputs) {
-    areSizesStale |= evaluateSizes(program.size_table, inputs, runner.sizes);
+    // Set first, for the child of a fork that comes in between.
+    bool wereStale = std::exchange(areSizesStale, true);
+    areSizesStale =
+        evaluateSizes(program.size_table, inputs, runner.sizes) || wereStale;
   }
   /// Where a run leaves the sizes that depend on data.
   int64_t getFoundBuffer() const { return program.found_buffer; }

@@ -72,5 +72,31 @@ TEST(AllocationTest, NoRunAllocatesNotEvenTheFirst) {
   }
 }
 
+TEST(AllocationTest, NorDoesARunOfAnotherSize) {
+  TestArtifact artifact(HLOC_TARGET_CPU, [](auto, auto, auto buffers) {
+    for (int64_t i = 0; i < static_cast<int64_t *>(buffers[2])[1]; ++i)
+      ++static_cast<int32_t *>(buffers[1])[i];
+    return int64_t{0};
+  });
+  int64_t n = artifact.addRow(HLOC_SIZE_INPUT_AXIS, 0, 0);
+  artifact.letVary(artifact.addInput("x", HLOC_I32, 100), n, "n");
+  artifact.letVary(artifact.addOutput("y", HLOC_I32, 100, /*donatedInput=*/0),
+                   n, "n");
+  artifact.addSizes();
+  artifact.dimensions = {{"n", n, 0, 100}};
+  Session session = orDie(artifact.open());
+  std::vector<int32_t> x(100);
+  allocations = 0;
+  int failures = 0;
+  for (int64_t size = 0; size <= 100; ++size) {
+    hloc_buffer both = output(x.data(), size);
+    failures += !session.run({shaped(both, {size})}, {both}).ok();
+  }
+  EXPECT_EQ(allocations.load(), 0);
+  EXPECT_EQ(failures, 0);
+  EXPECT_EQ(x.front(), 100);
+  EXPECT_EQ(x.back(), 1);
+}
+
 } // namespace
 } // namespace hloc

@@ -31,7 +31,8 @@ endfunction()
 
 hloc_add_runtime_test(hloc_runtime_test
                       DebugTest.cpp ForkTest.cpp LapackTest.cpp ModelTest.cpp
-                      OutputFileTest.cpp SessionTest.cpp ThreadPoolTest.cpp)
+                      OutputFileTest.cpp SessionTest.cpp SizesTest.cpp
+                      ThreadPoolTest.cpp)
 hloc_add_runtime_test(hloc_allocation_test AllocationTest.cpp)
 hloc_add_runtime_test(hloc_cli_test ArrayTest.cpp CommandTest.cpp)
 target_link_libraries(hloc_cli_test PRIVATE hloc_cli)
@@ -51,7 +52,7 @@ add_test(NAME Runtime.IsSmallAndExportsOnlyItsApi
 
 if(HLOC_HAVE_CUDA)
   hloc_add_runtime_test(hloc_gpu_test GpuLibraryTest.cpp GpuMemoryTest.cpp
-                                      GpuSessionTest.cpp)
+                                      GpuSessionTest.cpp GpuSizesTest.cpp)
   target_link_libraries(hloc_gpu_test PRIVATE hloc_cuda_headers)
   set_source_files_properties(GpuLibraryTest.cpp PROPERTIES COMPILE_OPTIONS -O1)
   if(TARGET hloc)

@@ -74,13 +74,35 @@ public:
 
   int64_t addScratch() { return addBuffer(HLOC_BUFFER_SCRATCH, 0, 0); }
 
+  /// Returns the index of a new row of the size table.
+  int64_t addRow(hloc_abi_size_op op, int64_t a, int64_t b = 0) {
+    if (sizeTable.empty())
+      sizeTable.resize(3);
+    sizeTable.insert(sizeTable.end(), {op, a, b});
+    return countRows() - 1;
+  }
+
+  /// For the rows so far.
+  int64_t addSizes() {
+    return addBuffer(HLOC_BUFFER_SIZES, 0, 8 * countRows());
+  }
+
+  /// Of an input or an output, whose count becomes its bound.
+  void letVary(int64_t buffer, int64_t row, const char *text) {
+    auto &tensors =
+        buffers[buffer].kind == HLOC_BUFFER_INPUT ? inputs : outputs;
+    tensors[buffers[buffer].place].dim_rows = keep({row});
+    tensors[buffers[buffer].place].dim_texts = &texts.emplace_back(text);
+  }
+
   void addLaunch(const char *kernel, int64_t threads,
-                 std::vector<int64_t> operands) {
+                 std::vector<int64_t> operands, int64_t blocksRow = 0) {
     launches.push_back({.kernel = kernel,
                         .grid = {1, 1, 1},
                         .block = {threads, 1, 1},
                         .num_buffers = std::ssize(operands),
-                        .buffers = keep(operands)});
+                        .buffers = keep(operands),
+                        .blocks_row = blocksRow});
   }
 
   void addCall(hloc_abi_routine routine, std::vector<int64_t> operands,
@@ -98,13 +120,26 @@ public:
                launches.data(),
                std::ssize(calls),
                calls.data()};
+    program.num_size_rows = countRows();
+    program.size_table = sizeTable.data();
+    program.found_buffer = foundBuffer;
     for (hloc_abi_target &target : targets) {
       target.programs = &program;
       target.num_gpu_images = std::ssize(images);
       target.gpu_images = images.data();
     }
-    entry = {"main", std::ssize(inputs), inputs.data(), std::ssize(outputs),
-             outputs.data()};
+    entry = {"main",
+             std::ssize(inputs),
+             inputs.data(),
+             std::ssize(outputs),
+             outputs.data(),
+             nullptr,
+             countRows(),
+             sizeTable.data(),
+             std::ssize(dimensions),
+             dimensions.data(),
+             std::ssize(requirements),
+             requirements.data()};
     artifact = {HLOC_ABI_MAGIC, HLOC_ABI_VERSION,    "9.9.9",       "test", 1,
                 &entry,         std::ssize(targets), targets.data()};
     artifact.sizes = &sizes;
@@ -118,8 +153,13 @@ public:
   std::vector<hloc_abi_target> targets;
   std::vector<hloc_abi_gpu_image> images;
   hloc_abi_sizes sizes = HLOC_ABI_SIZES;
+  std::vector<hloc_abi_dimension> dimensions;
+  std::vector<hloc_abi_requirement> requirements;
+  int64_t foundBuffer = 0;
 
 private:
+  int64_t countRows() const { return std::ssize(sizeTable) / 3; }
+
   const int64_t *keep(const std::vector<int64_t> &list) {
     return lists.emplace_back(list).data();
   }
@@ -139,6 +179,8 @@ private:
 
   hloc_abi_program_fn run;
   int64_t arenaSize = 0;
+  std::vector<int64_t> sizeTable;
+  std::deque<const char *> texts;
   std::deque<std::vector<int64_t>> lists;
   std::vector<hloc_abi_tensor> inputs, outputs;
   std::vector<hloc_abi_buffer> buffers;

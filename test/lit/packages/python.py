@@ -240,6 +240,50 @@ for run in range(int(sys.argv[1])):
             model(*arguments)
 
 
+class Sizes(Case):
+    def setUp(self):
+        super().setUp()
+        shapes = dict.fromkeys("ab", ((0, 40), 2))
+        rows = SOURCE / "runtime/bindings/go/testdata/rows.mlir"
+        self.model = hloc.compile(rows, input_shapes=shapes, device=DEVICE)
+
+    def test_outputs_have_their_real_size(self):
+        for rows, keep in [(3, 2), (40, 40), (0, 0), (17, 0)]:
+            x = np.arange(2 * rows, dtype=np.float32).reshape(rows, 2)
+            for given in (x, self.model.to_device(x)):
+                total, head = self.model(given, x, keep)
+                assert_array_equal(np.asarray(total), 2 * x, strict=True)
+                assert_array_equal(np.asarray(head), 2 * x[:keep], strict=True)
+
+    def test_tells_sizes_before_a_run(self):
+        self.assertEqual(self.model.dimensions()["a[0]"], (0, 40))
+        self.assertEqual(str(self.model.inputs[0]), "a: f32[a[0], 2]")
+        self.assertEqual(self.model.output_shapes({"a": (5, 2), "b": (5, 2)})["sum"], (5, 2))
+
+    def test_refuses_wrong_sizes_and_goes_on(self):
+        x = np.ones((41, 2), np.float32)
+        for a, b, out, words in [
+            (x, x, {}, r"41 \(from axis 0 of input 'a'\) is outside the range 0..40"),
+            (x[:2], x[:3], {}, "= 3 .from axis 0 of input 'b'"),
+            (x[:2, :1], x[:2], {}, r"takes f32\[a\[0\], 2\]"),
+            (x[:2], x[:2], {"sum": x[3:6]}, r"takes f32\[2, 2\]"),
+            (x[:2], x[:2], {"head": x[3:5]}, "data decides"),
+        ]:
+            with self.assertRaisesRegex(hloc.InvalidArgumentError, words):
+                self.model.run([a, b, 1], out=out)
+        self.model.run([x[:2], x[:2], 1], out={"sum": x[2:4]})
+        assert_array_equal(x[:5, 0], [1, 1, 2, 2, 1])
+
+    @unittest.skipUnless(find_spec("jax"), "needs JAX")
+    def test_takes_the_dimensions_of_an_export(self):
+        import jax
+
+        spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape("n"), np.float32)
+        exported = jax.export.export(jax.jit(lambda x: jax.numpy.tile(x, 2)))(spec)
+        model = hloc.compile(exported, dims={"n": (1, 9)}, device=DEVICE)
+        assert_array_equal(model([1, 2, 3]), [1, 2, 3, 1, 2, 3])
+
+
 class State(Case):
     def test_variables(self):
         model = hloc.compile(
