@@ -53,9 +53,25 @@ public:
 
   void emitSequence() {
     launch.chooseThreads(chooseSequenceThreads());
+    // Past an extent, a step may read what none has written.
+    bool stopsEarly = group
+                          .walk([](FusionOp step) {
+                            return hasLimits(step) ? WalkResult::interrupt()
+                                                   : WalkResult::advance();
+                          })
+                          .wasInterrupted();
+    auto allocate = [&](int64_t bytes) {
+      Memory words = launch.allocate(Builder(group).getI32Type(),
+                                     llvm::divideCeilSigned(bytes, 4));
+      if (stopsEarly)
+        launch.forEachInBlock(words.size, [&](IndexExpr at) {
+          words.store(launch.nest, at, launch.nest.b.getInt32(0));
+        });
+      return words.address;
+    };
     for (auto [buffer, value] : listBuffers(group))
       if (!addresses.contains(buffer))
-        addresses[buffer] = launch.allocate(getTensorBytes(value));
+        addresses[buffer] = allocate(getTensorBytes(value));
 
     DenseMap<int64_t, Memory> homes;
     if (!body.getOps<WhileOp>().empty())
@@ -64,8 +80,10 @@ public:
         int64_t buffer = getBuffer(value), bytes = getTensorBytes(value);
         if (bytes <= kMaxStagedBufferBytes && launch.hasRoom(bytes) &&
             homes.try_emplace(buffer, getMemory(value)).second)
-          addresses[buffer] = launch.allocate(bytes);
+          addresses[buffer] = allocate(bytes);
       }
+    if (stopsEarly)
+      launch.synchronize();
     auto forEachStaged = [&](ValueRange values, auto copy) {
       DenseSet<int64_t> done;
       for (Value value : values)
