@@ -69,3 +69,13 @@ assert json.loads(timed)["calls"] == 2
 np.savez("in.npz", a=np.zeros((51, 2), np.float32), b=x, keep=np.int32(0))
 refusal = subprocess.run(RUN, capture_output=True, text=True)
 assert refusal.returncode == 1 and "a[0] = 51 (from axis 0 of input 'a')" in refusal.stderr
+
+# Given the model, what the flags leave open comes from the inputs.
+x, y = np.ones((3, 2), np.float32), np.arange(5, dtype=np.float32)
+np.savez("in.npz", x=x, y=y)
+words = ["hloc", "run", SOURCE / "test/lit/e2e/Inputs/symbolic.mlir", *RUN[-4:], "--target", TARGET]
+command(*LAUNCHER, *words, "--dim=n=1..8")
+np.testing.assert_array_equal(np.load("out.npz")["out0"], 2 * x, strict=True)
+np.testing.assert_array_equal(np.load("out.npz")["out1"], -y, strict=True)
+refusal = subprocess.run([*LAUNCHER, *words, "--dim=n=4..8"], capture_output=True, text=True)
+assert refusal.returncode == 1 and "outside the range 4..8" in refusal.stderr

@@ -64,6 +64,12 @@ for first in (1, 7):
     make()
     assert command(build / "frozen") == str(first).encode()
 
+shutil.copy(Path(__file__).parents[1] / "e2e/Inputs/symbolic.mlir", source)
+with (source / "CMakeLists.txt").open("a") as lists:
+    lists.write("\nhloc_add_model(app symbolic.mlir DIMS n=2..9 m=4)")
+make()
+assert "#define SYMBOLIC_DIM_N_MAX 9" in (build / "app.models/symbolic.h").read_text()
+
 with (source / "CMakeLists.txt").open("a") as lists:
     lists.write("\nhloc_add_model(app layer.mlir TARGETS cuda)")
 refusal = subprocess.run(["cmake", build], capture_output=True, text=True)
