@@ -13,9 +13,9 @@
 #include "compiler/import/passes/ImportPasses.h"
 #include "compiler/io/Diagnostics.h"
 #include "ir/hloc/Annotations.h"
-#include "ir/stablehlo/ImportOps.h"
 #include "passes/common/Passes.h"
 #include "passes/probes/GraphTensors.h"
+#include "passes/probes/OpenSizes.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -84,13 +84,6 @@ static LogicalResult runPasses(PassManager &passes, Operation *op) {
   return success(succeeded(passes.run(op)) && succeeded(verify(op)));
 }
 
-/// Once its inputs are bound.
-static bool hasVaryingSizes(ModuleOp module) {
-  return getEntry(module)->hasAttr(kRangesAttr) ||
-         module.walk([](SetDimensionSizeOp) { return WalkResult::interrupt(); })
-             .wasInterrupted();
-}
-
 OwningOpRef<ModuleOp>
 Graph::State::importPlatform(const CompileOptions &options, size_t entry,
                              int64_t platform) {
@@ -112,7 +105,7 @@ Graph::State::importPlatform(const CompileOptions &options, size_t entry,
     return nullptr;
   PassManager passes(&context);
   // Masks and gathers would hide which values are the graph's own.
-  if (probing && hasVaryingSizes(*bound)) {
+  if (probing && hasOpenSizes(*bound)) {
     passes.addPass(createRaiseCompositesPass());
     passes.addPass(createInlinePass());
     passes.addNestedPass<func::FuncOp>(std::exchange(probing, nullptr));

@@ -3,6 +3,7 @@
 #include "ir/hloc/Annotations.h"
 #include "ir/stablehlo/Constants.h"
 #include "ir/stablehlo/ImportOps.h"
+#include "passes/probes/OpenSizes.h"
 
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/Support/JSON.h"
@@ -13,48 +14,9 @@ static bool isControlFlow(Operation *op) {
   return isa<WhileOp, CaseOp, IfOp>(op);
 }
 
-/// What a loop only carries along is the tensor that it started from.
-static Value skipInvariants(Value value) {
-  while (auto argument = dyn_cast<BlockArgument>(value)) {
-    auto loop = dyn_cast<WhileOp>(argument.getOwner()->getParentOp());
-    unsigned slot = argument.getArgNumber();
-    if (!loop || loop.getBody().front().back().getOperand(slot) !=
-                     loop.getBody().getArgument(slot))
-      break;
-    value = loop.getOperand(slot);
-  }
-  return value;
-}
-
 static bool isView(Operation *op) {
   return op->hasTrait<View>() ||
          isa<DynamicBroadcastInDimOp, DynamicReshapeOp>(op);
-}
-
-/// Where sizes vary: the ops that work out sizes, which would have become
-/// constants otherwise.
-static DenseSet<Operation *> findSizeArithmetic(func::FuncOp function) {
-  DenseSet<Operation *> found;
-  auto isFound = [&](Value value) {
-    return found.contains(skipInvariants(value).getDefiningOp());
-  };
-  auto isKnown = [&](Value value) {
-    return isFound(value) || getConstant(skipInvariants(value));
-  };
-  auto isShortList = [](Type type) {
-    auto tensor = dyn_cast<ShapedType>(type);
-    return !tensor || (tensor.hasStaticShape() && tensor.getRank() <= 1);
-  };
-  function.walk([&](Operation *op) {
-    if (isa<GetDimensionSizeOp>(op) ||
-        op->getName().getDialectNamespace() == "shape" ||
-        op->getName().getStringRef() == "tensor.dim" ||
-        (!isControlFlow(op) && llvm::any_of(op->getOperands(), isFound) &&
-         llvm::all_of(op->getOperands(), isKnown) &&
-         llvm::all_of(op->getResultTypes(), isShortList)))
-      found.insert(op);
-  });
-  return found;
 }
 
 /// The locations at which one op of the source became ops of several kinds. A

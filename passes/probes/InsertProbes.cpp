@@ -13,6 +13,7 @@
 #include "ir/hloc/Annotations.h"
 #include "passes/common/Passes.h"
 #include "passes/probes/GraphTensors.h"
+#include "passes/probes/OpenSizes.h"
 #include "support/Glob.h"
 
 namespace hloc {
@@ -56,6 +57,8 @@ struct InsertProbes : impl::InsertProbesPassBase<InsertProbes> {
     // Such as a comparator that a custom call names.
     if (function.isPrivate())
       return;
+    if (hasOpenSizes(function))
+      takeKnownBranches(function);
     eraseUnused(function.front());
     labelArguments(function);
     std::vector<FoundTensor> found = findGraphTensors(function);

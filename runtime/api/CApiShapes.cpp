@@ -47,9 +47,7 @@ Status Session::getOutputDims(size_t entry, DimsList dims) {
   HLOC_TRY(checkProcess());
   std::lock_guard lock(turn);
   const Shapes *shapes =
-      entry < entries.size() && lastEntry == entries[entry].get()
-          ? lastEntry->getShapes()
-          : nullptr;
+      lastEntry && lastEntryIndex == entry ? lastEntry->getShapes() : nullptr;
   if (!shapes)
     return fail(HLOC_ERROR_INVALID_ARGUMENT,
                 "the outputs have no shapes: the session's last run must be of "

@@ -166,6 +166,7 @@ Status Session::runEntry(Entry &entry, const hloc_run_options &options,
         model->getSignatures()[options.entry].variableUses);
     return {};
   });
+  lastEntryIndex = options.entry;
   lastEntry = queued ? &entry : nullptr;
   hasNothingToReport =
       !options.async && state.target.programs[options.entry].num_solvers == 0;

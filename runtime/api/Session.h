@@ -81,6 +81,7 @@ private:
   std::string algorithms, launchLog;
   /// Of the last run, if that succeeded.
   const Entry *lastEntry = nullptr;
+  size_t lastEntryIndex = 0;
   /// The last run is done, and has no solvers.
   bool hasNothingToReport = false;
   std::vector<SolverFailure> failures;
