@@ -143,7 +143,7 @@ private:
         text(program.kernels.getKernels()[call.kernel].name),
         findDevice(getDevice(launch->getResult(0))), shape.blocks, 1, 1,
         shape.threads, 1, 1, shape.dynamicSharedBytes, call.buffers.size(),
-        numbers(call.buffers), shape.hasAddressTable, /*blocks_row=*/0);
+        numbers(call.buffers), shape.hasAddressTable, shape.blocksRow);
   }
 
   Constant *describeLibraryCall(LibraryCallOp call) {

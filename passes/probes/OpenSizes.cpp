@@ -6,6 +6,9 @@
 
 namespace hloc {
 
+/// Of what refining folds.
+constexpr int64_t kMaxElements = 128;
+
 bool hasOpenSizes(Operation *op) {
   auto visit = [](Operation *each) {
     return each->hasAttr(kRangesAttr) || isa<SetDimensionSizeOp>(each)
@@ -87,25 +90,28 @@ void takeKnownBranches(func::FuncOp function) {
   BranchTaker().visit(function.front());
 }
 
+static bool isShort(Type type) {
+  auto tensor = dyn_cast<ShapedType>(type);
+  return !tensor ||
+         (tensor.hasStaticShape() && tensor.getNumElements() <= kMaxElements);
+}
+
 DenseSet<Operation *> findSizeArithmetic(func::FuncOp function) {
   DenseSet<Operation *> found;
-  auto isFound = [&](Value value) {
-    return found.contains(skipInvariants(value).getDefiningOp());
-  };
+  if (!hasOpenSizes(function))
+    return found;
   auto isKnown = [&](Value value) {
-    return isFound(value) || getConstant(skipInvariants(value));
-  };
-  auto isShortList = [](Type type) {
-    auto tensor = dyn_cast<ShapedType>(type);
-    return !tensor || (tensor.hasStaticShape() && tensor.getRank() <= 1);
+    value = skipInvariants(value);
+    return found.contains(value.getDefiningOp()) ||
+           (getConstant(value) && isShort(value.getType()));
   };
   function.walk([&](Operation *op) {
     if (isa<GetDimensionSizeOp>(op) ||
         op->getName().getDialectNamespace() == "shape" ||
         op->getName().getStringRef() == "tensor.dim" ||
-        (op->getNumRegions() == 0 && llvm::any_of(op->getOperands(), isFound) &&
+        (op->getNumRegions() == 0 && op->getNumOperands() != 0 &&
          llvm::all_of(op->getOperands(), isKnown) &&
-         llvm::all_of(op->getResultTypes(), isShortList)))
+         llvm::all_of(op->getResultTypes(), isShort)))
       found.insert(op);
   });
   return found;

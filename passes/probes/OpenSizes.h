@@ -18,7 +18,7 @@ bool hasOpenSizes(Operation *op);
 /// multi-platform export.
 void takeKnownBranches(func::FuncOp function);
 
-/// The ops that work out sizes, which would have become constants.
+/// The ops on sizes and small constants, which would have become constants.
 DenseSet<Operation *> findSizeArithmetic(func::FuncOp function);
 
 /// What a loop only carries along is the tensor that it started from.

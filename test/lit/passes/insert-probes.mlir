@@ -86,3 +86,24 @@ func.func private @a_helper_is_no_part_of_the_graph(%x: tensor<f32>) -> tensor<f
   %y = stablehlo.log %x : tensor<f32> loc("norm/log")
   return %y : tensor<f32>
 }
+
+// CHECK-LABEL: func @open_sizes_hide_their_arithmetic_and_other_platforms(
+// CHECK-NOT:     {{hloc.probe |stablehlo.case|stablehlo.sine}}
+// CHECK:         %[[Y:.+]] = stablehlo.cosine
+// CHECK-NEXT:    hloc.probe 0 %[[Y]] : tensor<?xf32>
+// CHECK-NEXT:    return %[[Y]]
+func.func @open_sizes_hide_their_arithmetic_and_other_platforms(%x: !t, %n: tensor<?xf32>) -> tensor<?xf32> {
+  %size = stablehlo.get_dimension_size %n, dim = 0 : (tensor<?xf32>) -> tensor<i32> loc("norm/size")
+  %twice = stablehlo.add %size, %size : tensor<i32> loc("norm/twice")
+  %cut = stablehlo.set_dimension_size %x, %twice, dim = 0 : (!t, tensor<i32>) -> tensor<?xf32> loc("cut")
+  %platform = stablehlo.constant dense<1> : tensor<i64>
+  %index = stablehlo.convert %platform : (tensor<i64>) -> tensor<i32>
+  %y = "stablehlo.case"(%index) ({
+    %sine = stablehlo.sine %cut : tensor<?xf32> loc("norm/wave")
+    stablehlo.return %sine : tensor<?xf32>
+  }, {
+    %cosine = stablehlo.cosine %cut : tensor<?xf32> loc("norm/wave")
+    stablehlo.return %cosine : tensor<?xf32>
+  }) : (tensor<i32>) -> tensor<?xf32> loc("norm/wave")
+  return %y : tensor<?xf32>
+}
