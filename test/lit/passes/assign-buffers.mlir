@@ -34,3 +34,11 @@ func.func @a_variable_is_no_output(%v: tensor<f32> {hloc.variable = "v", hloc.do
     -> (tensor<f32> {hloc.variable = "v"}) {
   return %v : tensor<f32>
 }
+
+// CHECK-LABEL: func @sizes_are_neither_inputs_nor_outputs(
+// CHECK-SAME:    hloc.buffer_table = [#hloc.buffer<seed at 0 size 16>, #hloc.buffer<temporary at 0 size 16>]
+func.func @sizes_are_neither_inputs_nor_outputs(%sizes: tensor<2xi64> {hloc.sizes})
+    -> (tensor<2xi64> {hloc.sizes}) {
+  %found = hloc.copy %sizes : tensor<2xi64>
+  return %found : tensor<2xi64>
+}
