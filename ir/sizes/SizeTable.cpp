@@ -39,11 +39,13 @@ SizeRow SizeTable::add(const Size &size,
   std::function<SizeRow(const Size &)> addSize = [&](const Size &each) {
     SizeRow sum = 0;
     for (const Size::Term &term : each.getTerms()) {
-      SizeRow product = term.coefficient == 1 && !term.atoms.empty()
-                            ? 0
-                            : add(SizeOp::Constant, term.coefficient);
+      SizeRow product = 0;
       for (const SizeAtom *atom : term.atoms) {
         SizeRow factor = addAtom(*atom, std::ref(addSize));
+        product = product ? add(SizeOp::Multiply, product, factor) : factor;
+      }
+      if (!product || term.coefficient != 1) {
+        SizeRow factor = add(SizeOp::Constant, term.coefficient);
         product = product ? add(SizeOp::Multiply, product, factor) : factor;
       }
       sum = sum ? add(SizeOp::Add, sum, product) : product;
@@ -51,6 +53,14 @@ SizeRow SizeTable::add(const Size &size,
     return sum;
   };
   return addSize(size);
+}
+
+std::pair<SizeRow, int64_t> SizeTable::takeFactor(SizeRow row) const {
+  auto get = [&](SizeRow of) { return ArrayRef(numbers).slice(3 * of, 3); };
+  if (SizeOp(get(row)[0]) != SizeOp::Multiply ||
+      SizeOp(get(get(row)[2])[0]) != SizeOp::Constant)
+    return {row, 1};
+  return {get(row)[1], get(get(row)[2])[1]};
 }
 
 BlockArgument getSizesArgument(func::FuncOp function) {

@@ -42,6 +42,8 @@ public:
   /// Of a size that is known before the run.
   SizeRow add(const Size &size,
               function_ref<SizeRow(const SizeAtom &)> ofDimension);
+  /// The row that `row` is a multiple of, and that number; else itself and 1.
+  std::pair<SizeRow, int64_t> takeFactor(SizeRow row) const;
   int64_t size() const { return std::ssize(rows); }
 
 private:

@@ -117,7 +117,7 @@ struct Need {
 
 class Analysis {
 public:
-  explicit Analysis(Value sizes) : device(getDevice(sizes)) {}
+  explicit Analysis(func::FuncOp function) : table(function), device(getDevice(getSizesArgument(function))) {}
 
   void visit(Block &block) {
     for (Operation &op : llvm::reverse(block)) {
@@ -137,7 +137,13 @@ public:
   }
 
 private:
-  void add(Value value, const Limits &limits) {
+  void add(Value value, Limits limits) {
+    // So that n rows of 768 and 768 * n elements are the same limit.
+    for (Limit &limit : limits)
+      if (auto [row, factor] = table.takeFactor(limit.row);
+          factor > 1 && limit.unit == 1 && limit.count % factor == 0)
+        limit = {limit.stride * factor, limit.count / factor, 1, row};
+    limits = both({}, limits);
     auto [known, isNew] = needed.try_emplace(value, limits);
     if (!isNew)
       known->second = unite(known->second, limits);
@@ -399,6 +405,7 @@ private:
       add(read.operand, need.of(read.operand, read.index, isClipped));
   }
 
+  SizeTable table;
   StringRef device;
   IndexContext context;
   DenseMap<Value, Limits> needed;
@@ -407,8 +414,8 @@ private:
 struct LimitWork : impl::LimitWorkPassBase<LimitWork> {
   void runOnOperation() override {
     func::FuncOp function = getOperation();
-    if (Value sizes = getSizesArgument(function))
-      Analysis(sizes).visit(function.front());
+    if (getSizesArgument(function))
+      Analysis(function).visit(function.front());
     replaceEach<NeedOp>(function, [](HloBuilder &, NeedOp op) {
       return Replacement{op.getOperand()};
     });
