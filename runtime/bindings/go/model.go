@@ -93,9 +93,9 @@ func Load(path string) (*Model, error) {
 	}
 	for i := C.size_t(0); i < C.hloc_model_num_entries(handle); i++ {
 		model.Entries = append(model.Entries, Entry{
-			Name:    C.GoString(C.hloc_model_entry_name(handle, i)),
-			Inputs:  describe(func(j C.size_t) *C.hloc_tensor_info { return C.hloc_model_input(handle, i, j) }),
-			Outputs: describe(func(j C.size_t) *C.hloc_tensor_info { return C.hloc_model_output(handle, i, j) }),
+			Name:       C.GoString(C.hloc_model_entry_name(handle, i)),
+			Inputs:     describe(func(j C.size_t) *C.hloc_tensor_info { return C.hloc_model_input(handle, i, j) }),
+			Outputs:    describe(func(j C.size_t) *C.hloc_tensor_info { return C.hloc_model_output(handle, i, j) }),
 			Dimensions: listDimensions(handle, i),
 		})
 	}

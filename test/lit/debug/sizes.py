@@ -57,7 +57,9 @@ for rows, columns in [(2, 3), (6, 9), (0, 4)]:
     wanted = {"x": [x], "log": [np.log(x)], "sum": [np.log(x).sum(0)]}
     wanted["twice"] = [x * 2 ** (trip + 1) for trip in range(rows)]
     dump = Path(f"dump{rows}")
-    found = run(x, "--watch=*=identity,summary,nan_count", f"--debug-url=file://{dump}", "--find-nan")
+    found = run(
+        x, "--watch=*=identity,summary,nan_count", f"--debug-url=file://{dump}", "--find-nan"
+    )
     assert found["first_nonfinite"] is None, found
     records = [json.loads(line) for line in (dump / "index.jsonl").read_text().splitlines()]
     for name, values in wanted.items():
@@ -80,7 +82,11 @@ for rows, columns in [(2, 3), (6, 9), (0, 4)]:
 
 found = run(np.float32([[1, -1], [0, 2]]), "--find-nan")["first_nonfinite"]
 assert (found["name"], found["count"], found["shape"]) == ("log", 2, [2, 2]), found
-assert [(each["name"], each["shape"], each["max"]) for each in found["operands"]] == [("x", [2, 2], 2)]
+assert [(each["name"], each["shape"], each["max"]) for each in found["operands"]] == [
+    ("x", [2, 2], 2)
+]
 
-command("hloc", "explain", "m.mlir", "--input-shape=x=0..6x1..9", "--target", TARGET, "-o", "m.html")
+command(
+    "hloc", "explain", "m.mlir", "--input-shape=x=0..6x1..9", "--target", TARGET, "-o", "m.html"
+)
 assert "twice" in Path("m.html").read_text()

@@ -79,3 +79,15 @@ np.testing.assert_array_equal(np.load("out.npz")["out0"], 2 * x, strict=True)
 np.testing.assert_array_equal(np.load("out.npz")["out1"], -y, strict=True)
 refusal = subprocess.run([*LAUNCHER, *words, "--dim=n=4..8"], capture_output=True, text=True)
 assert refusal.returncode == 1 and "outside the range 4..8" in refusal.stderr
+
+# Only the caller's own matrices can fail.
+Path(
+    "root.mlir"
+).write_text("""func.func @main(%a: tensor<?x1x1xf32> loc("a")) -> tensor<?x1x1xf32> {
+  %l = stablehlo.cholesky %a, lower = true : tensor<?x1x1xf32> loc("root")
+  return %l : tensor<?x1x1xf32>
+}""")
+np.savez("in.npz", a=np.float32([[[4]], [[-1]]]))
+words = ["hloc", "run", "root.mlir", "--input-shape=a=1..90x1x1", *RUN[-4:], "--target", TARGET]
+done = subprocess.run([*LAUNCHER, *words], capture_output=True, text=True, check=True)
+assert done.stderr.startswith("warning: in 'root', matrix 1 ") and "first of" not in done.stderr
