@@ -13,7 +13,7 @@ static Status writeDims(const Shapes &shapes, DimsList dims) {
                 "num_outputs is %zu, but the model has %zu", dims.size(),
                 shapes.outputs.size());
   if (!dims.empty())
-    HLOC_TRY(require(dims.data(), "out_dims"));
+    HLOC_TRY(require(static_cast<const void *>(dims.data()), "out_dims"));
   for (size_t i = 0; i < dims.size(); ++i)
     if (dims[i])
       std::copy_n(shapes.outputs[i].dims, shapes.outputs[i].rank, dims[i]);
