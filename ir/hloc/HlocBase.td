@@ -32,7 +32,7 @@ def KernelKind : HlocEnum<"KernelKind", [
   I32EnumCase<"Loop", 0, "loop">,
   // Reduces each row, perhaps several times, and then writes that row.
   I32EnumCase<"Row", 1, "row">,
-  // A hloc.packed_matmul and its epilogue.
+  // A hloc.packed_matmul or a hloc.tiled_matmul, and its epilogue.
   I32EnumCase<"Matmul", 2, "matmul">,
   // These are named after their last op.
   I32EnumCase<"Update", 3, "update">,
@@ -45,10 +45,9 @@ def KernelKind : HlocEnum<"KernelKind", [
   I32EnumCase<"RadixCount", 10, "radix_count">,
   I32EnumCase<"RadixMove", 11, "radix_move">,
   I32EnumCase<"Selection", 12, "selection">,
-  I32EnumCase<"Segments", 13, "segments">,
-  I32EnumCase<"Histogram", 14, "histogram">,
-  I32EnumCase<"Stencil", 15, "stencil">,
-  I32EnumCase<"Factor", 16, "factor">
+  I32EnumCase<"Histogram", 13, "histogram">,
+  I32EnumCase<"Stencil", 14, "stencil">,
+  I32EnumCase<"Factor", 15, "factor">
 ]>;
 def KernelKindAttr : EnumAttr<HlocDialect, KernelKind, "kernel">;
 

@@ -63,8 +63,8 @@ def PackedMatmulOp : HlocOp<"packed_matmul",
     `j % width` of panel `j / width`; columns past n are ignored. Its elements
     are converted to the result's type as they are read.
 
-    One pass over k computes `tile_rows` by `tile_columns` results. A CPU keeps
-    them in registers; a GPU cuts its one tile further.
+    One pass over k computes `tile_rows` by `tile_columns` results, which a CPU
+    keeps in registers.
   }];
   let arguments = (ins Tensor:$lhs, Tensor:$rhs, Count:$tile_rows,
                        Count:$tile_columns);
@@ -150,7 +150,8 @@ def FusionOp : LaunchOp<"fusion", "$kind ` `", "stringifyEnum(getKind())"> {
     operand i. A row of a `row` kernel is an index into the first `row_rank`
     dimensions of its results. `pointwise_operands` lists the operands that are
     read only at the element being written, whose buffer a result may therefore
-    take over.
+    take over. A kernel with limits has the size table as its last operand, and
+    those of its results on its terminator.
   }];
   let arguments = (ins Variadic<Tensor>:$inputs, KernelKindAttr:$kind,
                        OptionalAttr<I64Attr>:$row_rank,

@@ -30,7 +30,6 @@ static int64_t chooseGpuChunk(ReductionShape shape) {
 
 constexpr DeviceModel kCpu = {.hasLanes = true,
                               .hasOwnCache = true,
-                              .hasSharedTiles = false,
                               .hasLibraries = false,
                               .hasBlocks = false,
                               .minRows = 8,
@@ -43,7 +42,6 @@ constexpr DeviceModel kCpu = {.hasLanes = true,
                               .chooseChunk = chooseCpuChunk};
 constexpr DeviceModel kGpu = {.hasLanes = false,
                               .hasOwnCache = false,
-                              .hasSharedTiles = true,
                               .hasLibraries = true,
                               .hasBlocks = true,
                               .minRows = 128,

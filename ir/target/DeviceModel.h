@@ -21,8 +21,6 @@ struct DeviceModel {
   /// Whether a thread has a cache to itself, worth arranging its work for.
   /// Otherwise it has arithmetic to spare.
   bool hasOwnCache;
-  /// Whether blocks of threads multiply tiles that they keep in shared memory.
-  bool hasSharedTiles;
   /// Whether it has libraries for products, convolutions and transforms.
   bool hasLibraries;
   /// Whether threads come in blocks that exchange values. They then do the ops

@@ -313,7 +313,7 @@ struct RaiseAttention : impl::RaiseAttentionPassBase<RaiseAttention> {
         getOperation(), [&](HloBuilder &b, DotGeneralOp op) -> Replacement {
           for (bool areWeightsLeft : {true, false})
             if (Matcher matcher(op, areWeightsLeft);
-                getDeviceModel(op).hasSharedTiles && matcher.match(always))
+                getDeviceModel(op).hasBlocks && matcher.match(always))
               return {matcher.emit(b)};
           return {};
         });

@@ -135,8 +135,7 @@ struct TileProducts : impl::TileProductsPassBase<TileProducts> {
   void runOnOperation() override {
     replaceEach<DotGeneralOp>(
         getOperation(), [&](HloBuilder &b, DotGeneralOp op) -> Replacement {
-          if (!getDeviceModel(op).hasSharedTiles ||
-              !shouldTile(op, Matrices(op)))
+          if (!getDeviceModel(op).hasBlocks || !shouldTile(op, Matrices(op)))
             return {};
           return {multiplyInTiles(b, op, allowTf32)};
         });

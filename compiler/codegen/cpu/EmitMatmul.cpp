@@ -17,6 +17,8 @@
 #include "ir/hloc/Annotations.h"
 #include "ir/target/Thresholds.h"
 
+#include "llvm/IR/InlineAsm.h"
+
 #include <numeric>
 
 namespace hloc {
@@ -209,12 +211,19 @@ private:
   /// Past the last that is needed, that one comes again.
   Index listRows(IndexExpr first, int64_t count) {
     return llvm::map_to_vector<4>(llvm::seq(count), [&](int64_t i) {
-      return neededRows.isWhole()
-                 ? first + i
-                 : neededRows.getOffset(
-                       nest, nest.getLesser(
-                                 first + i,
-                                 nest.emit(neededRows.count().max(1) - 1)));
+      if (neededRows.isWhole())
+        return first + i;
+      IndexExpr last = nest.emit(neededRows.count().max(1) - 1);
+      Index row = neededRows.locate(nest, nest.getLesser(first + i, last));
+      // LLVM would work each out again in the innermost loop.
+      auto *opaque = llvm::InlineAsm::get(
+          llvm::FunctionType::get(b.getInt64Ty(), b.getInt64Ty(), false), "",
+          "=r,0", false);
+      for (IndexExpr &digit : row)
+        if (!digit.isConstant())
+          digit = nest.bind(b.CreateCall(opaque, {nest.emit(digit)}),
+                            digit.getRange());
+      return linearize(nest.indices, row, neededRows.bounds);
     });
   }
 

@@ -4,8 +4,8 @@
 // combines its updates for as long as they go to one bin, and a block has bins
 // of its own in shared memory if they fit.
 
-#include "compiler/codegen/cuda/Exchanges.h"
 #include "compiler/codegen/cuda/GpuKernels.h"
+#include "compiler/codegen/cuda/blocks/Exchanges.h"
 #include "ir/analysis/Reductions.h"
 #include "ir/hloc/BlockOps.h"
 

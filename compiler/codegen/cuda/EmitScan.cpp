@@ -12,8 +12,8 @@
 // longer than the tree is deep. Each word is published together with a mark,
 // which makes fences needless.
 
-#include "compiler/codegen/cuda/Exchanges.h"
 #include "compiler/codegen/cuda/GpuKernels.h"
+#include "compiler/codegen/cuda/blocks/Exchanges.h"
 #include "ir/hloc/BlockOps.h"
 
 namespace hloc {

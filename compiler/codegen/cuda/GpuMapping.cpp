@@ -1,5 +1,5 @@
 #include "compiler/codegen/cuda/GpuMapping.h"
-#include "compiler/codegen/cuda/Exchanges.h"
+#include "compiler/codegen/cuda/blocks/Exchanges.h"
 #include "compiler/codegen/kernels/ElementEmitter.h"
 
 #include <numeric>

@@ -3,8 +3,8 @@
 #ifndef HLOC_COMPILER_CODEGEN_CUDA_RADIXTILE_H
 #define HLOC_COMPILER_CODEGEN_CUDA_RADIXTILE_H
 
-#include "compiler/codegen/cuda/Exchanges.h"
 #include "compiler/codegen/cuda/GpuKernels.h"
+#include "compiler/codegen/cuda/blocks/Exchanges.h"
 #include "ir/hloc/BlockOps.h"
 
 namespace hloc {

@@ -5,6 +5,7 @@
 // A step's values arrive while its scores are multiplied, and the next step's
 // keys while those become weights.
 
+#include "compiler/codegen/cuda/blocks/Exchanges.h"
 #include "compiler/codegen/cuda/products/Products.h"
 #include "compiler/codegen/cuda/products/WarpProduct.h"
 #include "compiler/codegen/scalar/MathFunctions.h"
@@ -262,7 +263,7 @@ private:
             weights.getOffset(scoring.rows[i], scoring.columns[j] + keyLanes),
             scoring.getRun(powers, i, j));
     // A warp reads only its own rows.
-    b.CreateIntrinsic(intrinsic::nvvm_bar_warp_sync, {b.getInt32(~0U)});
+    synchronizeWarp(b);
     return mixing.addProducts(sums, weights, values);
   }
 

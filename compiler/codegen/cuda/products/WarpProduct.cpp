@@ -2,6 +2,7 @@
 // m16n8k16 for 16 bits and m16n8k32 for 8, which agree byte for byte.
 
 #include "compiler/codegen/cuda/products/WarpProduct.h"
+#include "compiler/codegen/cuda/blocks/Exchanges.h"
 #include "compiler/codegen/scalar/Pointwise.h"
 #include "ir/target/Hardware.h"
 
@@ -69,27 +70,13 @@ void WarpProduct::setRun(Elements &sums, int64_t row, int64_t column,
     sums[row * columns.count + column + i] = takeLane(b, run, i);
 }
 
-static llvm::Value *shuffleXor(LlvmBuilder &b, Lanes value, int distance,
-                               llvm::Value *mask) {
-  Lanes bits = value.toBits();
-  auto word = [&](Lanes w) {
-    return w
-        .wrap(b.CreateIntrinsic(
-            intrinsic::nvvm_shfl_sync_bfly_i32,
-            {mask, w.resize(32, false), b.getInt32(distance), b.getInt32(31)}))
-        .resize(w.getBits(), false);
-  };
-  Lanes result = word(bits);
-  if (bits.getBits() == 64)
-    result = result | (word(bits.shiftInZeros(32)) << 32);
-  return result.bitsToFloat();
-}
-
 Lanes WarpProduct::combineRow(Lanes value,
                               function_ref<Lanes(Lanes, Lanes)> combine) const {
   for (int distance = 1; distance < columns.lanes; distance *= 2)
     value = combine(
-        value, value.wrap(shuffleXor(b, value, distance, b.getInt32(~0U))));
+        value,
+        value.wrap(
+            shuffle(b, {value}, Shuffle::Xor, b.getInt32(distance))[0].value));
   return value;
 }
 

@@ -1,8 +1,8 @@
 // How values pass between the threads of a warp, the warps of a block, and the
 // blocks of a launch.
 
-#ifndef HLOC_COMPILER_CODEGEN_CUDA_EXCHANGES_H
-#define HLOC_COMPILER_CODEGEN_CUDA_EXCHANGES_H
+#ifndef HLOC_COMPILER_CODEGEN_CUDA_BLOCKS_EXCHANGES_H
+#define HLOC_COMPILER_CODEGEN_CUDA_BLOCKS_EXCHANGES_H
 
 #include "compiler/codegen/program/GpuLaunch.h"
 
@@ -65,4 +65,4 @@ IndexExpr takeTicket(GpuLaunch &launch, const Memory &memory, IndexExpr counter,
 
 } // namespace hloc
 
-#endif // HLOC_COMPILER_CODEGEN_CUDA_EXCHANGES_H
+#endif // HLOC_COMPILER_CODEGEN_CUDA_BLOCKS_EXCHANGES_H

@@ -1,4 +1,4 @@
-#include "compiler/codegen/cuda/Exchanges.h"
+#include "compiler/codegen/cuda/blocks/Exchanges.h"
 #include "ir/target/Hardware.h"
 
 #include "llvm/IR/IntrinsicsNVPTX.h"
