@@ -131,10 +131,12 @@ Value SortKey::computeSigned(HloBuilder &b, ArrayRef<Value> inputs) const {
   if (isFloat(elementOf(key))) {
     if (!isWide())
       key = b.convert(key, b.builder.getF32Type());
-    // Only the total order tells the zeros apart.
-    if (test.getCompareType() != ComparisonType::TOTALORDER)
-      key = b.apply<AddOp>({key, b.splatLike(key, 0)});
     key = b.create<BitcastConvertOp>(typeOf(key).clone(integer), key);
+    // Only the total order tells the zeros apart. Adding 0 would merge them,
+    // and leave a NaN's bits to each kernel's chance.
+    if (test.getCompareType() != ComparisonType::TOTALORDER)
+      key = b.select(b.compare(EQ, key, getBits(b, key, sign)),
+                     b.splatLike(key, 0), key);
     key = b.select(b.compare(LT, key, b.splatLike(key, 0)),
                    b.apply<XorOp>({key, getBits(b, key, ~sign)}), key);
   }

@@ -9,6 +9,7 @@
 #include "ir/analysis/Reductions.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/hloc/BlockOps.h"
 #include "ir/hloc/ProductOps.h"
 #include "ir/target/DeviceModel.h"
 #include "ir/target/Remarks.h"
@@ -93,6 +94,12 @@ void FusionPlan::planComputeOp(Operation *op) {
     createLoopKernel(op);
 }
 
+/// What `value` is a view of, or itself.
+static Value getViewed(Value value) {
+  Operation *op = value.getDefiningOp();
+  return op && op->hasTrait<View>() ? getViewed(op->getOperand(0)) : value;
+}
+
 void FusionPlan::planWholeOp(Operation *op, KernelKind kind) {
   size_t overwritten = countOverwrittenOperands(op);
   auto scatter = dyn_cast<ScatterOp>(op);
@@ -114,6 +121,13 @@ void FusionPlan::planWholeOp(Operation *op, KernelKind kind) {
                         : llvm::divideCeilSigned(rows, tile[0] * tile[1]));
       continue;
     }
+    // The kernel that counted the keys must have seen the same bits, and two
+    // that each compute a NaN may not.
+    if (auto move = dyn_cast<RadixMoveOp>(op); move && move.getState())
+      if (Value source = getViewed(operand.get());
+          source.getDefiningOp() && !isFree(source.getDefiningOp()) &&
+          !trivialValues.contains(source))
+        requireBuffer(source, op);
     // A triangular solve reads its matrix again for each strip of columns.
     bool isReread =
         kind == KernelKind::TriangularSolve && operand.getOperandNumber() == 0;

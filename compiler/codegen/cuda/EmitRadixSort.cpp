@@ -117,10 +117,13 @@ public:
       Memory staged = putInOrder(input);
       for (int64_t item : getItems()) {
         IndexExpr place = thread + item * kBlockSize;
+        // A comparator that computes with a NaN may give other bits here than
+        // were counted. The row then has no order, but nothing leaves it.
         if (input == 0)
           targets.push_back(
-              bind(read(shifts, bind(read(values, place), kRadix)) +
-                       nest.emit(place).resize(32, false),
+              bind((read(shifts, bind(read(values, place), kRadix)) +
+                    nest.emit(place).resize(32, false))
+                       .call(llvm::Intrinsic::umin, layout.length - 1),
                    layout.length));
         nest.branch(isInRow(place), [&] {
           output.store(nest, row * layout.length + targets[item],

@@ -5,7 +5,7 @@
 
 import ml_dtypes
 import numpy as np
-from harness import ELEMENTS
+from harness import ELEMENTS, function, run, type_of
 from kernels import expect_short, list_kinds
 
 rng = np.random.default_rng(0)
@@ -139,3 +139,16 @@ stats = expect_short(
     [np.searchsorted(table, points).astype(np.int32)],
 )
 assert stats["launches"] == 1, stats
+
+# Two kernels read these keys, and each could compute another NaN. Wherever those go, the others
+# are in order and no element is lost.
+x = rng.standard_normal(20000, np.float32)
+x[::100] = np.nan
+for op, kind in [("abs", ", FLOAT"), ("negate", ", TOTALORDER")]:
+    arrays = [x, number(x)]
+    body = spell_sort(arrays, 0, compare("r", "LT", 0, x, kind)).replace("(%arg0", "(%keys")
+    body = f"%keys = stablehlo.{op} %arg0 : $arg0\n{body}"
+    body = body.replace("$arg0", type_of(x)).replace("$arg1", type_of(arrays[1]))
+    keys, order = run(function(arrays, arrays, body), *arrays)
+    np.testing.assert_array_equal(np.sort(order), arrays[1])
+    assert np.all(np.diff(keys[~np.isnan(keys)]) >= 0)

@@ -138,6 +138,11 @@ void decodeSign(Decoder &decoder) {
   Type type = decoder.takeType();
   Handler handler =
       lift<uint64_t, uint64_t, uint64_t>([](uint64_t a, uint64_t b, Mode bits) {
+        // PTX leaves open which NaN `abs` and `neg` give, so none keeps its
+        // bits.
+        if (Arity == 1 && bits.value == 32 &&
+            std::isnan(std::bit_cast<float>(uint32_t(a))))
+          return uint64_t{INT32_MAX};
         return Function()(a, b, uint64_t{1} << (bits.value - 1));
       });
   emitFloat(decoder, type, handler, Arity, type.bits);
