@@ -114,22 +114,11 @@ static StridedView getView(Value value) {
   return *view;
 }
 
-/// In f32, with the causal mask, and of size 1 along what it does not depend
-/// on.
-static Value getBias(HloBuilder &b, AttentionOp op, Value given) {
+/// In f32, and of size 1 along what it does not depend on.
+static Value getBias(HloBuilder &b, Value given) {
   Value bias = dropRepeats(b, mergeGroups(b, given));
   double swallowing = getSwallowingBias(elementOf(bias));
   bias = b.convert(bias, b.builder.getF32Type());
-  if (FloatAttr hidden = op.getHiddenAttr()) {
-    swallowing = std::max(swallowing, getSwallowingBias(hidden.getType()));
-    Shape shape(shapeOf(bias));
-    shape[2] = shapeOf(given)[3];
-    bias = b.broadcast(bias, shape, {0, 1, 2, 3});
-    Type index = b.builder.getI32Type();
-    Value isSeen = b.compare(ComparisonDirection::GE, b.iota(shape, index, 2),
-                             b.iota(shape, index, 3));
-    bias = b.select(isSeen, bias, b.splatLike(bias, hidden.getValueAsDouble()));
-  }
   return raiseToLowestBias(b, bias, swallowing);
 }
 
@@ -157,10 +146,7 @@ static Value callCudnn(HloBuilder &b, AttentionOp op, LinearScore score) {
       .k = addInput(op.getKeys()),
       .v = addInput(op.getValues())};
   if (score.bias) {
-    Value added = inputs.emplace_back(getBias(b, op, score.bias));
-    // Where a whole row is padding, it attends to the later keys too.
-    parameters.is_causal =
-        op.getHidden() && op.getHidden()->getValue().isInfinity();
+    Value added = inputs.emplace_back(getBias(b, score.bias));
     parameters.bias_type = getTypeParameter(added);
     parameters.bias_batch = shapeOf(added)[0];
     parameters.bias_heads = shapeOf(added)[1];
@@ -183,10 +169,17 @@ struct CallAttention : impl::CallAttentionPassBase<CallAttention> {
     if (op->hasAttr(kSummedLimitsAttr) ||
         (!always && worksAtBounds(op, kLibrary)))
       return false;
-    if (!LinearScore::match(op))
+    std::optional<LinearScore> score = LinearScore::match(op);
+    if (!score)
       return decline(op, kLibrary,
                      "the scores are not a scaled product with at most a bias "
                      "and a causal mask");
+    // A row that is all padding then attends to the later keys too, and a bias
+    // in the mask's place would let their NaNs through.
+    if (score->bias && op.getHidden() &&
+        !op.getHidden()->getValue().isInfinity())
+      return decline(op, kLibrary,
+                     "beside a bias, its causal mask must be of -inf");
     for (int64_t features : {q[4], shapeOf(op.getValues())[3]})
       if (features % kFeatureUnit != 0 || features > kMaxFeatures)
         return decline(op, kLibrary,

@@ -78,5 +78,5 @@ assert attend(np.float16, 1, None, (2, 1, 1, 1, 40), 2e-3) == {"cudnnBackendExec
 LOWEST = np.finfo(np.float32).min
 for hidden, padding in (LOWEST, LOWEST), (-1e9, LOWEST), (LOWEST, -1e9), (-np.inf, LOWEST):
     calls = attend(np.float16, 1, hidden, (2, 1, 1, 1, 40), 2e-3, padding)
-    assert calls == {"cudnnBackendExecute": 1}
+    assert calls == ({"cudnnBackendExecute": 1} if hidden == -np.inf else {})
 assert attend(np.float32, 1, -np.inf, (1, 2, 1, 24, 40), 1e-5) == {}
