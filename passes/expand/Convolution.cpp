@@ -3,6 +3,8 @@
 // memory.
 
 #include "ir/base/Dims.h"
+#include "ir/hloc/Annotations.h"
+#include "ir/sizes/Limits.h"
 #include "passes/expand/Windows.h"
 
 namespace hloc {
@@ -38,6 +40,24 @@ static Value getGroupedWindows(HloBuilder &b, ConvolutionOp op) {
                      join(Shape{split}, otherDims(shape.size(), split)));
 }
 
+/// With zeros at the offsets past a kernel whose size varies.
+static Value maskWindows(HloBuilder &b, ConvolutionOp op, Value windows) {
+  ArrayRef<int64_t> shape = shapeOf(windows);
+  Type index = b.builder.getI64Type();
+  for (const Limit &limit : getLimits(op, kSummedLimitsAttr)) {
+    int64_t dim = std::ssize(shape) - 1;
+    while (product(shape.drop_front(dim)) != limit.stride * limit.count)
+      --dim;
+    Value table = getSizesArgument(op->getParentOfType<func::FuncOp>());
+    Value size = b.broadcast(
+        b.reshape(b.slice(table, 0, limit.row, limit.row + 1), {}), shape, {});
+    windows = b.select(
+        b.compare(ComparisonDirection::LT, b.iota(shape, index, dim), size),
+        windows, b.splatLike(windows, 0));
+  }
+  return windows;
+}
+
 /// [feature, offsets..., group, output feature]
 static Value getGroupedKernel(HloBuilder &b, ConvolutionOp op, int64_t groups) {
   ArrayRef<int64_t> dims = op.getDimensionNumbers().getKernel();
@@ -58,7 +78,7 @@ static Value getGroupedKernel(HloBuilder &b, ConvolutionOp op, int64_t groups) {
 Replacement expandConvolution(HloBuilder &b, ConvolutionOp op) {
   ConvDimensionsAttr dims = op.getDimensionNumbers();
   int64_t rank = rankOf(op);
-  Value windows = getGroupedWindows(b, op);
+  Value windows = maskWindows(b, op, getGroupedWindows(b, op));
   Value kernel = getGroupedKernel(b, op, shapeOf(windows)[0]);
 
   Shape inKernel = dimRange(0, rank - 1);

@@ -11,6 +11,7 @@
 // with devices.
 
 #include "ir/base/Dims.h"
+#include "ir/hloc/Annotations.h"
 #include "ir/stablehlo/Constants.h"
 #include "ir/stablehlo/Window.h"
 #include "ir/target/Remarks.h"
@@ -322,7 +323,8 @@ struct CallConvolutions : impl::CallConvolutionsPassBase<CallConvolutions> {
     SmallVector<ConvolutionOp> ops;
     getOperation().walk([&](ConvolutionOp op) {
       if (getDeviceModel(op).hasLibraries && sizeOf(op) != 0 &&
-          sizeOf(op.getLhs()) != 0 && suitsCudnn(op))
+          sizeOf(op.getLhs()) != 0 && !op->hasAttr(kSummedLimitsAttr) &&
+          suitsCudnn(op))
         ops.push_back(op);
     });
     for (ConvolutionOp op : ops) {

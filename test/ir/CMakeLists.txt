@@ -1,6 +1,6 @@
 include(GoogleTest)
 
-add_executable(hloc_ir_test FatalErrorsTest.cpp IndexExprTest.cpp
+add_executable(hloc_ir_test FatalErrorsTest.cpp IndexExprTest.cpp SizeTest.cpp
                ${PROJECT_SOURCE_DIR}/compiler/io/FatalErrors.cpp)
 target_link_libraries(hloc_ir_test PRIVATE hloc_ir GTest::gtest_main)
 hloc_use_mlir(hloc_ir_test)

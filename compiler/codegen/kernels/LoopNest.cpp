@@ -174,12 +174,6 @@ Lanes LoopNest::isWithin(IndexExpr expr, int64_t begin, int64_t end) {
   return (value - begin).isBelowUnsigned(end - begin);
 }
 
-IndexExpr LoopNest::keepBelow(IndexExpr expr, int64_t size) {
-  if (expr.getRange().max < size)
-    return expr;
-  return bind(emit(expr).call(llvm::Intrinsic::smin, size - 1), {0, size - 1});
-}
-
 Elements LoopNest::createPhis(ArrayRef<Element> like) {
   return llvm::map_to_vector<2>(like, [&](Element element) {
     return element.map([&](llvm::Value *part) -> llvm::Value * {

@@ -89,6 +89,10 @@ IndexExpr LoopNest::getLesser(IndexExpr a, IndexExpr c) {
               {std::min(x.min, y.min), std::min(x.max, y.max)});
 }
 
+IndexExpr LoopNest::keepBelow(IndexExpr expr, int64_t size) {
+  return getLesser(expr, getConstant(size - 1));
+}
+
 Elements LoopNest::forEachVector(int64_t size, const Size &end, int64_t width,
                                  Elements carried, LoopBody body) {
   if (end.isFixed())

@@ -124,8 +124,9 @@ static Result adopt(Rules &rules, SortOp op) {
   if ((*sizes)[dim].isFixed())
     return Replacement(op.getResults());
 
-  inputs.push_back(
-      rules.extents.isBelow(b, shapeOf(inputs[0]), dim, (*sizes)[dim]));
+  inputs.push_back(rules.extents.fit(
+      b, rules.extents.isBelow(b, shapeOf(inputs[0]), dim, (*sizes)[dim]),
+      *sizes));
   auto sort = b.create<SortOp>(ValueRange(inputs).getTypes(), inputs,
                                op->getAttrDictionary().getValue());
   sort.getComparator().takeBody(op.getComparator());
@@ -135,13 +136,13 @@ static Result adopt(Rules &rules, SortOp op) {
   Value second = body.addArgument(truth, b.loc);
   OpBuilder end(&body.back());
   HloBuilder inside(end, b.loc);
+  // As a first key, so that a sort by keys is still recognised.
   body.back().setOperand(
-      0, inside.apply<AndOp>(
-             {first, inside.apply<OrOp>({inside.apply<NotOp>(second),
-                                         body.back().getOperand(0)})}));
-  Replacement results(sort.getResults().drop_back());
-  (void)setAll(rules, results, sizes);
-  return results;
+      0, inside.select(inside.compare(ComparisonDirection::EQ, first, second),
+                       body.back().getOperand(0),
+                       inside.compare(ComparisonDirection::GT, first, second)));
+  (void)setAll(rules, sort.getResults(), sizes);
+  return Replacement(sort.getResults().drop_back());
 }
 
 /// Of equal elements the earlier wins, so padding may tie with the least.

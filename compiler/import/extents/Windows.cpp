@@ -3,6 +3,9 @@
 #include "compiler/import/extents/Rules.h"
 #include "ir/base/Dims.h"
 #include "ir/base/ElementTypes.h"
+#include "ir/hloc/Annotations.h"
+#include "ir/hloc/SizeOps.h"
+#include "ir/sizes/Limits.h"
 
 namespace hloc {
 
@@ -116,6 +119,19 @@ LogicalResult Rules::adopt(ConvolutionOp op, VaryingWindow window) {
         rhs.set(reverse(rhs.get(), dim));
     op.removeWindowReversalAttr();
   }
+  // Past the kernel's extent the input is not zero, and may not be finite.
+  if (!areFixed(window.sizes)) {
+    rhs.set(extents.need(b, rhs.get()));
+    Shape bounds = getBounds(window.sizes);
+    Limits limits;
+    for (auto [i, row] :
+         llvm::enumerate(pick(rhs.get().getDefiningOp<NeedOp>().getSizes(),
+                              kernel.drop_front(2))))
+      if (row != 0 && bounds[i] > 1)
+        limits.push_back(
+            {product(ArrayRef(bounds).drop_front(i + 1)), bounds[i], 1, row});
+    setLimits(op, kSummedLimitsAttr, limits);
+  }
   maskWithZero(rhs, join(kernel.take_front(), kernel.drop_front(2)));
   Sizes sizes = {given[input[0]].floorDiv(int64_t(op.getBatchGroupCount())),
                  extents.get(op.getRhs())[kernel[1]]};
@@ -151,6 +167,16 @@ LogicalResult Rules::adopt(SelectAndScatterOp op) {
                         !isFloat(elementOf(op)) ? 0
                         : takesLeast            ? HUGE_VAL
                                                 : -HUGE_VAL);
+  if (passesEnd) {
+    // Even to a NaN.
+    Operation &exit = op.getSelect().front().back();
+    OpBuilder end(&exit);
+    HloBuilder inside(end, b.loc);
+    Value isPadding =
+        inside.compare(ComparisonDirection::EQ, compare.getRhs(),
+                       end.clone(*loser.getDefiningOp())->getResult(0));
+    exit.setOperand(0, inside.apply<OrOp>({compare, isPadding}));
+  }
   Sizes counts = fixWindow(*this, op.getOperandMutable(), loser, all, window);
   op.setPaddingAttr(getPadding(b, window.fixed));
   op.getSourceMutable().set(

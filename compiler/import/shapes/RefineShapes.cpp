@@ -13,6 +13,7 @@
 
 #include "compiler/import/extents/ControlFlow.h"
 #include "compiler/import/extents/Rules.h"
+#include "compiler/import/extents/Variants.h"
 #include "compiler/import/extents/VaryingProbes.h"
 #include "compiler/import/frontend/Entries.h"
 #include "compiler/import/frontend/InputSizes.h"
@@ -388,10 +389,12 @@ struct RefineShapes : impl::RefineShapesPassBase<RefineShapes> {
     if (extents.hasDimensions() || isNeeded(entry)) {
       VaryingProbes probes(entry);
       Refiner refiner(extents, probes);
-      if (!llvm::all_of(
-              ops,
-              [&](Operation *op) { return succeeded(refiner.refine(op)); }) ||
-          failed(extents.finish(entry)))
+      if (!llvm::all_of(ops, [&](Operation *op) {
+            return succeeded(refiner.refine(op));
+          }))
+        return failure();
+      addVariants(extents, entry);
+      if (failed(extents.finish(entry)))
         return failure();
       probes.finish();
       ScalarFolder::eraseUnused(entry);

@@ -272,6 +272,13 @@ private:
     for (int64_t i = 0; i < scoring.rows.count; ++i) {
       Lanes total =
           scoring.combineRow({b, progress.totals[i].value}, std::plus<Lanes>());
+      Lanes largest(b, progress.largest[i].value);
+      if (!neededKeys.isWhole()) {
+        // A sum over no keys is 0, not 0 / 0.
+        Lanes isEmpty = nest.emit(nest.emit(neededKeys.count())).equals(0);
+        total = total.unless(isEmpty, 1.0);
+        largest = largest.unless(isEmpty, 0.0);
+      }
       Index row = getRow(i);
       IndexExpr offset =
           linearize(nest.indices, {split, head[0], row[1], head[1], row[0]},
@@ -281,7 +288,7 @@ private:
         if (tile.splits > 1)
           nest.branch(nest.isWithin(scoring.columns.place, 0, 1), [&] {
             kernel.outputs[1].store(nest, offset, total);
-            kernel.outputs[2].store(nest, offset, progress.largest[i]);
+            kernel.outputs[2].store(nest, offset, largest);
           });
       });
     }

@@ -1,0 +1,50 @@
+"""Ops that are compiled for several bounds, at sizes on both sides of each."""
+
+# RUN: %python %s cpu
+# RUN: %if cuda %{ %python %s gpu %}
+
+import re
+
+import numpy as np
+from harness import assert_close
+from ranges import Ranged
+
+rng = np.random.default_rng(0)
+
+
+def expect_variants(text, ranges, op, compute, make, tolerance=0.0):
+    """`make` gives the input of a size. In the imported text, a variant's bound follows `op`."""
+    model = Ranged(text, *ranges)
+    bounds = [int(n) for n in re.findall(rf"{op}.*?tensor<(\d+)x", model.imported())]
+    assert len(bounds) > 2, bounds
+    for size in {1, bounds[0], bounds[0] + 1, bounds[-2], bounds[-2] + 1, bounds[-1]}:
+        x = make(size)
+        assert_close(model.run(x)[0], compute(x), tolerance, tolerance)
+
+
+expect_variants(
+    """func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
+      %y = "stablehlo.sort"(%x) ({
+      ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+        %less = stablehlo.compare LT, %a, %b : (tensor<f32>, tensor<f32>) -> tensor<i1>
+        stablehlo.return %less : tensor<i1>
+      }) {dimension = 0 : i64} : (tensor<?xf32>) -> tensor<?xf32>
+      return %y : tensor<?xf32>
+    }""",
+    ["1..20000"],
+    r"}\) : (?=\(tensor<\d)",
+    np.sort,
+    lambda n: rng.standard_normal(n, np.float32),
+)
+
+expect_variants(
+    """func.func @main(%a: tensor<?x?xf32>) -> tensor<?x?xf32> {
+      %y = stablehlo.cholesky %a, lower = true : tensor<?x?xf32>
+      return %y : tensor<?x?xf32>
+    }""",
+    ["1..160x1..160"],
+    "cholesky",
+    np.linalg.cholesky,
+    lambda n: (np.eye(n) + 1 / (1 + np.add.outer(np.arange(n), np.arange(n)))).astype(np.float32),
+    1e-5,
+)

@@ -1,0 +1,53 @@
+// RUN: hloc-opt %s --hloc-limit-work | FileCheck %s --implicit-check-not=hloc.need
+
+// In each function, row 1 of the table is the first size of the first input.
+// A limit is a stride, a count, a unit and a row.
+
+// CHECK-LABEL: func @a_limit_passes_through_movement(
+// CHECK:         stablehlo.exponential {{.*}}hloc.limits = array<i64: 16, 64, 1, 1>
+// CHECK:         stablehlo.transpose {{.*}}hloc.limits = array<i64: 1, 64, 1, 1>
+// CHECK:         stablehlo.reshape {{.*}}hloc.limits = array<i64: 1, 64, 1, 1>
+func.func @a_limit_passes_through_movement(%x: tensor<64x16xf32>, %sizes: tensor<2xi64> {hloc.sizes})
+    -> tensor<2x8x64xf32> attributes {hloc.size_table = array<i64: 0, 0, 0, 1, 0, 0>} {
+  %e = stablehlo.exponential %x : tensor<64x16xf32>
+  %t = stablehlo.transpose %e, dims = [1, 0] : (tensor<64x16xf32>) -> tensor<16x64xf32>
+  %r = stablehlo.reshape %t : (tensor<16x64xf32>) -> tensor<2x8x64xf32>
+  %y = hloc.need %r within [0, 0, 1] : tensor<2x8x64xf32>
+  return %y : tensor<2x8x64xf32>
+}
+
+// CHECK-LABEL: func @a_user_that_needs_all_wins(
+// CHECK-NEXT:    stablehlo.exponential %arg0 : tensor<64xf32>
+// CHECK-NEXT:    stablehlo.negate {{.*}}hloc.limits = array<i64: 1, 64, 1, 1>
+func.func @a_user_that_needs_all_wins(%x: tensor<64xf32>, %sizes: tensor<2xi64> {hloc.sizes})
+    -> (tensor<64xf32>, tensor<64xf32>) attributes {hloc.size_table = array<i64: 0, 0, 0, 1, 0, 0>} {
+  %e = stablehlo.exponential %x : tensor<64xf32>
+  %n = stablehlo.negate %e : tensor<64xf32>
+  %y = hloc.need %n within [1] : tensor<64xf32>
+  %r = stablehlo.reverse %e, dims = [0] : tensor<64xf32>
+  %z = hloc.need %r within [1] : tensor<64xf32>
+  return %y, %z : tensor<64xf32>, tensor<64xf32>
+}
+
+// Past the mask the sum gets zeros, which it can skip, and the maximum gets zeros, which it cannot.
+// CHECK-LABEL: func @a_reduction_stops_where_nothing_is_added(
+// CHECK:         stablehlo.exponential {{.*}}hloc.limits = array<i64: 1, 64, 1, 1>
+// CHECK:         stablehlo.reduce{{.*}}hloc.summed_limits = array<i64: 1, 64, 1, 1>
+// CHECK-NOT:     hloc.summed_limits
+func.func @a_reduction_stops_where_nothing_is_added(%x: tensor<64xf32>, %sizes: tensor<2xi64> {hloc.sizes})
+    -> (tensor<f32>, tensor<f32>) attributes {hloc.size_table = array<i64: 0, 0, 0, 1, 0, 0>} {
+  %row = stablehlo.slice %sizes [1:2] : (tensor<2xi64>) -> tensor<1xi64>
+  %n = stablehlo.broadcast_in_dim %row, dims = [0] : (tensor<1xi64>) -> tensor<64xi64>
+  %i = stablehlo.iota dim = 0 : tensor<64xi64>
+  %within = stablehlo.compare LT, %i, %n : (tensor<64xi64>, tensor<64xi64>) -> tensor<64xi1>
+  %zeros = stablehlo.constant dense<0.0> : tensor<64xf32>
+  %zero = stablehlo.constant dense<0.0> : tensor<f32>
+  %least = stablehlo.constant dense<0xFF800000> : tensor<f32>
+  %e = stablehlo.exponential %x : tensor<64xf32>
+  %masked = stablehlo.select %within, %e, %zeros : tensor<64xi1>, tensor<64xf32>
+  %sum = stablehlo.reduce(%masked init: %zero) applies stablehlo.add across dimensions = [0]
+      : (tensor<64xf32>, tensor<f32>) -> tensor<f32>
+  %most = stablehlo.reduce(%masked init: %least) applies stablehlo.maximum across dimensions = [0]
+      : (tensor<64xf32>, tensor<f32>) -> tensor<f32>
+  return %sum, %most : tensor<f32>, tensor<f32>
+}
