@@ -55,12 +55,14 @@ def main() -> None:
         seconds.append(fixed_seconds)
         lines.append(f"| {length} | {own:,.0f} | {shared:,.0f} | {ratios[-1]:.2f} |")
     summary = (
-        f"{get_processor()}. The geometric mean is {statistics.geometric_mean(ratios):.2f}. The file"
-        f" is {varying.stat().st_size / fixed.stat().st_size:.2f} times as large, and compiling"
-        f" takes {varying_seconds / statistics.median(seconds):.1f} times as long."
+        f"{get_processor()}. The geometric mean is {statistics.geometric_mean(ratios):.2f}. The"
+        f" file is {varying.stat().st_size / fixed.stat().st_size:.2f} times as large, and"
+        f" compiling takes {varying_seconds / statistics.median(seconds):.1f} times as long."
     )
     print(*lines, summary, sep="\n")
-    replace_figures(HERE.parent / "docs/performance.md", "./dev bench sizes", ["\n".join(lines), summary])
+    replace_figures(
+        HERE.parent / "docs/performance.md", "./dev bench sizes", ["\n".join(lines), summary]
+    )
 
 
 if __name__ == "__main__":

@@ -94,7 +94,9 @@ def bench(arguments: Sequence[str]) -> bool:
         return succeeds(install_wheels(TEST_WHEELS), "-B", ROOT / "bench/gpu_counts.py")
     if list(arguments) == ["sizes"]:
         make("hloc")
-        return succeeds(install_wheels(jax, ROOT / "build-bench/jax"), "-B", ROOT / "bench/sizes.py")
+        return succeeds(
+            install_wheels(jax, ROOT / "build-bench/jax"), "-B", ROOT / "bench/sizes.py"
+        )
     make("hloc", "hloc-machine", "hloc-overheads")
     peers = {
         "jax": jax,
