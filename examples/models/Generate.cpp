@@ -1,7 +1,8 @@
 // generate MODEL.so VOCABULARY PROMPT COUNT [DEVICE]
 //
-// Continues a text with GPT-2, greedily. The cache of keys and values stays on
-// the device and is updated in place.
+// Continues a text with GPT-2, greedily. One run takes the whole prompt, and
+// each later one a token. The cache of keys and values stays on the device and
+// is updated in place.
 
 #include "hloc/hloc.hpp"
 
@@ -81,6 +82,7 @@ int main(int argc, char **argv) {
   if (vocabulary.tokens.empty() || model->inputs().size() != 3)
     return fail("give the model and the vocabulary that export_gpt2.py wrote");
 
+  // With room for the largest batch, it is not copied.
   hloc_tensor_info cacheInfo = model->inputs()[2];
   auto cache = session->allocate(cacheInfo.size);
   if (!cache)
@@ -91,19 +93,22 @@ int main(int argc, char **argv) {
 
   std::vector<int32_t> text = vocabulary.encode(argv[3]);
   int64_t length = int64_t(text.size()) + std::strtol(argv[4], nullptr, 10);
-  if (text.empty() || length > cacheInfo.dims[3])
+  if (text.empty() || length > cacheInfo.dims[4])
     return fail("the prompt is empty, or the text would not fit in the cache");
   std::printf("%s", argv[3]);
   std::vector<float> logits(vocabulary.tokens.size());
-  for (int32_t position = 0; position + 1 < length; ++position) {
-    hloc::Status status =
-        session->run({hloc::input(&text[position], 1),
-                      hloc::input(&position, 1), cache->buffer()},
-                     {hloc::output(logits), cache->buffer()});
+  std::vector<int64_t> cacheShape(cacheInfo.dims,
+                                  cacheInfo.dims + cacheInfo.rank);
+  cacheShape[0] = 1;
+  for (int32_t position = 0; int64_t(text.size()) < length;) {
+    size_t count = text.size() - position;
+    hloc::Status status = session->run(
+        {hloc::shaped(hloc::input(&text[position], count), {1, int64_t(count)}),
+         hloc::input(&position, 1), hloc::shaped(cache->buffer(), cacheShape)},
+        {hloc::output(logits), cache->buffer()});
     if (!status.ok())
       return fail(status.message());
-    if (size_t(position) + 1 < text.size())
-      continue;
+    position += int32_t(count);
     text.push_back(int32_t(std::max_element(logits.begin(), logits.end()) -
                            logits.begin()));
     std::printf("%s", vocabulary.tokens[text.back()].c_str());

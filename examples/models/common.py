@@ -12,10 +12,14 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+import jax
 import numpy as np
 import torch
 from safetensors.numpy import save_file
+
+Weights = dict[str, jax.Array]
 
 
 def make_folder() -> Path:
@@ -30,6 +34,20 @@ def write_onnx(model: torch.nn.Module, inputs: Sequence[torch.Tensor], folder: P
     names = [f"input{i}" for i in range(len(inputs))]
     torch.onnx.export(model, tuple(inputs), folder / "model.onnx", input_names=names, dynamo=False)
     np.savez(folder / "onnx_inputs.npz", **{name: x.numpy() for name, x in zip(names, inputs)})
+
+
+def normalize(weights: Weights, name: str, x: jax.Array, epsilon: float) -> jax.Array:
+    centred = x - x.mean(-1, keepdims=True)
+    scale = jax.lax.rsqrt((centred**2).mean(-1, keepdims=True) + epsilon)
+    return centred * scale * weights[f"{name}.weight"] + weights[f"{name}.bias"]
+
+
+def write_export(jitted: Any, inputs: Sequence[Any], source: torch.nn.Module, folder: Path) -> None:
+    """After its inputs, `jitted` takes the parameters of `source`, as `weights`."""
+    weights = {name: x.detach().numpy() for name, x in source.named_parameters()}
+    (folder / "model.jax").write_bytes(jax.export.export(jitted)(*inputs, weights).serialize())
+    named = {f"weights['{name}']": x for name, x in weights.items()}
+    save_file(named, folder / "weights.safetensors")
 
 
 def export_module(model: torch.nn.Module, inputs: Sequence[torch.Tensor], folder: Path) -> None:

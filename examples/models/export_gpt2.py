@@ -1,4 +1,4 @@
-"""Exports one step of GPT-2, which takes a token and updates its cache of keys and values.
+"""Exports a step of GPT-2, which adds some tokens of each text to a cache of keys and values.
 
 It also writes vocabulary.bin for Generate.cpp, and PyTorch's greedy text as expected.txt.
 """
@@ -11,23 +11,14 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import torch
-from safetensors.numpy import save_file
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
-from common import make_folder, write_onnx
+from common import Weights, make_folder, normalize, write_export, write_onnx
 
 NAME = "openai-community/gpt2"
 PROMPT = "The best way to learn a language is"
 LAYERS, HEADS, HEAD_SIZE, SLOTS = 12, 12, 64, 256
-NEW_TOKENS = 32
-
-Weights = dict[str, jax.Array]
-
-
-def normalize(weights: Weights, name: str, x: jax.Array) -> jax.Array:
-    centred = x - x.mean()
-    scale = jax.lax.rsqrt((centred**2).mean() + 1e-5)
-    return centred * scale * weights[f"{name}.weight"] + weights[f"{name}.bias"]
+NEW_TOKENS, MAX_BATCH = 32, 8
 
 
 def project(weights: Weights, name: str, x: jax.Array) -> jax.Array:
@@ -35,20 +26,23 @@ def project(weights: Weights, name: str, x: jax.Array) -> jax.Array:
 
 
 def step(
-    token: jax.Array, position: jax.Array, cache: jax.Array, weights: Weights
+    tokens: jax.Array, position: jax.Array, cache: jax.Array, weights: Weights
 ) -> tuple[jax.Array, jax.Array]:
-    x = weights["wte.weight"][token] + weights["wpe.weight"][position]
+    """`tokens` are [batch, count], from `position` on. Gives the scores of what comes next."""
+    batch, count = tokens.shape
+    places = position + jnp.arange(count)
+    x = weights["wte.weight"][tokens] + weights["wpe.weight"][places]
     for i in range(LAYERS):
-        mixed = project(weights, f"h.{i}.attn.c_attn", normalize(weights, f"h.{i}.ln_1", x))
-        mixed = mixed.reshape(1, 3, HEADS, 1, HEAD_SIZE)
-        cache = jax.lax.dynamic_update_slice(cache, mixed[:, 1:], (i, 0, 0, position, 0))
-        scores = jnp.einsum("hd,hsd->hs", mixed[0, 0, :, 0], cache[i, 0]) / HEAD_SIZE**0.5
-        shares = jax.nn.softmax(jnp.where(jnp.arange(SLOTS) <= position, scores, -jnp.inf))
-        seen = jnp.einsum("hs,hsd->hd", shares, cache[i, 1]).ravel()
+        mixed = project(weights, f"h.{i}.attn.c_attn", normalize(weights, f"h.{i}.ln_1", x, 1e-5))
+        mixed = mixed.reshape(batch, count, 3, HEADS, HEAD_SIZE).transpose(0, 2, 3, 1, 4)
+        cache = jax.lax.dynamic_update_slice(cache, mixed[:, None, 1:], (0, i, 0, 0, position, 0))
+        scores = mixed[:, 0] @ cache[:, i, 0].mT / HEAD_SIZE**0.5
+        shares = jax.nn.softmax(jnp.where(jnp.arange(SLOTS) <= places[:, None], scores, -jnp.inf))
+        seen = (shares @ cache[:, i, 1]).swapaxes(1, 2).reshape(x.shape)
         x += project(weights, f"h.{i}.attn.c_proj", seen)
-        hidden = project(weights, f"h.{i}.mlp.c_fc", normalize(weights, f"h.{i}.ln_2", x))
+        hidden = project(weights, f"h.{i}.mlp.c_fc", normalize(weights, f"h.{i}.ln_2", x, 1e-5))
         x += project(weights, f"h.{i}.mlp.c_proj", jax.nn.gelu(hidden))
-    return weights["wte.weight"] @ normalize(weights, "ln_f", x), cache
+    return normalize(weights, "ln_f", x[:, -1], 1e-5) @ weights["wte.weight"].T, cache
 
 
 class TorchStep(torch.nn.Module):
@@ -62,7 +56,7 @@ class TorchStep(torch.nn.Module):
         cache = DynamicCache()
         for i in range(LAYERS):
             cache.update(past[2 * i], past[2 * i + 1], i)
-        logits = self.model(token, past_key_values=cache).logits[0, 0]
+        logits = self.model(token, past_key_values=cache).logits[:, 0]
         return logits, *(x for layer in cache.layers for x in (layer.keys, layer.values))
 
 
@@ -92,16 +86,19 @@ def main() -> None:
     past = [x for layer in layers for x in (layer.keys, layer.values)]
     np.savez(folder / "expected.npz", TorchStep(model)(tokens[:, -1:], *past)[0].numpy())
     write_onnx(TorchStep(model), [tokens[:, -1:], *past], folder)
-    cache = np.zeros((LAYERS, 2, HEADS, SLOTS, HEAD_SIZE), np.float32)
-    cache[:, :, :, :-1] = torch.stack(past).reshape(LAYERS, 2, HEADS, -1, HEAD_SIZE).numpy()
-    token, position = np.int32(tokens[0, -1]), np.int32(SLOTS - 1)
-    np.savez(folder / "inputs.npz", token=token, position=position, cache=cache)
+    cache = np.zeros((1, LAYERS, 2, HEADS, SLOTS, HEAD_SIZE), np.float32)
+    cache[..., :-1, :] = torch.stack(past).reshape(LAYERS, 2, HEADS, -1, HEAD_SIZE).numpy()
+    last, position = tokens[:, -1:].int().numpy(), np.int32(SLOTS - 1)
+    np.savez(folder / "inputs.npz", tokens=last, position=position, cache=cache)
 
-    weights = {name: x.numpy() for name, x in model.transformer.named_parameters()}
-    exported = jax.export.export(jax.jit(step, donate_argnums=2))(token, position, cache, weights)
-    (folder / "model.jax").write_bytes(exported.serialize())
-    named = {f"weights['{name}']": x for name, x in weights.items()}
-    save_file(named, folder / "weights.safetensors")
+    ranges = f"batch <= {MAX_BATCH}", f"count <= {SLOTS}"
+    batch, count = jax.export.symbolic_shape("batch, count", constraints=ranges)
+    inputs = (
+        jax.ShapeDtypeStruct((batch, count), np.int32),
+        position,
+        jax.ShapeDtypeStruct((batch, *cache.shape[1:]), np.float32),
+    )
+    write_export(jax.jit(step, donate_argnums=2), inputs, model.transformer, folder)
 
 
 if __name__ == "__main__":
