@@ -4,6 +4,7 @@
 #include "ir/analysis/Indexing.h"
 #include "ir/base/Dims.h"
 #include "ir/stablehlo/Constants.h"
+#include "ir/stablehlo/SliceIndexing.h"
 #include "passes/simplify/Patterns.h"
 
 namespace hloc {
@@ -150,6 +151,24 @@ static Value simplifyDynamicSlice(HloBuilder &b, DynamicSliceOp op) {
   return b.slice(op.getOperand(), starts, limits, Shape(starts.size(), 1));
 }
 
+/// Of one slice, as JAX writes any indexing where sizes are symbolic.
+static Value simplifyGather(HloBuilder &b, GatherOp op) {
+  SliceIndexing dims(op);
+  int64_t count = std::ssize(dims.indexed);
+  if (count == 0 || sizeOf(op.getStartIndices()) != count ||
+      sizeOf(op) != product(op.getSliceSizes()))
+    return {};
+  Value list = b.reshape(op.getStartIndices(), count);
+  SmallVector<Value> starts(rankOf(op.getOperand()),
+                            b.splat({}, elementOf(list), 0));
+  for (auto [i, dim] : llvm::enumerate(dims.indexed))
+    starts[dim] = b.reshape(b.slice(list, 0, int64_t(i), int64_t(i) + 1), {});
+  return b.reshape(
+      b.create<DynamicSliceOp>(typeOf(op).clone(op.getSliceSizes()),
+                               op.getOperand(), starts, op.getSliceSizes()),
+      shapeOf(op));
+}
+
 static Value simplifyUpdate(HloBuilder &, DynamicUpdateSliceOp op) {
   return op.getUpdate().getType() == op.getType() ? op.getUpdate() : Value();
 }
@@ -157,7 +176,7 @@ static Value simplifyUpdate(HloBuilder &, DynamicUpdateSliceOp op) {
 void populateMovementPatterns(RewritePatternSet &patterns) {
   addRules(patterns, simplifyReshape, simplifyBroadcast, simplifyTranspose,
            simplifyReverse, simplifySlice, simplifyPad, simplifyConcatenate,
-           simplifyDynamicSlice, simplifyUpdate);
+           simplifyDynamicSlice, simplifyGather, simplifyUpdate);
 }
 
 } // namespace hloc

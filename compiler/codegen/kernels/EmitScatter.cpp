@@ -108,22 +108,29 @@ void emitScatterKernel(KernelEmitter &kernel) {
     parallel = join(std::exchange(serial, {}), parallel);
 
   // Lanes must share their start, so they run only along a window.
-  Shape domain = pick(shape, parallel), sequence = pick(shape, serial);
+  auto limit = [&](ArrayRef<int64_t> dims) {
+    Domain all;
+    for (int64_t dim : dims)
+      all = all * Domain(nest, shape[dim], kernel.getLimits(),
+                         product(shape.drop_front(dim + 1)))
+                      .flatten();
+    return all;
+  };
+  Domain domain = parallel.empty() ? 1 : limit(parallel);
+  Domain sequence = limit(serial);
   int64_t width = numWindows ? kernel.mapping.getWidth(kernel.work, 2) : 1;
-  if (domain.empty())
-    domain.push_back(1);
   kernel.mapping.forEachElement(domain, width, kernel.work, [&](Index outer) {
     outer.truncate(parallel.size());
     auto apply = [&](IndexExpr step) {
       Index all = outer;
-      all.append(delinearize(step, sequence));
+      all.append(sequence.locate(nest, step));
       applyUpdate(kernel, op,
                   pick(all, invertPermutation(join(parallel, serial))));
     };
     // Out of a loop, the load of an update that is dropped would be hoisted.
     if (serial.empty())
       return apply(nest.getConstant(0));
-    nest.loop(nest.getConstant(0), nest.getConstant(product(sequence)), apply);
+    nest.loop(nest.getConstant(0), nest.emit(sequence.count()), apply);
   });
 }
 

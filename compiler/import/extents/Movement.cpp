@@ -1,5 +1,6 @@
 #include "compiler/import/extents/Movement.h"
 #include "ir/base/Dims.h"
+#include "passes/expand/Regions.h"
 
 namespace hloc {
 
@@ -140,39 +141,61 @@ Value VaryingBuilder::reverse(Value value, ArrayRef<int64_t> dims) {
                Shape(sizes.size(), 1));
 }
 
-Value VaryingBuilder::update(Value value, Value update, ArrayRef<Size> starts) {
-  Sizes sizes = extents.get(value), counts = extents.get(update), firsts;
-  // The window has the update's bounds. Where that would pass the end it begins
-  // earlier, and what the update does not cover is written back.
-  Shape window;
-  for (auto [dim, start] : llvm::enumerate(starts)) {
-    window.push_back(std::min(shapeOf(update)[dim], shapeOf(value)[dim]));
-    bool isWhole = isSurelyEqual(counts[dim], sizes[dim]);
-    firsts.push_back(isWhole ? 0
-                             : start.min(shapeOf(value)[dim] - window[dim]));
-  }
-  Value whole = extents.need(b, value), fresh = extents.need(b, update),
-        isFresh;
-  for (auto [dim, first] : llvm::enumerate(firsts)) {
-    fresh = b.slice(fresh, int64_t(dim), 0, window[dim]);
-    if (counts[dim].isFixed() || isSurelyEqual(counts[dim], sizes[dim]))
+/// Writes `update` one position of its dimensions `partial` at a time, and
+/// skips those past its extents.
+static Value scatterPositions(Extents &extents, HloBuilder &b, Value value,
+                              Value update, ArrayRef<Size> starts,
+                              ArrayRef<int64_t> partial) {
+  Type i64 = b.builder.getI64Type();
+  Shape shape = join(pick(shapeOf(update), partial), Shape{1}), indexed;
+  SmallVector<Value> components;
+  for (auto [dim, start, count] :
+       llvm::enumerate(starts, extents.get(update))) {
+    auto place = llvm::find(partial, dim) - partial.begin();
+    if (start == 0 && place == std::ssize(partial))
       continue;
-    Size shift = starts[dim] - first;
-    fresh = place(extents, b, fresh, int64_t(dim), shift, window[dim]);
-    Value isInside = b.apply<XorOp>(
-        {extents.isBelow(b, window, int64_t(dim), shift),
-         extents.isBelow(b, window, int64_t(dim), shift + counts[dim])});
-    isFresh = isFresh ? b.apply<AndOp>({isFresh, isInside}) : isInside;
+    Value index = b.broadcast(extents.build(b, start, i64), shape, {});
+    if (place != std::ssize(partial))
+      index = b.select(extents.isBelow(b, shape, place, count),
+                       b.apply<AddOp>({index, b.iota(shape, i64, place)}),
+                       b.splatLike(index, -1));
+    components.push_back(index);
+    indexed.push_back(int64_t(dim));
   }
-  auto indices = llvm::map_to_vector(firsts, [&](const Size &first) {
-    return extents.build(b, first, b.builder.getI64Type());
+  auto dims = ScatterDimensionsAttr::get(
+      b.builder.getContext(), otherDims(starts.size(), partial), partial, {},
+      {}, indexed, std::ssize(partial));
+  auto scatter = b.create<ScatterOp>(
+      TypeRange(value.getType()), ValueRange(value),
+      b.concatenate(components, std::ssize(partial)), ValueRange(update), dims,
+      /*indices_are_sorted=*/false, /*unique_indices=*/true);
+  fillRegion(b, scatter.getUpdateComputation(), {value, update},
+             [](ValueRange both) { return Replacement{both[1]}; });
+  return scatter.getResult(0);
+}
+
+Value VaryingBuilder::update(Value value, Value update, ArrayRef<Size> given) {
+  Sizes sizes = extents.get(value), counts = extents.get(update), starts(given);
+  Shape partial;
+  for (auto [dim, start, count, size] :
+       llvm::enumerate(starts, counts, sizes)) {
+    if (isSurelyEqual(count, size))
+      start = 0;
+    else if (!count.isFixed())
+      partial.push_back(int64_t(dim));
+    count = count.min(size.getBound());
+  }
+  value = extents.need(b, value);
+  update = extents.need(b, extents.fit(b, update, counts));
+  if (!partial.empty())
+    return extents.fit(
+        b, scatterPositions(extents, b, value, update, starts, partial), sizes);
+  auto indices = llvm::map_to_vector(starts, [&](const Size &start) {
+    return extents.build(b, start, b.builder.getI64Type());
   });
-  if (isFresh)
-    fresh = b.select(
-        isFresh, fresh,
-        b.create<DynamicSliceOp>(fresh.getType(), whole, indices, window));
   return extents.fit(
-      b, b.create<DynamicUpdateSliceOp>(whole.getType(), whole, fresh, indices),
+      b,
+      b.create<DynamicUpdateSliceOp>(value.getType(), value, update, indices),
       sizes);
 }
 

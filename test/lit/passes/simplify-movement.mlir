@@ -56,3 +56,15 @@ func.func @reducing_nothing_gives_the_initial_value(%x: tensor<3x0xf32>, %init: 
       : (tensor<3x0xf32>, tensor<f32>) -> tensor<3xf32>
   return %a : tensor<3xf32>
 }
+
+// CHECK-LABEL: func @a_gather_of_one_slice_is_that_slice(
+// CHECK-NEXT:    stablehlo.slice %arg0 [0:4, 2:3]
+// CHECK-NEXT:    stablehlo.reshape
+// CHECK-NEXT:    return
+func.func @a_gather_of_one_slice_is_that_slice(%x: tensor<4x3xf32>) -> tensor<4xf32> {
+  %at = stablehlo.constant dense<7> : tensor<1xi32>
+  %y = "stablehlo.gather"(%x, %at) {slice_sizes = array<i64: 4, 1>, dimension_numbers =
+      #stablehlo.gather<offset_dims = [0], collapsed_slice_dims = [1], start_index_map = [1]>}
+      : (tensor<4x3xf32>, tensor<1xi32>) -> tensor<4xf32>
+  return %y : tensor<4xf32>
+}
