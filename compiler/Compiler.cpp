@@ -13,6 +13,7 @@
 #include "compiler/import/passes/ImportPasses.h"
 #include "compiler/io/Diagnostics.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/sizes/SizeTable.h"
 #include "passes/common/Passes.h"
 #include "passes/probes/GraphTensors.h"
 #include "passes/probes/OpenSizes.h"
@@ -105,7 +106,7 @@ Graph::State::importPlatform(const CompileOptions &options, size_t entry,
     return nullptr;
   PassManager passes(&context);
   // Masks and gathers would hide which values are the graph's own.
-  if (probing && hasOpenSizes(*bound)) {
+  if (probing && (hasOpenSizes(*bound) || getSizesArgument(getEntry(*bound)))) {
     passes.addPass(createRaiseCompositesPass());
     passes.addPass(createInlinePass());
     passes.addNestedPass<func::FuncOp>(std::exchange(probing, nullptr));

@@ -31,6 +31,19 @@ void StablehloDialect::initialize() {
   allowUnknownOperations();
 }
 
+/// <16, ?>
+static Attribute parseBounds(DialectAsmParser &parser) {
+  Shape bounds;
+  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::LessGreater, [&] {
+        int64_t &bound = bounds.emplace_back(ShapedType::kDynamic);
+        return succeeded(parser.parseOptionalQuestion())
+                   ? ParseResult(success())
+                   : parser.parseInteger(bound);
+      }))
+    return nullptr;
+  return DenseI64ArrayAttr::get(parser.getContext(), bounds);
+}
+
 Attribute StablehloDialect::parseAttribute(DialectAsmParser &parser,
                                            Type type) const {
   StringRef mnemonic;
@@ -44,6 +57,8 @@ Attribute StablehloDialect::parseAttribute(DialectAsmParser &parser,
                    parser.parseGreater()
                ? nullptr
                : StringAttr::get(getContext(), mode);
+  if (mnemonic == "bounds")
+    return parseBounds(parser);
   // The others are hints that change no result, such as aliasing.
   return OpaqueAttr::get(StringAttr::get(getContext(), getNamespace()),
                          parser.getFullSymbolSpec(),

@@ -63,24 +63,31 @@ Expr ArrayBuilder::expand(Value value, ArrayRef<int64_t> shape) {
 }
 
 Expr ArrayBuilder::along(Value vector, Value like, int64_t dim) {
-  if (shapeOf(vector) != shapeOf(like).slice(dim, 1))
-    fail("expected {0} values, one for each channel, but got the shape {1}",
-         shapeOf(like)[dim], toString(shapeOf(vector)));
-  return wrap(broadcast(vector, shapeOf(like), dim));
+  Sizes sizes = sizesOf(like), given = sizesOf(vector);
+  if (given.size() == 1 && loose.contains(like) &&
+      sizes[dim] == given[0].getBound())
+    sizes[dim] = given[0];
+  require(given.size() == 1 ? given[0].equals(sizes[dim]) : 0,
+          "expected {0} values, one for each channel, but got the shape {1}",
+          sizes[dim].toString(), describeSizes(given));
+  Expr spread = broadcastTo(vector, sizes, dim);
+  loose.insert(spread);
+  return spread;
 }
 
 Value ArrayBuilder::insertAxis(Value value, int64_t at) {
-  Shape shape(shapeOf(value));
-  shape.insert(shape.begin() + axis(at, rankOf(value) + 1), 1);
-  return reshape(value, shape);
+  Sizes sizes = sizesOf(value);
+  sizes.insert(sizes.begin() + axis(at, rankOf(value) + 1), 1);
+  return reshapeTo(value, sizes);
 }
 
-Value ArrayBuilder::tile(Value value, ArrayRef<int64_t> multiples) {
-  Shape spread, dims, shape;
+Value ArrayBuilder::tile(Value value, ArrayRef<Size> multiples) {
+  Sizes spread, sizes;
+  Shape dims;
   if (std::ssize(multiples) != rankOf(value))
     fail("there must be a multiple for each axis");
-  for (auto [multiple, size] : llvm::zip(multiples, shapeOf(value))) {
-    if (!isSound({multiple, size}))
+  for (auto [multiple, size] : llvm::zip(multiples, sizesOf(value))) {
+    if (!isSound({multiple.getBound(), size.getBound()}))
       fail("the result is too large: {0}", kShapeLimits);
     if (hasFailed())
       break;
@@ -88,9 +95,10 @@ Value ArrayBuilder::tile(Value value, ArrayRef<int64_t> multiples) {
       spread.push_back(multiple);
     dims.push_back(int64_t(spread.size()));
     spread.push_back(size);
-    shape.push_back(multiple * size);
+    sizes.push_back(multiple * size);
   }
-  return hasFailed() ? value : reshape(broadcast(value, spread, dims), shape);
+  return hasFailed() ? value
+                     : reshapeTo(broadcastTo(value, spread, dims), sizes);
 }
 
 Expr widen(Expr value) {

@@ -6,12 +6,19 @@ namespace hloc {
 
 Value ArrayBuilder::multiplyMatrices(Value a, Value b, bool flipsA, bool flipsB,
                                      Type element) {
-  Shape batch;
+  Sizes batch, left = sizesOf(a), right = sizesOf(b);
+  if (!areFixed(left) || !areFixed(right)) {
+    Size &columns = left.end()[-1 - flipsA], &rows = right.end()[flipsB - 2];
+    columns = rows = unify(columns, rows);
+    a = withSizes(a, left);
+    b = withSizes(b, right);
+  }
   // A stack times one matrix is one product.
   if (rankOf(b) > 2) {
-    batch = getCommonShape(shapeOf(a).drop_back(2), shapeOf(b).drop_back(2));
-    a = expand(a, join(batch, shapeOf(a).take_back(2)));
-    b = expand(b, join(batch, shapeOf(b).take_back(2)));
+    batch = getCommonSizes(ArrayRef(left).drop_back(2),
+                           ArrayRef(right).drop_back(2));
+    a = expandTo(a, joinSizes(batch, ArrayRef(left).take_back(2)));
+    b = expandTo(b, joinSizes(batch, ArrayRef(right).take_back(2)));
   }
   Shape dims = dimRange(0, int64_t(batch.size()));
   return dot(convert(a, element), convert(b, element),
@@ -54,8 +61,9 @@ static void simplify(ArrayBuilder &b, Labelled &x,
     int64_t first = x.find(x.labels[dim]);
     ArrayRef<int64_t> shape = shapeOf(x.value);
     if (first != dim) {
-      if (shape[first] != shape[dim])
-        b.fail("a repeated label has two sizes");
+      Sizes sizes = b.sizesOf(x.value);
+      b.require(sizes[first].equals(sizes[dim]),
+                "a repeated label has two sizes");
       x.value = b.wrap(x.value).unless(
           b.positions(shape, first).differs(b.positions(shape, dim)), 0);
     }
@@ -69,7 +77,8 @@ static Labelled contract(ArrayBuilder &b, Labelled left, Labelled right,
   // An unnamed dimension of size 1 broadcasts, as if it were not there.
   for (auto [x, y] : {std::pair(&left, &right), std::pair(&right, &left)})
     for (int64_t label : Shape(x->labels))
-      if (label < 0 && y->has(label) && shapeOf(x->value)[x->find(label)] == 1)
+      if (label < 0 && y->has(label) &&
+          b.sizesOf(x->value)[x->find(label)] == 1)
         x->sum(b, x->find(label));
   Shape batch, summed, onlyLeft, onlyRight;
   for (int64_t label : left.labels)
@@ -83,6 +92,15 @@ static Labelled contract(ArrayBuilder &b, Labelled left, Labelled right,
     return llvm::map_to_vector(labels,
                                [&](int64_t label) { return x.find(label); });
   };
+  if (b.varies(left.value) || b.varies(right.value)) {
+    Sizes first = b.sizesOf(left.value), second = b.sizesOf(right.value);
+    for (int64_t label : join(batch, summed)) {
+      Size &one = first[left.find(label)], &other = second[right.find(label)];
+      one = other = b.unify(one, other);
+    }
+    left.value = b.withSizes(left.value, first);
+    right.value = b.withSizes(right.value, second);
+  }
   auto dims = DotDimensionsAttr::get(
       b.builder.getContext(), locate(left, batch), locate(right, batch),
       locate(left, summed), locate(right, summed));
@@ -123,19 +141,21 @@ Value ArrayBuilder::einsum(StringRef equation, ArrayRef<Value> inputs) {
 
   // A label that the result repeats makes a diagonal.
   Labelled target = {nullptr, wanted};
-  Shape shape, order;
+  Sizes sizes;
+  Shape order;
   for (auto [dim, label] : llvm::enumerate(wanted)) {
     if (!result.has(label))
       return refuse("the result of '{0}' has a label that no input has",
                     equation);
-    shape.push_back(shapeOf(result.value)[result.find(label)]);
+    sizes.push_back(sizesOf(result.value)[result.find(label)]);
     if (target.find(label) == int64_t(dim))
       order.push_back(result.find(label));
   }
   Shape dims =
       llvm::map_to_vector(pick(result.labels, order),
                           [&](int64_t label) { return target.find(label); });
-  Expr x = wrap(broadcast(transpose(result.value, order), shape, dims));
+  Expr x = broadcastTo(transpose(result.value, order), sizes, dims);
+  Shape shape(shapeOf(x));
   for (int64_t dim : otherDims(int64_t(shape.size()), dims))
     x = x.unless(positions(shape, dim)
                      .differs(positions(shape, target.find(wanted[dim]))),

@@ -1,4 +1,5 @@
 #include "compiler/import/builder/ArrayBuilder.h"
+#include "ir/chlo/Chlo.h"
 
 namespace hloc {
 
@@ -59,7 +60,8 @@ Expr ArrayBuilder::reduceOver(Combiner combiner, Value input,
 Expr ArrayBuilder::mean(Expr x, ArrayRef<int64_t> dims) {
   if (x.getElement().isInteger() && x.getBits() < 64)
     x = x.convert(builder.getI64Type());
-  return reduceOver(Combiner::Add, x, dims) / product(pick(shapeOf(x), dims));
+  Expr sum = reduceOver(Combiner::Add, x, dims);
+  return sum / spreadSize(product(pick(sizesOf(x), dims)), sum);
 }
 
 Expr ArrayBuilder::reduceAndSpread(Combiner combiner, Value x, int64_t dim) {
@@ -69,8 +71,7 @@ Expr ArrayBuilder::reduceAndSpread(Combiner combiner, Value x, int64_t dim) {
 
 Expr ArrayBuilder::findExtreme(Combiner combiner, Expr x, int64_t dim) {
   ArrayRef<int64_t> shape = shapeOf(x);
-  if (shape[dim] == 0)
-    fail("the axis is empty");
+  require(sizesOf(x)[dim].isAtLeast(1), "the axis is empty");
   if (isFloat(x.getElement()))
     x = x.unless(x.isNan(),
                  expand(getNeutral(combiner, x.getElement()), shape));
@@ -95,6 +96,20 @@ Expr ArrayBuilder::scan(Combiner combiner, Expr x, int64_t dim, bool isReversed,
   window.sizes[dim] = size;
   (isReversed ? window.high : window.low)[dim] = size - 1;
   return reduceWindows(combiner, x, window);
+}
+
+std::pair<Value, Value> ArrayBuilder::findLargest(Value x, const Size &count) {
+  x = adopt(x);
+  Shape shape(shapeOf(x));
+  shape.back() = count.getBound();
+  auto top =
+      create<chlo::TopKOp>(typeOf(x).clone(shape),
+                           RankedTensorType::get(shape, builder.getI32Type()),
+                           x, uint64_t(shape.back()), /*is_stable=*/nullptr);
+  if ((extents.varies(x) || !count.isFixed()) &&
+      failed(adoptVaryingTopK(extents, top, count)))
+    fail("there are not {0} elements", count.toString());
+  return {skipPending(top.getValues()), top.getIndices()};
 }
 
 Expr ArrayBuilder::softmax(Expr x, int64_t dim) {

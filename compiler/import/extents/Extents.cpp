@@ -92,6 +92,8 @@ Value Extents::build(HloBuilder &b, const Size &size, Type element) {
     }
   }
   integers[value] = {size};
+  if (!size.isFixed())
+    built.insert(value);
   return b.convert(value, element);
 }
 

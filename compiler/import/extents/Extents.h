@@ -34,6 +34,7 @@ public:
   void forget(Value value) {
     known.erase(value);
     integers.erase(value);
+    built.erase(value);
   }
   /// Of a value that nothing has used yet. Gives it the bounds as its shape.
   void set(Value value, ArrayRef<Size> sizes);
@@ -44,6 +45,14 @@ public:
   /// The elements of a short tensor of integers or booleans. What does not
   /// follow from sizes has the range of its type.
   std::optional<Sizes> getIntegers(Value value);
+  /// For a caller that can work out more than getIntegers does.
+  void setIntegers(Value value, ArrayRef<Size> list) {
+    integers[value].assign(list);
+  }
+  /// Whether any size may be made of its elements.
+  bool hasIntegers(Value value) const { return integers.contains(value); }
+  /// Whether it is a size that varies, from `build`.
+  bool isBuilt(Value value) const { return built.contains(value); }
   /// As a scalar, or as a vector.
   Value build(HloBuilder &b, const Size &size, Type element);
   Value buildList(HloBuilder &b, ArrayRef<Size> sizes, Type element);
@@ -89,6 +98,9 @@ private:
 
   Block &entry;
   DenseMap<Value, Sizes> known, integers;
+  DenseSet<Value> built;
+  /// Of calls to getIntegers.
+  int depth = 0;
   SizeTable table;
   /// Stands for the argument with the table's values, until that has a size.
   Value tableValues;

@@ -8,11 +8,24 @@
 #include "ir/stablehlo/Constants.h"
 
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace hloc {
 
 /// Enough for the padding of a tensor of the highest rank.
 constexpr int64_t kMaxIntegers = 128;
+/// Arithmetic on data can be any length, and multiply out to any size. Past
+/// these, a value is taken as it comes.
+constexpr int kMaxDepth = 512;
+constexpr size_t kMaxTerms = 16, kMaxFactors = 8;
+
+static bool isUnwieldy(const Size &size) {
+  return !size.isKnownBeforeRun() &&
+         (size.getTerms().size() > kMaxTerms ||
+          llvm::any_of(size.getTerms(), [](const Size::Term &term) {
+            return term.atoms.size() > kMaxFactors;
+          }));
+}
 
 static Interval getRange(Type element) {
   // Short of the ends, so that sums of a few do not saturate.
@@ -80,6 +93,18 @@ static std::optional<Size> applyPointwise(Operation *op, ArrayRef<Size> given) {
       .Default(std::nullopt);
 }
 
+/// Of a gather of single elements from a vector, at fixed places.
+static std::optional<Sizes> pickElements(GatherOp op, ArrayRef<Size> all,
+                                         ArrayRef<Size> places) {
+  if (rankOf(op.getOperand()) != 1 || op.getSliceSizes()[0] != 1 ||
+      !op.getDimensionNumbers().getOperandBatchingDims().empty() ||
+      std::ssize(places) != sizeOf(op) || !areFixed(places))
+    return std::nullopt;
+  return llvm::map_to_vector<2>(places, [&](const Size &place) {
+    return all[std::clamp<int64_t>(place.getBound(), 0, std::ssize(all) - 1)];
+  });
+}
+
 std::optional<Sizes> Extents::computeIntegers(Operation *op) {
   Value value = op->getResult(0);
   if (auto constant =
@@ -89,8 +114,11 @@ std::optional<Sizes> Extents::computeIntegers(Operation *op) {
                       ? int64_t(each.getLimitedValue(INT64_MAX))
                       : each.getSExtValue());
     });
+  // An argument may yet be replaced, and its copy will not.
+  if (isa<CopyOp>(op) && op->getOperand(0).getDefiningOp())
+    return getIntegers(op->getOperand(0));
   if (!isElemental(op) || op->getNumResults() != 1 ||
-      isa<PadOp, DynamicSliceOp, GatherOp>(op))
+      isa<PadOp, DynamicSliceOp>(op))
     return std::nullopt;
   DenseMap<Value, Sizes> operands;
   for (Value operand : op->getOperands()) {
@@ -99,6 +127,9 @@ std::optional<Sizes> Extents::computeIntegers(Operation *op) {
       return std::nullopt;
     operands[operand] = *list;
   }
+  if (auto gather = dyn_cast<GatherOp>(op))
+    return pickElements(gather, operands[gather.getOperand()],
+                        operands[gather.getStartIndices()]);
   if (auto reduce = dyn_cast<ReduceOp>(op)) {
     Operation *monoid = getMonoidOp(reduce.getBody());
     std::optional<Size> total = operands[op->getOperand(1)][0];
@@ -142,8 +173,10 @@ std::optional<Sizes> Extents::getIntegers(Value value) {
       varies(value) || sizeOf(value) > kMaxIntegers)
     return std::nullopt;
   Operation *op = value.getDefiningOp();
-  std::optional<Sizes> list = op ? computeIntegers(op) : std::nullopt;
-  if (!list) {
+  llvm::SaveAndRestore deeper(depth, depth + 1);
+  std::optional<Sizes> list =
+      op && depth < kMaxDepth ? computeIntegers(op) : std::nullopt;
+  if (!list || llvm::any_of(*list, isUnwieldy)) {
     Interval range = getRange(elementOf(value));
     list = llvm::map_to_vector<2>(llvm::seq(sizeOf(value)), [&](int64_t i) {
       return context.createComputed(value, i, range.min, range.max);

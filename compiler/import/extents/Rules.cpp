@@ -185,11 +185,32 @@ static LogicalResult adoptBatched(Rules &rules, Operation *op, size_t count) {
   return setAll(rules, op->getResults(), sizes);
 }
 
+/// One open size takes what the others leave. Several must be the operand's
+/// own.
+static FailureOr<Sizes> fillOpenSizes(Rules &rules, ReshapeOp op,
+                                      ArrayRef<Size> given) {
+  auto open = llvm::filter_to_vector<2>(
+      given, std::not_fn(std::mem_fn(&Size::isFixed)));
+  Shape fixed = llvm::filter_to_vector(shapeOf(op), ShapedType::isStatic);
+  if (std::ssize(fixed) + 1 == rankOf(op))
+    open = {product(given).floorDiv(product(fixed))};
+  if (std::ssize(fixed) + std::ssize(open) != rankOf(op) ||
+      !isSurelyEqual(product(open) * product(fixed), product(given)))
+    return rules.refuse(op, "with a shape that leaves its sizes in doubt");
+  Sizes sizes;
+  const Size *next = open.begin();
+  for (int64_t size : shapeOf(op))
+    sizes.push_back(ShapedType::isStatic(size) ? size : *next++);
+  return sizes;
+}
+
 /// The type leaves open what varies, or gives its bound.
 static FailureOr<Sizes> findReshapedSizes(Rules &rules, ReshapeOp op) {
   Sizes given = rules.extents.get(op.getOperand());
   Sizes sizes = llvm::to_vector_of<Size, 2>(shapeOf(op));
   ArrayRef<int64_t> from = shapeOf(op.getOperand()), to = shapeOf(op);
+  if (ShapedType::isDynamicShape(to))
+    return fillOpenSizes(rules, op, given);
   for (size_t i = 0, j = 0; i < from.size();) {
     size_t count = 1, taken = 0;
     for (int64_t a = from[i], c = 1; a != c;) {
@@ -440,6 +461,8 @@ FailureOr<Replacement> adoptOp(Extents &extents, Operation *op) {
              llvm::zip(extents.get(x), each.getBroadcastDimensions()))
           if (!size.isFixed() || ShapedType::isDynamic(shapeOf(each)[dim]))
             sizes[dim] = size;
+        if (llvm::is_contained(sizes, Size(ShapedType::kDynamic)))
+          return rules.refuse(op, "to a size that its type leaves open");
         return one(rules.broadcast(x, sizes, each.getBroadcastDimensions()));
       })
       .Case([&](ReshapeOp each) -> Result {

@@ -3,7 +3,51 @@
 
 namespace hloc {
 
+/// A call that takes a value, its extents and its dense form.
+constexpr StringLiteral kPrepared = "hloc.prepared_probe";
+
+static std::pair<Value, Value> getShapeAndDense(Extents &extents, HloBuilder &b,
+                                                Value value) {
+  if (!extents.varies(value))
+    return {};
+  Sizes sizes = extents.get(value);
+  Value shape = extents.buildList(b, sizes, b.builder.getI64Type());
+  return {shape, extents.need(b, VaryingBuilder{extents, b}.reshape(
+                                     value, product(sizes)))};
+}
+
+void prepareProbe(Extents &extents, HloBuilder &b, Value value) {
+  auto [shape, dense] = getShapeAndDense(extents, b, value);
+  b.create<CustomCallOp>(
+      TypeRange(), ValueRange{value, shape, dense},
+      ArrayRef<NamedAttribute>{
+          {"call_target_name", b.builder.getStringAttr(kPrepared)},
+          {"has_side_effect", b.builder.getBoolAttr(true)}});
+}
+
+void VaryingProbes::adoptPrepared() {
+  // The latest for each value, which comes just before its label.
+  DenseMap<Value, std::pair<Value, Value>> prepared;
+  function.walk([&](Operation *op) {
+    if (auto call = dyn_cast<CustomCallOp>(op);
+        call && call.getCallTargetName() == kPrepared) {
+      prepared[op->getOperand(0)] = {op->getOperand(1), op->getOperand(2)};
+      op->erase();
+    } else if (auto probe = dyn_cast<ProbeOp>(op)) {
+      auto [shape, dense] = prepared.lookup(probe.getOperand());
+      adopt(probe, shape, dense);
+    }
+  });
+}
+
 void VaryingProbes::adopt(Extents &extents, ProbeOp probe) {
+  OpBuilder builder(probe);
+  HloBuilder b(builder, probe.getLoc());
+  auto [shape, dense] = getShapeAndDense(extents, b, probe.getOperand());
+  adopt(probe, shape, dense);
+}
+
+void VaryingProbes::adopt(ProbeOp probe, Value shape, Value dense) {
   Value value = probe.getOperand();
   ProbedTensor tensor = given[probe.getNumber()];
   tensor.type = typeOf(value);
@@ -11,18 +55,15 @@ void VaryingProbes::adopt(Extents &extents, ProbeOp probe) {
     operand = numbers[operand];
   llvm::erase(tensor.operands, -1);
 
-  if (extents.varies(value)) {
+  if (shape) {
     OpBuilder builder(probe);
     HloBuilder b(builder, probe.getLoc());
-    Sizes sizes = extents.get(value);
-    Value shape = extents.buildList(b, sizes, builder.getI64Type());
     b.create<ProbeOp>(shape, probe.getGuard(), adopted.size());
     adopted.push_back({.type = typeOf(shape),
                        .origin = HLOC_ORIGIN_SHAPE,
                        .loopDepth = tensor.loopDepth,
                        .isWatchable = false});
-    Value dense = VaryingBuilder{extents, b}.reshape(value, product(sizes));
-    probe->setOperand(0, extents.need(b, dense));
+    probe->setOperand(0, dense);
   }
   numbers[probe.getNumber()] = std::ssize(adopted);
   probe.setNumber(adopted.size());

@@ -13,6 +13,10 @@
 
 namespace hloc {
 
+/// For a frontend that adopts its own ops, before it labels a value that
+/// varies: leaves in the function what a probe of that will need.
+void prepareProbe(Extents &extents, HloBuilder &b, Value value);
+
 class VaryingProbes {
 public:
   explicit VaryingProbes(func::FuncOp function)
@@ -21,10 +25,15 @@ public:
 
   /// For each probe that stays, in program order.
   void adopt(Extents &extents, ProbeOp probe);
+  /// In place of that, for all the probes of such a frontend's function.
+  void adoptPrepared();
   /// Replaces the function's table of probes, if it has one.
   void finish();
 
 private:
+  /// `shape` is null if it is fixed.
+  void adopt(ProbeOp probe, Value shape, Value dense);
+
   func::FuncOp function;
   std::vector<ProbedTensor> given, adopted;
   /// For each of `given`, its place among `adopted`, or -1.

@@ -1,5 +1,6 @@
 #include "compiler/import/frontend/InputSizes.h"
 #include "compiler/import/extents/Dimensions.h"
+#include "compiler/import/screening/Bounds.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -52,6 +53,10 @@ struct SizeBinder {
       if (given && !(*given)[axis].isFixed() &&
           failed(narrow(text, (*given)[axis])))
         return failure();
+      if (std::optional<int64_t> bound = findBound(entry, input, axis);
+          bound && !given && ShapedType::isDynamic(size) &&
+          listNames(text) == ArrayRef<StringRef>(text))
+        ranges.try_emplace(text, 0, *bound);
       texts.push_back(text);
     }
     return texts;
@@ -100,10 +105,12 @@ LogicalResult bindSizes(func::FuncOp entry, ArrayRef<GraphTensor> inputs,
   SizeBinder binder = {entry, options.dimensions};
   SmallVector<std::pair<BlockArgument, SmallVector<std::string>>> open;
   llvm::StringSet<> named;
+  // By a frontend that needs the sizes to read its graph.
+  bool isBound = bool(getSizesArgument(entry));
   for (auto [input, tensor] : llvm::zip(entry.getArguments(), inputs)) {
     auto given = options.inputShapes.find(input.getArgNumber());
     bool isGiven = given != options.inputShapes.end();
-    if (!isGiven && typeOf(input).hasStaticShape())
+    if (isBound || (!isGiven && typeOf(input).hasStaticShape()))
       continue;
     if (auto inFile =
             entry.getArgAttrOfType<ArrayAttr>(input.getArgNumber(), kDimsAttr))

@@ -1,5 +1,6 @@
 #include "compiler/import/hlo/Reader.h"
 #include "compiler/import/hlo/Instruction.h"
+#include "compiler/import/screening/Bounds.h"
 #include "compiler/import/screening/Sharding.h"
 
 #include "mlir/IR/Verifier.h"
@@ -110,6 +111,7 @@ public:
       if (options.has(field))
         module.get()->setAttr(
             name, builder.getI64IntegerAttr(options.takeInteger(field)));
+    takeBounds(*module);
     if (!source.isGood() || failed(verify(*module)) ||
         failed(removeSharding(*module)))
       return nullptr;

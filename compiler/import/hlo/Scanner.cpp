@@ -228,10 +228,11 @@ HloShape Scanner::readShape(unsigned depth) {
       kElementTypes, [&](const auto &row) { return acceptKeyword(row.first); });
   if (row == std::end(kElementTypes))
     fail("expected a shape of a supported type, such as f32[2,3]");
-  Shape sizes;
+  Shape sizes, bounds;
   double count = 1;
   expect("[");
   readItems("]", [&] {
+    bounds.push_back(ShapedType::kDynamic);
     if (accept("?"))
       return sizes.push_back(ShapedType::kDynamic);
     bool isBound = accept("<=");
@@ -240,14 +241,18 @@ HloShape Scanner::readShape(unsigned depth) {
     if (size < 0 || count > kMaxElements || sizes.size() >= kMaxRank)
       fail("the shape is negative or too large: a tensor may have 64 TiB and " +
            Twine(kMaxRank) + " dimensions");
-    sizes.push_back(isBound ? ShapedType::kDynamic : size);
+    sizes.push_back(isBound ? std::exchange(bounds.back(), size) : size);
   });
   shape.order = readOrder(sizes.size());
   if (!isGood())
     return shape;
   shape.type = parseType(row->second, source->getContext());
   if (!isa<TokenType>(shape.type))
-    shape.type = RankedTensorType::get(sizes, shape.type);
+    shape.type = RankedTensorType::get(
+        sizes, shape.type,
+        llvm::all_of(bounds, ShapedType::isDynamic)
+            ? Attribute()
+            : DenseI64ArrayAttr::get(source->getContext(), bounds));
   return shape;
 }
 

@@ -13,8 +13,8 @@ constexpr double kMaxTensorBytes = 0x1p46;
 
 constexpr StringLiteral kSeveral = "with several participants";
 constexpr StringLiteral kOneDevice = "export the function for one device";
-constexpr StringLiteral kRunTimeSizes = "with sizes that depend on the data";
-constexpr StringLiteral kStaticSizes = "make them follow from the input shapes";
+constexpr StringLiteral kVaryingStride = "with a stride that varies";
+constexpr StringLiteral kFixStride = "make it a constant";
 constexpr StringLiteral kNoHost = "pass the data as an input or an output";
 constexpr StringLiteral kDequantize =
     "export the model with plain integers or floats";
@@ -33,12 +33,11 @@ constexpr Limit kLimits[] = {
     {"stablehlo.collective_permute", kSeveral, kOneDevice},
     {"stablehlo.collective_reduce", kSeveral, kOneDevice},
     {"stablehlo.cross-replica-sum", kSeveral, kOneDevice},
-    {"stablehlo.dynamic_conv", kRunTimeSizes, kStaticSizes},
-    {"stablehlo.dynamic_pad", kRunTimeSizes, kStaticSizes},
+    {"stablehlo.dynamic_pad", kVaryingStride, kFixStride},
     {"stablehlo.infeed", "", kNoHost},
     {"stablehlo.outfeed", "", kNoHost},
     {"stablehlo.partition_id", kSeveral, kOneDevice},
-    {"stablehlo.real_dynamic_slice", kRunTimeSizes, kStaticSizes},
+    {"stablehlo.real_dynamic_slice", kVaryingStride, kFixStride},
     {"stablehlo.recv", "", kNoHost},
     {"stablehlo.reduce_scatter", kSeveral, kOneDevice},
     {"stablehlo.remainder", "on complex numbers",
@@ -46,7 +45,6 @@ constexpr Limit kLimits[] = {
     {"stablehlo.replica_id", kSeveral, kOneDevice},
     {"stablehlo.rng_bit_generator", kSixBits, "draw integers instead"},
     {"stablehlo.send", "", kNoHost},
-    {"stablehlo.set_dimension_size", kRunTimeSizes, kStaticSizes},
     {"stablehlo.uniform_dequantize", "", kDequantize},
     {"stablehlo.uniform_quantize", "", kDequantize},
 };

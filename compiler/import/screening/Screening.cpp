@@ -1,6 +1,7 @@
 #include "compiler/import/screening/Screening.h"
 #include "compiler/import/raise/CustomCalls.h"
 #include "compiler/import/refusals/Refusals.h"
+#include "compiler/import/screening/Bounds.h"
 #include "compiler/import/screening/Sharding.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -82,6 +83,7 @@ static ArrayAttr withoutOurs(ArrayAttr list) {
 }
 
 LogicalResult screenModule(ModuleOp module) {
+  takeBounds(module);
   WalkResult walk = module.walk([](Operation *op) -> WalkResult {
     if (op->getName().getDialectNamespace() == "hloc")
       return emitError(op->getLoc())

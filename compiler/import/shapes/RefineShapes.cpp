@@ -228,7 +228,10 @@ public:
     }
     if (llvm::any_of(op->getOperands(),
                      [&](Value each) { return isVarying(each); }) ||
-        !llvm::all_of(getShapeOperands(op), getConstantIntegers))
+        !llvm::all_of(getShapeOperands(op), getConstantIntegers) ||
+        (isa<ReshapeOp, BroadcastInDimOp>(op) &&
+         isDynamic(op->getResult(0).getType()) &&
+         rankOf(op->getOperand(0)) > 0))
       return adopt(op);
     if (failed(inferResultTypes(op)) || failed(checkStatic(op)))
       return failure();
@@ -375,6 +378,13 @@ struct RefineShapes : impl::RefineShapesPassBase<RefineShapes> {
   }
 
   static LogicalResult refineEntry(func::FuncOp entry) {
+    // Its frontend has adopted its ops already.
+    if (getSizesArgument(entry)) {
+      VaryingProbes probes(entry);
+      probes.adoptPrepared();
+      probes.finish();
+      return success();
+    }
     // What unpacks the inputs needs no refining.
     auto ops = llvm::to_vector(llvm::make_pointer_range(entry.front()));
     Extents extents(entry.front());

@@ -1,4 +1,5 @@
 #include "compiler/import/tensorflow/Importer.h"
+
 #include "compiler/import/frontend/Signature.h"
 #include "compiler/import/tensorflow/Entries.h"
 #include "compiler/import/tensorflow/FirstValues.h"
@@ -17,6 +18,13 @@
 namespace hloc::tf {
 
 namespace {
+struct Input {
+  Type element;
+  std::vector<SizeRange> ranges;
+  /// Its place among those that are not frozen.
+  int64_t number;
+};
+
 class Importer : public Frontend {
 public:
   static std::unique_ptr<Frontend> read(StringRef bytes, StringAttr path,
@@ -32,8 +40,8 @@ public:
 
 private:
   Importer(Model model, Location loc) : model(std::move(model)), loc(loc) {}
-  FailureOr<SmallVector<Type>> getInputTypes(size_t entry,
-                                             const CompileOptions &options);
+  FailureOr<std::vector<Input>> bindInputs(size_t entry,
+                                           const CompileOptions &options);
 
   Model model;
   Location loc;
@@ -117,35 +125,42 @@ std::vector<GraphTensor> Importer::getLaterInputs() const {
   return inputs;
 }
 
-FailureOr<SmallVector<Type>>
-Importer::getInputTypes(size_t entry, const CompileOptions &options) {
-  SmallVector<Type> types;
+FailureOr<std::vector<Input>>
+Importer::bindInputs(size_t entry, const CompileOptions &options) {
+  std::vector<Input> inputs;
+  int64_t number = 0;
   for (auto [position, port] : llvm::enumerate(entries[entry].inputs)) {
     std::string name = (entry ? entries[entry].name + ":" : "") + port.name;
-    Shape shape = port.shape.sizes;
+    std::vector<SizeRange> ranges(port.shape.sizes.begin(),
+                                  port.shape.sizes.end());
     if (entry == 0 && options.inputShapes.contains(position)) {
-      shape = llvm::map_to_vector(options.inputShapes.at(position),
-                                  std::mem_fn(&SizeRange::max));
+      ranges = options.inputShapes.at(position);
     } else if (entry != 0 && options.laterInputShapes.contains(name)) {
-      shape = llvm::map_to_vector(options.laterInputShapes.at(name),
-                                  std::mem_fn(&SizeRange::max));
+      ranges = options.laterInputShapes.at(name);
     } else if (!port.shape.isKnown() && !port.mayBeScalar) {
       InFlightDiagnostic error = emitError(loc);
-      error << "input '" << name << "' has "
-            << (port.shape.hasRank ? "the shape " + toString(shape)
-                                   : "an unknown shape")
-            << ", but every size must be known at compile time";
+      error
+          << "input '" << name << "' has "
+          << (port.shape.hasRank ? "the shape " + toString(port.shape.sizes)
+                                 : "an unknown shape")
+          << ", but every size must be known at compile time, or have a range";
       error.attachNote() << "give the sizes with --input-shape " << name
-                         << "=DIMS";
+                         << "=DIMS, as in 4x16 or 1..64x16";
       return error;
     }
-    if (!isSound(shape))
+    Shape bounds = llvm::map_to_vector(ranges, std::mem_fn(&SizeRange::max));
+    if (!isSound(bounds))
       return emitError(loc) << "input '" << name << "' cannot have the shape "
-                            << toString(shape) << ": " << kShapeLimits;
-    types.push_back(RankedTensorType::get(
-        shape, getElementType(loc.getContext(), port.type)));
+                            << toString(bounds) << ": " << kShapeLimits;
+    bool isFrozen = entry == 0 && options.frozenInputs.contains(position);
+    if (isFrozen && !llvm::all_of(ranges, std::mem_fn(&SizeRange::isFixed)))
+      return emitError(loc)
+             << "input '" << name << "' is frozen, so its size cannot vary";
+    inputs.push_back(
+        {getElementType(loc.getContext(), port.type), ranges, number});
+    number += !isFrozen;
   }
-  return types;
+  return inputs;
 }
 
 namespace {
@@ -156,21 +171,44 @@ struct Draft {
 };
 } // namespace
 
+/// Gives the function its arguments, and a copy of each for its node.
+static SmallVector<Value> addInputs(Emitter &emitter, const Signature &entry,
+                                    ArrayRef<Input> inputs) {
+  Extents &extents = emitter.extents;
+  SmallVector<Value> copies;
+  for (auto [port, input] : llvm::zip(entry.inputs, inputs)) {
+    Sizes sizes;
+    for (auto [axis, range] : llvm::enumerate(input.ranges))
+      sizes.push_back(extents.context.createDimension(
+          port.name + "[" + std::to_string(axis) + "]",
+          {range.min, range.max}));
+    BlockArgument argument = emitter.function->front().addArgument(
+        RankedTensorType::get(getBounds(sizes), input.element),
+        NameLoc::get(emitter.builder.getStringAttr(port.name)));
+    extents.declareInput(argument, input.number, sizes);
+    copies.push_back(emitter.copy(
+        argument,
+        locate(emitter.builder.getContext(),
+               emitter.shared.model.graph.nodes[port.edge.node], {})));
+    extents.set(copies.back(), sizes);
+  }
+  // Each dimension is an axis by itself, so all are found.
+  (void)extents.findDimensions(emitter.function->getLoc());
+  return copies;
+}
+
 static Draft runEntry(Workspace &shared, const Signature &entry,
-                      ArrayRef<Type> types, Location file) {
+                      ArrayRef<Input> inputs, Location file) {
   Draft draft = {std::make_unique<Emitter>(shared, entry.name, file, false)};
   Emitter &emitter = *draft.emitter;
   Feeds feeds;
-  for (auto [port, type] : llvm::zip(entry.inputs, types)) {
-    Value input = emitter.function->front().addArgument(
-        type, NameLoc::get(emitter.builder.getStringAttr(port.name)));
-    Location loc =
-        locate(file.getContext(), shared.model.graph.nodes[port.edge.node], {});
-    Item fed = Item::of(CopyOp::create(emitter.builder, loc, type, input));
+  for (auto [port, input] :
+       llvm::zip(entry.inputs, addInputs(emitter, entry, inputs))) {
+    Item fed = Item::of(input);
     feeds[{port.edge.node, port.edge.index}] = fed;
     const Node &node = shared.model.graph.nodes[port.edge.node];
     emitter.label(fed, node.name + ":" + Twine(port.edge.index), node.op, {},
-                  loc);
+                  input.getLoc());
   }
   auto fetches = llvm::map_to_vector(
       entry.outputs, [](const Port &port) { return port.edge; });
@@ -196,7 +234,8 @@ static Draft runEntry(Workspace &shared, const Signature &entry,
   return draft;
 }
 
-static func::FuncOp finish(Draft &draft) {
+/// Null after an error.
+static func::FuncOp finish(Draft &draft, ModuleOp module) {
   Emitter &emitter = *draft.emitter;
   OpBuilder &builder = emitter.builder;
   func::FuncOp function = emitter.function.release();
@@ -226,14 +265,21 @@ static func::FuncOp finish(Draft &draft) {
     function->setAttr(kLabelledAttr, builder.getUnitAttr());
   function.setAllArgAttrs(argumentAttrs);
   function.setAllResultAttrs(resultAttrs);
-  return function;
+  module.push_back(function);
+  return succeeded(describeSignature(function)) &&
+                 succeeded(emitter.extents.finish(function))
+             ? function
+             : nullptr;
 }
 
 /// Gives whether no entry point takes the variable any more.
 static bool freeze(Slot *variable, Value first, Emitter &initializer,
                    MutableArrayRef<Draft> drafts) {
   if (llvm::any_of(drafts, [&](Draft &draft) {
-        return draft.emitter->state.contains(variable);
+        // A size may refer to the argument.
+        return draft.emitter->state.contains(variable) ||
+               draft.emitter->extents.hasIntegers(
+                   draft.emitter->arguments.lookup(variable));
       }))
     return false;
   Value source = stripCopies(first);
@@ -337,12 +383,12 @@ ModuleOp Importer::import(const CompileOptions &options) {
   std::vector<Draft> drafts;
   SmallVector<const Problem *> errors;
   for (auto [number, entry] : llvm::enumerate(entries)) {
-    FailureOr<SmallVector<Type>> types = getInputTypes(number, options);
-    if (failed(types))
+    FailureOr<std::vector<Input>> inputs = bindInputs(number, options);
+    if (failed(inputs))
       return nullptr;
     Draft &draft = drafts.emplace_back();
     do
-      draft = runEntry(shared, entry, *types, loc);
+      draft = runEntry(shared, entry, *inputs, loc);
     while (blameLoops(draft.emitter->errors, shared.unrolled));
     llvm::append_range(errors, draft.emitter->errors);
   }
@@ -363,23 +409,20 @@ ModuleOp Importer::import(const CompileOptions &options) {
   ModuleOp module = *modules.emplace_back(ModuleOp::create(loc));
   SmallVector<Attribute> names;
   for (Draft &draft : drafts) {
-    func::FuncOp function = finish(draft);
-    module.push_back(function);
+    func::FuncOp function = finish(draft, module);
+    if (!function)
+      return nullptr;
     names.push_back(SymbolRefAttr::get(function));
   }
   module->setAttr(kEntriesAttr, ArrayAttr::get(loc.getContext(), names));
   if (!initializer.state.empty()) {
-    func::FuncOp function = finish(start);
+    func::FuncOp function = finish(start, module);
+    if (!function)
+      return nullptr;
     eraseUnused(function);
-    module.push_back(function);
     module->setAttr(kInitializerAttr, SymbolRefAttr::get(function));
   }
-  if (failed(verify(module)))
-    return nullptr;
-  for (auto function : module.getOps<func::FuncOp>())
-    if (failed(describeSignature(function)))
-      return nullptr;
-  return module;
+  return succeeded(verify(module)) ? module : nullptr;
 }
 
 } // namespace hloc::tf

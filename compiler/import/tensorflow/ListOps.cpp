@@ -15,9 +15,11 @@ struct ListTensorFlowOps : impl::ListTensorFlowOpsPassBase<ListTensorFlowOps> {
     size_t count = 0;
     llvm::outs() << "| Family | Ops |\n|---|---|\n";
     for (const tf::OpFamily &family : tf::getOpFamilies()) {
-      SmallVector<StringRef> names;
+      SmallVector<std::string> names;
       for (const tf::OpRow &row : family.rows)
-        row.names.split(names, ' ');
+        for (StringRef name : llvm::split(row.names, ' '))
+          names.push_back(name.str() +
+                          (row.takesVaryingSizes() ? "" : " (fixed)"));
       llvm::sort(names);
       llvm::outs() << "| " << family.title << " | " << llvm::join(names, ", ")
                    << " |\n";

@@ -214,8 +214,9 @@ Attribute Decoder::decodeVhloAttribute(Cursor &cursor) {
     return decodeAccuracyMode(cursor, builder.getContext());
   case kAccuracy:
     return decodeAccuracy(cursor);
-  case kArgumentAlias:
   case kBounds:
+    return builder.getDenseI64ArrayAttr(cursor.readSignedList());
+  case kArgumentAlias:
     return builder.getUnitAttr();
   default:
     if (code >= kFirstHint && code <= kLastHint)

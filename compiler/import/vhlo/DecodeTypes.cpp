@@ -129,9 +129,12 @@ Type Decoder::decodeVhloType(Cursor &cursor) {
     return cursor.isGood() ? FutureType::get(builder.getContext(), results)
                            : nullptr;
   }
-  case kBoundedTensor:
-    cursor.readNumber(); // Bounds on sizes that will be given exactly.
-    [[fallthrough]];
+  case kBoundedTensor: {
+    auto bounds = dyn_cast_if_present<DenseI64ArrayAttr>(readAttribute(cursor));
+    auto type = cast_if_present<RankedTensorType>(
+        decodeTensorType(cursor, /*isRanked=*/true));
+    return type ? type.cloneWithEncoding(bounds) : nullptr;
+  }
   case kTensor:
   case kUnrankedTensor:
     return decodeTensorType(cursor, code != kUnrankedTensor);

@@ -4,7 +4,7 @@
 !v = tensor<4xf32>
 !token = !stablehlo.token
 
-func.func @main(%v: !v, %z: tensor<complex<f32>>, %n: tensor<1xi32>, %s: tensor<f32>, %h: tensor<2x2xbf16>) -> !v {
+func.func @main(%v: !v, %z: tensor<complex<f32>>, %h: tensor<2x2xbf16>) -> !v {
   // CHECK: :[[@LINE+1]]:{{.*}}error: op 'stablehlo.collective_broadcast' is not supported with several participants; export the function for one device
   %0 = "stablehlo.collective_broadcast"(%v) {replica_groups = dense<[[0, 1]]> : tensor<1x2xi64>} : (!v) -> !v
   %t = stablehlo.create_token : !token
@@ -21,11 +21,9 @@ func.func @main(%v: !v, %z: tensor<complex<f32>>, %n: tensor<1xi32>, %s: tensor<
   %6 = stablehlo.custom_call @mine(%5, %4#0) : (!v, !v) -> !v
   // CHECK: error: op 'stablehlo.remainder' is not supported on complex numbers
   %7 = stablehlo.remainder %z, %z : tensor<complex<f32>>
-  // CHECK: error: op 'stablehlo.dynamic_pad' is not supported with sizes that depend on the data
-  %8 = stablehlo.dynamic_pad %6, %s, %n, %n, %n : (!v, tensor<f32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> !v
   // CHECK: error: Cholesky factorization of bf16 is not supported; convert to f32 first
   %l = stablehlo.cholesky %h : tensor<2x2xbf16>
   // CHECK: error: op 'stablehlo.made_up' is not supported
-  %9 = "stablehlo.made_up"(%8, %7, %l) : (!v, tensor<complex<f32>>, tensor<2x2xbf16>) -> !v
+  %9 = "stablehlo.made_up"(%6, %7, %l) : (!v, tensor<complex<f32>>, tensor<2x2xbf16>) -> !v
   return %9 : !v
 }

@@ -45,9 +45,9 @@ def command(*words, stdin=b""):
     return done.stdout
 
 
-def evaluate(model, inputs):
+def evaluate(model, inputs, flags=()):
     imported = model.with_name("imported.mlir")
-    command("hloc", "compile", model, "--emit", "hlo", "-o", imported)
+    command("hloc", "compile", model, "--emit", "hlo", "-o", imported, *flags)
     if "stablehlo.fft" in imported.read_text():
         imported.write_bytes(command("hloc-opt", imported, "--hloc-expand-fft"))
     data = command("hloc-eval", imported, stdin=b"".join(x.tobytes() for x in inputs))

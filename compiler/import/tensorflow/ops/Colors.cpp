@@ -46,6 +46,7 @@ enum class Change : uint8_t { ToHsv, ToRgb, Hue, Saturation };
 static Outputs importRecoloring(Call &n, Change change) {
   HLOC_REQUIRE(shapeOf(n[0]).back() == 3 && isFloat(n[0].getElement()),
                "an image must have three channels of floats");
+  n.requireFixed(n.sizesOf(n[0]).back());
   Expr x = getChannel(n, 0), y = getChannel(n, 1), z = getChannel(n, 2);
   Color color = change == Change::ToRgb ? Color{x, y * z, z} : fromRgb(x, y, z);
   auto getAmount = [&] {
@@ -75,11 +76,11 @@ static Outputs importAdjustContrast(Call &n) {
 }
 
 constexpr OpRow kRows[] = {
-    {"RGBToHSV", "r", with<importRecoloring, Change::ToHsv>},
-    {"HSVToRGB", "r", with<importRecoloring, Change::ToRgb>},
-    {"AdjustHue", "r0", with<importRecoloring, Change::Hue>},
-    {"AdjustSaturation", "r0", with<importRecoloring, Change::Saturation>},
-    {"AdjustContrastv2", "t0", importAdjustContrast}};
+    {"RGBToHSV", "~r", with<importRecoloring, Change::ToHsv>},
+    {"HSVToRGB", "~r", with<importRecoloring, Change::ToRgb>},
+    {"AdjustHue", "~r0", with<importRecoloring, Change::Hue>},
+    {"AdjustSaturation", "~r0", with<importRecoloring, Change::Saturation>},
+    {"AdjustContrastv2", "~t0", importAdjustContrast}};
 
 ArrayRef<OpRow> getColorOps() { return kRows; }
 

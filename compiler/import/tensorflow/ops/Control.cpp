@@ -110,7 +110,7 @@ static Outputs importAssert(Call &n) {
     if (item.strings && !item.strings->empty())
       message +=
           std::exchange(separator, " ").str() + llvm::join(*item.strings, " ");
-  HLOC_REQUIRE(isBool(n[0].getElement()) && sizeOf(n[0]) == 1,
+  HLOC_REQUIRE(isBool(n[0].getElement()) && product(n.sizesOf(n[0])) == 1,
                "the condition must be one boolean");
   n.emitter.check(n.reshape(n[0], {}), message, n.loc);
   return {};
@@ -120,7 +120,7 @@ static Outputs importCheckNumerics(Call &n) {
   HLOC_REQUIRE(isFloat(n[0].getElement()), "the input must be floats");
   Expr isFinite = n.reduceOver(Combiner::Min, widen(n[0]).isFinite(),
                                dimRange(0, rankOf(n[0])));
-  n.emitter.check(isFinite,
+  n.emitter.check(n.adopt(isFinite),
                   n.getString("message") + ": '" + n.scope.name +
                       "' found a NaN or an infinity",
                   n.loc);
@@ -135,13 +135,16 @@ static Outputs importPrint(Call &n, size_t numOutputs) {
 
 static Outputs importEnsureShape(Call &n) {
   PartialShape shape = n.getShape("shape");
-  HLOC_REQUIRE(!shape.hasRank || llvm::equal(shape.sizes, shapeOf(n[0]),
-                                             [](int64_t a, int64_t b) {
-                                               return a < 0 || a == b;
-                                             }),
-               "the shape {0} is not {1}", toString(shapeOf(n[0])),
-               toString(shape.sizes));
-  return n[0];
+  if (!shape.hasRank)
+    return n[0];
+  Sizes given = n.sizesOf(n[0]), sizes = given;
+  Size isMet = given.size() == shape.sizes.size();
+  for (auto [size, wanted] : llvm::zip(sizes, shape.sizes))
+    if (wanted >= 0)
+      isMet = isMet.min(std::exchange(size, wanted).equals(wanted));
+  n.require(isMet, "the shape {0} is not {1}", describeSizes(given),
+            toString(shape.sizes));
+  return n.withSizes(n[0], sizes);
 }
 
 /// Stands for a value that only the other branch computes.
@@ -156,37 +159,37 @@ static Outputs refuseMalformed(Call &n) {
 }
 
 const OpRow &getFunctionRow() {
-  static constexpr OpRow kRow = {"", "?*",
+  static constexpr OpRow kRow = {"", "~?*",
                                  HLOC_GIVES(call(n, n.node.op, n.inputs, 1))};
   return kRow;
 }
 
 constexpr OpRow kRows[] = {
-    {"Const HostConst", "", importConst},
-    {"Placeholder PlaceholderV2", "", importPlaceholder},
+    {"Const HostConst", "~", importConst},
+    {"Placeholder PlaceholderV2", "~", importPlaceholder},
     {"PlaceholderWithDefault Identity Snapshot StopGradient PreventGradient "
      "GuaranteeConst DeepCopy DebugGradientIdentity",
-     "?", HLOC_GIVES(n.inputs)},
-    {"IdentityN", "?*", HLOC_GIVES(n.inputs)},
-    {"RefIdentity", "_", HLOC_GIVES(n.inputs)},
-    {"NoOp ControlTrigger", "", HLOC_GIVES({})},
-    {"EnsureShape", "t", importEnsureShape},
-    {"FakeParam", "", importFakeParam},
-    {"PartitionedCall StatefulPartitionedCall", "?*",
+     "~?", HLOC_GIVES(n.inputs)},
+    {"IdentityN", "~?*", HLOC_GIVES(n.inputs)},
+    {"RefIdentity", "~_", HLOC_GIVES(n.inputs)},
+    {"NoOp ControlTrigger", "~", HLOC_GIVES({})},
+    {"EnsureShape", "~t", importEnsureShape},
+    {"FakeParam", "~", importFakeParam},
+    {"PartitionedCall StatefulPartitionedCall", "~?*",
      HLOC_GIVES(callNamed(n, n.getString("f"), 0))},
     {"XlaCallModule", "t*", importXlaCallModule},
-    {"ToBool", "t", HLOC_GIVES(getTruth(n.emitter, n.inputs[0], n.loc))},
-    {"If StatelessIf", "??*", importIf},
-    {"Case StatelessCase", "0?*", importCase},
-    {"While StatelessWhile", "?*", importWhile},
-    {"Switch RefSwitch", "_*", refuseMalformed, "output_false output_true"},
-    {"Merge RefMerge", "_*", refuseMalformed, "output value_index"},
+    {"ToBool", "~t", HLOC_GIVES(getTruth(n.emitter, n.inputs[0], n.loc))},
+    {"If StatelessIf", "~??*", importIf},
+    {"Case StatelessCase", "~0?*", importCase},
+    {"While StatelessWhile", "~?*", importWhile},
+    {"Switch RefSwitch", "~_*", refuseMalformed, "output_false output_true"},
+    {"Merge RefMerge", "~_*", refuseMalformed, "output value_index"},
     {"Enter RefEnter Exit RefExit NextIteration RefNextIteration LoopCond",
-     "_*", refuseMalformed},
-    {"Assert", "t_*", importAssert, "", /*alwaysRuns=*/true},
-    {"CheckNumerics CheckNumericsV2", "t", importCheckNumerics},
-    {"Print", "?_*", with<importPrint, 1>},
-    {"PrintV2", "?_*", with<importPrint, 0>}};
+     "~_*", refuseMalformed},
+    {"Assert", "~t_*", importAssert, "", /*alwaysRuns=*/true},
+    {"CheckNumerics CheckNumericsV2", "~t", importCheckNumerics},
+    {"Print", "~?_*", with<importPrint, 1>},
+    {"PrintV2", "~?_*", with<importPrint, 0>}};
 
 ArrayRef<OpRow> getControlOps() { return kRows; }
 

@@ -54,7 +54,7 @@ static Outputs importFillLike(Call &n, int value) {
   HLOC_REQUIRE(item.kind == Item::Tensor || item.kind == Item::List,
                "the input is {0}", item.describe());
   if (item.value)
-    item.value = n[0].like(value);
+    item.value = n.withSizes(n[0].like(value), n.sizesOf(n[0]));
   return item;
 }
 
@@ -63,7 +63,8 @@ static Outputs importAddN(Call &n) {
   for (const Item &term : llvm::drop_begin(n.inputs)) {
     Item both = n.emitter.unify(sum, term, n.loc);
     if (both.value && sum.value && term.value)
-      both.value = n.wrap(sum.value) + n.wrap(term.value);
+      both.value = n.adopt(n.wrap(sum.value) +
+                           n.conform(term.value, n.sizesOf(sum.value)));
     sum = both;
   }
   return sum;
@@ -73,8 +74,8 @@ static Outputs importAddN(Call &n) {
 static Outputs importSelect(Call &n) {
   Expr condition = rankOf(n[0]) == 1 && rankOf(n[1]) > 1
                        ? n.along(n[0], n[1], 0)
-                       : n.expand(n[0], shapeOf(n[1]));
-  return choose(condition, n[1], n[2]);
+                       : n.expandTo(n[0], n.sizesOf(n[1]));
+  return choose(condition, n[1], n.conform(n[2], n.sizesOf(n[1])));
 }
 
 static Outputs importCast(Call &n) {
@@ -106,14 +107,14 @@ static Outputs importBitcast(Call &n) {
 }
 
 static Outputs importEqual(Call &n, bool isEqual) {
-  auto mismatches = [](auto sizes) {
-    auto [a, b] = sizes;
-    return a != b && a != 1 && b != 1;
+  Sizes first = n.sizesOf(n[0]), second = n.sizesOf(n[1]);
+  auto mismatches = [](const auto &sizes) {
+    const auto &[a, b] = sizes;
+    return a.equals(b) == 0 && a.equals(1) == 0 && b.equals(1) == 0;
   };
   if (!n.getBool("incompatible_shape_error", true) &&
-      llvm::any_of(
-          llvm::zip(llvm::reverse(shapeOf(n[0])), llvm::reverse(shapeOf(n[1]))),
-          mismatches))
+      llvm::any_of(llvm::zip(llvm::reverse(first), llvm::reverse(second)),
+                   mismatches))
     return n.splat({}, n.builder.getI1Type(), !isEqual);
   SmallVector<Expr, 3> x = n.expandAll();
   return isEqual ? x[0].equals(x[1]) : x[0].differs(x[1]);
@@ -123,7 +124,7 @@ static Outputs importBucketize(Call &n) {
   Type i32 = n.builder.getI32Type();
   Expr x =
       isFloat(n[0].getElement()) ? n[0] : n[0].convert(n.builder.getF32Type());
-  Expr bucket = n.zeros(shapeOf(x), i32);
+  Expr bucket = n.zerosOf(n.sizesOf(x), i32);
   for (double boundary : n.node.get("boundaries").floats)
     bucket = bucket + (~(x < boundary)).convert(i32);
   return bucket;
@@ -132,7 +133,7 @@ static Outputs importBucketize(Call &n) {
 // The operands are x, y and z, broadcast together. Those of a gradient are the
 // function's result and the gradient so far, or that and the function's input.
 #define FORMULA(names, inputs, ...)                                            \
-  {names, inputs, [](Call &n) -> Outputs {                                     \
+  {names, "~" inputs, [](Call &n) -> Outputs {                                 \
      SmallVector<Expr, 3> all = n.expandAll();                                 \
      [[maybe_unused]] Expr x = all[0], y = all[1 % all.size()],                \
                            z = all.back();                                     \
@@ -148,7 +149,8 @@ static Outputs applyOp(Call &n) {
 
 /// The divisor is checked before it is broadcast.
 #define DIVISION(names, ...)                                                   \
-  BINARY(names, (checkDivisor(n, sizeOf(y) ? n[1] : y), __VA_ARGS__))
+  BINARY(names,                                                                \
+         (checkDivisor(n, sizeOf(y) && !n.varies(y) ? n[1] : y), __VA_ARGS__))
 
 static Outputs importPower(Call &n) {
   Outputs power = applyOp<PowOp>(n);
@@ -176,35 +178,35 @@ static Outputs importMinimum(Call &n) {
 }
 
 constexpr OpRow kRows[] = {
-    {"Acos", "t", applyOp<chlo::AcosOp>},
-    {"Acosh", "t", applyOp<chlo::AcoshOp>},
-    {"Asin", "t", applyOp<chlo::AsinOp>},
-    {"Asinh", "t", applyOp<chlo::AsinhOp>},
-    {"Atan", "t", applyOp<chlo::AtanOp>},
-    {"Atanh", "t", applyOp<chlo::AtanhOp>},
-    {"BesselI1e", "t", applyOp<chlo::BesselI1eOp>},
-    {"Ceil", "t", applyOp<CeilOp>},
-    {"Cos", "t", applyOp<CosOp>},
-    {"Cosh", "t", applyOp<chlo::CoshOp>},
-    {"Digamma", "t", applyOp<chlo::DigammaOp>},
-    {"Erf", "t", applyOp<chlo::ErfOp>},
-    {"Erfc", "t", applyOp<chlo::ErfcOp>},
-    {"Erfinv", "t", applyOp<chlo::ErfInvOp>},
-    {"Exp", "t", applyOp<ExpOp>},
-    {"Expm1", "t", applyOp<Expm1Op>},
-    {"Floor", "t", applyOp<FloorOp>},
-    {"Invert LogicalNot", "t", applyOp<NotOp>},
-    {"Lgamma", "t", applyOp<chlo::LgammaOp>},
-    {"Log", "t", applyOp<LogOp>},
-    {"Log1p", "t", applyOp<Log1pOp>},
-    {"Neg", "t", applyOp<NegOp>},
-    {"Rsqrt", "t", applyOp<RsqrtOp>},
-    {"Sigmoid", "t", applyOp<LogisticOp>},
-    {"Sin", "t", applyOp<SinOp>},
-    {"Sinh", "t", applyOp<chlo::SinhOp>},
-    {"Sqrt", "t", applyOp<SqrtOp>},
-    {"Tan", "t", applyOp<TanOp>},
-    {"Tanh", "t", applyOp<TanhOp>},
+    {"Acos", "~t", applyOp<chlo::AcosOp>},
+    {"Acosh", "~t", applyOp<chlo::AcoshOp>},
+    {"Asin", "~t", applyOp<chlo::AsinOp>},
+    {"Asinh", "~t", applyOp<chlo::AsinhOp>},
+    {"Atan", "~t", applyOp<chlo::AtanOp>},
+    {"Atanh", "~t", applyOp<chlo::AtanhOp>},
+    {"BesselI1e", "~t", applyOp<chlo::BesselI1eOp>},
+    {"Ceil", "~t", applyOp<CeilOp>},
+    {"Cos", "~t", applyOp<CosOp>},
+    {"Cosh", "~t", applyOp<chlo::CoshOp>},
+    {"Digamma", "~t", applyOp<chlo::DigammaOp>},
+    {"Erf", "~t", applyOp<chlo::ErfOp>},
+    {"Erfc", "~t", applyOp<chlo::ErfcOp>},
+    {"Erfinv", "~t", applyOp<chlo::ErfInvOp>},
+    {"Exp", "~t", applyOp<ExpOp>},
+    {"Expm1", "~t", applyOp<Expm1Op>},
+    {"Floor", "~t", applyOp<FloorOp>},
+    {"Invert LogicalNot", "~t", applyOp<NotOp>},
+    {"Lgamma", "~t", applyOp<chlo::LgammaOp>},
+    {"Log", "~t", applyOp<LogOp>},
+    {"Log1p", "~t", applyOp<Log1pOp>},
+    {"Neg", "~t", applyOp<NegOp>},
+    {"Rsqrt", "~t", applyOp<RsqrtOp>},
+    {"Sigmoid", "~t", applyOp<LogisticOp>},
+    {"Sin", "~t", applyOp<SinOp>},
+    {"Sinh", "~t", applyOp<chlo::SinhOp>},
+    {"Sqrt", "~t", applyOp<SqrtOp>},
+    {"Tan", "~t", applyOp<TanOp>},
+    {"Tanh", "~t", applyOp<TanhOp>},
     UNARY("Abs ComplexAbs", abs(x)),
     UNARY("Angle", getAngle(n, x)),
     UNARY("Conj", conjugate(x)),
@@ -228,21 +230,21 @@ constexpr OpRow kRows[] = {
     UNARY("Softplus", x.max(0) + (-x.abs()).exp().log1p()),
     UNARY("Softsign", x / (x.abs() + 1)),
 
-    {"Add AddV2", "tt", applyOp<AddOp>},
-    {"Atan2", "tt", applyOp<Atan2Op>},
-    {"BitwiseAnd LogicalAnd", "tt", applyOp<AndOp>},
-    {"BitwiseOr LogicalOr", "tt", applyOp<OrOp>},
-    {"BitwiseXor", "tt", applyOp<XorOp>},
+    {"Add AddV2", "~tt", applyOp<AddOp>},
+    {"Atan2", "~tt", applyOp<Atan2Op>},
+    {"BitwiseAnd LogicalAnd", "~tt", applyOp<AndOp>},
+    {"BitwiseOr LogicalOr", "~tt", applyOp<OrOp>},
+    {"BitwiseXor", "~tt", applyOp<XorOp>},
     DIVISION("Div RealDiv", x / y),
-    {"Maximum", "tt", applyOp<MaxOp>},
-    {"Minimum", "tt", importMinimum},
+    {"Maximum", "~tt", applyOp<MaxOp>},
+    {"Minimum", "~tt", importMinimum},
     DIVISION("Mod TruncateMod", x.apply<RemOp>(y)),
-    {"Mul", "tt", applyOp<MulOp>},
-    {"NextAfter", "tt", applyOp<chlo::NextAfterOp>},
-    {"Polygamma", "tt", applyOp<chlo::PolygammaOp>},
-    {"Pow", "tt", importPower},
-    {"Sub", "tt", applyOp<SubOp>},
-    {"Zeta", "tt", applyOp<chlo::ZetaOp>},
+    {"Mul", "~tt", applyOp<MulOp>},
+    {"NextAfter", "~tt", applyOp<chlo::NextAfterOp>},
+    {"Polygamma", "~tt", applyOp<chlo::PolygammaOp>},
+    {"Pow", "~tt", importPower},
+    {"Sub", "~tt", applyOp<SubOp>},
+    {"Zeta", "~tt", applyOp<chlo::ZetaOp>},
     BINARY("Complex", isFloat(x.getElement()) && x.getBits() >= 32
                           ? Outputs(n.complex(x, y))
                           : n.fail("the parts must be float32 or float64")),
@@ -262,8 +264,8 @@ constexpr OpRow kRows[] = {
     BINARY("Less", x < y),
     BINARY("LessEqual", x <= y),
     BINARY("ApproximateEqual", abs(x - y) < n.getFloat("tolerance", 1e-5)),
-    {"Equal", "tt", with<importEqual, /*isEqual=*/true>},
-    {"NotEqual", "tt", with<importEqual, /*isEqual=*/false>},
+    {"Equal", "~tt", with<importEqual, /*isEqual=*/true>},
+    {"NotEqual", "~tt", with<importEqual, /*isEqual=*/false>},
 
     BINARY("ReciprocalGrad InvGrad", -y *conjugate(x *x)),
     BINARY("RsqrtGrad", y *conjugate(x * x * x) * -0.5),
@@ -281,13 +283,13 @@ constexpr OpRow kRows[] = {
 
     FORMULA("ClipByValue", "ttt", x.min(z).max(y)),
     FORMULA("SelectV2", "ttt", choose(x, y, z)),
-    {"Select", "ttt", importSelect},
-    {"AddN AccumulateNV2", "??*", importAddN},
-    {"ZerosLike", "?", with<importFillLike, 0>},
-    {"OnesLike", "?", with<importFillLike, 1>},
-    {"Cast", "t", importCast},
-    {"Bitcast", "t", importBitcast},
-    {"Bucketize", "t", importBucketize}};
+    {"Select", "~ttt", importSelect},
+    {"AddN AccumulateNV2", "~??*", importAddN},
+    {"ZerosLike", "~?", with<importFillLike, 0>},
+    {"OnesLike", "~?", with<importFillLike, 1>},
+    {"Cast", "~t", importCast},
+    {"Bitcast", "~t", importBitcast},
+    {"Bucketize", "~t", importBucketize}};
 #undef DIVISION
 #undef BINARY
 #undef UNARY

@@ -12,6 +12,7 @@ ArrayRef<OpFamily> getOpFamilies() {
       {"Shapes and layout", getShapeOps()},
       {"Slices", getSliceOps()},
       {"Gathers and scatters", getIndexingOps()},
+      {"Selections", getSelectionOps()},
       {"Reductions, scans and sorting", getReductionOps()},
       {"Products and transforms", getProductOps()},
       {"Matrices", getMatrixOps()},

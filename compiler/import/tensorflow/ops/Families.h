@@ -20,6 +20,7 @@ ArrayRef<OpRow> getPatchOps();
 ArrayRef<OpRow> getProductOps();
 ArrayRef<OpRow> getRandomOps();
 ArrayRef<OpRow> getReductionOps();
+ArrayRef<OpRow> getSelectionOps();
 ArrayRef<OpRow> getShapeOps();
 ArrayRef<OpRow> getSliceOps();
 ArrayRef<OpRow> getSolverOps();
@@ -30,10 +31,12 @@ ArrayRef<OpRow> getWindowOps();
 void checkDivisor(Call &n, Expr divisor);
 
 /// Over every dimension of `input`, with the padding that the node asks for.
-Window readWindow(Call &n, ArrayRef<int64_t> input, Shape sizes, Shape strides,
-                  StringRef dilationAttr = "dilations");
+VaryingWindow readWindow(Call &n, ArrayRef<Size> input, Shape sizes,
+                         Shape strides, StringRef dilationAttr = "dilations");
 /// The second versions take the sizes and the strides as their last inputs.
-Window readPool(Call &n, ArrayRef<int64_t> input);
+VaryingWindow readPool(Call &n, ArrayRef<Size> input);
+/// What a scalar holds. The run fails unless that is from 0 to `most`.
+Size readCount(Call &n, Value scalar, const Size &most, StringRef what);
 /// The rows at `indices`, which must be in range.
 Expr takeChecked(Call &n, Value source, Value indices);
 

@@ -195,14 +195,47 @@ static bool areFit(ArrayRef<int64_t> sizes) {
          });
 }
 
+/// What interpolate() works out for the nearest or the bilinear method, at run
+/// time.
+static Expr resizeVarying(Call &n, Method method, Expr x, int64_t axis,
+                          const Size &to) {
+  Type f32 = n.builder.getF32Type(), i32 = n.builder.getI32Type();
+  bool alignsCorners = n.getBool("align_corners");
+  double half = n.getBool("half_pixel_centers") ? 0.5 : 0;
+  Size from = n.sizesOf(x)[axis], less = alignsCorners ? to.isAtLeast(2) : 0;
+  n.require(from.min(to).isAtLeast(1),
+            "an image cannot be resized from {0} to {1}", from.toString(),
+            to.toString());
+  Expr index = n.iotaOf(to.max(0), f32, 0);
+  Expr step = n.makeSize(from - less, f32) / n.makeSize(to - less, f32);
+  Expr center = (index + half) * step.spread(shapeOf(index));
+  // A gather clamps.
+  auto getPixels = [&](Expr at) { return n.take(x, at.convert(i32), axis); };
+  if (method == Method::Nearest)
+    return getPixels(alignsCorners ? center.apply<RoundAwayOp>()
+                                   : center.apply<FloorOp>());
+  Expr place = center - half, first = place.apply<FloorOp>();
+  Expr low = getPixels(first), fraction = n.along(place - first, low, axis);
+  return low * (fraction.like(1) - fraction) + getPixels(first + 1) * fraction;
+}
+
 static Outputs importResize(Call &n, Method method) {
-  Shape sizes = n.integers(1);
+  Sizes wanted = n.sizes(1), given = n.sizesOf(n[0]);
+  Shape sizes = getBounds(wanted);
+  Sizes both = joinSizes(wanted, ArrayRef(given).slice(1, 2));
+  if (method != Method::Nearest && method != Method::Bilinear &&
+      !n.requireFixed(both))
+    return {};
   HLOC_REQUIRE(areFit(sizes) && areFit(shapeOf(n[0]).slice(1, 2)),
                "an image cannot be resized from {0} to {1}",
                toString(shapeOf(n[0]).slice(1, 2)), toString(sizes));
   Expr x =
       method == Method::Nearest ? n[0] : n[0].convert(n.builder.getF32Type());
   for (int64_t axis : {2, 1}) {
+    if (!given[axis].isFixed() || !wanted[axis - 1].isFixed()) {
+      x = resizeVarying(n, method, x, axis, wanted[axis - 1]);
+      continue;
+    }
     Value sum;
     for (const Tap &tap :
          getTaps(n, method, axis, shapeOf(x)[axis], sizes[axis - 1])) {
@@ -245,6 +278,9 @@ static Outputs importResizeGrad(Call &n, Method method) {
 /// A box is two corners, as fractions of the image's height and width.
 static Outputs importCropAndResize(Call &n) {
   Shape sizes = n.integers(3);
+  if (!n.requireFixed(ArrayRef(n.sizesOf(n[0])).slice(1, 2)))
+    return {};
+  n.unify(n.sizesOf(n[1])[0], n.sizesOf(n[2])[0]);
   int64_t count = shapeOf(n[1])[0];
   HLOC_REQUIRE(
       areFit(sizes) && areFit(shapeOf(n[0]).slice(1, 2)) &&
@@ -282,13 +318,13 @@ static Outputs importCropAndResize(Call &n) {
 }
 
 constexpr OpRow kRows[] = {
-    {"ResizeNearestNeighbor", "4i", with<importResize, Method::Nearest>},
-    {"ResizeBilinear", "4i", with<importResize, Method::Bilinear>},
-    {"ResizeBicubic", "4i", with<importResize, Method::Bicubic>},
-    {"ResizeArea", "4i", with<importResize, Method::Area>},
-    {"ScaleAndTranslate", "4i11", with<importResize, Method::Filter>},
+    {"ResizeNearestNeighbor", "~4z", with<importResize, Method::Nearest>},
+    {"ResizeBilinear", "~4z", with<importResize, Method::Bilinear>},
+    {"ResizeBicubic", "~4z", with<importResize, Method::Bicubic>},
+    {"ResizeArea", "~4z", with<importResize, Method::Area>},
+    {"ScaleAndTranslate", "~4i11", with<importResize, Method::Filter>},
     {"ScaleAndTranslateGrad", "4411", with<importResizeGrad, Method::Filter>},
-    {"CropAndResize", "421i", importCropAndResize},
+    {"CropAndResize", "~421i", importCropAndResize},
     {"ResizeNearestNeighborGrad", "4i",
      with<importResizeGrad, Method::Nearest>},
     {"ResizeBilinearGrad", "44", with<importResizeGrad, Method::Bilinear>},

@@ -5,24 +5,25 @@
 namespace hloc::tf {
 
 /// Of each index, whose parts are along the last dimension: whether it is
-/// within `shape`. Checks that they are, unless the node asks to ignore the
+/// within `sizes`. Checks that they are, unless the node asks to ignore the
 /// others.
-static Expr findInside(Call &n, Value given, ArrayRef<int64_t> shape) {
+static Expr findInside(Call &n, Value given, ArrayRef<Size> sizes) {
   Expr indices = n.wrap(given).convert(n.builder.getI64Type());
   int64_t last = rankOf(indices) - 1;
-  Expr limits = n.along(n.makeIntegers(shape.take_front(shapeOf(given).back()),
-                                       indices.getElement()),
+  n.requireFixed(n.sizesOf(given).back());
+  Expr limits = n.along(n.makeSizes(sizes.take_front(shapeOf(given).back()),
+                                    indices.getElement()),
                         indices, last);
   Expr isInside =
       n.reduceOver(Combiner::Min, (indices >= 0) & (indices < limits), last);
   if (n.getString("bad_indices_policy") != "IGNORE")
     n.check(isInside,
-            "is given an index outside of the shape " + toString(shape));
+            "is given an index outside of the shape " + describeSizes(sizes));
   return isInside;
 }
 
 Expr takeChecked(Call &n, Value source, Value indices) {
-  n.checkIndices(indices, shapeOf(source)[0]);
+  n.checkIndices(indices, n.sizesOf(source)[0]);
   return n.take(source, indices, 0);
 }
 
@@ -35,7 +36,7 @@ static Outputs gatherAlong(Call &n, int64_t axis) {
                "there cannot be {0} batch dimensions", n.getInt("batch_dims"));
   Expr found = n.take(n[0], n[1], axis, batchRank);
   if (sizeOf(found) != 0)
-    n.checkIndices(n[1], shapeOf(n[0])[axis]);
+    n.checkIndices(n[1], n.sizesOf(n[0])[axis]);
   return found;
 }
 
@@ -43,7 +44,7 @@ static Outputs importGatherNd(Call &n) {
   int64_t depth = shapeOf(n[1]).back(), last = rankOf(n[1]) - 1;
   HLOC_REQUIRE(depth <= rankOf(n[0]), "an index has {0} parts, for {1} axes",
                depth, rankOf(n[0]));
-  Expr isInside = findInside(n, n[1], shapeOf(n[0]));
+  Expr isInside = findInside(n, n[1], n.sizesOf(n[0]));
   Expr found = n.gather(n[0], n[1], 0, 0, depth);
   if (n.getString("bad_indices_policy") != "IGNORE")
     return found;
@@ -54,7 +55,7 @@ static Outputs importGatherNd(Call &n) {
 static Expr scatterNd(Call &n, Combiner combiner, Value base, Value indices,
                       Value updates) {
   if (shapeOf(indices).back() <= rankOf(base))
-    findInside(n, indices, shapeOf(base));
+    findInside(n, indices, n.sizesOf(base));
   return n.scatter(combiner, base, indices, updates);
 }
 
@@ -84,27 +85,27 @@ static Outputs importInplace(Call &n, Combiner combiner) {
 
 /// The rise from each element of a vector to the next.
 static Expr getRises(Call &n, Value vector) {
-  int64_t size = sizeOf(vector), count = std::max<int64_t>(size - 1, 0);
-  Value flat = n.convert(n.reshape(vector, size), n.builder.getI64Type());
-  return n.wrap(n.slice(flat, 0, size - count, size)) -
-         n.wrap(n.slice(flat, 0, 0, count));
+  Size size = product(n.sizesOf(vector)), count = (size - 1).max(0);
+  Value flat = n.reshapeTo(vector, size).convert(n.builder.getI64Type());
+  return n.sliceOf(flat, 0, size - count, count) - n.sliceOf(flat, 0, 0, count);
 }
 
 static Outputs importSparseToDense(Call &n) {
-  Shape shape = n.integers(1);
-  Value indices = rankOf(n[0]) < 2 ? n.reshape(n[0], {sizeOf(n[0]), 1}) : n[0];
+  Sizes shape = n.sizes(1);
+  Value indices = rankOf(n[0]) < 2
+                      ? n.reshapeTo(n[0], {product(n.sizesOf(n[0])), 1})
+                      : n[0];
   HLOC_REQUIRE(rankOf(indices) == 2 &&
                    shapeOf(indices)[1] == int64_t(shape.size()),
                "each index must have {0} parts", shape.size());
   Expr dense =
-      scatterNd(n, Combiner::Replace, n.expand(n[3], shape), indices, n[2]);
+      scatterNd(n, Combiner::Replace, n.expandTo(n[3], shape), indices, n[2]);
   if (n.getBool("validate_indices", true)) {
     Expr parts = n.wrap(indices).convert(n.builder.getI64Type());
-    Shape strides;
+    Sizes strides;
     for (size_t dim = 0; dim < shape.size(); ++dim)
       strides.push_back(product(ArrayRef(shape).drop_front(dim + 1)));
-    parts =
-        parts * n.along(n.makeIntegers(strides, parts.getElement()), parts, 1);
+    parts = parts * n.along(n.makeSizes(strides, parts.getElement()), parts, 1);
     n.check(getRises(n, n.reduceOver(Combiner::Add, parts, 1)) > 0,
             "is given indices that repeat or are out of order");
   }
@@ -120,48 +121,59 @@ enum class Divisor : uint8_t { None, Size, RootOfSize };
 } // namespace
 
 /// From the input after the ids if there is one, else from the ids themselves.
-static int64_t countSegments(Call &n, size_t ids) {
-  if (n.inputs.size() > ids + 1)
-    return n.integer(ids + 1);
-  Shape known = n.integers(ids);
-  return known.empty() ? 0 : known.back() + 1;
+static Size countSegments(Call &n, size_t ids) {
+  if (n.inputs.size() > ids + 1) {
+    Sizes given = n.sizes(ids + 1);
+    n.require(given.size() == 1 ? given[0].isAtLeast(0) : 0,
+              "there cannot be {0} segments", describeSizes(given));
+    return n.hasFailed() ? 0 : given[0].max(0);
+  }
+  if (std::optional<Shape> known = n.emitter.findIntegers(n[ids]))
+    return known->empty() ? 0 : known->back() + 1;
+  Expr last = n.reduceOver(Combiner::Max, n[ids], dimRange(0, rankOf(n[ids])));
+  return readCount(
+      n, last.convert(n.builder.getI64Type()).max(-1) + 1,
+      getBounds(product(n.sizesOf(n[ids])))[0],
+      "the number of segments, which hloc bounds by that of the ids,");
 }
 
 static Outputs reduceSegments(Call &n, Value data, size_t idsInput,
                               Segments kind, Combiner combiner,
                               Divisor divisor) {
   Value ids = n[idsInput];
-  int64_t count = countSegments(n, idsInput);
+  Size count = countSegments(n, idsInput);
   HLOC_REQUIRE(rankOf(ids) <= rankOf(data),
                "there are more segment axes than data axes");
   if (kind == Segments::Unsorted) {
     // Data with a negative id is dropped.
-    n.check(n.wrap(ids).convert(n.builder.getI64Type()) < count,
-            "is given a segment outside of [0, " + Twine(count) + ")");
+    Expr wide = n.wrap(ids).convert(n.builder.getI64Type());
+    n.check(wide < n.spreadSize(count, wide),
+            "is given a segment outside of [0, " + count.toString() + ")");
   } else {
     n.checkIndices(ids, count);
     n.check(getRises(n, ids) >= 0, "is given segments that are out of order");
   }
   Type element = elementOf(data);
-  Shape shape = join(Shape{count}, shapeOf(data).drop_front(rankOf(ids)));
+  Sizes sizes = joinSizes(ArrayRef(count),
+                          ArrayRef(n.sizesOf(data)).drop_front(rankOf(ids)));
   bool isExtreme = combiner == Combiner::Min || combiner == Combiner::Max;
   Value start = n.getNeutral(combiner, element);
   if (auto real = dyn_cast<FloatType>(element); real && isExtreme)
     start = n.constant(DenseElementsAttr::get(
         typeOf(start), APFloat::getLargest(real.getFloatSemantics(),
                                            combiner == Combiner::Max)));
-  Expr result = n.scatterRows(combiner, n.expand(start, shape), ids, data);
+  Expr result = n.scatterRows(combiner, n.expandTo(start, sizes), ids, data);
   bool zeroesEmpty = isExtreme && kind == Segments::SortedWithZeroExtremes;
   if (n.hasFailed() || (!zeroesEmpty && divisor == Divisor::None))
     return result;
   Type i32 = n.builder.getI32Type();
-  Expr sizes = n.along(n.scatterRows(Combiner::Add, n.zeros(count, i32), ids,
-                                     n.splat({}, i32, 1)),
-                       result, 0);
+  Expr members = n.along(n.scatterRows(Combiner::Add, n.zerosOf(count, i32),
+                                       ids, n.splat({}, i32, 1)),
+                         result, 0);
   if (zeroesEmpty)
-    return result.unless(sizes.equals(0), 0);
-  sizes = sizes.max(1).convert(element);
-  return result / (divisor == Divisor::RootOfSize ? sizes.sqrt() : sizes);
+    return result.unless(members.equals(0), 0);
+  members = members.max(1).convert(element);
+  return result / (divisor == Divisor::RootOfSize ? members.sqrt() : members);
 }
 
 template <Segments kind>
@@ -210,7 +222,7 @@ static Outputs importSparseProduct(Call &n) {
   auto getIndices = [&](int64_t part) {
     return n.reshape(n.slice(n[0], 1, part, part + 1), count);
   };
-  findInside(n, n[0], shape);
+  findInside(n, n[0], toSizes(shape));
   Expr rows = n.take(dense, getIndices(!isAdjoint), 0);
   return n.scatterRows(
       Combiner::Add,
@@ -232,52 +244,59 @@ static Outputs importUnravelIndex(Call &n) {
   return n.concatenate(parts, 0);
 }
 
+/// Of indices that are known only at run time. The later of equal ones wins.
+static Outputs stitchAtRunTime(Call &n, size_t count) {
+  Type i64 = n.builder.getI64Type();
+  Sizes row(ArrayRef(n.sizesOf(n[count])).drop_front(rankOf(n[0])));
+  SmallVector<Value> indices, parts;
+  for (size_t i = 0; i < count; ++i) {
+    Size length = product(n.sizesOf(n[i]));
+    indices.push_back(n.reshapeTo(n[i], length).convert(i64));
+    parts.push_back(
+        n.reshapeTo(n[count + i], joinSizes(ArrayRef(length), row)));
+  }
+  Expr all = n.concatenateAlong(indices, 0);
+  n.check(all >= 0, "is given a negative index");
+  Size size = readCount(
+      n, n.reduceOver(Combiner::Max, all, 0).max(-1) + 1, sizeOf(all),
+      "the number of rows, which hloc bounds by that of the indices,");
+  Expr sources =
+      n.scatterRows(Combiner::Max, n.expandTo(n.splat({}, i64, -1), size), all,
+                    n.iotaOf(n.sizesOf(all), i64, 0));
+  Expr rows = n.take(n.concatenateAlong(parts, 0), sources, 0);
+  return rows.unless(n.along(sources < 0, rows, 0), 0);
+}
+
 static Outputs importDynamicStitch(Call &n) {
   size_t count = n.inputs.size() / 2;
   HLOC_REQUIRE(count > 0 && n.inputs.size() % 2 == 0 &&
                    rankOf(n[0]) <= rankOf(n[count]),
                "there must be data for each tensor of indices");
-  ArrayRef<int64_t> row = shapeOf(n[count]).drop_front(rankOf(n[0]));
+  if (!llvm::all_of(n.values(0, count), [&](Value indices) {
+        return n.emitter.findIntegers(indices);
+      }))
+    return stitchAtRunTime(n, count);
+  Sizes row(ArrayRef(n.sizesOf(n[count])).drop_front(rankOf(n[0])));
   // For each row of the result, the last of the inputs' rows that goes there.
   std::map<int64_t, int64_t> sources;
   SmallVector<Value> parts;
   int64_t total = 0;
   for (size_t i = 0; i < count; ++i) {
-    std::optional<Shape> indices = n.emitter.findIntegers(n[i]);
-    HLOC_REQUIRE(indices, "the indices must be known at compile time");
-    for (int64_t index : *indices)
+    for (int64_t index : n.integers(i))
       sources[index] = total++;
-    parts.push_back(n.reshape(n[count + i], join(Shape{sizeOf(n[i])}, row)));
+    parts.push_back(
+        n.reshapeTo(n[count + i], joinSizes(Shape{sizeOf(n[i])}, row)));
   }
   int64_t size = sources.empty() ? 0 : sources.rbegin()->first + 1;
   HLOC_REQUIRE(size <= 1 << 24 &&
                    (sources.empty() || sources.begin()->first >= 0),
                "an index is out of range");
-  parts.push_back(n.zeros(join(Shape{1}, row), n[count].getElement()));
+  parts.push_back(n.zerosOf(joinSizes(Shape{1}, row), n[count].getElement()));
   Shape order(size, total);
   for (auto [index, source] : sources)
     order[index] = source;
-  return n.take(n.concatenate(parts, 0),
+  return n.take(n.concatenateAlong(parts, 0),
                 n.makeIntegers(order, n.builder.getI32Type()), 0);
-}
-
-static Outputs importDynamicPartition(Call &n) {
-  constexpr int64_t kMaxParts = 1 << 16;
-  int64_t count = n.getInt("num_partitions");
-  HLOC_REQUIRE(count > 0 && count <= kMaxParts && rankOf(n[1]) <= rankOf(n[0]),
-               "the partitions do not fit the data");
-  std::vector<Shape> rows(count);
-  for (auto [row, part] : llvm::enumerate(n.integers(1))) {
-    HLOC_REQUIRE(part >= 0 && part < count, "there is no partition {0}", part);
-    rows[part].push_back(int64_t(row));
-  }
-  Value data = n.reshape(
-      n[0], join(Shape{sizeOf(n[1])}, shapeOf(n[0]).drop_front(rankOf(n[1]))));
-  Outputs outputs;
-  for (const Shape &part : rows)
-    outputs.items.push_back(Item::of(
-        n.take(data, n.makeIntegers(part, n.builder.getI32Type()), 0)));
-  return outputs;
 }
 
 static Outputs importReverseSequence(Call &n) {
@@ -286,8 +305,10 @@ static Outputs importReverseSequence(Call &n) {
   HLOC_REQUIRE(batch != time, "the batch and the sequence are one axis");
   Shape order = join(Shape{batch, time}, otherDims(rank, {batch, time}));
   Value x = n.transpose(n[0], order);
-  n.checkIndices(n[1], shapeOf(x)[1] + 1);
-  Expr step = n.positions(shapeOf(x).take_front(2), 1);
+  Sizes sizes = n.sizesOf(x);
+  n.checkIndices(n[1], sizes[1] + 1);
+  Expr step =
+      n.iotaOf(ArrayRef(sizes).take_front(2), n.builder.getI32Type(), 1);
   Expr length = n.along(n[1].convert(step.getElement()), step, 0);
   return n.transpose(
       n.take(x, step.unless(step < length, length - step - 1), 1, 1),
@@ -297,11 +318,15 @@ static Outputs importReverseSequence(Call &n) {
 static Outputs importRoll(Call &n) {
   HLOC_REQUIRE(sizeOf(n[1]) == sizeOf(n[2]),
                "there must be a shift for each axis");
+  n.requireFixed(n.sizesOf(n[1]));
   Value x = n[0], shifts = n.reshape(n[1], sizeOf(n[1]));
   for (auto [i, given] : llvm::enumerate(n.integers(2))) {
-    int64_t axis = n.axis(given, rankOf(x)), size = shapeOf(x)[axis];
-    Expr shift = n.expand(n.slice(shifts, 0, int64_t(i), int64_t(i) + 1), size);
-    Expr step = n.wrap(n.iota(size, shift.getElement(), 0));
+    int64_t axis = n.axis(given, rankOf(x));
+    Sizes sizes = {n.sizesOf(x)[axis]};
+    Expr shift =
+        n.expandTo(n.slice(shifts, 0, int64_t(i), int64_t(i) + 1), sizes);
+    Expr step = n.iotaOf(sizes, shift.getElement(), 0),
+         size = n.spreadSize(sizes[0], step);
     x = n.take(x, (step - shift.apply<RemOp>(size) + size).apply<RemOp>(size),
                axis);
   }
@@ -310,6 +335,8 @@ static Outputs importRoll(Call &n) {
 
 static Outputs importBincount(Call &n, bool takesRows) {
   bool isBatched = takesRows && rankOf(n[0]) == 2;
+  if (isBatched && !n.requireFixed(n.sizesOf(n[0])[0]))
+    return {};
   int64_t size = n.integer(1), rows = isBatched ? shapeOf(n[0])[0] : 1;
   HLOC_REQUIRE(isSound({rows, size}), "there cannot be {0} bins", size);
   Expr bins = n[0].convert(n.builder.getI64Type());
@@ -369,49 +396,49 @@ static Outputs importHistogram(Call &n) {
   }
 
 constexpr OpRow kRows[] = {
-    {"Gather", "rx", HLOC_GIVES(gatherAlong(n, 0))},
-    {"GatherV2", "rxk", HLOC_GIVES(gatherAlong(n, n.integer(2)))},
-    {"ResourceGather", "vx",
+    {"Gather", "~rx", HLOC_GIVES(gatherAlong(n, 0))},
+    {"GatherV2", "~rxk", HLOC_GIVES(gatherAlong(n, n.integer(2)))},
+    {"ResourceGather", "~vx",
      HLOC_GIVES(gatherAlong(n, n.getInt("batch_dims")))},
-    {"GatherNd", "tr", importGatherNd},
-    {"ResourceGatherNd", "vr", importGatherNd},
-    {"ScatterNd", "rth",
+    {"GatherNd", "~tr", importGatherNd},
+    {"ResourceGatherNd", "~vr", importGatherNd},
+    {"ScatterNd", "~rth",
      HLOC_GIVES(scatterNd(n, Combiner::Add,
-                          n.zeros(n.integers(2), n[1].getElement()), n[0],
+                          n.zerosOf(n.sizes(2), n[1].getElement()), n[0],
                           n[1]))},
-    SCATTERS("TensorScatter", "trt", importTensorScatter),
-    {"ScatterNdNonAliasingAdd", "trt",
+    SCATTERS("TensorScatter", "~trt", importTensorScatter),
+    {"ScatterNdNonAliasingAdd", "~trt",
      with<importTensorScatter, Combiner::Add>},
-    SCATTERS("ScatterNd", "wrt", importScatterNd),
-    SCATTERS("ResourceScatterNd", "wrt", importScatterNd),
-    SCATTERS("Scatter", "wxt", importScatter),
-    SCATTERS("ResourceScatter", "wxt", importScatter),
-    {"ScatterMul ResourceScatterMul", "wxt",
+    SCATTERS("ScatterNd", "~wrt", importScatterNd),
+    SCATTERS("ResourceScatterNd", "~wrt", importScatterNd),
+    SCATTERS("Scatter", "~wxt", importScatter),
+    SCATTERS("ResourceScatter", "~wxt", importScatter),
+    {"ScatterMul ResourceScatterMul", "~wxt",
      with<importScatter, Combiner::Mul>},
-    {"ScatterDiv ResourceScatterDiv", "wxt",
+    {"ScatterDiv ResourceScatterDiv", "~wxt",
      with<importScatter, Combiner::Div>},
     {"InplaceUpdate", "rxt", with<importInplace, Combiner::Replace>},
     {"InplaceAdd", "rxt", with<importInplace, Combiner::Add>},
     {"InplaceSub", "rxt", with<importInplace, Combiner::Sub>},
-    {"SparseToDense", "xht0", importSparseToDense},
-    SEGMENTS("UnsortedSegment", "", "txk", Segments::Unsorted),
-    SEGMENTS("Segment", "V2", "txk", Segments::Sorted),
-    SEGMENTS("Segment", "", "ri", Segments::SortedWithZeroExtremes),
-    {"SegmentMean", "ri",
+    {"SparseToDense", "~xht0", importSparseToDense},
+    SEGMENTS("UnsortedSegment", "", "~txz", Segments::Unsorted),
+    SEGMENTS("Segment", "V2", "~txz", Segments::Sorted),
+    SEGMENTS("Segment", "", "~rx", Segments::SortedWithZeroExtremes),
+    {"SegmentMean", "~rx",
      HLOC_GIVES(reduceSegments(n, n[0], 1, Segments::Sorted, Combiner::Add,
                                Divisor::Size))},
-    SPARSE_SEGMENTS("", "rxi", importSparseSegments),
-    SPARSE_SEGMENTS("WithNumSegments", "rxxk", importSparseSegments),
+    SPARSE_SEGMENTS("", "~rxx", importSparseSegments),
+    SPARSE_SEGMENTS("WithNumSegments", "~rxxz", importSparseSegments),
     SPARSE_SEGMENTS("Grad", "r11k", importSegmentGradient),
     {"SparseTensorDenseMatMul", "21h2", importSparseProduct},
     {"UnravelIndex", "xh", importUnravelIndex},
-    {"HistogramFixedWidth", "t1k", importHistogram},
-    {"DynamicStitch ParallelDynamicStitch", "t*", importDynamicStitch},
-    {"DynamicPartition", "ti", importDynamicPartition},
-    {"ReverseSequence", "m1", importReverseSequence},
-    {"Roll", "rxi", importRoll},
-    {"Bincount", "xkt", with<importBincount, /*takesRows=*/false>},
-    {"DenseBincount", "xkt", with<importBincount, /*takesRows=*/true>}};
+    {"HistogramFixedWidth", "~t1k", importHistogram},
+    {"DynamicStitch ParallelDynamicStitch", "~t*", importDynamicStitch},
+
+    {"ReverseSequence", "~m1", importReverseSequence},
+    {"Roll", "~rxi", importRoll},
+    {"Bincount", "~xkt", with<importBincount, /*takesRows=*/false>},
+    {"DenseBincount", "~xkt", with<importBincount, /*takesRows=*/true>}};
 #undef SPARSE_SEGMENTS
 #undef SEGMENTS
 #undef SCATTERS

@@ -16,7 +16,7 @@ static Outputs importBandPart(Call &n) {
     return (limit >= 0) & (distance > limit);
   };
   for (size_t i : {1, 2})
-    n.check(n[i] <= shapeOf(n[0]).take_back(2)[i - 1],
+    n.check(n[i] <= n.spreadSize(n.sizesOf(n[0])[rankOf(n[0]) - 3 + i], n[i]),
             "is given more diagonals than the matrix has");
   return n[0].unless(exceeds(-above, n[1]) | exceeds(above, n[2]), 0);
 }
@@ -62,6 +62,8 @@ struct Band {
 
 static Outputs importDiagPart(Call &n, bool hasAlign) {
   Band band(n, 1, hasAlign);
+  if (!n.requireFixed(ArrayRef(n.sizesOf(n[0])).take_back(2)))
+    return {};
   ArrayRef<int64_t> shape = shapeOf(n[0]), batch = shape.drop_back(2);
   band.rows = shape[batch.size()];
   band.columns = shape.back();
@@ -83,6 +85,10 @@ static Outputs importDiagPart(Call &n, bool hasAlign) {
 
 static Outputs setDiagonals(Call &n, Band band, Value matrices,
                             Value diagonals) {
+  if (!n.requireFixed(joinSizes(ArrayRef(n.sizesOf(matrices)).take_back(2),
+                                ArrayRef(n.sizesOf(diagonals))
+                                    .take_back(band.getCount() == 1 ? 1 : 2))))
+    return {};
   ArrayRef<int64_t> shape = shapeOf(matrices), batch = shape.drop_back(2);
   band.rows = shape[batch.size()];
   band.columns = shape.back();
@@ -153,28 +159,30 @@ static Value solveTriangular(Call &n, Value a, Value b, bool isLower,
 }
 
 static Outputs importTriangularSolve(Call &n) {
-  Shape batch =
-      n.getCommonShape(shapeOf(n[0]).drop_back(2), shapeOf(n[1]).drop_back(2));
-  Value a = n.expand(n[0], join(batch, shapeOf(n[0]).take_back(2)));
-  Value b = n.expand(n[1], join(batch, shapeOf(n[1]).take_back(2)));
+  Sizes left = n.sizesOf(n[0]), right = n.sizesOf(n[1]);
+  Sizes batch = n.getCommonSizes(ArrayRef(left).drop_back(2),
+                                 ArrayRef(right).drop_back(2));
+  Size order = n.unify(n.unify(left.back(), left.end()[-2]), right.end()[-2]);
+  Value a = n.expandTo(n[0], joinSizes(batch, Sizes{order, order}));
+  Value b = n.expandTo(n[1], joinSizes(batch, Sizes{order, right.back()}));
   return solveTriangular(n, a, b, n.getBool("lower", true),
                          n.getBool("adjoint"));
 }
 
 constexpr OpRow kRows[] = {
-    {"MatrixBandPart", "m00", importBandPart},
-    {"MatrixDiag", "r", with<importMatrixDiag, /*hasAlign=*/false>},
-    {"MatrixDiagV2", "rikk0", with<importMatrixDiag, /*hasAlign=*/false>},
-    {"MatrixDiagV3", "rikk0", with<importMatrixDiag, /*hasAlign=*/true>},
-    {"MatrixDiagPart", "m", with<importDiagPart, /*hasAlign=*/false>},
-    {"MatrixDiagPartV2", "mi0", with<importDiagPart, /*hasAlign=*/false>},
-    {"MatrixDiagPartV3", "mi0", with<importDiagPart, /*hasAlign=*/true>},
-    {"MatrixSetDiag", "mr", with<importSetDiag, /*hasAlign=*/false>},
-    {"MatrixSetDiagV2", "mri", with<importSetDiag, /*hasAlign=*/false>},
-    {"MatrixSetDiagV3", "mri", with<importSetDiag, /*hasAlign=*/true>},
+    {"MatrixBandPart", "~m00", importBandPart},
+    {"MatrixDiag", "~r", with<importMatrixDiag, /*hasAlign=*/false>},
+    {"MatrixDiagV2", "~rikk0", with<importMatrixDiag, /*hasAlign=*/false>},
+    {"MatrixDiagV3", "~rikk0", with<importMatrixDiag, /*hasAlign=*/true>},
+    {"MatrixDiagPart", "~m", with<importDiagPart, /*hasAlign=*/false>},
+    {"MatrixDiagPartV2", "~mi0", with<importDiagPart, /*hasAlign=*/false>},
+    {"MatrixDiagPartV3", "~mi0", with<importDiagPart, /*hasAlign=*/true>},
+    {"MatrixSetDiag", "~mr", with<importSetDiag, /*hasAlign=*/false>},
+    {"MatrixSetDiagV2", "~mri", with<importSetDiag, /*hasAlign=*/false>},
+    {"MatrixSetDiagV3", "~mri", with<importSetDiag, /*hasAlign=*/true>},
     {"Diag", "r", importDiag},
     {"DiagPart", "m", importTensorDiagPart},
-    {"MatrixTriangularSolve", "mm", importTriangularSolve}};
+    {"MatrixTriangularSolve", "~mm", importTriangularSolve}};
 
 ArrayRef<OpRow> getMatrixOps() { return kRows; }
 

@@ -11,8 +11,8 @@ static Expr sumByChannel(Call &n, Expr x) {
 }
 
 /// How many elements each channel has.
-static int64_t countByChannel(Call &n) {
-  return product(pick(shapeOf(n[0]), otherDims(rankOf(n[0]), getChannel(n))));
+static Size countByChannel(Call &n) {
+  return product(pick(n.sizesOf(n[0]), otherDims(rankOf(n[0]), getChannel(n))));
 }
 
 static Outputs importBatchNorm(Call &n) {
@@ -20,8 +20,9 @@ static Outputs importBatchNorm(Call &n) {
   auto spread = [&](Expr vector) { return n.along(vector, x, getChannel(n)); };
   Expr nextMean = mean, nextVariance = variance;
   if (n.getBool("is_training", true)) {
-    auto count = double(countByChannel(n));
-    mean = sumByChannel(n, x) / count;
+    Size size = countByChannel(n);
+    Expr sum = sumByChannel(n, x), count = n.spreadSize(size, sum);
+    mean = sum / count;
     Expr centered = x - spread(mean);
     variance = sumByChannel(n, centered * centered) / count;
     double rate = n.getFloat("exponential_avg_factor", 1);
@@ -29,7 +30,12 @@ static Outputs importBatchNorm(Call &n) {
       return rate == 1 ? now : old * (1 - rate) + now * rate;
     };
     nextMean = average(n[3], mean);
-    nextVariance = average(n[4], variance * (count / std::max(count - 1, 1.0)));
+    Type f64 = n.builder.getF64Type();
+    Expr correction =
+        n.makeSize(size, f64) / n.makeSize((size - 1).max(1), f64);
+    nextVariance =
+        average(n[4], variance * correction.convert(variance.getElement())
+                                     .spread(shapeOf(variance)));
   }
   Expr scale = (variance + n.getFloat("epsilon", 1e-4)).apply<RsqrtOp>() * n[1];
   Expr y = (x - spread(mean)) * spread(scale) + spread(n[2]);
@@ -44,12 +50,15 @@ static Outputs importBatchNormGrad(Call &n) {
     return n.along(vector, gradient, getChannel(n));
   };
   Expr inverse = (n[4] + n.getFloat("epsilon", 1e-4)).apply<RsqrtOp>();
-  Expr normal = (widen(n[1]) - spread(n[3])) * spread(inverse);
+  Expr normal = (widen(n.conform(n[1], n.sizesOf(n[0]))) - spread(n[3])) *
+                spread(inverse);
   Expr ofOffset = sumByChannel(n, gradient),
        ofScale = sumByChannel(n, gradient * normal);
-  if (n.getBool("is_training", true))
-    gradient = gradient - spread(ofOffset / countByChannel(n)) -
-               normal * spread(ofScale / countByChannel(n));
+  if (n.getBool("is_training", true)) {
+    Expr count = n.spreadSize(countByChannel(n), ofScale);
+    gradient =
+        gradient - spread(ofOffset / count) - normal * spread(ofScale / count);
+  }
   Expr unused = n.zeros(0, ofScale.getElement());
   return {(gradient * spread(inverse * n[2])).convert(n[0].getElement()),
           ofScale, ofOffset, unused, unused};
@@ -103,7 +112,7 @@ static Outputs importSparseCrossEntropy(Call &n) {
   Expr logits = widen(n[0]), labels = n.along(n[1], logits, 0);
   Expr isLabel =
       labels.equals(n.wrap(n.iota(shapeOf(logits), labels.getElement(), 1)));
-  n.checkIndices(n[1], shapeOf(logits)[1]);
+  n.checkIndices(n[1], n.sizesOf(logits)[1]);
   Expr loss = n.reduceOver(Combiner::Add,
                            (-n.logSoftmax(logits, 1)).unless(~isLabel, 0), 1);
   return {loss.convert(n[0].getElement()),
@@ -152,43 +161,43 @@ static Outputs importFakeQuant(Call &n, bool isGradient) {
 }
 
 constexpr OpRow kRows[] = {
-    {"BiasAdd BiasAddV1", "m1",
+    {"BiasAdd BiasAddV1", "~m1",
      HLOC_GIVES(n[0] + n.along(n[1], n[0], getChannel(n)))},
-    {"BiasAddGrad", "m",
+    {"BiasAddGrad", "~m",
      HLOC_GIVES(sumByChannel(n, widen(n[0])).convert(n[0].getElement()))},
-    {"FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", "m1111",
+    {"FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", "~m1111",
      importBatchNorm,
      "y batch_mean batch_variance reserve_space_1 reserve_space_2 "
      "reserve_space_3"},
-    {"FusedBatchNormGrad FusedBatchNormGradV2", "mm111", importBatchNormGrad,
+    {"FusedBatchNormGrad FusedBatchNormGradV2", "~mm111", importBatchNormGrad,
      "x_backprop scale_backprop offset_backprop reserve_space_3 "
      "reserve_space_4"},
-    {"FusedBatchNormGradV3", "mm111t", importBatchNormGrad,
+    {"FusedBatchNormGradV3", "~mm111t", importBatchNormGrad,
      "x_backprop scale_backprop offset_backprop reserve_space_4 "
      "reserve_space_5"},
-    {"BatchNormWithGlobalNormalization", "41111", importGlobalNorm},
-    {"LRN", "4", importLrn},
-    {"LRNGrad", "444", importLrnGrad},
-    {"Softmax", "r",
+    {"BatchNormWithGlobalNormalization", "~41111", importGlobalNorm},
+    {"LRN", "~4", importLrn},
+    {"LRNGrad", "~444", importLrnGrad},
+    {"Softmax", "~r",
      HLOC_GIVES(
          n.softmax(widen(n[0]), rankOf(n[0]) - 1).convert(n[0].getElement()))},
-    {"LogSoftmax", "r",
+    {"LogSoftmax", "~r",
      HLOC_GIVES(n.logSoftmax(widen(n[0]), rankOf(n[0]) - 1)
                     .convert(n[0].getElement()))},
-    {"SoftmaxCrossEntropyWithLogits", "tt", importCrossEntropy,
+    {"SoftmaxCrossEntropyWithLogits", "~tt", importCrossEntropy,
      "loss backprop"},
-    {"SparseSoftmaxCrossEntropyWithLogits", "21", importSparseCrossEntropy,
+    {"SparseSoftmaxCrossEntropyWithLogits", "~21", importSparseCrossEntropy,
      "loss backprop"},
-    {"L2Loss", "t", importL2Loss},
-    {"FakeQuantWithMinMaxArgs", "t",
+    {"L2Loss", "~t", importL2Loss},
+    {"FakeQuantWithMinMaxArgs", "~t",
      with<importFakeQuant, /*isGradient=*/false>},
-    {"FakeQuantWithMinMaxArgsGradient", "tt",
+    {"FakeQuantWithMinMaxArgsGradient", "~tt",
      with<importFakeQuant, /*isGradient=*/true>},
-    {"FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel", "ttt",
+    {"FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel", "~ttt",
      with<importFakeQuant, /*isGradient=*/false>},
     {"FakeQuantWithMinMaxVarsGradient "
      "FakeQuantWithMinMaxVarsPerChannelGradient",
-     "tttt", with<importFakeQuant, /*isGradient=*/true>,
+     "~tttt", with<importFakeQuant, /*isGradient=*/true>,
      "backprops_wrt_input backprop_wrt_min backprop_wrt_max"}};
 
 ArrayRef<OpRow> getNetworkOps() { return kRows; }

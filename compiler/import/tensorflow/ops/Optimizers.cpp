@@ -139,7 +139,7 @@ static void followSign(Call &, Terms &x) {
 static void checkDistinct(Call &n, Value indices, int64_t numRows) {
   Type i32 = n.builder.getI32Type();
   Expr counts = n.scatterRows(Combiner::Add, n.zeros(numRows, i32), indices,
-                              n.splat(shapeOf(indices), i32, 1));
+                              n.splat({}, i32, 1));
   n.checkIndices(indices, numRows);
   n.check(counts <= 1, "was given the same index twice");
 }
@@ -155,7 +155,7 @@ static Outputs update(Call &n) {
       terms.push_back(isSparse && rankOf(n[i]) ? n.take(n[i], n[indices], 0)
                                                : n[i]);
     else if (letter != 'x')
-      terms.push_back(n.expand(n[i], shapeOf(terms[0])));
+      terms.push_back(n.expandTo(n[i], n.sizesOf(terms[0])));
   rule(n, terms);
   if (isSparse)
     checkDistinct(n, n[indices], shapeOf(n[0])[0]);
@@ -171,37 +171,37 @@ static Outputs update(Call &n) {
 #define BOTH(name) name " Resource" name
 
 constexpr OpRow kRows[] = {
-    {BOTH("ApplyGradientDescent"), "w0t", update<descend>},
-    {BOTH("ApplyProximalGradientDescent"), "w000t", update<descendProximally>},
-    {BOTH("SparseApplyProximalGradientDescent"), "w000tx",
+    {BOTH("ApplyGradientDescent"), "~w0t", update<descend>},
+    {BOTH("ApplyProximalGradientDescent"), "~w000t", update<descendProximally>},
+    {BOTH("SparseApplyProximalGradientDescent"), "~w000tx",
      update<descendProximally>},
-    {BOTH("ApplyMomentum"), "ww0t0", update<momentum>},
-    {BOTH("SparseApplyMomentum"), "ww0tx0", update<momentum>},
-    {"ResourceApplyKerasMomentum", "ww0t0", update<kerasMomentum>},
-    {"ResourceSparseApplyKerasMomentum", "ww0tx0", update<kerasMomentum>},
-    {BOTH("ApplyAdagrad"), "ww0t", update<adagrad<false>>},
-    {BOTH("SparseApplyAdagrad"), "ww0tx", update<adagrad<false>>},
-    {BOTH("ApplyAdagradV2"), "ww00t", update<adagrad<true>>},
-    {BOTH("SparseApplyAdagradV2"), "ww00tx", update<adagrad<true>>},
-    {BOTH("ApplyProximalAdagrad"), "ww000t", update<proximalAdagrad>},
-    {BOTH("SparseApplyProximalAdagrad"), "ww000tx", update<proximalAdagrad>},
-    {BOTH("ApplyAdagradDA"), "wwwt0000", update<dualAveraging>},
-    {BOTH("SparseApplyAdagradDA"), "wwwtx0000", update<dualAveraging>},
-    {BOTH("ApplyAdadelta"), "www000t", update<adadelta>},
-    {BOTH("SparseApplyAdadelta"), "www000tx", update<adadelta>},
-    {BOTH("ApplyAdam"), "www000000t", update<adam<false>>},
-    {"ResourceApplyAdamWithAmsgrad", "wwww000000t", update<adam<true>>},
-    {BOTH("ApplyAdaMax"), "www00000t", update<adaMax>},
-    {BOTH("ApplyRMSProp"), "www0000t", update<rmsProp<false>>},
-    {BOTH("SparseApplyRMSProp"), "www0000tx", update<rmsProp<false>>},
-    {BOTH("ApplyCenteredRMSProp"), "wwww0000t", update<rmsProp<true>>},
-    {BOTH("SparseApplyCenteredRMSProp"), "wwww0000tx", update<rmsProp<true>>},
-    {BOTH("ApplyFtrl"), "wwwt0000", update<ftrl<false>>},
-    {BOTH("SparseApplyFtrl"), "wwwtx0000", update<ftrl<false>>},
-    {BOTH("ApplyFtrlV2"), "wwwt00000", update<ftrl<true>>},
-    {BOTH("SparseApplyFtrlV2"), "wwwtx00000", update<ftrl<true>>},
-    {BOTH("ApplyAddSign"), "ww0000t", update<followSign<false>>},
-    {BOTH("ApplyPowerSign"), "ww0000t", update<followSign<true>>}};
+    {BOTH("ApplyMomentum"), "~ww0t0", update<momentum>},
+    {BOTH("SparseApplyMomentum"), "~ww0tx0", update<momentum>},
+    {"ResourceApplyKerasMomentum", "~ww0t0", update<kerasMomentum>},
+    {"ResourceSparseApplyKerasMomentum", "~ww0tx0", update<kerasMomentum>},
+    {BOTH("ApplyAdagrad"), "~ww0t", update<adagrad<false>>},
+    {BOTH("SparseApplyAdagrad"), "~ww0tx", update<adagrad<false>>},
+    {BOTH("ApplyAdagradV2"), "~ww00t", update<adagrad<true>>},
+    {BOTH("SparseApplyAdagradV2"), "~ww00tx", update<adagrad<true>>},
+    {BOTH("ApplyProximalAdagrad"), "~ww000t", update<proximalAdagrad>},
+    {BOTH("SparseApplyProximalAdagrad"), "~ww000tx", update<proximalAdagrad>},
+    {BOTH("ApplyAdagradDA"), "~wwwt0000", update<dualAveraging>},
+    {BOTH("SparseApplyAdagradDA"), "~wwwtx0000", update<dualAveraging>},
+    {BOTH("ApplyAdadelta"), "~www000t", update<adadelta>},
+    {BOTH("SparseApplyAdadelta"), "~www000tx", update<adadelta>},
+    {BOTH("ApplyAdam"), "~www000000t", update<adam<false>>},
+    {"ResourceApplyAdamWithAmsgrad", "~wwww000000t", update<adam<true>>},
+    {BOTH("ApplyAdaMax"), "~www00000t", update<adaMax>},
+    {BOTH("ApplyRMSProp"), "~www0000t", update<rmsProp<false>>},
+    {BOTH("SparseApplyRMSProp"), "~www0000tx", update<rmsProp<false>>},
+    {BOTH("ApplyCenteredRMSProp"), "~wwww0000t", update<rmsProp<true>>},
+    {BOTH("SparseApplyCenteredRMSProp"), "~wwww0000tx", update<rmsProp<true>>},
+    {BOTH("ApplyFtrl"), "~wwwt0000", update<ftrl<false>>},
+    {BOTH("SparseApplyFtrl"), "~wwwtx0000", update<ftrl<false>>},
+    {BOTH("ApplyFtrlV2"), "~wwwt00000", update<ftrl<true>>},
+    {BOTH("SparseApplyFtrlV2"), "~wwwtx00000", update<ftrl<true>>},
+    {BOTH("ApplyAddSign"), "~ww0000t", update<followSign<false>>},
+    {BOTH("ApplyPowerSign"), "~ww0000t", update<followSign<true>>}};
 #undef BOTH
 
 ArrayRef<OpRow> getOptimizerOps() { return kRows; }

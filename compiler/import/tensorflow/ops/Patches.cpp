@@ -72,8 +72,8 @@ static Value spreadBack(Call &n, Value like, Value positions, Value gradient) {
 }
 
 static Outputs importPatches(Call &n) {
-  Window w = readWindow(n, shapeOf(n[0]), n.getInts("ksizes"),
-                        n.getInts("strides"), "rates");
+  Window w = atBounds(readWindow(n, n.sizesOf(n[0]), n.getInts("ksizes"),
+                                 n.getInts("strides"), "rates"));
   return n.concatenate(getTaps(n, n[0], w, n.zeros({}, n[0].getElement())),
                        rankOf(n[0]) - 1);
 }
@@ -84,8 +84,9 @@ enum class Wanted : uint8_t { Result, InputGradient, FilterGradient };
 
 static Outputs importDilation(Call &n, Wanted wanted) {
   ArrayRef<int64_t> filter = shapeOf(n[1]);
-  Window w = readWindow(n, shapeOf(n[0]), {1, filter[0], filter[1], 1},
-                        n.getInts("strides"), "rates");
+  Window w =
+      atBounds(readWindow(n, n.sizesOf(n[0]), {1, filter[0], filter[1], 1},
+                          n.getInts("strides"), "rates"));
   HLOC_REQUIRE(!n.hasFailed() && isFloat(n[0].getElement()),
                "the input must be floats");
   Value weights = n.reshape(n[1], {filter[0] * filter[1], filter[2]});
@@ -106,7 +107,7 @@ static Outputs importDilation(Call &n, Wanted wanted) {
 }
 
 static Outputs importMaxPoolWithArgmax(Call &n) {
-  Window w = readPool(n, shapeOf(n[0]));
+  Window w = atBounds(readPool(n, n.sizesOf(n[0])));
   Taps positions = getPositions(n, w, n.getBool("include_batch_in_index"));
   return {n.reduceWindows(Combiner::Max, n[0], w),
           labelMax(n, getTapsForMax(n, w), positions, positions)
@@ -125,7 +126,7 @@ static Outputs importGradWithArgmax(Call &n) {
 static Outputs importGradGrad(Call &n) {
   HLOC_REQUIRE(typeOf(n[2]) == typeOf(n[0]),
                "the gradient must be like the input");
-  Window w = readPool(n, shapeOf(n[0]));
+  Window w = atBounds(readPool(n, n.sizesOf(n[0])));
   return labelMax(n, getTapsForMax(n, w), getPositions(n, w, false),
                   getTaps(n, n[2], w, n.zeros({}, n[2].getElement())));
 }

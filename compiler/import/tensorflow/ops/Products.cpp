@@ -24,6 +24,9 @@ static Outputs importCross(Call &n) {
 static Outputs importFft(Call &n, FftType type, int64_t count) {
   int64_t rank = rankOf(n[0]);
   HLOC_REQUIRE(count <= rank, "the input has fewer than {0} axes", count);
+  if (!n.requireFixed(ArrayRef(n.sizesOf(n[0])).take_back(count)) ||
+      (n.inputs.size() > 1 && !n.requireFixed(n.sizes(1))))
+    return {};
   Value x = n[0];
   Type element = elementOf(x);
   Shape lengths(shapeOf(x).take_back(count)), shape(shapeOf(x));
@@ -54,19 +57,19 @@ static Outputs importFft(Call &n, FftType type, int64_t count) {
   }
 
 constexpr OpRow kRows[] = {
-    {"MatMul", "22", HLOC_GIVES(multiply(n, n[0].getElement()))},
-    {"SparseMatMul", "22", HLOC_GIVES(multiply(n, n.builder.getF32Type()))},
-    {"BatchMatMul BatchMatMulV2", "mm",
+    {"MatMul", "~22", HLOC_GIVES(multiply(n, n[0].getElement()))},
+    {"SparseMatMul", "~22", HLOC_GIVES(multiply(n, n.builder.getF32Type()))},
+    {"BatchMatMul BatchMatMulV2", "~mm",
      HLOC_GIVES(multiply(n, n[0].getElement()))},
-    {"BatchMatMulV3", "mm", HLOC_GIVES(multiply(n, n.getType("Tout")))},
-    {"Einsum", "tt*",
+    {"BatchMatMulV3", "~mm", HLOC_GIVES(multiply(n, n.getType("Tout")))},
+    {"Einsum", "~tt*",
      HLOC_GIVES(
          n.einsum(n.getString("equation"), n.values(0, n.inputs.size())))},
     {"Cross", "rr", importCross},
-    TRANSFORMS(FFT, "r"),
-    TRANSFORMS(IFFT, "r"),
-    TRANSFORMS(RFFT, "rh"),
-    TRANSFORMS(IRFFT, "rh")};
+    TRANSFORMS(FFT, "~r"),
+    TRANSFORMS(IFFT, "~r"),
+    TRANSFORMS(RFFT, "~rh"),
+    TRANSFORMS(IRFFT, "~rh")};
 #undef TRANSFORMS
 
 ArrayRef<OpRow> getProductOps() { return kRows; }

@@ -81,7 +81,7 @@ static void requirePhilox(Call &n, size_t input) {
     n.fail("only the Philox algorithm is supported");
 }
 
-static Stream openStream(Call &n, Source source, int64_t count) {
+static Stream openStream(Call &n, Source source, const Size &count) {
   n.emitter.shared.randomNodes.insert(n.loc);
   if (source == Source::KeyAndCounter) {
     requirePhilox(n, 3);
@@ -95,8 +95,10 @@ static Stream openStream(Call &n, Source source, int64_t count) {
   counter->isCounter = true;
   Item drawn = n.emitter.read(counter, n.loc);
   Value low = drawn.value ? drawn.value : makeWord(n, 0);
-  n.write(counter,
-          drawn.value ? Item::of(n.wrap(low) + count * kReserved) : drawn);
+  n.write(counter, drawn.value
+                       ? Item::of(n.wrap(low) +
+                                  n.spreadSize(count * kReserved, n.wrap(low)))
+                       : drawn);
   uint64_t seed = n.getInt("seed"), seed2 = n.getInt("seed2");
   if (seed || seed2)
     return {makeWord(n, seed), low, makeWord(n, seed2)};
@@ -170,32 +172,37 @@ static Expr drawTruncated(Call &n, const Stream &stream, int64_t count,
   return n.wrap(n.reshape(numbers, groups * size));
 }
 
+/// The first of `numbers`, which were drawn for the bounds.
+static Value arrange(Call &n, Value numbers, ArrayRef<Size> sizes) {
+  return n.reshapeTo(n.withSizes(numbers, product(sizes)), sizes);
+}
+
 static Outputs importFloats(Call &n, Source source, Law law) {
-  Shape shape = n.integers(0);
-  int64_t count = product(shape);
+  Sizes sizes = n.sizes(0);
+  int64_t count = product(sizes).getBound();
   Type element = n.getType("dtype", kFloat);
   HLOC_REQUIRE(isFloat(element) && getBitWidth(element) >= 16,
                "the type must be a float");
-  Stream stream = openStream(n, source, count);
+  Stream stream = openStream(n, source, product(sizes));
   if (law == Law::Uniform)
-    return n.reshape(drawUniform(n, stream, count, element), shape);
+    return arrange(n, drawUniform(n, stream, count, element), sizes);
   Type wide = element.isF64() ? element : n.builder.getF32Type();
   Expr numbers =
       law == Law::Truncated
           ? drawTruncated(n, stream, count, wide)
           : toNormal(n, drawUniform(n, stream, count + count % 2, wide));
-  return n.reshape(n.slice(numbers.convert(element), 0, 0, count), shape);
+  return arrange(n, n.slice(numbers.convert(element), 0, 0, count), sizes);
 }
 
 static Outputs importIntegers(Call &n, Source source) {
-  Shape shape = n.integers(0);
-  int64_t count = product(shape);
+  Sizes sizes = n.sizes(0);
+  int64_t count = product(sizes).getBound();
   size_t last = n.inputs.size() - 1;
   bool hasRange = n.letters.ends_with("00");
   Type element = hasRange ? n[last].getElement() : n.getType("dtype", kUint64);
   HLOC_REQUIRE(element.isInteger(32) || element.isInteger(64),
                "the type must be an integer of 32 or 64 bits");
-  Stream stream = openStream(n, source, count);
+  Stream stream = openStream(n, source, product(sizes));
   Expr bits = element.isInteger(64)
                   ? joinWords(n, drawWords(n, stream, 2 * count), 1)
                   : drawWords(n, stream, count);
@@ -205,7 +212,7 @@ static Outputs importIntegers(Call &n, Source source) {
     bits = bits.apply<RemOp>((n[last] - n[last - 1]).toBits().spread(count)) +
            n[last - 1].toBits().spread(count);
   }
-  return n.reshape(bits.bitcast(element), shape);
+  return arrange(n, bits.bitcast(element), sizes);
 }
 
 static Outputs importKeyAndCounter(Call &n) {
@@ -233,34 +240,35 @@ static Outputs importReadAndSkip(Call &n) {
 }
 
 constexpr OpRow kRows[] = {
-    {"RngReadAndSkip", "wk0", importReadAndSkip},
-    {"RandomUniform", "h", with<importFloats, Source::State, Law::Uniform>},
-    {"RandomStandardNormal", "h",
+    {"RngReadAndSkip", "~wk0", importReadAndSkip},
+    {"RandomUniform", "~h", with<importFloats, Source::State, Law::Uniform>},
+    {"RandomStandardNormal", "~h",
      with<importFloats, Source::State, Law::Normal>},
-    {"TruncatedNormal", "h", with<importFloats, Source::State, Law::Truncated>},
-    {"RandomUniformInt", "h00", with<importIntegers, Source::State>},
-    {"StatelessRandomUniform", "h1",
+    {"TruncatedNormal", "~h",
+     with<importFloats, Source::State, Law::Truncated>},
+    {"RandomUniformInt", "~h00", with<importIntegers, Source::State>},
+    {"StatelessRandomUniform", "~h1",
      with<importFloats, Source::Seeds, Law::Uniform>},
-    {"StatelessRandomNormal", "h1",
+    {"StatelessRandomNormal", "~h1",
      with<importFloats, Source::Seeds, Law::Normal>},
-    {"StatelessTruncatedNormal", "h1",
+    {"StatelessTruncatedNormal", "~h1",
      with<importFloats, Source::Seeds, Law::Truncated>},
-    {"StatelessRandomUniformV2", "h11k",
+    {"StatelessRandomUniformV2", "~h11k",
      with<importFloats, Source::KeyAndCounter, Law::Uniform>},
-    {"StatelessRandomNormalV2", "h11k",
+    {"StatelessRandomNormalV2", "~h11k",
      with<importFloats, Source::KeyAndCounter, Law::Normal>},
-    {"StatelessTruncatedNormalV2", "h11k",
+    {"StatelessTruncatedNormalV2", "~h11k",
      with<importFloats, Source::KeyAndCounter, Law::Truncated>},
-    {"StatelessRandomUniformInt", "h100", with<importIntegers, Source::Seeds>},
-    {"StatelessRandomUniformIntV2", "h11k00",
+    {"StatelessRandomUniformInt", "~h100", with<importIntegers, Source::Seeds>},
+    {"StatelessRandomUniformIntV2", "~h11k00",
      with<importIntegers, Source::KeyAndCounter>},
-    {"StatelessRandomUniformFullInt", "h1",
+    {"StatelessRandomUniformFullInt", "~h1",
      with<importIntegers, Source::Seeds>},
-    {"StatelessRandomUniformFullIntV2", "h11k",
+    {"StatelessRandomUniformFullIntV2", "~h11k",
      with<importIntegers, Source::KeyAndCounter>},
-    {"StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg", "1",
+    {"StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg", "~1",
      importKeyAndCounter, "key counter alg"},
-    {"StatelessRandomGetAlg", "",
+    {"StatelessRandomGetAlg", "~",
      HLOC_GIVES(n.splat({}, n.builder.getI32Type(), 1))}};
 
 ArrayRef<OpRow> getRandomOps() { return kRows; }

@@ -21,7 +21,8 @@ static Expr norm(Call &n, Expr x, ArrayRef<int64_t> dims) {
 }
 
 static Outputs importReduction(Call &n, Reduction reduce) {
-  Shape dims = n.integers(1), shape(shapeOf(n[0]));
+  Shape dims = n.integers(1);
+  Sizes sizes = n.sizesOf(n[0]);
   for (int64_t &dim : dims)
     dim = n.axis(dim, rankOf(n[0]));
   if (n.hasFailed())
@@ -30,8 +31,8 @@ static Outputs importReduction(Call &n, Reduction reduce) {
   dims.erase(llvm::unique(dims), dims.end());
   Expr x = reduce(n, widen(n[0]), dims).convert(n[0].getElement());
   for (int64_t dim : dims)
-    shape[dim] = 1;
-  return n.getBool("keep_dims") ? n.reshape(x, shape) : x;
+    sizes[dim] = 1;
+  return n.getBool("keep_dims") ? n.reshapeTo(x, sizes) : x;
 }
 
 static Outputs importArgExtreme(Call &n, Combiner combiner) {
@@ -46,17 +47,14 @@ static Outputs importScan(Call &n, Combiner combiner) {
       .convert(n[0].getElement());
 }
 
-static Outputs importTopK(Call &n, int64_t count) {
-  Shape shape(shapeOf(n[0]));
-  HLOC_REQUIRE(count >= 0 && count <= shape.back(),
-               "there are not {0} among {1}", count, shape.back());
-  shape.back() = count;
-  auto top = n.create<chlo::TopKOp>(
-      typeOf(n[0]).clone(shape),
-      RankedTensorType::get(shape, n.builder.getI32Type()), n[0],
-      uint64_t(count), /*is_stable=*/nullptr);
-  return {top.getValues(),
-          n.convert(top.getIndices(), n.getType("index_type", kInt32))};
+static Outputs importTopK(Call &n, const Size &count) {
+  Size size = n.sizesOf(n[0]).back();
+  n.require(count.isAtLeast(0).min(size.isAtLeast(count)),
+            "there are not {0} among {1}", count.toString(), size.toString());
+  if (n.hasFailed())
+    return {};
+  auto [values, indices] = n.findLargest(n[0], count.min(size));
+  return {values, n.convert(indices, n.getType("index_type", kInt32))};
 }
 
 static Outputs importNthElement(Call &n) {
@@ -81,44 +79,47 @@ static Outputs importInTopK(Call &n, Value count) {
                              (n[0] > n.along(own, n[0], 0)).convert(i64), 1);
   return (better < n.expand(n.convert(count, i64), shapeOf(better))) &
          n.reduceOver(Combiner::Min, n[0].isFinite(), 1) & (targets >= 0) &
-         (targets < shapeOf(n[0])[1]);
+         (targets < n.spreadSize(n.sizesOf(n[0])[1], targets));
 }
 
 /// A binary search of each row, written out.
 /// Both compare only with `<`, so NaN is after everything, or before it.
 static Outputs importBound(Call &n, bool isUpper) {
-  int64_t size = shapeOf(n[0])[1];
-  Expr count = n.zeros(shapeOf(n[1]), n.builder.getI64Type());
-  for (auto step = int64_t(llvm::bit_floor(uint64_t(size))); step > 0;
-       step /= 2) {
+  Size size = n.sizesOf(n[0])[1];
+  Expr count = n.zerosOf(n.sizesOf(n[1]), n.builder.getI64Type());
+  for (auto step = int64_t(llvm::bit_floor(uint64_t(size.getBound())));
+       step > 0; step /= 2) {
     Expr next = count + step, probe = n.take(n[0], next - 1, 1, 1);
-    count = count.unless(
-        (next <= size) & (isUpper ? ~(n[1] < probe) : probe < n[1]), next);
+    count = count.unless((next <= n.spreadSize(size, next)) &
+                             (isUpper ? ~(n[1] < probe) : probe < n[1]),
+                         next);
   }
   return count.convert(n.getType("out_type", kInt32));
 }
 
 constexpr OpRow kRows[] = {
-    {"Sum", "ti", with<importReduction, combine<Combiner::Add>>},
-    {"Prod", "ti", with<importReduction, combine<Combiner::Mul>>},
-    {"Min All", "ti", with<importReduction, combine<Combiner::Min>>},
-    {"Max Any", "ti", with<importReduction, combine<Combiner::Max>>},
-    {"Mean", "ti", with<importReduction, mean>},
-    {"EuclideanNorm", "ti", with<importReduction, norm>},
-    {"ArgMax", "rk", with<importArgExtreme, Combiner::Max>},
-    {"ArgMin", "rk", with<importArgExtreme, Combiner::Min>},
-    {"Cumsum", "rk", with<importScan, Combiner::Add>},
-    {"Cumprod", "rk", with<importScan, Combiner::Mul>},
-    {"CumulativeLogsumexp", "rk", with<importScan, Combiner::LogSumExp>},
-    {"TopK", "r", HLOC_GIVES(importTopK(n, n.getInt("k"))), "values indices"},
-    {"TopKV2", "rk", HLOC_GIVES(importTopK(n, n.integer(1))), "values indices"},
+    {"Sum", "~ti", with<importReduction, combine<Combiner::Add>>},
+    {"Prod", "~ti", with<importReduction, combine<Combiner::Mul>>},
+    {"Min All", "~ti", with<importReduction, combine<Combiner::Min>>},
+    {"Max Any", "~ti", with<importReduction, combine<Combiner::Max>>},
+    {"Mean", "~ti", with<importReduction, mean>},
+    {"EuclideanNorm", "~ti", with<importReduction, norm>},
+    {"ArgMax", "~rk", with<importArgExtreme, Combiner::Max>},
+    {"ArgMin", "~rk", with<importArgExtreme, Combiner::Min>},
+    {"Cumsum", "~rk", with<importScan, Combiner::Add>},
+    {"Cumprod", "~rk", with<importScan, Combiner::Mul>},
+    {"CumulativeLogsumexp", "~rk", with<importScan, Combiner::LogSumExp>},
+    {"TopK", "~r", HLOC_GIVES(importTopK(n, n.getInt("k"))), "values indices"},
+    {"TopKV2", "~rx",
+     HLOC_GIVES(importTopK(n, readCount(n, n[1], n.sizesOf(n[0]).back(), "k"))),
+     "values indices"},
     {"NthElement", "rk", importNthElement},
-    {"InTopK", "21",
+    {"InTopK", "~21",
      HLOC_GIVES(importInTopK(
          n, n.makeInteger(n.getInt("k"), n.builder.getI64Type())))},
-    {"InTopKV2", "210", HLOC_GIVES(importInTopK(n, n[2]))},
-    {"LowerBound", "22", with<importBound, /*isUpper=*/false>},
-    {"UpperBound", "22", with<importBound, /*isUpper=*/true>}};
+    {"InTopKV2", "~210", HLOC_GIVES(importInTopK(n, n[2]))},
+    {"LowerBound", "~22", with<importBound, /*isUpper=*/false>},
+    {"UpperBound", "~22", with<importBound, /*isUpper=*/true>}};
 
 ArrayRef<OpRow> getReductionOps() { return kRows; }
 

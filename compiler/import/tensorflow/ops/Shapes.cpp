@@ -6,12 +6,34 @@ static Outputs importShapes(Call &n) {
   Outputs outputs;
   for (const Item &input : n.inputs)
     outputs.items.push_back(Item::of(
-        n.makeIntegers(shapeOf(input.value), n.getType("out_type", kInt32))));
+        n.makeSizes(n.sizesOf(input.value), n.getType("out_type", kInt32))));
   return outputs;
 }
 
+static Outputs reshapeVarying(Call &n) {
+  Sizes sizes = n.sizes(1), known = sizes, given = n.sizesOf(n[0]);
+  llvm::erase(known, Size(-1));
+  HLOC_REQUIRE(known.size() + 1 >= sizes.size(),
+               "no tensor can have the shape {0}", describeSizes(sizes));
+  // What is on both sides cancels, and so may be 0.
+  Size divisor = 1;
+  for (const Size &size : known) {
+    n.require(size.isAtLeast(0), "the size {0} is negative", size.toString());
+    if (Size *same = llvm::find(given, size); same != given.end())
+      given.erase(same);
+    else
+      divisor = divisor * size;
+  }
+  for (Size &size : sizes)
+    size = (size == -1 ? product(given).floorDiv(divisor) : size).max(0);
+  return n.reshapeTo(n[0], sizes);
+}
+
 static Outputs importReshape(Call &n) {
-  Shape shape = n.integers(1), known = shape;
+  if (n.varies(n[0]) || !areFixed(n.sizes(1)))
+    return reshapeVarying(n);
+  Shape shape = llvm::map_to_vector(n.sizes(1), std::mem_fn(&Size::getBound)),
+        known = shape;
   llvm::erase(known, -1);
   HLOC_REQUIRE(known.size() + 1 >= shape.size() && isSound(known),
                "no tensor can have the shape {0}", toString(shape));
@@ -24,17 +46,27 @@ static Outputs importReshape(Call &n) {
   llvm::replace(shape, int64_t{-1}, product(given) / product(known));
   HLOC_REQUIRE(isSound(shape) && product(shape) == sizeOf(n[0]),
                "a tensor of shape {0} cannot take the shape {1}",
-               toString(shapeOf(n[0])), toString(n.integers(1)));
+               toString(shapeOf(n[0])), describeSizes(n.sizes(1)));
   return n.reshape(n[0], shape);
 }
 
 static Outputs importSqueeze(Call &n) {
   Shape dims = n.getInts("squeeze_dims");
-  if (dims.empty())
-    return n.reshape(n[0], withoutOnes(shapeOf(n[0])));
+  Sizes sizes = n.sizesOf(n[0]);
+  if (dims.empty()) {
+    // The rank of the result cannot vary.
+    for (const Size &size : sizes)
+      if (!size.isFixed())
+        n.require(1 - size.equals(1),
+                  "the size {0} is 1, but no axes are named, and one that "
+                  "varies is kept",
+                  size.toString());
+    llvm::erase(sizes, Size(1));
+    return n.reshapeTo(n[0], sizes);
+  }
   for (int64_t &dim : dims)
     dim = n.axis(dim, rankOf(n[0]));
-  return n.reshape(n[0], pick(shapeOf(n[0]), otherDims(rankOf(n[0]), dims)));
+  return n.reshapeTo(n[0], pick(sizes, otherDims(rankOf(n[0]), dims)));
 }
 
 static bool isPermutation(Shape order, int64_t size) {
@@ -63,7 +95,8 @@ static Outputs concatenate(Call &n, ArrayRef<Value> values, int64_t axis) {
   for (Value value : values)
     HLOC_REQUIRE(rankOf(value) == rankOf(values[0]),
                  "the inputs differ in rank");
-  return n.concatenate(values, n.axis(axis, rankOf(values[0])));
+  axis = n.axis(axis, rankOf(values[0]));
+  return n.hasFailed() ? Outputs() : n.concatenateAlong(values, axis);
 }
 
 static Outputs importPack(Call &n) {
@@ -75,33 +108,33 @@ static Outputs importPack(Call &n) {
 
 static Outputs importConcatOffset(Call &n) {
   Outputs outputs;
-  int64_t offset = 0;
+  Size offset;
   for (size_t i = 1; i < n.inputs.size(); ++i) {
-    Shape shape = n.integers(i), offsets(shape.size());
+    Sizes shape = n.sizes(i), offsets(shape.size());
     int64_t axis = n.axis(n.integer(0), int64_t(shape.size()));
     if (n.hasFailed())
       return {};
     offsets[axis] = std::exchange(offset, offset + shape[axis]);
-    outputs.items.push_back(
-        Item::of(n.makeIntegers(offsets, n[i].getElement())));
+    outputs.items.push_back(Item::of(n.makeSizes(offsets, n[i].getElement())));
   }
   return outputs;
 }
 
-static Outputs split(Call &n, Value value, int64_t axis, Shape sizes) {
-  int64_t whole = shapeOf(value)[axis], start = 0;
-  for (int64_t size : sizes)
-    HLOC_REQUIRE(size >= -1 && size <= whole, "no part can have the size {0}",
-                 size);
-  if (llvm::count(sizes, -1) == 1)
-    llvm::replace(sizes, int64_t{-1}, whole - llvm::sum_of(sizes) - 1);
-  HLOC_REQUIRE(llvm::sum_of(sizes) == whole, "{0} cannot be split into {1}",
-               whole, toString(sizes));
+static Outputs split(Call &n, Value value, int64_t axis, Sizes sizes) {
+  Size whole = n.sizesOf(value)[axis], start;
+  auto getSum = [&] { return llvm::accumulate(sizes, Size()); };
+  if (llvm::count(sizes, Size(-1)) == 1)
+    *llvm::find(sizes, Size(-1)) = whole - getSum() - 1;
+  for (const Size &size : sizes)
+    n.require(size.isAtLeast(0).min(whole.isAtLeast(size)),
+              "no part can have the size {0}", size.toString());
+  n.require(getSum().equals(whole), "{0} cannot be split into {1}",
+            whole.toString(), describeSizes(sizes));
   Outputs outputs;
-  for (int64_t size : sizes) {
+  for (const Size &size : sizes) {
     outputs.items.push_back(
-        Item::of(n.slice(value, axis, start, start + size)));
-    start += size;
+        Item::of(n.sliceOf(value, axis, start, size.max(0))));
+    start = start + size;
   }
   return outputs;
 }
@@ -113,7 +146,8 @@ static Outputs importSplit(Call &n) {
           count = n.getInt("num_split");
   HLOC_REQUIRE(count > 0 && count <= kMaxParts, "there cannot be {0} parts",
                count);
-  return split(n, n[1], axis, Shape(count, shapeOf(n[1])[axis] / count));
+  return split(n, n[1], axis,
+               Sizes(count, n.sizesOf(n[1])[axis].floorDiv(count)));
 }
 
 static Outputs importUnpack(Call &n) {
@@ -121,25 +155,64 @@ static Outputs importUnpack(Call &n) {
           count = n.getInt("num");
   HLOC_REQUIRE(count >= 0 && count <= kMaxParts, "there cannot be {0} parts",
                count);
-  Outputs outputs = split(n, n[0], axis, Shape(count, 1));
+  Outputs outputs = split(n, n[0], axis, Sizes(count, 1));
   for (Item &item : outputs.items)
-    item.value = n.reshape(item.value,
-                           pick(shapeOf(n[0]), otherDims(rankOf(n[0]), axis)));
+    item.value = n.reshapeTo(
+        item.value, pick(n.sizesOf(n[0]), otherDims(rankOf(n[0]), axis)));
   return outputs;
 }
 
 static Outputs importGradientAxes(Call &n) {
-  Shape common = n.getCommonShape(n.integers(0), n.integers(1));
+  Sizes common = n.getCommonSizes(n.sizes(0), n.sizes(1));
   Outputs outputs;
   for (size_t i : {0, 1}) {
-    Shape shape = n.integers(i), axes;
+    Sizes shape = n.sizes(i);
+    Shape axes;
     shape.insert(shape.begin(), common.size() - shape.size(), 1);
     for (auto [dim, size] : llvm::enumerate(shape))
-      if (size == 1 && n.integers(0) != n.integers(1))
+      if (size == 1 && n.sizes(0) != n.sizes(1))
         axes.push_back(int64_t(dim));
     outputs.items.push_back(Item::of(n.makeIntegers(axes, n[i].getElement())));
   }
   return outputs;
+}
+
+/// Of a scalar that holds a whole number, whatever its type.
+static std::optional<Size> findWholeNumber(Call &n, Value scalar) {
+  if (auto cast = stripCopies(scalar).getDefiningOp<ConvertOp>();
+      cast && isFloat(elementOf(scalar)))
+    scalar = cast.getOperand();
+  if (elementOf(scalar).isInteger()) {
+    std::optional<Sizes> known = n.emitter.findSizes(scalar);
+    return (known ? known : n.extents.getIntegers(scalar))->front();
+  }
+  DenseElementsAttr value =
+      n.emitter.findConstant(n.convert(scalar, n.builder.getF64Type()));
+  double number = value ? value.getSplatValue<double>() : NAN;
+  return number == std::round(number) && std::abs(number) < 0x1p40
+             ? std::optional(Size(int64_t(number)))
+             : std::nullopt;
+}
+
+/// Nothing unless it has a bound.
+static std::optional<Size> countSteps(Call &n) {
+  constexpr int64_t kLimit = 1 << 30;
+  std::optional<Size> start = findWholeNumber(n, n[0]),
+                      limit = findWholeNumber(n, n[1]),
+                      step = findWholeNumber(n, n[2]);
+  if (!start || !limit || !step || !step->isFixed() || *step == 0)
+    return std::nullopt;
+  Size span = (*limit - *start) * (step->getBound() < 0 ? -1 : 1);
+  if (!span.isKnownBeforeRun() && span.getBound() >= kLimit)
+    return std::nullopt;
+  n.require(span.isAtLeast(0), "steps of {0} do not lead from {1} to {2}",
+            step->toString(), start->toString(), limit->toString());
+  return span.ceilDiv(std::abs(step->getBound())).max(0);
+}
+
+static Outputs makeRange(Call &n, const Size &count) {
+  Expr index = n.iotaOf(count, n[0].getElement(), 0);
+  return index * n[2].spread(shapeOf(index)) + n[0].spread(shapeOf(index));
 }
 
 static Outputs importRange(Call &n) {
@@ -147,6 +220,8 @@ static Outputs importRange(Call &n) {
   for (size_t i = 0; i < 3; ++i) {
     DenseElementsAttr value =
         n.emitter.findConstant(n[i].convert(n.builder.getF64Type()));
+    if (std::optional<Size> count = value ? std::nullopt : countSteps(n))
+      return makeRange(n, *count);
     HLOC_REQUIRE(value, "'{0}' must be known at compile time",
                  n.node.inputs[i].text);
     bounds.push_back(value.getSplatValue<double>());
@@ -157,9 +232,7 @@ static Outputs importRange(Call &n) {
   HLOC_REQUIRE(count >= 0 && count < 0x1p40,
                "steps of {0} do not lead from {1} to {2}", bounds[2], bounds[0],
                bounds[1]);
-  Shape shape = {int64_t(std::ceil(count))};
-  return n.wrap(n.iota(shape, n[0].getElement(), 0)) * n[2].spread(shape) +
-         n[0].spread(shape);
+  return makeRange(n, int64_t(std::ceil(count)));
 }
 
 static Outputs importLinSpace(Call &n) {
@@ -181,22 +254,26 @@ static Outputs importReverse(Call &n, bool takesMask) {
   return n.reverse(n[0], dims);
 }
 
-/// The columns of a constant with a row for each of `count` dimensions.
-static std::pair<Shape, Shape> getMargins(Call &n, size_t input, size_t count) {
-  Shape pairs = n.integers(input), low(count), high(count);
-  if (pairs.size() != 2 * count ||
-      !llvm::all_of(pairs, [](int64_t size) { return isSound(size); }))
-    n.fail("expected {0} pairs of sizes, but got {1}", count, toString(pairs));
-  for (size_t i = 0; i < count && !n.hasFailed(); ++i)
-    std::tie(low[i], high[i]) = std::tie(pairs[2 * i], pairs[2 * i + 1]);
+/// The columns of an input with a row for each of `count` dimensions.
+static std::pair<Sizes, Sizes> getMargins(Call &n, size_t input, size_t count) {
+  Sizes pairs = n.sizes(input), low(count), high(count);
+  Size isGood = pairs.size() == 2 * count;
+  for (const Size &size : pairs)
+    isGood = isGood.min(isSound(size.getBound()) ? size.isAtLeast(0) : 0);
+  n.require(isGood, "expected {0} pairs of sizes, but got {1}", count,
+            describeSizes(pairs));
+  for (size_t i = 0; i < count && !n.hasFailed(); ++i) {
+    low[i] = pairs[2 * i].max(0);
+    high[i] = pairs[2 * i + 1].max(0);
+  }
   return {low, high};
 }
 
 static Outputs importPad(Call &n) {
   auto [low, high] = getMargins(n, 1, rankOf(n[0]));
-  return n.pad(n[0],
-               n.inputs.size() > 2 ? n[2] : n.zeros({}, n[0].getElement()), low,
-               high, Shape(low.size()));
+  return n.padBy(n[0],
+                 n.inputs.size() > 2 ? n[2] : n.zeros({}, n[0].getElement()),
+                 low, high, Shape(low.size()));
 }
 
 static Outputs importMirrorPad(Call &n, bool isGradient) {
@@ -204,28 +281,30 @@ static Outputs importMirrorPad(Call &n, bool isGradient) {
   int64_t skip = n.getString("mode") == "REFLECT";
   Value x = n[0];
   for (int64_t dim = 0; dim < rankOf(x); ++dim) {
-    int64_t low = lows[dim], high = highs[dim], size = shapeOf(x)[dim];
+    Size low = lows[dim], high = highs[dim], size = n.sizesOf(x)[dim];
     if (low == 0 && high == 0)
       continue;
-    size -= isGradient ? low + high : 0;
-    HLOC_REQUIRE(std::max(low, high) <= size - skip,
-                 "the padding exceeds the input");
-    auto mirror = [&](int64_t begin, int64_t count) {
-      return n.reverse(n.slice(x, dim, begin, begin + count), dim);
+    size = isGradient ? size - low - high : size;
+    n.require((size - skip).isAtLeast(low.max(high)),
+              "the padding exceeds the input");
+    if (n.hasFailed())
+      return {};
+    auto mirror = [&](const Size &begin, const Size &count) {
+      return n.reverse(n.sliceOf(x, dim, begin, count), dim);
     };
     if (!isGradient) {
-      x = n.concatenate(
+      x = n.concatenateAlong(
           {mirror(skip, low), x, mirror(size - skip - high, high)}, dim);
       continue;
     }
-    auto place = [&](Value part, int64_t at) {
-      Shape none(rankOf(x)), before = none, after = none;
+    auto place = [&](Value part, const Size &at) {
+      Sizes before(rankOf(x)), after = before;
       before[dim] = at;
-      after[dim] = size - at - shapeOf(part)[dim];
-      return n.wrap(
-          n.pad(part, n.zeros({}, elementOf(x)), before, after, none));
+      after[dim] = size - at - n.sizesOf(part)[dim];
+      return n.padBy(part, n.zeros({}, elementOf(x)), before, after,
+                     Shape(rankOf(x)));
     };
-    x = n.wrap(n.slice(x, dim, low, low + size)) + place(mirror(0, low), skip) +
+    x = n.sliceOf(x, dim, low, size) + place(mirror(0, low), skip) +
         place(mirror(low + size, high), size - skip - high);
   }
   return x;
@@ -240,18 +319,19 @@ static Outputs importBatchShuffle(Call &n, bool toBatch) {
   HLOC_REQUIRE(count < rankOf(n[0]) && isSound(blocks) && product(blocks) > 0,
                "the blocks {0} do not fit the input", toString(blocks));
   auto [low, high] = getMargins(n, n.inputs.size() - 1, count);
-  Shape none(rankOf(n[0])), before = none, after = none;
+  Shape none(rankOf(n[0])), blockDims, sizeDims;
+  Sizes before(none.size()), after = before;
   for (int64_t i = 0; i < count; ++i) {
-    before[i + 1] = toBatch ? low[i] : -low[i];
-    after[i + 1] = toBatch ? high[i] : -high[i];
+    before[i + 1] = low[i] * (toBatch ? 1 : -1);
+    after[i + 1] = high[i] * (toBatch ? 1 : -1);
   }
   Value zero = n.zeros({}, n[0].getElement());
-  Value x = toBatch ? n.pad(n[0], zero, before, after, none) : n[0];
-  ArrayRef<int64_t> shape = shapeOf(x), rest = shape.drop_front(count + 1);
-  int64_t batch = shape[0] / (toBatch ? 1 : product(blocks));
-  Shape apart = {batch}, whole = {batch}, sizes, blockDims, sizeDims;
+  Value x = toBatch ? n.padBy(n[0], zero, before, after, none) : n[0];
+  Sizes shape = n.sizesOf(x), rest(ArrayRef(shape).drop_front(count + 1));
+  Size batch = shape[0].floorDiv(toBatch ? 1 : product(blocks));
+  Sizes apart = {batch}, whole = {batch}, sizes;
   for (int64_t i = 0; i < count; ++i) {
-    sizes.push_back(shape[i + 1] / (toBatch ? blocks[i] : 1));
+    sizes.push_back(shape[i + 1].floorDiv(toBatch ? blocks[i] : 1));
     apart.append({sizes[i], blocks[i]});
     whole.push_back(sizes[i] * blocks[i]);
     sizeDims.push_back(2 * i + 1);
@@ -261,10 +341,11 @@ static Outputs importBatchShuffle(Call &n, bool toBatch) {
   Shape order = join(blockDims, Shape{0}, sizeDims,
                      dimRange(2 * count + 1, int64_t(apart.size())));
   if (toBatch)
-    return n.reshape(n.transpose(n.reshape(x, apart), order),
-                     join(Shape{batch * product(blocks)}, sizes, rest));
-  x = n.transpose(n.reshape(x, pick(apart, order)), invertPermutation(order));
-  return n.pad(n.reshape(x, join(whole, rest)), zero, before, after, none);
+    return n.reshapeTo(n.transpose(n.reshapeTo(x, apart), order),
+                       joinSizes(Sizes{batch * product(blocks)}, sizes, rest));
+  x = n.transpose(n.reshapeTo(x, pick(apart, order)), invertPermutation(order));
+  return n.padBy(n.reshapeTo(x, joinSizes(whole, rest)), zero, before, after,
+                 none);
 }
 
 static Outputs importDepthShuffle(Call &n, bool toSpace) {
@@ -272,108 +353,84 @@ static Outputs importDepthShuffle(Call &n, bool toSpace) {
   HLOC_REQUIRE(block > 0 && isSound({block, block}),
                "a block cannot have the size {0}", block);
   Value x = n.isChannelsFirst() ? n.transpose(n[0], {0, 2, 3, 1}) : n[0];
-  ArrayRef<int64_t> s = shapeOf(x);
-  Shape apart = {s[0], s[1] / block, block, s[2] / block, block, s[3]};
-  Shape shape = {s[0], s[1] / block, s[2] / block, s[3] * block * block};
+  Sizes s = n.sizesOf(x);
+  Sizes apart = {s[0], s[1].floorDiv(block), block, s[2].floorDiv(block), block,
+                 s[3]};
+  Sizes sizes = {s[0], apart[1], apart[3], s[3] * block * block};
   if (toSpace) {
-    apart = {s[0], s[1], s[2], block, block, s[3] / block / block};
-    shape = {s[0], s[1] * block, s[2] * block, apart[5]};
+    apart = {s[0], s[1], s[2], block, block, s[3].floorDiv(block * block)};
+    sizes = {s[0], s[1] * block, s[2] * block, apart[5]};
   }
-  x = n.reshape(n.transpose(n.reshape(x, apart), {0, 1, 3, 2, 4, 5}), shape);
+  x = n.reshapeTo(n.transpose(n.reshapeTo(x, apart), {0, 1, 3, 2, 4, 5}),
+                  sizes);
   return n.isChannelsFirst() ? n.transpose(x, {0, 3, 1, 2}) : x;
 }
 
 static Outputs importOneHot(Call &n) {
   int64_t axis = n.axis(n.getInt("axis", -1), rankOf(n[0]) + 1);
-  Shape shape(shapeOf(n[0]));
-  shape.insert(shape.begin() + axis, n.integer(1));
-  HLOC_REQUIRE(isSound(shape), "no tensor can have the shape {0}",
-               toString(shape));
+  Sizes sizes = n.sizesOf(n[0]), depth = n.sizes(1);
+  n.require(depth.size() == 1 ? depth[0].isAtLeast(0) : 0,
+            "the depth cannot be {0}", describeSizes(depth));
+  if (n.hasFailed())
+    return {};
+  sizes.insert(sizes.begin() + axis, depth[0].max(0));
   Type index = n[0].getBits() < 32 ? n.builder.getI32Type() : n[0].getElement();
-  Expr wanted = n.expand(n.insertAxis(n[0].convert(index), axis), shape);
+  Expr wanted = n.expandTo(n.insertAxis(n[0].convert(index), axis), sizes);
+  Shape shape(shapeOf(wanted));
   return n[3].spread(shape).unless(
       wanted.equals(n.wrap(n.iota(shape, index, axis))), n[2].spread(shape));
 }
 
-/// Only of a constant, since the result's size depends on the values.
-static Outputs importWhere(Call &n) {
-  std::optional<Shape> flags = n.emitter.findIntegers(n[0].differs(0));
-  HLOC_REQUIRE(flags,
-               "its size depends on values known only at run time; use the "
-               "form of tf.where that takes three arguments");
-  Shape indices, position(rankOf(n[0]));
-  for (auto [flat, isSet] : llvm::enumerate(*flags)) {
-    auto rest = int64_t(flat);
-    for (auto [index, size] :
-         llvm::zip(llvm::reverse(position), llvm::reverse(shapeOf(n[0]))))
-      index = std::exchange(rest, rest / size) % size;
-    if (isSet)
-      llvm::append_range(indices, position);
-  }
-  return n.reshape(n.makeIntegers(indices, n.builder.getI64Type()),
-                   {llvm::sum_of(*flags), rankOf(n[0])});
-}
-
-static Outputs importListDiff(Call &n) {
-  Shape all = n.integers(0), removed = n.integers(1), kept;
-  for (auto [i, value] : llvm::enumerate(all))
-    if (!llvm::is_contained(removed, value))
-      kept.push_back(int64_t(i));
-  return {n.makeIntegers(pick(all, kept), n[0].getElement()),
-          n.makeIntegers(kept, n.getType("out_idx", kInt32))};
-}
-
 constexpr OpRow kRows[] = {
-    {"Shape ShapeN", "tt*", importShapes},
-    {"Size", "t",
-     HLOC_GIVES(n.makeInteger(sizeOf(n[0]), n.getType("out_type", kInt32)))},
-    {"Rank", "t",
+    {"Shape ShapeN", "~tt*", importShapes},
+    {"Size", "~t",
+     HLOC_GIVES(
+         n.makeSize(product(n.sizesOf(n[0])), n.getType("out_type", kInt32)))},
+    {"Rank", "~t",
      HLOC_GIVES(n.makeInteger(rankOf(n[0]), n.builder.getI32Type()))},
-    {"Reshape", "ti", importReshape},
-    {"ExpandDims", "tk", HLOC_GIVES(n.insertAxis(n[0], n.integer(1)))},
-    {"Squeeze", "t", importSqueeze},
-    {"Transpose", "ti", with<importTranspose, /*conjugates=*/false>},
-    {"ConjugateTranspose", "ti", with<importTranspose, /*conjugates=*/true>},
+    {"Reshape", "~tz", importReshape},
+    {"ExpandDims", "~tk", HLOC_GIVES(n.insertAxis(n[0], n.integer(1)))},
+    {"Squeeze", "~t", importSqueeze},
+    {"Transpose", "~ti", with<importTranspose, /*conjugates=*/false>},
+    {"ConjugateTranspose", "~ti", with<importTranspose, /*conjugates=*/true>},
     {"InvertPermutation", "1", importInvertPermutation},
-    {"Concat", "kr*",
+    {"Concat", "~kr*",
      HLOC_GIVES(concatenate(n, n.values(1, n.inputs.size()), n.integer(0)))},
-    {"ConcatV2", "r*k",
+    {"ConcatV2", "~r*k",
      HLOC_GIVES(concatenate(n, n.values(0, n.inputs.size() - 1),
                             n.integer(n.inputs.size() - 1)))},
     {"ParallelConcat", "rr*",
      HLOC_GIVES(n.concatenate(n.values(0, n.inputs.size()), 0))},
-    {"ConcatOffset", "kh*", importConcatOffset},
-    {"Pack", "t*", importPack},
-    {"Split", "kr", importSplit},
-    {"SplitV", "rik",
+    {"ConcatOffset", "~kh*", importConcatOffset},
+    {"Pack", "~t*", importPack},
+    {"Split", "~kr", importSplit},
+    {"SplitV", "~rzk",
      HLOC_GIVES(
-         split(n, n[0], n.axis(n.integer(2), rankOf(n[0])), n.integers(1)))},
-    {"Unpack", "r", importUnpack},
-    {"Tile", "th", HLOC_GIVES(n.tile(n[0], n.integers(1)))},
-    {"BroadcastTo", "th", HLOC_GIVES(n.expand(n[0], n.integers(1)))},
-    {"BroadcastArgs", "hh",
-     HLOC_GIVES(n.makeIntegers(n.getCommonShape(n.integers(0), n.integers(1)),
-                               n[0].getElement()))},
-    {"BroadcastGradientArgs", "hh", importGradientAxes, "r0 r1"},
-    {"Fill", "ht", HLOC_GIVES(n.expand(n.reshape(n[1], {}), n.integers(0)))},
-    {"Empty", "h", HLOC_GIVES(n.zeros(n.integers(0), n.getType("dtype")))},
-    {"Range", "000", importRange},
+         split(n, n[0], n.axis(n.integer(2), rankOf(n[0])), n.sizes(1)))},
+    {"Unpack", "~r", importUnpack},
+    {"Tile", "~th", HLOC_GIVES(n.tile(n[0], n.sizes(1)))},
+    {"BroadcastTo", "~th", HLOC_GIVES(n.expandTo(n[0], n.sizes(1)))},
+    {"BroadcastArgs", "~hh",
+     HLOC_GIVES(n.makeSizes(n.getCommonSizes(n.sizes(0), n.sizes(1)),
+                            n[0].getElement()))},
+    {"BroadcastGradientArgs", "~hh", importGradientAxes, "r0 r1"},
+    {"Fill", "~ht", HLOC_GIVES(n.expandTo(n.reshapeTo(n[1], {}), n.sizes(0)))},
+    {"Empty", "~h", HLOC_GIVES(n.zerosOf(n.sizes(0), n.getType("dtype")))},
+    {"Range", "~000", importRange},
     {"LinSpace", "00k", importLinSpace},
-    {"Reverse", "tt", with<importReverse, /*takesMask=*/true>},
-    {"ReverseV2", "tt", with<importReverse, /*takesMask=*/false>},
-    {"Pad", "ti", importPad},
-    {"PadV2", "ti0", importPad},
-    {"MirrorPad", "ti", with<importMirrorPad, /*isGradient=*/false>},
+    {"Reverse", "~tt", with<importReverse, /*takesMask=*/true>},
+    {"ReverseV2", "~tt", with<importReverse, /*takesMask=*/false>},
+    {"Pad", "~tz", importPad},
+    {"PadV2", "~tz0", importPad},
+    {"MirrorPad", "~ti", with<importMirrorPad, /*isGradient=*/false>},
     {"MirrorPadGrad", "ti", with<importMirrorPad, /*isGradient=*/true>},
-    {"SpaceToBatchND", "rii", with<importBatchShuffle, /*toBatch=*/true>},
-    {"BatchToSpaceND", "rii", with<importBatchShuffle, /*toBatch=*/false>},
-    {"SpaceToBatch", "4i", with<importBatchShuffle, /*toBatch=*/true>},
-    {"BatchToSpace", "4i", with<importBatchShuffle, /*toBatch=*/false>},
-    {"SpaceToDepth", "4", with<importDepthShuffle, /*toSpace=*/false>},
-    {"DepthToSpace", "4", with<importDepthShuffle, /*toSpace=*/true>},
-    {"OneHot", "xk00", importOneHot},
-    {"Where", "t", importWhere},
-    {"ListDiff", "ii", importListDiff, "out idx"}};
+    {"SpaceToBatchND", "~riz", with<importBatchShuffle, /*toBatch=*/true>},
+    {"BatchToSpaceND", "~riz", with<importBatchShuffle, /*toBatch=*/false>},
+    {"SpaceToBatch", "~4z", with<importBatchShuffle, /*toBatch=*/true>},
+    {"BatchToSpace", "~4z", with<importBatchShuffle, /*toBatch=*/false>},
+    {"SpaceToDepth", "~4", with<importDepthShuffle, /*toSpace=*/false>},
+    {"DepthToSpace", "~4", with<importDepthShuffle, /*toSpace=*/true>},
+    {"OneHot", "~xz00", importOneHot}};
 
 ArrayRef<OpRow> getShapeOps() { return kRows; }
 

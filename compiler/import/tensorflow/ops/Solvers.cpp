@@ -11,13 +11,18 @@ static ResultRange callSolver(Call &n, StringRef target, ValueRange inputs,
   Type part = getPartType(n[0].getElement());
   if (!part.isF32() && !part.isF64())
     n.fail("the matrix must be of float32, float64 or their complex types");
-  return n
-      .create<CustomCallOp>(
-          results, inputs,
-          ArrayRef<NamedAttribute>{
-              {"call_target_name", n.builder.getStringAttr(target)},
-              {"mhlo.backend_config", n.builder.getDictionaryAttr(options)}})
-      .getResults();
+  Sizes batch = n.sizesOf(n[0]);
+  n.requireFixed(ArrayRef(batch).take_back(2));
+  batch.pop_back_n(2);
+  auto call = n.create<CustomCallOp>(
+      results, inputs,
+      ArrayRef<NamedAttribute>{
+          {"call_target_name", n.builder.getStringAttr(target)},
+          {"mhlo.backend_config", n.builder.getDictionaryAttr(options)}});
+  for (Value result : call.getResults())
+    n.extents.set(result,
+                  joinSizes(batch, shapeOf(result).drop_front(batch.size())));
+  return call.getResults();
 }
 
 /// With the batch dimensions of input 0, and by default its element type.
@@ -73,9 +78,16 @@ static Outputs importLu(Call &n) {
 
 static Outputs solve(Call &n, Value b) {
   int64_t batchRank = rankOf(b) - 2;
-  HLOC_REQUIRE(shapeOf(b).drop_back() == shapeOf(n[0]).drop_back(),
+  Sizes given = n.sizesOf(b), sizes = n.sizesOf(n[0]);
+  HLOC_REQUIRE(given.size() == sizes.size() &&
+                   (!areFixed(joinSizes(given, sizes)) ||
+                    shapeOf(b).drop_back() == shapeOf(n[0]).drop_back()),
                "the right side {0} does not fit the matrix {1}",
-               toString(shapeOf(b)), toString(shapeOf(n[0])));
+               describeSizes(given), describeSizes(sizes));
+  sizes.back() = given.back();
+  b = n.conform(b, sizes);
+  if (n.hasFailed())
+    return {};
   Lu lu(n, n.getBool("adjoint") ? getAdjoint(n, n[0]) : n[0]);
   lu.checkInvertible(n);
   Value x = n.take(b, lu.order, batchRank, batchRank);
@@ -88,7 +100,10 @@ static Outputs solve(Call &n, Value b) {
 
 static Outputs importInverse(Call &n) {
   return solve(
-      n, getOffDiagonal(n, shapeOf(n[0])).equals(0).convert(n[0].getElement()));
+      n,
+      n.withSizes(
+          getOffDiagonal(n, shapeOf(n[0])).equals(0).convert(n[0].getElement()),
+          n.sizesOf(n[0])));
 }
 
 static Outputs importDeterminant(Call &n, bool givesLog) {
@@ -198,18 +213,18 @@ static Outputs importSvd(Call &n) {
 }
 
 constexpr OpRow kRows[] = {
-    {"Cholesky", "m", importCholesky},
-    {"Lu", "m", importLu, "lu p"},
-    {"MatrixSolve", "mm", HLOC_GIVES(solve(n, n[1]))},
-    {"MatrixInverse", "m", importInverse},
-    {"MatrixDeterminant", "m", with<importDeterminant, /*givesLog=*/false>},
-    {"LogMatrixDeterminant", "m", with<importDeterminant, /*givesLog=*/true>,
+    {"Cholesky", "~m", importCholesky},
+    {"Lu", "~m", importLu, "lu p"},
+    {"MatrixSolve", "~mm", HLOC_GIVES(solve(n, n[1]))},
+    {"MatrixInverse", "~m", importInverse},
+    {"MatrixDeterminant", "~m", with<importDeterminant, /*givesLog=*/false>},
+    {"LogMatrixDeterminant", "~m", with<importDeterminant, /*givesLog=*/true>,
      "sign log_abs_determinant"},
-    {"Qr", "m", importQr, "q r"},
-    {"SelfAdjointEigV2", "m", importEigh, "e v"},
-    {"Eig", "m", importEig, "e v"},
+    {"Qr", "~m", importQr, "q r"},
+    {"SelfAdjointEigV2", "~m", importEigh, "e v"},
+    {"Eig", "~m", importEig, "e v"},
     {"TridiagonalSolve", "mm", importTridiagonalSolve},
-    {"Svd", "m", importSvd, "s u v"}};
+    {"Svd", "~m", importSvd, "s u v"}};
 
 ArrayRef<OpRow> getSolverOps() { return kRows; }
 

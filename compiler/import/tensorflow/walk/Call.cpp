@@ -45,7 +45,73 @@ static std::optional<std::string> spellOut(StringRef pattern, size_t count) {
          tail.str();
 }
 
-void Call::checkInput(size_t i) {
+bool Call::requireFixed(ArrayRef<Size> sizes) {
+  const Size *size = llvm::find_if_not(sizes, std::mem_fn(&Size::isFixed));
+  if (size == sizes.end())
+    return true;
+  for (const Item &input : inputs)
+    if (input.value)
+      llvm::append_range(earlierLoops, emitter.findLoopsBefore(input.value));
+  StringRef dimension = size->getTerms().back().atoms[0]->leaves[0]->name;
+  if (!size->isKnownBeforeRun())
+    fail("it is not supported with a size that depends on the values of a "
+         "tensor");
+  else
+    fail("it is not supported with the size {0}, which varies; give {1} one "
+         "size with --input-shape {2}=DIMS",
+         size->toString(), dimension, dimension.rsplit('[').first);
+  return false;
+}
+
+void Call::requireOfRun(const Size &condition, const std::string &message) {
+  std::string text = node.op + " '" + scope.name + "': " + message;
+  if (emitter.guard.empty())
+    ArrayBuilder::requireOfRun(condition, text);
+  else
+    emitter.check(makeSize(condition, builder.getI1Type()), text, loc);
+}
+
+Sizes Call::sizes(size_t i) {
+  std::optional<Sizes> known = emitter.findSizes(inputs[i].value);
+  Sizes list = known ? *known : *extents.getIntegers(inputs[i].value);
+  if (letters[i] == 'h')
+    for (Size &size : list)
+      size = size.max(0);
+  return list;
+}
+
+void Call::checkSizeList(size_t i, bool mayVary) {
+  Value value = inputs[i].value;
+  std::optional<Sizes> list = emitter.findSizes(value);
+  bool takesSizes = mayVary && StringRef("hz").contains(letters[i]);
+  if (!list && takesSizes)
+    list = extents.getIntegers(value);
+  auto hasBound = [&](const Size &size) {
+    // Well within what the narrowest type of a size could hold.
+    constexpr int64_t kLimit = 1 << 30;
+    return size.isKnownBeforeRun() ||
+           (size.getBound() < kLimit &&
+            (letters[i] == 'h' || size.getRange().min > -kLimit));
+  };
+  if (!list || !llvm::all_of(*list, hasBound)) {
+    earlierLoops = emitter.findLoopsBefore(value);
+    fail("input {0}, '{1}', must be known at compile time, but depends on the "
+         "values of inputs or variables",
+         i, node.inputs[i].text);
+    return;
+  }
+  if (!takesSizes && !requireFixed(*list))
+    return;
+  if (letters[i] != 'h')
+    return;
+  if (!isSound(llvm::map_to_vector(*list, std::mem_fn(&Size::getBound))))
+    fail("no tensor can have the shape {0}: {1}", describeSizes(*list),
+         kShapeLimits);
+  for (const Size &size : *list)
+    require(size.isAtLeast(0), "the size {0} is negative", size.toString());
+}
+
+void Call::checkInput(size_t i, bool mayVary) {
   const Item &item = inputs[i];
   char letter = letters[i];
   auto expect = [&](bool isMet, const Twine &what) {
@@ -53,6 +119,9 @@ void Call::checkInput(size_t i) {
       fail("input {0} must be {1}, but is {2}", i, what, item.describe());
     return isMet;
   };
+  if (!mayVary && ((item.value && !requireFixed(extents.get(item.value))) ||
+                   !requireFixed(item.length)))
+    return;
   if (letter == '_' || letter == '?' ||
       (StringRef("vwo").contains(letter) &&
        expect(item.slot && item.slot->isVariable(), "a variable")) ||
@@ -67,22 +136,38 @@ void Call::checkInput(size_t i) {
   if (letter == 'r' || letter == 'm')
     expect(rank > (letter == 'm'),
            letter == 'm' ? "of rank 2 or more" : "of rank 1 or more");
-  if (!StringRef("xikh").contains(letter) ||
+  if (!StringRef("xikhz").contains(letter) ||
       !expect(isTensorOf(item.value.getType(), "su"), "integers") ||
       letter == 'x')
     return;
-  std::optional<Shape> known = emitter.findIntegers(item.value);
-  if (!known) {
-    earlierLoops = emitter.findLoopsBefore(item.value);
-    fail("input {0}, '{1}', must be known at compile time, but depends on the "
-         "values of inputs or variables",
-         i, node.inputs[i].text);
-  } else if (letter == 'k') {
-    expect(known->size() == 1, "one integer");
-  } else if (letter == 'h' && !isSound(*known)) {
-    fail("no tensor can have the shape {0}: {1}", toString(*known),
-         kShapeLimits);
+  checkSizeList(i, mayVary);
+  if (letter == 'k' && !hasFailed())
+    expect(sizeOf(item.value) == 1, "one integer");
+}
+
+void Call::settle(Items &outputs) {
+  for (Item &item :
+       llvm::concat<Item>(outputs, llvm::make_second_range(writes))) {
+    if (!item.value || hasFailed())
+      continue;
+    item.value = adopt(item.value);
+    if (item.kind != Item::Tensor || !emitter.followsFromSizes(item.value))
+      continue;
+    std::optional<Sizes> list = emitter.findSizes(item.value);
+    auto isSettled = [&](const Size &size) {
+      Interval range = size.getRange();
+      return range.min == range.max &&
+             llvm::isIntN(getBitWidth(elementOf(item.value)) +
+                              isUnsigned(elementOf(item.value)),
+                          range.max);
+    };
+    if (list && llvm::all_of(*list, isSettled))
+      item.value = reshape(
+          makeIntegers(llvm::map_to_vector(*list, std::mem_fn(&Size::getBound)),
+                       elementOf(item.value)),
+          shapeOf(item.value));
   }
+  eraseReplaced();
 }
 
 void Call::verifyOps(Operation *last) {
@@ -110,7 +195,7 @@ Item Call::mark(Item item) {
     return item;
   Operation *op = item.value.getDefiningOp();
   if (!op || op->getLoc() != loc || isa<ConstantOp>(op))
-    item.value = create<CopyOp>(item.value.getType(), item.value);
+    item.value = emitter.copy(item.value, loc);
   return item;
 }
 
@@ -121,7 +206,7 @@ const Problem *Call::import(Items &outputs) {
                          : findRow(node.op);
   SmallVector<const Problem *> causes;
   std::optional<std::string> spelled =
-      row ? spellOut(row->inputs, inputs.size()) : std::nullopt;
+      row ? spellOut(row->inputs.ltrim('~'), inputs.size()) : std::nullopt;
   if (!spelled) {
     for (const Item &input : inputs)
       causes.push_back(input.problem);
@@ -168,11 +253,13 @@ const Problem *Call::import(Items &outputs) {
           return success(isError);
         });
     for (size_t i = 0; i < inputs.size() && !hasFailed(); ++i)
-      checkInput(i);
+      checkInput(i, row->takesVaryingSizes());
     if (!hasFailed())
       outputs = row->build(*this).items;
-    if (isSimple)
+    if (isSimple) {
+      settle(outputs);
       verifyOps(last);
+    }
   }
   if (causes.empty() && !hasFailed()) {
     for (auto [slot, item] : writes) {
@@ -239,24 +326,25 @@ void Call::check(Value condition, const Twine &complaint) {
     condition = reduce(AndOp::getOperationName(), condition,
                        splat({}, builder.getI1Type(), 1),
                        dimRange(0, rankOf(condition)));
-  emitter.check(condition, node.op + " '" + scope.name + "' " + complaint, loc);
+  emitter.check(adopt(condition),
+                node.op + " '" + scope.name + "' " + complaint, loc);
 }
 
-void Call::checkIndices(Value indices, int64_t size) {
+void Call::checkIndices(Value indices, const Size &size) {
   Expr index = wrap(indices);
-  if (!llvm::isIntN(index.getBits(), size))
+  if (!llvm::isIntN(index.getBits(), size.getBound()))
     index = index.convert(builder.getI64Type());
-  check((index >= 0) & (index < size),
-        "is given an index outside of [0, " + Twine(size) + ")");
+  check((index >= 0) & (index < spreadSize(size, index)),
+        "is given an index outside of [0, " + size.toString() + ")");
 }
 
 SmallVector<Expr, 3> Call::expandAll() {
-  Shape shape;
+  Sizes common;
   for (const Item &input : inputs)
-    shape = getCommonShape(shape, shapeOf(input.value));
+    common = getCommonSizes(common, sizesOf(input.value));
   SmallVector<Expr, 3> expanded;
   for (const Item &input : inputs)
-    expanded.push_back(expand(input.value, shape));
+    expanded.push_back(expandTo(input.value, common));
   return expanded;
 }
 

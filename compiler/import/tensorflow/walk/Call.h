@@ -26,6 +26,8 @@ struct Outputs {
 class Call;
 
 struct OpRow {
+  bool takesVaryingSizes() const { return inputs.starts_with('~'); }
+
   /// Separated by spaces.
   StringLiteral names;
   /// A letter for each input, checked before `build` runs. A `*` after one
@@ -38,6 +40,9 @@ struct OpRow {
   ///   w    one to read and write    a  an array or a stack
   ///   o    one only to write        s  constant strings
   ///   _    anything, left as it is  ?  anything, but a reference is read
+  ///   z    integers that are constant, or sizes with a bound
+  /// A `~` before them says that sizes may vary, those in an `h` too. An op
+  /// without it is refused then, since it may take a bound for the size.
   StringLiteral inputs;
   Outputs (*build)(Call &);
   /// The names by which functions tell its outputs apart, if it has several.
@@ -67,8 +72,9 @@ class Call : public ArrayBuilder {
 public:
   Call(Emitter &emitter, const Node &node, const Scope &outer, Scope scope,
        Items inputs, Location loc)
-      : ArrayBuilder(emitter.builder, loc), emitter(emitter), node(node),
-        outer(outer), scope(std::move(scope)), inputs(std::move(inputs)) {}
+      : ArrayBuilder(emitter.builder, loc, emitter.extents), emitter(emitter),
+        node(node), outer(outer), scope(std::move(scope)),
+        inputs(std::move(inputs)) {}
 
   /// Null if it went well.
   const Problem *import(Items &outputs);
@@ -83,7 +89,11 @@ public:
   Expr operator[](size_t i) { return wrap(inputs[i].value); }
   Shape integers(size_t i) { return *emitter.findIntegers(inputs[i].value); }
   int64_t integer(size_t i) { return integers(i)[0]; }
+  /// The elements of an `h` or a `z`.
+  Sizes sizes(size_t i);
   SmallVector<Value> values(size_t begin, size_t end) const;
+  /// Refuses the node unless these are fixed. Gives whether they are.
+  bool requireFixed(ArrayRef<Size> sizes);
   /// Takes effect if the node is imported.
   void write(Slot *slot, Item item) { writes.emplace_back(slot, item); }
 
@@ -104,7 +114,7 @@ public:
   /// `condition` holds. `complaint` follows the node's name.
   void check(Value condition, const Twine &complaint);
   /// That each index is from 0 and below `size`.
-  void checkIndices(Value indices, int64_t size);
+  void checkIndices(Value indices, const Size &size);
 
   /// The inputs, broadcast together.
   SmallVector<Expr, 3> expandAll();
@@ -118,8 +128,14 @@ public:
   /// The letter of each input.
   std::string letters;
 
+protected:
+  void requireOfRun(const Size &condition, const std::string &message) override;
+
 private:
-  void checkInput(size_t i);
+  void checkInput(size_t i, bool mayVary);
+  void checkSizeList(size_t i, bool mayVary);
+  /// Adopts the ops that were built, and folds the sizes that turn out fixed.
+  void settle(Items &outputs);
   void verifyOps(Operation *last);
   Item mark(Item item);
 

@@ -18,7 +18,8 @@ Value getTruth(Emitter &emitter, const Item &item, Location loc) {
         RankedTensorType::get({}, boolean), loc);
   }
   if (rankOf(item.value) != 0)
-    return b.splat({}, boolean, sizeOf(item.value) != 0);
+    return emitter.extents.build(
+        b, product(emitter.extents.get(item.value)).isAtLeast(1), boolean);
   return isBool(elementOf(item.value))
              ? item.value
              : b.compare(ComparisonDirection::NE, item.value,
@@ -35,6 +36,14 @@ static void findWritten(const State &before, const State &after, size_t age,
 }
 
 namespace {
+/// How a loop carries an item. It does not if `element` is null.
+struct Form {
+  explicit operator bool() const { return bool(element); }
+
+  Type element;
+  Sizes sizes;
+};
+
 /// Imports the body as if nothing changed in it, and then again with what did
 /// change carried, until that is all. What never does stays known.
 class LoopEmitter {
@@ -42,7 +51,7 @@ public:
   LoopEmitter(Emitter &emitter, const Loop &loop, const Items &values)
       : emitter(emitter), b(emitter.builder, loop.loc), loop(loop),
         before(emitter.state), age(emitter.shared.slots.size()),
-        count(values.size()), starts(values), types(count) {}
+        count(values.size()), starts(values), forms(count) {}
 
   Items run() {
     Value isAlive;
@@ -69,9 +78,10 @@ public:
 private:
   SmallVector<Value> getCarried(const Items &items) {
     SmallVector<Value> values;
-    for (auto [item, type] : llvm::zip(items, types))
-      if (type)
-        values.push_back(emitter.materialize(item, type, loop.loc));
+    for (auto [item, form] : llvm::zip(items, forms))
+      if (form)
+        values.push_back(
+            emitter.materialize(item, form.element, form.sizes, loop.loc));
     return values;
   }
 
@@ -84,9 +94,11 @@ private:
   Items bind(ValueRange carried) {
     Items items = starts;
     size_t next = 0;
-    for (auto [item, type] : llvm::zip(items, types))
-      if (type)
+    for (auto [item, form] : llvm::zip(items, forms))
+      if (form) {
         item.value = carried[next++];
+        emitter.extents.set(item.value, form.sizes);
+      }
     emitter.state = before;
     for (auto [slot, item] : llvm::zip(slots, llvm::drop_begin(items, count)))
       emitter.state[slot] = item;
@@ -100,6 +112,22 @@ private:
                     ->getArguments());
   }
 
+  /// Whether a trip that begins with `sizes` may end with `next`. Two that come
+  /// from different inputs are required to be equal.
+  bool keepsSizes(ArrayRef<Size> sizes, ArrayRef<Size> next) {
+    return llvm::equal(sizes, next, [&](const Size &first, const Size &second) {
+      Size isSame = first.equals(second);
+      return isSame.getRange().min == 1 ||
+             (!first.isFixed() && !second.isFixed() && isSame.getBound() == 1 &&
+              isSame.isKnownBeforeRun() &&
+              succeeded(emitter.extents.require(
+                  b, isSame,
+                  "loop '" + loop.name + "' changes a size from " +
+                      first.toString() + " to " + second.toString() +
+                      ", which is not supported")));
+    });
+  }
+
   /// False if it found more to carry.
   bool emitBody(WhileOp op) {
     OpBuilder::InsertionGuard restore(b.builder);
@@ -110,22 +138,34 @@ private:
       if (starts.size() < nexts.size())
         starts.push_back(emitter.read(before, slot, loop.loc));
     }
-    types.resize(starts.size());
+    forms.resize(starts.size());
 
     bool isStable = true;
-    for (auto [start, next, type] : llvm::zip(starts, nexts, types)) {
-      if (!type && start.isSameAs(next))
+    for (auto [start, next, form] : llvm::zip(starts, nexts, forms)) {
+      if (!form && start.isSameAs(next))
         continue;
       Item both = emitter.unify(start, next, loop.loc);
-      if (type && both.value && both.value.getType() != type)
-        both = emitter.complain(loop.loc, "the tensors in a list change shape");
+      if (both.value) {
+        Sizes sizes = form ? form.sizes : emitter.extents.get(both.value);
+        // What the first trip computes is not known before the loop.
+        bool isKnown =
+            start.value || llvm::all_of(llvm::drop_begin(sizes),
+                                        std::mem_fn(&Size::isKnownBeforeRun));
+        if (!isKnown || (form && form.element != elementOf(both.value)) ||
+            (next.value && !keepsSizes(sizes, emitter.extents.get(next.value))))
+          both = emitter.complain(
+              loop.loc,
+              both.kind == Item::List
+                  ? "the tensors in a list change shape"
+                  : "a size changes from one trip of the loop to the next");
+      }
       if (both.problem) {
         isStable &= start.problem != nullptr;
         start = both;
-        type = nullptr;
-      } else if (!type && both.value) {
+        form = {};
+      } else if (!form && both.value) {
         isStable = false;
-        type = both.value.getType();
+        form = {elementOf(both.value), emitter.extents.get(both.value)};
       }
     }
     if (isStable)
@@ -141,8 +181,7 @@ private:
   SetVector<Slot *> slots;
   /// The loop's own items, then those of the slots.
   Items starts;
-  /// Null for an item that is not carried.
-  SmallVector<Type> types;
+  SmallVector<Form, 2> forms;
 };
 } // namespace
 
@@ -172,6 +211,66 @@ Items emitLoop(Emitter &emitter, const Loop &loop, Items values) {
   emitter.loops.pop_back();
   return values;
 }
+
+namespace {
+/// An item that the branches give as a result. One more follows it for each
+/// size that they do not agree on, or that one of them may have computed.
+struct BranchResult {
+  BranchResult(Extents &extents, ArrayRef<Items> branches, size_t position,
+               Value like)
+      : position(position), element(elementOf(like)), choices(rankOf(like)) {
+    for (const Items &items : branches)
+      if (Value value = items[position].value)
+        for (auto [all, size] : llvm::zip(choices, extents.get(value)))
+          all.push_back(size);
+    for (auto [dim, all] : llvm::enumerate(choices)) {
+      bool isShared =
+          llvm::all_equal(all) &&
+          (all.size() == branches.size() || all[0].isKnownBeforeRun() ||
+           (dim == 0 && branches[0][position].kind == Item::List));
+      sizes.push_back(isShared ? all[0]
+                               : Size(*llvm::max_element(getBounds(all))));
+      if (!isShared)
+        open.push_back(int64_t(dim));
+    }
+  }
+
+  void addTypes(SmallVectorImpl<Type> &types) const {
+    types.push_back(RankedTensorType::get(getBounds(sizes), element));
+    types.append(
+        open.size(),
+        RankedTensorType::get({}, IntegerType::get(element.getContext(), 64)));
+  }
+
+  void give(Emitter &emitter, HloBuilder &b, const Item &item,
+            SmallVectorImpl<Value> &values) const {
+    values.push_back(emitter.materialize(item, element, sizes, b.loc));
+    for (int64_t dim : open)
+      values.push_back(emitter.extents.build(
+          b, item.value ? emitter.extents.get(item.value)[dim] : 0,
+          b.builder.getI64Type()));
+  }
+
+  /// From the front of `results`.
+  Value take(Emitter &emitter, ValueRange &results) const {
+    Value value = results[0];
+    Sizes chosen = sizes;
+    for (auto [dim, scalar] : llvm::zip(open, results.drop_front()))
+      chosen[dim] = emitter.chooseSize(scalar, choices[dim]);
+    results = results.drop_front(1 + open.size());
+    HloBuilder b(emitter.builder, value.getLoc());
+    return emitter.extents.fit(b, value, chosen);
+  }
+
+  size_t position;
+  Type element;
+  /// For each dimension, its size in each branch that has a value.
+  std::vector<Sizes> choices;
+  /// With a bound for each that is `open`.
+  Sizes sizes;
+  Shape open;
+};
+} // namespace
 
 Items emitBranches(Emitter &emitter, Location loc, Value index, size_t count,
                    function_ref<Items(size_t)> emitBranch) {
@@ -206,7 +305,7 @@ Items emitBranches(Emitter &emitter, Location loc, Value index, size_t count,
   }
 
   Items merged = results[0];
-  SmallVector<size_t> positions;
+  std::vector<BranchResult> passed;
   SmallVector<Type> types;
   for (auto [i, item] : llvm::enumerate(merged)) {
     bool varies = false;
@@ -215,10 +314,9 @@ Items emitBranches(Emitter &emitter, Location loc, Value index, size_t count,
       item = emitter.unify(item, other[i], loc);
     }
     item.value = stripCopies(item.value);
-    if (varies && item.value) {
-      positions.push_back(i);
-      types.push_back(item.value.getType());
-    }
+    if (varies && item.value)
+      passed.emplace_back(emitter.extents, results, i, item.value)
+          .addTypes(types);
   }
   auto op = b.create<CaseOp>(types, index, count);
   for (auto [region, drafted, items] :
@@ -227,13 +325,14 @@ Items emitBranches(Emitter &emitter, Location loc, Value index, size_t count,
     OpBuilder::InsertionGuard restore(b.builder);
     b.builder.setInsertionPointToEnd(&region.front());
     SmallVector<Value> values;
-    for (auto [i, type] : llvm::zip(positions, types))
-      values.push_back(emitter.materialize(items[i], type, loc));
+    for (const BranchResult &each : passed)
+      each.give(emitter, b, items[each.position], values);
     b.create<ReturnOp>(values);
   }
   draft.erase();
-  for (auto [i, result] : llvm::zip(positions, op.getResults()))
-    merged[i].value = result;
+  ValueRange rest = op.getResults();
+  for (const BranchResult &each : passed)
+    merged[each.position].value = each.take(emitter, rest);
   for (auto [slot, item] :
        llvm::zip(slots, llvm::drop_begin(merged, numResults)))
     emitter.state[slot] = item;

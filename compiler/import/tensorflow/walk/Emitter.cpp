@@ -1,4 +1,5 @@
 #include "compiler/import/tensorflow/walk/Emitter.h"
+#include "compiler/import/extents/VaryingProbes.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/evaluator/Evaluator.h"
 #include "ir/hloc/ProbeOps.h"
@@ -26,7 +27,8 @@ std::string Item::describe() const {
   if (kind == List)
     return value ? llvm::formatv("a list that stacks to {0}", value.getType())
                        .str()
-                 : llvm::formatv("a list of {0} tensors", length).str();
+                 : llvm::formatv("a list of {0} tensors", length.toString())
+                       .str();
   return slot ? "the resource '" + slot->name + "'" : "a tensor of strings";
 }
 
@@ -35,8 +37,8 @@ Emitter::Emitter(Workspace &shared, StringRef name, Location loc,
     : shared(shared), builder(loc.getContext()),
       function(
           func::FuncOp::create(loc, name, builder.getFunctionType({}, {}))),
-      isInitializer(isInitializer) {
-  builder.setInsertionPointToEnd(function->addEntryBlock());
+      extents(*function->addEntryBlock()), isInitializer(isInitializer) {
+  builder.setInsertionPointToEnd(&function->front());
 }
 
 Item Emitter::complain(Location loc, const Twine &message,
@@ -82,6 +84,9 @@ Item Emitter::read(const State &from, Slot *slot, Location loc) {
 }
 
 void Emitter::write(Slot *slot, Item item, Location loc) {
+  if (slot->isVariable() && item.value && extents.varies(item.value))
+    item = complain(loc, "variable '" + slot->name +
+                             "' cannot take a tensor whose size varies");
   if (slot->isVariable() && item.kind == Item::Tensor) {
     if (!slot->type && elementOf(item.value) == slot->element)
       slot->type = typeOf(item.value);
@@ -111,10 +116,13 @@ void Emitter::label(const Item &item, const Twine &name, StringRef op,
                     const Guard &terms, Location loc) {
   Value value =
       item.kind == Item::Reference ? state.lookup(item.slot).value : item.value;
-  if (shared.wantsLabels && !isInitializer && value &&
-      item.kind != Item::Handle)
-    LabelOp::create(builder, loc, value,
-                    terms.empty() ? Value() : evaluateGuard(terms, loc),
+  if (!shared.wantsLabels || isInitializer || !value ||
+      item.kind == Item::Handle)
+    return;
+  HloBuilder b(builder, loc);
+  if (extents.varies(value))
+    prepareProbe(extents, b, value);
+  b.create<LabelOp>(value, terms.empty() ? Value() : evaluateGuard(terms, loc),
                     name.str(), op);
 }
 
@@ -130,7 +138,8 @@ DenseElementsAttr Emitter::findConstant(Value root) {
       result = constants[value];
     } else if (ElementsAttr constant = getConstant(value)) {
       result = dyn_cast<DenseElementsAttr>(constant);
-    } else if (op && !isa<WhileOp, CaseOp, DotGeneralOp, ConvolutionOp>(op) &&
+    } else if (op && !extents.varies(value) &&
+               !isa<WhileOp, CaseOp, DotGeneralOp, ConvolutionOp>(op) &&
                sizeOf(value) <= kMaxElements) {
       SmallVector<DenseElementsAttr> operands;
       for (Value operand : op->getOperands()) {
@@ -182,13 +191,58 @@ std::optional<Shape> Emitter::findIntegers(Value value) {
   return integers;
 }
 
+bool Emitter::followsFromSizes(Value value) {
+  constexpr int64_t kMaxElements = 128;
+  value = stripCopies(value);
+  if (extents.isBuilt(value))
+    return true;
+  Operation *op = value.getDefiningOp();
+  if (!op || !elementOf(value).isInteger() || sizeOf(value) > kMaxElements ||
+      extents.varies(value) || isa<WhileOp, CaseOp>(op))
+    return false;
+  if (auto known = fromSizes.find(value); known != fromSizes.end())
+    return known->second;
+  auto others =
+      llvm::filter_to_vector<4>(op->getOperands(), [&](Value operand) {
+        return !followsFromSizes(operand);
+      });
+  bool follows = others.size() < op->getNumOperands();
+  for (Value operand : follows ? ArrayRef(others) : ArrayRef<Value>()) {
+    std::optional<Shape> known =
+        sizeOf(operand) <= kMaxElements ? findIntegers(operand) : std::nullopt;
+    if (known)
+      extents.setIntegers(operand, llvm::to_vector_of<Size>(*known));
+    follows &= known.has_value();
+  }
+  return fromSizes[value] = follows;
+}
+
+std::optional<Sizes> Emitter::findSizes(Value value) {
+  if (followsFromSizes(value))
+    return extents.getIntegers(stripCopies(value));
+  std::optional<Shape> known = findIntegers(value);
+  return known ? std::optional(llvm::to_vector_of<Size, 2>(*known))
+               : std::nullopt;
+}
+
+Value Emitter::copy(Value value, Location loc) {
+  Value result = CopyOp::create(builder, loc, value.getType(), value);
+  extents.set(result, extents.get(value));
+  return result;
+}
+
 Item Emitter::unify(const Item &a, const Item &b, Location loc) {
   if (a.problem || b.problem)
     return complain(loc, "", {a.problem, b.problem});
+  auto mayBeEqual = [](const Size &x, const Size &y) {
+    return x == y || !x.isFixed() || !y.isFixed();
+  };
   bool areAlike =
       a.kind == b.kind && a.length == b.length &&
       (a.kind == Item::Tensor || a.kind == Item::List) &&
-      (!a.value || !b.value || a.value.getType() == b.value.getType());
+      (!a.value || !b.value ||
+       (elementOf(a.value) == elementOf(b.value) &&
+        llvm::equal(extents.get(a.value), extents.get(b.value), mayBeEqual)));
   if (areAlike || a.isSameAs(b))
     return a.value ? a : b;
   return complain(loc, "a value is " + a.describe() + " or " + b.describe() +
@@ -196,11 +250,20 @@ Item Emitter::unify(const Item &a, const Item &b, Location loc) {
                            "size must be known at compile time");
 }
 
-Value Emitter::materialize(const Item &item, Type type, Location loc) {
-  return item.value
-             ? item.value
-             : HloBuilder(builder, loc)
-                   .constant(createSplat(cast<RankedTensorType>(type), 0));
+Value Emitter::materialize(const Item &item, Type element, ArrayRef<Size> sizes,
+                           Location loc) {
+  HloBuilder b(builder, loc);
+  return extents.fit(b,
+                     item.value ? extents.need(b, item.value)
+                                : b.splat(getBounds(sizes), element, 0),
+                     sizes);
+}
+
+Size Emitter::chooseSize(Value scalar, ArrayRef<Size> choices) {
+  Size most;
+  for (const Size &choice : choices)
+    most = most.max(choice.getKnownBound());
+  return extents.context.createComputed(scalar, 0, 0, most);
 }
 
 Item Emitter::select(Value predicate, const Item &onTrue, const Item &onFalse,
@@ -209,11 +272,18 @@ Item Emitter::select(Value predicate, const Item &onTrue, const Item &onFalse,
   if (!result.value || onTrue.isSameAs(onFalse))
     return result;
   HloBuilder b(builder, loc);
-  Type type = result.value.getType();
-  Value first = materialize(onTrue, type, loc);
-  Value second = materialize(onFalse, type, loc);
+  Sizes sizes = extents.get(result.value);
+  if (onFalse.value)
+    for (auto [size, other] : llvm::zip(sizes, extents.get(onFalse.value)))
+      if (Type i64 = builder.getI64Type(); size != other)
+        size = chooseSize(b.select(predicate, extents.build(b, size, i64),
+                                   extents.build(b, other, i64)),
+                          {size, other});
+  Value first = materialize(onTrue, elementOf(result.value), sizes, loc);
+  Value second = materialize(onFalse, elementOf(result.value), sizes, loc);
   result.value =
       b.select(b.broadcast(predicate, shapeOf(first), {}), first, second);
+  extents.set(result.value, sizes);
   return result;
 }
 
@@ -233,8 +303,20 @@ Operation *Emitter::getLast() const {
 }
 
 void Emitter::eraseAfter(Operation *last) {
-  while (getLast() != last)
+  auto forget = [&](ValueRange values) {
+    for (Value value : values) {
+      extents.forget(value);
+      fromSizes.erase(value);
+    }
+  };
+  while (getLast() != last) {
+    getLast()->walk([&](Operation *op) {
+      forget(op->getResults());
+      for (Region &region : op->getRegions())
+        forget(region.getArguments());
+    });
     getLast()->erase();
+  }
   constants.clear();
 }
 

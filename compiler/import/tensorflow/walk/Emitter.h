@@ -1,5 +1,6 @@
 // Import runs a graph once, on values that stand for tensors, and writes down
-// what it does as one function. Calls are inlined, and every shape is known.
+// what it does as one function. Calls are inlined, and every size is known or
+// has a bound.
 //
 // A node that cannot be imported gives a Problem in place of its outputs, and
 // so do the nodes that use those. It is an error only if a result needs it.
@@ -7,6 +8,7 @@
 #ifndef HLOC_COMPILER_IMPORT_TENSORFLOW_WALK_EMITTER_H
 #define HLOC_COMPILER_IMPORT_TENSORFLOW_WALK_EMITTER_H
 
+#include "compiler/import/extents/Extents.h"
 #include "compiler/import/tensorflow/model/Checkpoint.h"
 #include "compiler/import/tensorflow/model/Plan.h"
 #include "ir/builder/HloBuilder.h"
@@ -52,7 +54,7 @@ struct Item {
   static Item of(const Problem *problem) {
     return {.kind = Failed, .problem = problem};
   }
-  static Item ofList(Value stack, int64_t length) {
+  static Item ofList(Value stack, const Size &length) {
     return {.kind = List, .value = stack, .length = length};
   }
   bool isSameAs(const Item &other) const;
@@ -60,7 +62,7 @@ struct Item {
 
   Kind kind = Failed;
   Value value;
-  int64_t length = 0;
+  Size length = 0;
   Slot *slot = nullptr;
   const std::vector<std::string> *strings = nullptr;
   const Problem *problem = nullptr;
@@ -146,13 +148,22 @@ public:
   /// Null unless it follows from constants and shapes alone, and is small.
   DenseElementsAttr findConstant(Value value);
   std::optional<Shape> findIntegers(Value value);
+  /// The same, where it may also follow from sizes that vary.
+  std::optional<Sizes> findSizes(Value value);
+  bool followsFromSizes(Value value);
+  /// It stands for a node that computes nothing.
+  Value copy(Value value, Location loc);
   /// The names of the native loops whose results go into `value`.
   std::vector<std::string> findLoopsBefore(Value value) const;
 
-  /// A form that both items can take, or a problem.
+  /// A form that both items can take, or a problem. Where a size of either
+  /// varies, they may differ in it.
   Item unify(const Item &a, const Item &b, Location loc);
   /// The tensor or the stack of `item`, in the form that unify() gave.
-  Value materialize(const Item &item, Type type, Location loc);
+  Value materialize(const Item &item, Type element, ArrayRef<Size> sizes,
+                    Location loc);
+  /// A size that is one of `choices`, and that `scalar` holds.
+  Size chooseSize(Value scalar, ArrayRef<Size> choices);
   Item select(Value predicate, const Item &onTrue, const Item &onFalse,
               Location loc);
   Value evaluateGuard(const Guard &terms, Location loc);
@@ -164,6 +175,7 @@ public:
   Workspace &shared;
   OpBuilder builder;
   OwningOpRef<func::FuncOp> function;
+  Extents extents;
   bool isInitializer;
   State state;
   /// Both sides of a Switch are computed. Effects happen only if this holds.
@@ -177,6 +189,7 @@ public:
 
 private:
   DenseMap<Value, DenseElementsAttr> constants;
+  DenseMap<Value, bool> fromSizes;
 };
 
 } // namespace hloc::tf

@@ -134,8 +134,7 @@ private:
     Item item =
         getPlainOp(node) == node.op ? getValue(edge, loc) : getItem(edge, loc);
     if (item.kind == Item::Tensor)
-      item.value = CopyOp::create(emitter.builder, loc, item.value.getType(),
-                                  item.value);
+      item.value = emitter.copy(item.value, loc);
     return item;
   }
 
@@ -198,7 +197,8 @@ private:
 
   void runSwitch(const Node &node, Location loc, Outcome &outcome) {
     Item predicate = getValue(node.inputs[1], loc);
-    if (predicate.kind == Item::Tensor && sizeOf(predicate.value) == 1)
+    if (predicate.kind == Item::Tensor && sizeOf(predicate.value) == 1 &&
+        !emitter.extents.varies(predicate.value))
       predicate.value =
           HloBuilder(emitter.builder, loc).reshape(predicate.value, {});
     Value truth = stripCopies(getTruth(emitter, predicate, loc));
