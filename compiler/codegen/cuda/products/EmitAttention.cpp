@@ -5,6 +5,7 @@
 // A step's values arrive while its scores are multiplied, and the next step's
 // keys while those become weights.
 
+#include "compiler/codegen/cuda/blocks/Exchanges.h"
 #include "compiler/codegen/cuda/products/Products.h"
 #include "compiler/codegen/cuda/products/WarpProduct.h"
 #include "compiler/codegen/scalar/MathFunctions.h"
@@ -262,7 +263,7 @@ private:
             weights.getOffset(scoring.rows[i], scoring.columns[j] + keyLanes),
             scoring.getRun(powers, i, j));
     // A warp reads only its own rows.
-    b.CreateIntrinsic(intrinsic::nvvm_bar_warp_sync, {b.getInt32(~0U)});
+    synchronizeWarp(b);
     return mixing.addProducts(sums, weights, values);
   }
 
@@ -271,6 +272,13 @@ private:
     for (int64_t i = 0; i < scoring.rows.count; ++i) {
       Lanes total =
           scoring.combineRow({b, progress.totals[i].value}, std::plus<Lanes>());
+      Lanes largest(b, progress.largest[i].value);
+      if (!neededKeys.isWhole()) {
+        // A sum over no keys is 0, not 0 / 0.
+        Lanes isEmpty = nest.emit(nest.emit(neededKeys.count())).equals(0);
+        total = total.unless(isEmpty, 1.0);
+        largest = largest.unless(isEmpty, 0.0);
+      }
       Index row = getRow(i);
       IndexExpr offset =
           linearize(nest.indices, {split, head[0], row[1], head[1], row[0]},
@@ -280,7 +288,7 @@ private:
         if (tile.splits > 1)
           nest.branch(nest.isWithin(scoring.columns.place, 0, 1), [&] {
             kernel.outputs[1].store(nest, offset, total);
-            kernel.outputs[2].store(nest, offset, progress.largest[i]);
+            kernel.outputs[2].store(nest, offset, largest);
           });
       });
     }
