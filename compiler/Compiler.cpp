@@ -8,12 +8,12 @@
 #include "compiler/codegen/Backend.h"
 #include "compiler/explain/Page.h"
 #include "compiler/import/Import.h"
+#include "compiler/import/extents/VaryingProbes.h"
 #include "compiler/import/frontend/Entries.h"
 #include "compiler/import/frontend/Signature.h"
 #include "compiler/import/passes/ImportPasses.h"
 #include "compiler/io/Diagnostics.h"
 #include "ir/hloc/Annotations.h"
-#include "ir/sizes/SizeTable.h"
 #include "passes/common/Passes.h"
 #include "passes/probes/GraphTensors.h"
 #include "passes/probes/OpenSizes.h"
@@ -106,7 +106,7 @@ Graph::State::importPlatform(const CompileOptions &options, size_t entry,
     return nullptr;
   PassManager passes(&context);
   // Masks and gathers would hide which values are the graph's own.
-  if (probing && (hasOpenSizes(*bound) || getSizesArgument(getEntry(*bound)))) {
+  if (probing && (hasOpenSizes(*bound) || isAdopted(getEntry(*bound)))) {
     passes.addPass(createRaiseCompositesPass());
     passes.addPass(createInlinePass());
     passes.addNestedPass<func::FuncOp>(std::exchange(probing, nullptr));

@@ -3,8 +3,19 @@
 
 namespace hloc {
 
-/// A call that takes a value, its extents and its dense form.
-constexpr StringLiteral kPrepared = "hloc.prepared_probe";
+/// A call that takes a value, its extents and its dense form. It is known by a
+/// kind of location that no file can hold.
+static bool isPrepared(Operation *op) {
+  auto loc = dyn_cast<OpaqueLoc>(op->getLoc());
+  return loc && loc.getUnderlyingTypeID() == TypeID::get<VaryingProbes *>();
+}
+
+bool isAdopted(func::FuncOp function) {
+  auto visit = [](Operation *op) {
+    return isPrepared(op) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return getSizesArgument(function) || function.walk(visit).wasInterrupted();
+}
 
 static std::pair<Value, Value> getShapeAndDense(Extents &extents, HloBuilder &b,
                                                 Value value) {
@@ -18,10 +29,11 @@ static std::pair<Value, Value> getShapeAndDense(Extents &extents, HloBuilder &b,
 
 void prepareProbe(Extents &extents, HloBuilder &b, Value value) {
   auto [shape, dense] = getShapeAndDense(extents, b, value);
-  b.create<CustomCallOp>(
-      TypeRange(), ValueRange{value, shape, dense},
+  CustomCallOp::create(
+      b.builder, OpaqueLoc::get<VaryingProbes *>(nullptr, b.loc), TypeRange(),
+      ValueRange{value, shape, dense},
       ArrayRef<NamedAttribute>{
-          {"call_target_name", b.builder.getStringAttr(kPrepared)},
+          {"call_target_name", b.builder.getStringAttr("prepared_probe")},
           {"has_side_effect", b.builder.getBoolAttr(true)}});
 }
 
@@ -29,8 +41,7 @@ void VaryingProbes::adoptPrepared() {
   // The latest for each value, which comes just before its label.
   DenseMap<Value, std::pair<Value, Value>> prepared;
   function.walk([&](Operation *op) {
-    if (auto call = dyn_cast<CustomCallOp>(op);
-        call && call.getCallTargetName() == kPrepared) {
+    if (isPrepared(op)) {
       prepared[op->getOperand(0)] = {op->getOperand(1), op->getOperand(2)};
       op->erase();
     } else if (auto probe = dyn_cast<ProbeOp>(op)) {

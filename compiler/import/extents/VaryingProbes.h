@@ -17,6 +17,9 @@ namespace hloc {
 /// varies: leaves in the function what a probe of that will need.
 void prepareProbe(Extents &extents, HloBuilder &b, Value value);
 
+/// Whether such a frontend has left no size to refine in `function`.
+bool isAdopted(func::FuncOp function);
+
 class VaryingProbes {
 public:
   explicit VaryingProbes(func::FuncOp function)

@@ -379,8 +379,7 @@ struct RefineShapes : impl::RefineShapesPassBase<RefineShapes> {
   }
 
   static LogicalResult refineEntry(func::FuncOp entry) {
-    // Its frontend has adopted its ops already.
-    if (getSizesArgument(entry)) {
+    if (isAdopted(entry)) {
       VaryingProbes probes(entry);
       probes.adoptPrepared();
       probes.finish();

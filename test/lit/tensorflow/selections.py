@@ -2,6 +2,9 @@
 # RUN: %if cuda %{ %python %s gpu %}
 """Sizes that depend on data, as results and on the way to them, with and without ranges."""
 
+import tempfile
+from pathlib import Path
+
 import numpy as np
 from graphs import const, fetch, node, refuse, run, typed
 
@@ -98,3 +101,10 @@ refuse(
     x=two,
     ids=np.int32([0, 2]),
 )
+
+# A probe sees the elements within the size, whether or not the sizes of any result vary.
+for flags in ([], RANGES):
+    with tempfile.TemporaryDirectory() as dump:
+        watch = ["--watch", "kept", "--debug-url", f"file://{dump}"]
+        run(GRAPH, *fetch("sum"), *flags[:2], *watch, x=np.float32([[1, -2, 3, -4]]))
+        assert [np.load(path).tolist() for path in Path(dump).rglob("*.npy")] == [[1, 3]]

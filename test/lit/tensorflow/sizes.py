@@ -36,6 +36,20 @@ def ints(*numbers):
     return "list {" + "".join(f" i: {number}" for number in numbers) + " }"
 
 
+def function(name, arguments, results, *body):
+    """Each of `body` is the arguments of a node."""
+    ports = [("input_arg", each) for each in arguments.split()]
+    ports += [("output_arg", f"out{i}") for i in range(len(results))]
+    return (
+        f'function {{ signature {{ name: "{name}"'
+        + "".join(f' {kind} {{ name: "{each}" }}' for kind, each in ports)
+        + " }\n"
+        + "".join(node(*each, kind="node_def") for each in body)
+        + "".join(f'ret {{ key: "out{i}" value: "{edge}" }}\n' for i, edge in enumerate(results))
+        + "}\n"
+    )
+
+
 def check(shapes, ranges):
     """Takes the graph that has been built."""
     graph = "".join(typed(x, "Placeholder", [-1] * len(s)) for x, s in shapes.items())
@@ -82,6 +96,7 @@ give("Size", "x")
 give("ZerosLike", "x")
 give("Fill", shape, np.array(3.0))
 give("Range", 0, rows, 2)
+give("Range", 0, add("Size", "x"), rows)
 give("Reshape", "x", [-1])
 give("Reshape", "x", add("Pack", -1, rows))
 give("Tile", "x", add("Pack", 2, rows))
@@ -97,6 +112,8 @@ give("Softmax", "x")
 give("ArgMax", "x", 1)
 give("Cumsum", "x", 1, reverse="b: true", exclusive="b: true")
 give("TopKV2", add("Transpose", "x", [1, 0]), add("Minimum", rows, 3))
+give("MatrixSetDiag", "x", add("Neg", give("MatrixDiagPart", "x")))
+give("MatrixDiag", "y")
 # Two inputs whose sizes are the same only at run time.
 give("AddV2", "x", add("ExpandDims", "y", 1))
 give("MatMul", "x", add("ExpandDims", "y", 1), transpose_a="b: true")
@@ -120,6 +137,28 @@ give("AvgPoolGrad", add("Shape", "x"), give("AvgPool", "x", **pool), **pool)
 give("ResizeBilinear", "x", [3, 4], half_pixel_centers="b: true")
 outputs.append(give("FusedBatchNormV3", "x", *[np.array([1.0, 2.0])] * 4) + ":2")
 check({"x": ["n", "h", "w", 2]}, {"n": (1, 3), "h": (2, 7), "w": (3, 6)})
+
+# A loop takes as many trips as there are rows, and carries a size that varies.
+library = [
+    function("test", "i one n x sum", ["less:z:0"], ("less", "Less", "i", "n")),
+    function(
+        "step",
+        "i one n x sum",
+        ["next:z:0", "one", "n", "x", "more:z:0"],
+        ("next", "AddV2", "i", "one"),
+        ("row", "Gather", "x", "i"),
+        ("more", "AddV2", "sum", "row:output:0"),
+    ),
+    function("twice", "x", ["sum:z:0"], ("sum", "AddV2", "x", "x")),
+    function("negate", "x", ["minus:y:0"], ("minus", "Neg", "x")),
+]
+nodes.append(f"library {{ {''.join(library)} }}\n")
+rows = add("StridedSlice", add("Shape", "x"), [0], [1], [1], shrink_axis_mask="i: 1")
+called = {"cond": "test", "body": "step", "then_branch": "twice", "else_branch": "negate"}
+called = {attr: f'func {{ name: "{name}" }}' for attr, name in called.items()}
+total = add("While", 0, 1, rows, "x", add("Max", "x", 0), **called) + ":4"
+give("If", add("Greater", rows, 2), total, **called)
+check({"x": ["n", "m"]}, {"n": (1, 4), "m": (0, 5)})
 
 # What is refused names the node and the flag.
 x, y = typed("x", "Placeholder", [-1, 3]), typed("y", "Placeholder", [-1, 3])

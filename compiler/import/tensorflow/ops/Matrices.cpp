@@ -36,6 +36,7 @@ struct Band {
       std::tie(lowest, highest) = std::tie(range.front(), range.back());
   }
 
+  bool isMain() const { return lowest == 0 && highest == 0; }
   int64_t getCount() const { return highest - lowest + 1; }
   int64_t getLongest() const {
     return std::min(rows + std::min<int64_t>(highest, 0),
@@ -60,8 +61,33 @@ struct Band {
 };
 } // namespace
 
+/// These two are for matrices whose order varies.
+static Expr getMainDiagonal(Call &n, Value matrices) {
+  Sizes sizes = n.sizesOf(matrices);
+  Expr indices = n.iotaOf({sizes.back().min(sizes.end()[-2]), 2},
+                          n.builder.getI32Type(), 0);
+  return n.gather(matrices, indices, rankOf(matrices) - 2, 0, 2);
+}
+
+static Expr setMainDiagonal(Call &n, Value matrices, Value diagonal) {
+  Sizes sizes = n.sizesOf(matrices), stored = sizes;
+  Size columns = stored.pop_back_val();
+  stored.back() = stored.back().min(columns);
+  diagonal =
+      n.withSizes(n.conform(diagonal, stored), ArrayRef(sizes).drop_back());
+  return n.wrap(matrices).unless(
+      getRows(n, matrices).equals(getColumns(n, matrices)),
+      n.broadcastTo(diagonal, sizes, dimRange(0, rankOf(diagonal))));
+}
+
+static bool hasFixedOrder(Call &n, Value matrices) {
+  return areFixed(ArrayRef(n.sizesOf(matrices)).take_back(2));
+}
+
 static Outputs importDiagPart(Call &n, bool hasAlign) {
   Band band(n, 1, hasAlign);
+  if (band.isMain() && !hasFixedOrder(n, n[0]))
+    return getMainDiagonal(n, n[0]);
   if (!n.requireFixed(ArrayRef(n.sizesOf(n[0])).take_back(2)))
     return {};
   ArrayRef<int64_t> shape = shapeOf(n[0]), batch = shape.drop_back(2);
@@ -85,6 +111,8 @@ static Outputs importDiagPart(Call &n, bool hasAlign) {
 
 static Outputs setDiagonals(Call &n, Band band, Value matrices,
                             Value diagonals) {
+  if (band.isMain() && !hasFixedOrder(n, matrices))
+    return setMainDiagonal(n, matrices, diagonals);
   if (!n.requireFixed(joinSizes(ArrayRef(n.sizesOf(matrices)).take_back(2),
                                 ArrayRef(n.sizesOf(diagonals))
                                     .take_back(band.getCount() == 1 ? 1 : 2))))
@@ -117,20 +145,21 @@ static Outputs importSetDiag(Call &n, bool hasAlign) {
 static Outputs importMatrixDiag(Call &n, bool hasAlign) {
   Band band(n, 1, hasAlign);
   bool isFirstVersion = n.inputs.size() == 1;
-  int64_t own = band.getCount() == 1 ? 1 : 2, length = shapeOf(n[0]).back();
+  int64_t own = band.getCount() == 1 ? 1 : 2;
+  Sizes given = n.sizesOf(n[0]);
   HLOC_REQUIRE(rankOf(n[0]) >= own, "several diagonals need a matrix");
-  int64_t rows = isFirstVersion ? -1 : n.integer(2),
-          columns = isFirstVersion ? -1 : n.integer(3);
-  int64_t leastRows = length - std::min<int64_t>(band.highest, 0);
-  int64_t leastColumns = length + std::max<int64_t>(band.lowest, 0);
+  Size rows = isFirstVersion ? -1 : n.integer(2),
+       columns = isFirstVersion ? -1 : n.integer(3);
+  Size leastRows = given.back() - std::min<int64_t>(band.highest, 0);
+  Size leastColumns = given.back() + std::max<int64_t>(band.lowest, 0);
   if (rows == -1 && columns == -1)
-    rows = columns = std::max(leastRows, leastColumns);
-  Shape shape = join(shapeOf(n[0]).drop_back(own),
-                     Shape{rows == -1 ? leastRows : rows,
-                           columns == -1 ? leastColumns : columns});
+    rows = columns = leastRows.max(leastColumns);
+  Sizes sizes = joinSizes(ArrayRef(given).drop_back(own),
+                          Sizes{rows == -1 ? leastRows : rows,
+                                columns == -1 ? leastColumns : columns});
   return setDiagonals(n, band,
-                      isFirstVersion ? n.zeros(shape, n[0].getElement())
-                                     : n.expand(n[4], shape),
+                      isFirstVersion ? n.zerosOf(sizes, n[0].getElement())
+                                     : n.expandTo(n[4], sizes),
                       n[0]);
 }
 

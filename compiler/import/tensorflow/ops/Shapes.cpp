@@ -200,14 +200,16 @@ static std::optional<Size> countSteps(Call &n) {
   std::optional<Size> start = findWholeNumber(n, n[0]),
                       limit = findWholeNumber(n, n[1]),
                       step = findWholeNumber(n, n[2]);
-  if (!start || !limit || !step || !step->isFixed() || *step == 0)
+  if (!start || !limit || !step || !step->isKnownBeforeRun())
     return std::nullopt;
-  Size span = (*limit - *start) * (step->getBound() < 0 ? -1 : 1);
+  int64_t sign = step->getBound() < 0 ? -1 : 1;
+  Size span = (*limit - *start) * sign, stride = *step * sign;
   if (!span.isKnownBeforeRun() && span.getBound() >= kLimit)
     return std::nullopt;
-  n.require(span.isAtLeast(0), "steps of {0} do not lead from {1} to {2}",
-            step->toString(), start->toString(), limit->toString());
-  return span.ceilDiv(std::abs(step->getBound())).max(0);
+  n.require(span.isAtLeast(0).min(stride.isAtLeast(1)),
+            "steps of {0} do not lead from {1} to {2}", step->toString(),
+            start->toString(), limit->toString());
+  return span.ceilDiv(stride.max(1)).max(0);
 }
 
 static Outputs makeRange(Call &n, const Size &count) {
