@@ -65,6 +65,8 @@ public:
 
   /// Adopts the ops built so far, and gives what then stands for `value`.
   Value adopt(Value value);
+  /// Says that the ops since the last adopt() need no adopting. Gives `result`.
+  Expr skipPending(Value result = nullptr);
   /// Erases the ops that others stand for. Their results are not to be used.
   void eraseReplaced();
   Sizes sizesOf(Value value) { return extents.get(adopt(value)); }
@@ -183,8 +185,7 @@ protected:
 private:
   void adoptPending();
   void adoptOne(Operation *op);
-  /// Of ops that were built for their extents, after adoptPending().
-  Expr skipPending(Value result);
+
   /// Fails unless a tensor can have them.
   bool checkSizes(ArrayRef<Size> sizes);
 

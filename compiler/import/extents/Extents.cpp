@@ -16,6 +16,16 @@ Sizes Extents::get(Value value) const {
                               : llvm::to_vector_of<Size, 2>(shapeOf(value));
 }
 
+void Extents::forgetAll(Operation *op) {
+  op->walk([&](Operation *each) {
+    for (Value result : each->getResults())
+      forget(result);
+    for (Region &region : each->getRegions())
+      for (Value argument : region.getArguments())
+        forget(argument);
+  });
+}
+
 void Extents::set(Value value, ArrayRef<Size> sizes) {
   value.setType(typeOf(value).clone(getBounds(sizes)));
   if (areFixed(sizes))

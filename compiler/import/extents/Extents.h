@@ -36,6 +36,8 @@ public:
     integers.erase(value);
     built.erase(value);
   }
+  /// The values of `op` and of the ops in it.
+  void forgetAll(Operation *op);
   /// Of a value that nothing has used yet. Gives it the bounds as its shape.
   void set(Value value, ArrayRef<Size> sizes);
   /// The same elements as a value of other extents, cut or padded to their

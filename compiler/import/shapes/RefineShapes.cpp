@@ -11,6 +11,7 @@
 // multi-platform export needs. A size that varies gets its bound, and its ops
 // go through adoptOp(). Runs after inlining.
 
+#include "compiler/import/shapes/RefineShapes.h"
 #include "compiler/import/extents/ControlFlow.h"
 #include "compiler/import/extents/Rules.h"
 #include "compiler/import/extents/Variants.h"
@@ -429,4 +430,13 @@ struct RefineShapes : impl::RefineShapesPassBase<RefineShapes> {
   }
 };
 } // namespace
+
+LogicalResult refineBody(Extents &extents, func::FuncOp function) {
+  VaryingProbes probes(function);
+  if (failed(Refiner(extents, probes).refine(function.getBody())))
+    return failure();
+  ScalarFolder::eraseUnused(function);
+  return success();
+}
+
 } // namespace hloc

@@ -160,6 +160,13 @@ total = add("While", 0, 1, rows, "x", add("Max", "x", 0), **called) + ":4"
 give("If", add("Greater", rows, 2), total, **called)
 check({"x": ["n", "m"]}, {"n": (1, 4), "m": (0, 5)})
 
+# StableHLO within a graph. This gives the sum of 2 * x, and the first few of those.
+module = Path(__file__).parent.parent.joinpath("import/Inputs/bounded.mlirbc").read_bytes()
+module = 's: "' + "".join(f"\\{byte:03o}" for byte in module) + '"'
+half = add("FloorDiv", add("Size", "x"), 2)
+outputs.append(give("XlaCallModule", "x", half, module=module) + ":1")
+check({"x": ["n"]}, {"n": (0, 6)})
+
 # What is refused names the node and the flag.
 x, y = typed("x", "Placeholder", [-1, 3]), typed("y", "Placeholder", [-1, 3])
 ranged, some = ["--fetch", "z", "--input-shape", "x=1..4x3"], np.ones((2, 3), "f")

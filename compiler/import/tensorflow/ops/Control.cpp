@@ -177,7 +177,7 @@ constexpr OpRow kRows[] = {
     {"FakeParam", "~", importFakeParam},
     {"PartitionedCall StatefulPartitionedCall", "~?*",
      HLOC_GIVES(callNamed(n, n.getString("f"), 0))},
-    {"XlaCallModule", "t*", importXlaCallModule},
+    {"XlaCallModule", "~t*", importXlaCallModule},
     {"ToBool", "~t", HLOC_GIVES(getTruth(n.emitter, n.inputs[0], n.loc))},
     {"If StatelessIf", "~??*", importIf},
     {"Case StatelessCase", "~0?*", importCase},

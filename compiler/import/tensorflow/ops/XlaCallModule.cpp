@@ -2,11 +2,44 @@
 #include "compiler/import/frontend/Entries.h"
 #include "compiler/import/frontend/FlattenSignature.h"
 #include "compiler/import/passes/ImportPasses.h"
+#include "compiler/import/shapes/RefineShapes.h"
 #include "compiler/import/vhlo/Reader.h"
+#include "passes/probes/OpenSizes.h"
 
 #include "mlir/IR/IRMapping.h"
 
 namespace hloc::tf {
+
+/// Where sizes vary, the module is refined with the graph's own values as its
+/// arguments. The rest of import comes later, with the graph.
+static Outputs moveIn(Call &n, ModuleOp module, ValueRange arguments) {
+  PassManager passes(n.builder.getContext());
+  passes.enableVerifier(false);
+  passes.addPass(createRaiseCompositesPass());
+  passes.addPass(createInlinePass());
+  HLOC_REQUIRE(succeeded(passes.run(module)), "the module cannot be compiled");
+  func::FuncOp entry = getEntry(module);
+  Block &body = entry.front();
+  for (auto [parameter, argument] : llvm::zip(body.getArguments(), arguments))
+    parameter.replaceAllUsesWith(argument);
+  bool isRefined = succeeded(refineBody(n.extents, entry));
+  auto takesTensors = [](Operation &op) {
+    return llvm::all_of(op.getResultTypes(), llvm::IsaPred<RankedTensorType>);
+  };
+  if (!isRefined || !llvm::all_of(body, takesTensors)) {
+    n.extents.forgetAll(entry);
+    return n.fail(
+        "its tuples or tokens are not supported with sizes that vary");
+  }
+  entry.walk([&](Operation *op) {
+    op->setLoc(CallSiteLoc::get(op->getLoc(), n.loc));
+  });
+  Block *block = n.builder.getInsertionBlock();
+  block->getOperations().splice(block->end(), body.getOperations(),
+                                body.begin(), std::prev(body.end()));
+  n.skipPending();
+  return Outputs(ValueRange(body.back().getOperands()));
+}
 
 /// The module goes through import by itself, for the shapes at hand, and what
 /// is left of it is copied in.
@@ -44,8 +77,17 @@ Outputs importXlaCallModule(Call &n) {
                                                      argument.getType())),
                  "the module takes {0}, not {1}", parameter.getType(),
                  argument.getType());
-    parameter.setType(argument.getType());
+    Sizes sizes = n.sizesOf(argument);
+    if (auto type = dyn_cast<RankedTensorType>(parameter.getType()))
+      for (auto [size, wanted] : llvm::zip(sizes, type.getShape()))
+        size = ShapedType::isStatic(wanted) ? wanted : size;
+    argument = n.conform(argument, sizes);
   }
+  if (hasOpenSizes(*module) ||
+      llvm::any_of(arguments, [&](Value each) { return n.varies(each); }))
+    return moveIn(n, *module, arguments);
+  for (auto [parameter, argument] : llvm::zip(body.getArguments(), arguments))
+    parameter.setType(argument.getType());
   entry.setType(n.builder.getFunctionType(body.getArgumentTypes(),
                                           entry.getResultTypes()));
   PassManager passes(n.builder.getContext());
@@ -53,12 +95,17 @@ Outputs importXlaCallModule(Call &n) {
   addImportPasses(passes);
   HLOC_REQUIRE(succeeded(passes.run(*module)), "the module cannot be compiled");
 
+  HLOC_REQUIRE(
+      !getSizesArgument(entry),
+      "a size in the module depends on data, but has no set_dimension_size");
+
   IRMapping mapping;
   mapping.map(body.getArguments(), arguments);
   for (Operation &op : body.without_terminator())
     n.builder.clone(op, mapping)->walk([&](Operation *clone) {
       clone->setLoc(CallSiteLoc::get(clone->getLoc(), n.loc));
     });
+  n.skipPending();
   Outputs outputs;
   for (Value result : body.back().getOperands())
     outputs.items.push_back(Item::of(mapping.lookup(result)));

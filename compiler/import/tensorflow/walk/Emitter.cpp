@@ -303,18 +303,12 @@ Operation *Emitter::getLast() const {
 }
 
 void Emitter::eraseAfter(Operation *last) {
-  auto forget = [&](ValueRange values) {
-    for (Value value : values) {
-      extents.forget(value);
-      fromSizes.erase(value);
-    }
-  };
   while (getLast() != last) {
     getLast()->walk([&](Operation *op) {
-      forget(op->getResults());
-      for (Region &region : op->getRegions())
-        forget(region.getArguments());
+      for (Value result : op->getResults())
+        fromSizes.erase(result);
     });
+    extents.forgetAll(getLast());
     getLast()->erase();
   }
   constants.clear();
