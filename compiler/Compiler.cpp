@@ -8,6 +8,7 @@
 #include "compiler/codegen/Backend.h"
 #include "compiler/explain/Page.h"
 #include "compiler/import/Import.h"
+#include "compiler/import/extents/VaryingProbes.h"
 #include "compiler/import/frontend/Entries.h"
 #include "compiler/import/frontend/Signature.h"
 #include "compiler/import/passes/ImportPasses.h"
@@ -105,7 +106,7 @@ Graph::State::importPlatform(const CompileOptions &options, size_t entry,
     return nullptr;
   PassManager passes(&context);
   // Masks and gathers would hide which values are the graph's own.
-  if (probing && hasOpenSizes(*bound)) {
+  if (probing && (hasOpenSizes(*bound) || isAdopted(getEntry(*bound)))) {
     passes.addPass(createRaiseCompositesPass());
     passes.addPass(createInlinePass());
     passes.addNestedPass<func::FuncOp>(std::exchange(probing, nullptr));

@@ -11,6 +11,7 @@
 // multi-platform export needs. A size that varies gets its bound, and its ops
 // go through adoptOp(). Runs after inlining.
 
+#include "compiler/import/shapes/RefineShapes.h"
 #include "compiler/import/extents/ControlFlow.h"
 #include "compiler/import/extents/Rules.h"
 #include "compiler/import/extents/Variants.h"
@@ -229,7 +230,10 @@ public:
     }
     if (llvm::any_of(op->getOperands(),
                      [&](Value each) { return isVarying(each); }) ||
-        !llvm::all_of(getShapeOperands(op), getConstantIntegers))
+        !llvm::all_of(getShapeOperands(op), getConstantIntegers) ||
+        (isa<ReshapeOp, BroadcastInDimOp>(op) &&
+         isDynamic(op->getResult(0).getType()) &&
+         rankOf(op->getOperand(0)) > 0))
       return adopt(op);
     if (failed(inferResultTypes(op)) || failed(checkStatic(op)))
       return failure();
@@ -376,6 +380,12 @@ struct RefineShapes : impl::RefineShapesPassBase<RefineShapes> {
   }
 
   static LogicalResult refineEntry(func::FuncOp entry) {
+    if (isAdopted(entry)) {
+      VaryingProbes probes(entry);
+      probes.adoptPrepared();
+      probes.finish();
+      return success();
+    }
     // What unpacks the inputs needs no refining.
     auto ops = llvm::to_vector(llvm::make_pointer_range(entry.front()));
     Extents extents(entry.front());
@@ -420,4 +430,13 @@ struct RefineShapes : impl::RefineShapesPassBase<RefineShapes> {
   }
 };
 } // namespace
+
+LogicalResult refineBody(Extents &extents, func::FuncOp function) {
+  VaryingProbes probes(function);
+  if (failed(Refiner(extents, probes).refine(function.getBody())))
+    return failure();
+  ScalarFolder::eraseUnused(function);
+  return success();
+}
+
 } // namespace hloc
