@@ -91,4 +91,17 @@ Replacement scanWith(HloBuilder &b, ValueRange inputs, ValueRange inits,
   return op.getResults().take_back(options.results);
 }
 
+SortOp buildSort(HloBuilder &b, ValueRange inputs, int64_t dim,
+                 function_ref<Value(ValueRange)> precedes) {
+  auto sort = b.create<SortOp>(inputs.getTypes(), inputs, uint64_t(dim),
+                               /*is_stable=*/true);
+  OpBuilder::InsertionGuard guard(b.builder);
+  Block *body = b.builder.createBlock(&sort.getComparator());
+  for (Value input : inputs)
+    for (int side = 0; side < 2; ++side)
+      body->addArgument(RankedTensorType::get({}, elementOf(input)), b.loc);
+  b.create<ReturnOp>(precedes(body->getArguments()));
+  return sort;
+}
+
 } // namespace hloc

@@ -30,6 +30,10 @@ Replacement reduceWith(HloBuilder &b, ValueRange inputs, ValueRange inits,
 Replacement reduceWith(HloBuilder &b, ValueRange inputs, ValueRange inits,
                        ArrayRef<int64_t> dims, Region &body);
 
+/// A stable sort. `precedes` builds the comparator from its arguments.
+SortOp buildSort(HloBuilder &b, ValueRange inputs, int64_t dim,
+                 function_ref<Value(ValueRange)> precedes);
+
 /// As in hloc.scan.
 struct ScanOptions {
   size_t results;

@@ -1,7 +1,7 @@
 // The operations whose results have a size that depends on data.
 
 #include "compiler/import/builder/ArrayBuilder.h"
-#include "compiler/import/expand/Expansion.h"
+#include "passes/expand/Regions.h"
 
 namespace hloc {
 

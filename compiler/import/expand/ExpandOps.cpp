@@ -14,6 +14,7 @@
 #include "compiler/import/refusals/Refusals.h"
 #include "ir/base/Dims.h"
 #include "ir/stablehlo/Checks.h"
+#include "passes/expand/Regions.h"
 
 #include "mlir/IR/Verifier.h"
 

@@ -34,17 +34,4 @@ LogicalResult expandEach(Operation *root,
   return success(isExpanded);
 }
 
-SortOp buildSort(HloBuilder &b, ValueRange inputs, int64_t dim,
-                 function_ref<Value(ValueRange)> precedes) {
-  auto sort = b.create<SortOp>(inputs.getTypes(), inputs, uint64_t(dim),
-                               /*is_stable=*/true);
-  OpBuilder::InsertionGuard guard(b.builder);
-  Block *body = b.builder.createBlock(&sort.getComparator());
-  for (Value input : inputs)
-    for (int side = 0; side < 2; ++side)
-      body->addArgument(RankedTensorType::get({}, elementOf(input)), b.loc);
-  b.create<ReturnOp>(precedes(body->getArguments()));
-  return sort;
-}
-
 } // namespace hloc

@@ -55,10 +55,6 @@ Replacement buildThreefry(HloBuilder &b, ValueRange words);
 /// Likewise the four words that Philox-4x32 makes of two and four.
 Replacement buildPhilox(HloBuilder &b, ValueRange words);
 
-/// A stable sort. `precedes` builds the comparator from its arguments.
-SortOp buildSort(HloBuilder &b, ValueRange inputs, int64_t dim,
-                 function_ref<Value(ValueRange)> precedes);
-
 } // namespace hloc
 
 #endif // HLOC_COMPILER_IMPORT_EXPAND_EXPANSION_H

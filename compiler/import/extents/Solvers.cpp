@@ -7,7 +7,6 @@
 //   [ 0 I ]
 
 #include "compiler/import/extents/Rules.h"
-#include "compiler/import/raise/CustomCalls.h"
 #include "ir/base/Dims.h"
 #include "ir/base/ElementTypes.h"
 
@@ -99,7 +98,7 @@ LogicalResult Rules::adoptSolver(CustomCallOp call) {
       llvm::make_filter_range(call->getOpOperands(), [&](OpOperand &each) {
         return extents.varies(each.get());
       });
-  if (!findKnownCall(target) || operands.empty())
+  if (operands.empty())
     return refuse(call, "with sizes that vary");
   OpOperand &first = call->getOpOperand(0);
   int64_t rank = rankOf(first.get());

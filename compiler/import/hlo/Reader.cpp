@@ -1,6 +1,6 @@
 #include "compiler/import/hlo/Reader.h"
+#include "compiler/import/frontend/Bounds.h"
 #include "compiler/import/hlo/Instruction.h"
-#include "compiler/import/screening/Bounds.h"
 #include "compiler/import/screening/Sharding.h"
 
 #include "mlir/IR/Verifier.h"

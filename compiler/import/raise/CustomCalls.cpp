@@ -6,6 +6,7 @@
 #include "compiler/import/refusals/Refusals.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/stablehlo/Checks.h"
+#include "passes/expand/Regions.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/IRMapping.h"

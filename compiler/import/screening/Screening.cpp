@@ -1,7 +1,7 @@
 #include "compiler/import/screening/Screening.h"
+#include "compiler/import/frontend/Bounds.h"
 #include "compiler/import/raise/CustomCalls.h"
 #include "compiler/import/refusals/Refusals.h"
-#include "compiler/import/screening/Bounds.h"
 #include "compiler/import/screening/Sharding.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -60,7 +60,23 @@ def write_graphs(folder):
     )
 
 
-FIXTURES = {"exporting.md": write_export, "tensorflow.md": write_graphs}
+def write_symbolic_export(folder):
+    """JAX names the dimensions in the messages of its assertions."""
+    (folder / "model.jax").write_text(
+        """func.func @main(%x: tensor<?x?x768xf32>) -> tensor<?x?x768xf32> {
+          %holds = stablehlo.constant dense<true> : tensor<i1>
+          stablehlo.custom_call @shape_assertion(%holds) {has_side_effect = true, error_message =
+              "shapes specifications: args[0].shape = (batch, n, 768). "} : (tensor<i1>) -> ()
+          return %x : tensor<?x?x768xf32>
+        }"""
+    )
+
+
+FIXTURES = {
+    "exporting.md": write_export,
+    "sizes.md": write_symbolic_export,
+    "tensorflow.md": write_graphs,
+}
 
 
 def get_command(language, code):

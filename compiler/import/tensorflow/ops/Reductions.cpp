@@ -1,5 +1,6 @@
 #include "compiler/import/expand/Expansion.h"
 #include "compiler/import/tensorflow/ops/Families.h"
+#include "passes/expand/Regions.h"
 
 namespace hloc::tf {
 

@@ -4,8 +4,8 @@
 // A reader gives a type its bounds as an encoding: an array with a number for
 // each dimension, which is negative where there is none.
 
-#ifndef HLOC_COMPILER_IMPORT_SCREENING_BOUNDS_H
-#define HLOC_COMPILER_IMPORT_SCREENING_BOUNDS_H
+#ifndef HLOC_COMPILER_IMPORT_FRONTEND_BOUNDS_H
+#define HLOC_COMPILER_IMPORT_FRONTEND_BOUNDS_H
 
 #include "ir/base/Support.h"
 
@@ -23,4 +23,4 @@ std::optional<int64_t> findBound(func::FuncOp function, BlockArgument input,
 
 } // namespace hloc
 
-#endif // HLOC_COMPILER_IMPORT_SCREENING_BOUNDS_H
+#endif // HLOC_COMPILER_IMPORT_FRONTEND_BOUNDS_H

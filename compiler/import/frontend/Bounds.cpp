@@ -1,4 +1,4 @@
-#include "compiler/import/screening/Bounds.h"
+#include "compiler/import/frontend/Bounds.h"
 
 #include "mlir/IR/AttrTypeSubElements.h"
 
