@@ -40,7 +40,7 @@ def main() -> None:
     for length in LENGTHS:
         fixed, fixed_seconds = compile_for(str(length))
         x, inputs = Data().normal(1, length, 768), ("--inputs", FOLDER / "inputs.npz")
-        np.savez(inputs[1], **{f"arg{len(leaves)}": x})
+        np.savez(inputs[1], allow_pickle=False, **{f"arg{len(leaves)}": x})
         output_of(HLOC, "run", varying, *inputs, "--outputs", FOLDER / "out.npz")
         (result,), wanted = np.load(FOLDER / "out.npz").values(), np.asarray(run(layer, x))
         if not np.abs(result - wanted).max() <= TOLERANCE * np.abs(wanted).max():

@@ -19,6 +19,8 @@ BUILDS = {
 OPTIONS = [f"{name}_OPTIONS=allocator_may_return_null=1" for name in ("ASAN", "TSAN")]
 # These spoil the simulator's exit status, and take long.
 GPU_SKIPPED = ["*Fault*", "*Large*"]
+# cuDNN unloads NVRTC after such a plan, which leaks that library's pool for exceptions.
+GPU_SKIPPED.append("*PlanOfAttention")
 # TSan cannot follow the child of a process with threads. ASan runs these.
 THREAD_SKIPPED = ["*Fork*"]
 

@@ -424,9 +424,16 @@ bool FusionPlan::isPointwise(Value value, const Access &use) {
 }
 
 bool FusionPlan::isReadPointwise(const Kernel &kernel, Value input) {
-  // On a GPU, all the threads of a row would read what one of them writes.
-  if (kernel.rowRank && !getDeviceModel(kernel.root).hasLanes &&
-      product(ArrayRef(kernel.domain).drop_front(*kernel.rowRank)) == 1)
+  // On a GPU, all the threads of a row or a column would read what one of them
+  // writes.
+  auto isColumn = [](Operation *op) {
+    auto reduce = dyn_cast<ReduceOp>(op);
+    return reduce && product(getReducedShape(reduce)) >= kMinSharedColumn;
+  };
+  if (!getDeviceModel(kernel.root).hasLanes &&
+      (kernel.rowRank
+           ? product(ArrayRef(kernel.domain).drop_front(*kernel.rowRank)) == 1
+           : llvm::any_of(kernel.ops, isColumn)))
     return false;
   return writesItsDomain(kernel) &&
          llvm::all_of(accesses[input], [&](const Access &use) {

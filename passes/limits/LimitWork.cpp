@@ -117,7 +117,8 @@ struct Need {
 
 class Analysis {
 public:
-  explicit Analysis(func::FuncOp function) : table(function), device(getDevice(getSizesArgument(function))) {}
+  explicit Analysis(func::FuncOp function)
+      : table(function), device(getDevice(getSizesArgument(function))) {}
 
   void visit(Block &block) {
     for (Operation &op : llvm::reverse(block)) {

@@ -80,6 +80,19 @@ func.func @a_gpu_row_takes_over_nothing_that_its_threads_share(%x: tensor<12x50x
   return %z : tensor<12xf32>
 }
 
+// CHECK-LABEL: func @nor_does_a_gpu_column(
+// CHECK:         hloc.fusion loop
+// CHECK-NOT:     pointwise_operands
+// CHECK:         ^bb0
+func.func @nor_does_a_gpu_column(%x: tensor<500x64xf32>, %y: tensor<64xf32>)
+    -> tensor<64xf32> attributes {hloc.device = "gpu:0"} {
+  %zero = stablehlo.constant dense<0.0> : tensor<f32>
+  %sum = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [0]
+      : (tensor<500x64xf32>, tensor<f32>) -> tensor<64xf32>
+  %z = stablehlo.add %sum, %y : tensor<64xf32>
+  return %z : tensor<64xf32>
+}
+
 // CHECK-LABEL: func @work_does_not_enter_a_loop(
 // CHECK:         stablehlo.negate
 // CHECK:         stablehlo.while
