@@ -116,6 +116,28 @@ TEST(Capture, ReplaysForksAndJoins) {
   });
 }
 
+TEST(Capture, BranchesRunInAnOrderThatTheSeedChooses) {
+  expectVariesWithSeed([] {
+    static uint64_t order = 0;
+    CUstream stream = createStream();
+    CUstream side = createStream();
+    cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+    waitFor(side, stream);
+    for (int i = 0; i < 3; ++i) {
+      cuLaunchHostFunc(stream, [](void *) { order = 10 * order + 1; }, nullptr);
+      cuLaunchHostFunc(side, [](void *) { order = 10 * order + 2; }, nullptr);
+    }
+    waitFor(stream, side);
+    CUgraph graph = nullptr;
+    CUgraphExec executable = nullptr;
+    cuStreamEndCapture(stream, &graph);
+    cuGraphInstantiate(&executable, graph, 0);
+    cuGraphLaunch(executable, stream);
+    EXPECT_OK(cuStreamSynchronize(stream));
+    return order;
+  });
+}
+
 TEST(Capture, AddsToAGraphThatUpdatesAnother) {
   expectClean("", [] {
     openGpu();

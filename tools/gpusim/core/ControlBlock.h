@@ -13,7 +13,7 @@ namespace hloc::gpusim {
 
 /// Holds the file's path in the command's environment.
 inline constexpr char kControlVariable[] = "HLOC_GPUSIM_CONTROL";
-inline constexpr uint32_t kControlVersion = 5;
+inline constexpr uint32_t kControlVersion = 6;
 inline constexpr unsigned kMaxGpus = 64;
 /// On one multiprocessor of an H100.
 inline constexpr unsigned kMaxResidentThreads = 2048;
@@ -30,6 +30,8 @@ struct Settings {
   uint64_t cuda = 13;
   /// What cudnnGetVersion says; 0 for the real version.
   uint64_t cudnnVersion = 0;
+  /// How long NCCL waits for a rank that does nothing on its GPU.
+  uint64_t ncclTimeoutMs = 300'000;
   bool countsTraffic = false;
   bool noAlgorithm = false;
   bool noConditionals = false;

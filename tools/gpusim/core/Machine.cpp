@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <span>
 #include <sys/mman.h>
+#include <thread>
 #include <unistd.h>
 #include <unordered_map>
 #include <utility>
@@ -19,6 +20,7 @@ struct Machine {
   unsigned callDepth = 0;
   std::string_view activity;
   CUresult fault = CUDA_SUCCESS;
+  std::string faultMessage;
   bool isFaultPassing = false, hadPassingFault = false;
   uint64_t draws = 0;
   std::unordered_map<const void *, std::unique_ptr<Object>> objects;
@@ -113,15 +115,26 @@ ApiCall::~ApiCall() {
   machine.mutex.unlock();
 }
 
+void letOthersRun(unsigned round) {
+  Machine &machine = getMachine();
+  std::string_view activity = machine.activity;
+  --machine.callDepth;
+  machine.mutex.unlock();
+  std::this_thread::sleep_for(
+      std::chrono::microseconds(20 << std::min(round / 2, 6U)));
+  machine.mutex.lock();
+  ++machine.callDepth;
+  machine.activity = activity;
+}
+
 void reportFault(CUresult code, const std::string &message) {
   if (hasFaulted())
     return;
   getMachine().fault = code;
   if (ControlBlock *block = getControlBlock())
     ++block->faults;
-  std::fputs(concat("hloc-gpusim: fault: ", Activity::getCurrent(), ": ",
-                    message, "\n")
-                 .c_str(),
+  getMachine().faultMessage = concat(Activity::getCurrent(), ": ", message);
+  std::fputs(concat("hloc-gpusim: fault: ", getFaultMessage(), "\n").c_str(),
              stderr);
 }
 
@@ -136,6 +149,8 @@ void reportPassingFault(CUresult code, const std::string &message) {
 }
 
 CUresult getFault() { return getMachine().fault; }
+
+const std::string &getFaultMessage() { return getMachine().faultMessage; }
 
 void adoptObject(std::unique_ptr<Object> object) {
   const Object *handle = object.get();

@@ -59,12 +59,18 @@ public:
   ~ApiCall();
 };
 
+/// Sleeps within an ApiCall, and lets other threads have the machine meanwhile.
+/// The sleep grows with `round`, the number of earlier ones in the same wait.
+void letOthersRun(unsigned round);
+
 /// Prints the first fault of the process. Every later call fails with `code`.
 void reportFault(CUresult code, const std::string &message);
 /// As reportFault, for what a real driver gets over: only this call fails.
 void reportPassingFault(CUresult code, const std::string &message);
 /// CUDA_SUCCESS until there has been a fault.
 CUresult getFault();
+/// Of the latest fault that was printed.
+const std::string &getFaultMessage();
 inline bool hasFaulted() { return getFault() != CUDA_SUCCESS; }
 
 /// Reports a fault unless `condition` holds, and returns `condition`.
@@ -140,8 +146,11 @@ struct Context : Object {
   static constexpr std::string_view kKind = "context";
   /// After CUDA_VISIBLE_DEVICES has renumbered the GPUs.
   int ordinal = 0;
+  int physicalGpu = 0;
   int retainCount = 0;
   Stream *legacyStream = nullptr;
+  /// How many it has ever had.
+  uint64_t numStreams = 0;
   /// Contexts whose memory this one may address.
   std::set<const Context *> peers;
 };

@@ -55,6 +55,8 @@ void noteFinished() {
   ++getProgress().finished;
 }
 
+uint64_t countFinishedWork() { return getProgress().finished; }
+
 void recordAccess(Allocation &allocation, uint64_t begin, uint64_t end,
                   Access access) {
   Progress &progress = getProgress();

@@ -45,6 +45,8 @@ void noteEnqueued(WorkOrder &order);
 /// `order` and the current Activity's name must last until noteFinished.
 void noteStarted(const WorkOrder &order);
 void noteFinished();
+/// On all streams.
+uint64_t countFinishedWork();
 
 /// Notes that the running work touches bytes [begin, end), and faults if that
 /// conflicts with unordered work.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cfenv>
 #include <cstdlib>
+#include <utility>
 
 namespace hloc::gpusim {
 namespace {
@@ -23,12 +24,14 @@ std::vector<Stream *> &getStreams() {
   return streams;
 }
 
-void runNext(Stream &stream) {
-  auto [work, order] = std::move(stream.queue.front());
-  stream.queue.pop_front();
-  Clock before = order.clock;
-  before.erase(&stream);
-  runUntil(before);
+std::deque<WorkOrder> &getMeetingQueue(int ordinal) {
+  static auto &queues = *new std::array<std::deque<WorkOrder>, kMaxGpus>;
+  return queues[ordinal];
+}
+
+/// False if the work is a meeting that must wait.
+bool runNext(Stream &stream) {
+  auto &[work, order] = stream.queue.front();
 
   // The caller's rounding and flush modes must not reach the GPU.
   std::fenv_t callerEnvironment;
@@ -36,11 +39,57 @@ void runNext(Stream &stream) {
   std::fesetenv(FE_DFL_ENV);
   Activity activity(work.name);
   noteStarted(order);
-  if (!hasFaulted())
+  if (!work.meet)
     work.run();
+  else if (!stream.resume)
+    stream.resume = work.meet();
+  bool hasFinished = !work.meet || (!hasFaulted() && stream.resume());
+  std::fesetenv(&callerEnvironment);
+  if (!hasFinished)
+    return false;
+
+  if (work.meet)
+    getMeetingQueue(stream.context->ordinal).pop_front();
   noteFinished();
   ++stream.finished;
-  std::fesetenv(&callerEnvironment);
+  stream.resume = nullptr;
+  stream.queue.pop_front();
+  return true;
+}
+
+/// Whether the stream's next work may run. If that waits for its GPU's earlier
+/// meetings, `needed` grows by the first of them.
+bool isReady(const Stream &stream, Clock &needed) {
+  const auto &[work, order] = stream.queue.front();
+  for (auto [other, position] : order.clock)
+    if (other != &stream && other->finished < position)
+      return false;
+  if (!work.meet)
+    return true;
+  const WorkOrder &first = getMeetings(stream.context->ordinal).front();
+  mergeClock(needed, first.clock);
+  return first.stream == &stream;
+}
+
+/// Of the streams that `needed` names and that can go on, the one that the
+/// seed prefers. Null if there is none.
+Stream *chooseStream(Clock &needed, const std::set<const Stream *> &waiting) {
+  auto getRank = [](const Stream *stream) {
+    uint64_t identity =
+        stream->serialNumber * kMaxGpus + stream->context->ordinal;
+    return mixBits(mixBits(mixBits(getSettings().seed + 1) + identity) +
+                   stream->finished);
+  };
+  Stream *chosen = nullptr;
+  for (Clock seen; !chosen && seen != needed;) {
+    seen = needed;
+    for (auto [stream, position] : seen)
+      if (stream->finished < position && !waiting.contains(stream) &&
+          isReady(*stream, needed) &&
+          (!chosen || getRank(stream) < getRank(chosen)))
+        chosen = stream;
+  }
+  return chosen;
 }
 
 } // namespace
@@ -48,6 +97,7 @@ void runNext(Stream &stream) {
 Stream &createStream(Context &context, bool blocking) {
   auto &stream = createObject<Stream>(&context);
   stream.blocking = blocking;
+  stream.serialNumber = context.numStreams++;
   std::erase_if(getStreams(), [](const Stream *old) {
     return (!old->alive || !old->context->alive) && old->queue.empty();
   });
@@ -98,9 +148,11 @@ void enqueue(Stream &stream, Work work) {
   if (hasFaulted())
     return;
   if (Capture *capture = stream.capture.get()) {
-    size_t lane =
-        std::ranges::find(capture->lanes, &stream) - capture->lanes.begin();
-    capture->nodes.push_back({std::move(work), lane, stream.captureFrontier});
+    if (work.meet)
+      if (auto last =
+              std::exchange(capture->lastMeeting, capture->nodes.size()))
+        stream.captureFrontier.insert(*last);
+    capture->nodes.push_back({std::move(work), stream.captureFrontier});
     stream.captureFrontier = {capture->nodes.size() - 1};
     return;
   }
@@ -110,6 +162,9 @@ void enqueue(Stream &stream, Work work) {
   stream.clock[&stream] = stream.finished + stream.queue.size() + 1;
   WorkOrder order{&stream, stream.clock};
   noteEnqueued(order);
+  if (work.meet)
+    getMeetingQueue(stream.context->ordinal).push_back(order);
+  work.heldByGraphs = nullptr;
   stream.queue.emplace_back(std::move(work), std::move(order));
 }
 
@@ -125,10 +180,31 @@ bool hasReached(const Clock &clock) {
   });
 }
 
-void runUntil(const Clock &clock) {
-  for (auto [stream, position] : clock)
-    while (stream->finished < position && !hasFaulted())
-      runNext(*stream);
+bool advanceTo(Clock clock) {
+  std::set<const Stream *> waiting;
+  for (Clock needed = clock; !hasFaulted();) {
+    Stream *stream = chooseStream(needed, waiting);
+    if (!stream)
+      break;
+    if (!runNext(*stream))
+      waiting.insert(stream);
+  }
+  return hasReached(clock);
+}
+
+void runUntil(Clock clock) {
+  for (unsigned round = 0; !hasFaulted(); ++round) {
+    uint64_t finishedBefore = countFinishedWork();
+    if (advanceTo(clock) || hasFaulted())
+      return;
+    if (countFinishedWork() != finishedBefore)
+      round = 0;
+    letOthersRun(round);
+  }
+}
+
+const std::deque<WorkOrder> &getMeetings(int ordinal) {
+  return getMeetingQueue(ordinal);
 }
 
 void synchronize(Stream &stream) {
@@ -138,10 +214,12 @@ void synchronize(Stream &stream) {
 }
 
 void synchronizeAll(const Context *context) {
+  Clock all;
   for (Stream *stream : getStreams())
     if ((!context || stream->context == context) &&
         (exiting || requireNotCapturing(*stream)))
-      runUntil(stream->clock);
+      mergeClock(all, stream->clock);
+  runUntil(all);
 }
 
 bool isExiting() { return exiting; }

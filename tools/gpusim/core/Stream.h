@@ -1,5 +1,6 @@
 // Streams run their work as late as is legal: only when the host waits for it,
-// or for something that depends on it.
+// or for something that depends on it. Work that meets other GPUs may stop
+// halfway, and the host then waits without the machine's lock.
 
 #ifndef HLOC_TOOLS_GPUSIM_CORE_STREAM_H
 #define HLOC_TOOLS_GPUSIM_CORE_STREAM_H
@@ -14,11 +15,19 @@
 
 namespace hloc::gpusim {
 
+/// Carries work on as far as it can go now, and says whether it has finished.
+using Resume = std::function<bool()>;
+
 struct Work {
   /// Begins the message of any fault in `run`.
   std::string name;
   /// A graph runs this many times.
   std::function<void()> run;
+  /// A meeting, which is work that waits for other GPUs, has this in place of
+  /// `run`. A GPU holds its meetings one at a time, in the order of queueing.
+  std::function<Resume()> meet;
+  /// Held by the graphs that contain the work, and by no stream.
+  std::shared_ptr<void> heldByGraphs;
 };
 
 struct Graph;
@@ -34,8 +43,8 @@ struct Condition : Object {
 /// A graph in the making. Each stream that joins is a lane of it.
 struct Capture {
   struct Node {
+    /// Does nothing in an empty node.
     Work work;
-    size_t lane = 0;
     std::set<size_t> dependencies;
     /// A conditional node has these instead of work.
     Condition *condition = nullptr;
@@ -43,9 +52,12 @@ struct Capture {
     std::vector<Graph *> bodies;
     /// Of a node that was added by itself, for checking updates.
     CUgraphNodeType kind = CU_GRAPH_NODE_TYPE_EMPTY;
-    size_t numChildren = 0;
+    /// The nodes of a child graph.
+    std::vector<Node> children;
   };
   std::vector<Node> nodes;
+  /// The node that the next meeting will come after.
+  std::optional<size_t> lastMeeting;
   /// The first is the stream that began the capture.
   std::vector<Stream *> lanes;
   CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
@@ -73,6 +85,10 @@ struct Stream : Object {
   Clock clock;
   uint64_t finished = 0;
   std::deque<std::pair<Work, WorkOrder>> queue;
+  /// Set while the first of the queue is a meeting that has begun.
+  Resume resume;
+  /// With the seed, decides which of several streams goes first.
+  uint64_t serialNumber = 0;
   bool polled = false;
 
   std::shared_ptr<Capture> capture;
@@ -92,7 +108,13 @@ void enqueue(Stream &stream, std::function<void()> run);
 const Clock &updateClock(Stream &stream);
 void mergeClock(Clock &into, const Clock &from);
 bool hasReached(const Clock &clock);
-void runUntil(const Clock &clock);
+/// Runs the work up to `clock`, but for what waits for another GPU. Says
+/// whether that was all of it.
+bool advanceTo(Clock clock);
+/// Other threads may use the machine before this returns.
+void runUntil(Clock clock);
+/// The meetings that the GPU has yet to finish, in their order.
+const std::deque<WorkOrder> &getMeetings(int ordinal);
 void synchronize(Stream &stream);
 /// Every context when `context` is null.
 void synchronizeAll(const Context *context);

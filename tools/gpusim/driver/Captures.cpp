@@ -26,7 +26,9 @@ void beginCapture(Stream &stream, CUstreamCaptureMode mode) {
       requireNotCapturing(stream)) {
     count(HostCall::Capture);
     stream.capture = std::make_shared<Capture>(
-        Capture{{}, {&stream}, mode, std::this_thread::get_id()});
+        Capture{.lanes = {&stream},
+                .mode = mode,
+                .thread = std::this_thread::get_id()});
   }
 }
 
@@ -109,8 +111,11 @@ CUresult cuStreamEndCapture(CUstream handle, CUgraph *graphHandle) {
       lane->captureFrontier.clear();
     }
     if (capture->isInvalidated) {
-      if (capture->target)
+      capture->nodes.clear();
+      if (capture->target) {
         capture->target->alive = false;
+        capture->target->nodes.clear();
+      }
       giveResult(graphHandle, nullptr);
       return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
     }

@@ -13,8 +13,9 @@ std::array<Context *, kMaxGpus> primaryContexts;
 Context &openContext(CUdevice device) {
   auto &context = createObject<Context>(nullptr);
   context.ordinal = device;
+  context.physicalGpu = getVisibleDevices()[device];
   context.legacyStream = &createStream(context, /*blocking=*/true);
-  getControlBlock()->devicesUsed |= uint64_t{1} << getVisibleDevices()[device];
+  getControlBlock()->devicesUsed |= uint64_t{1} << context.physicalGpu;
   return context;
 }
 

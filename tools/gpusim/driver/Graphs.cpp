@@ -1,5 +1,6 @@
 // Building, updating and launching graphs. A launch queues the graph's work,
-// with each lane on a stream of its own, so races between lanes still show.
+// with each branch on a stream of its own, so races between branches still
+// show.
 
 #include "tools/gpusim/driver/Api.h"
 #include "tools/gpusim/driver/GraphNodes.h"
@@ -28,7 +29,7 @@ struct ExecutableGraph : Object {
   std::map<const Graph *, Nodes> parts;
   /// What a launch queues. Empty when a node has changed.
   Nodes frozen;
-  std::map<size_t, Stream *> lanes;
+  std::vector<Stream *> lanes;
   /// Launches of one graph never overlap.
   Clock lastLaunch;
 };
@@ -45,13 +46,18 @@ uint32_t takeDecision(Condition &condition) {
 void runInTurn(const Nodes &nodes) {
   for (const Capture::Node &node : nodes) {
     Activity activity(node.work.name);
-    if (!hasFaulted())
+    if (node.work.run && !hasFaulted())
       node.work.run();
+    runInTurn(node.children);
   }
 }
 
 bool hasConditionals(const Graph &graph) {
   return std::ranges::any_of(graph.nodes, &Capture::Node::condition);
+}
+
+bool hasMeeting(const Capture::Node &node) {
+  return node.work.meet || std::ranges::any_of(node.children, hasMeeting);
 }
 
 /// A copy that later changes do not reach, in which conditionals are plain
@@ -63,6 +69,9 @@ Nodes freeze(const ExecutableGraph &executable, const Graph &graph) {
     // The nodes of a body run in turn, which would hide a missing edge.
     requireValue(!graph.isBody || i == 0 || node.dependencies.contains(i - 1),
                  "only a chain of nodes is simulated in a conditional's body");
+    require(!graph.isBody || !hasMeeting(node), CUDA_ERROR_NOT_SUPPORTED,
+            "a conditional node's body has NCCL work, whose event and host "
+            "nodes it may not hold; loop or branch on the host");
     if (!node.condition)
       continue;
     std::vector<Nodes> bodies;
@@ -83,25 +92,62 @@ Nodes freeze(const ExecutableGraph &executable, const Graph &graph) {
   return nodes;
 }
 
+/// Whether the stream's work up to `position` comes before `clock`.
+bool isCovered(Stream *stream, uint64_t position, const Clock &clock) {
+  auto known = clock.find(stream);
+  return stream->finished >= position ||
+         (known != clock.end() && known->second >= position);
+}
+
+/// A stream on which work that comes after `clock` would wait for nothing else.
+Stream &findFreeLane(ExecutableGraph &graph, const Clock &clock) {
+  for (Stream *lane : graph.lanes)
+    if (isCovered(lane, lane->finished + lane->queue.size(), clock))
+      return *lane;
+  return *graph.lanes.emplace_back(
+      &createStream(*graph.context, /*blocking=*/false));
+}
+
+/// Returns the clock at which all of `nodes` have finished.
+Clock queueNodes(ExecutableGraph &graph, const Nodes &nodes, const Clock &start,
+                 std::optional<WorkOrder> &lastMeeting) {
+  Clock end = start;
+  std::vector<Clock> clocks;
+  for (const Capture::Node &node : nodes) {
+    Clock clock = start;
+    for (size_t dependency : node.dependencies)
+      mergeClock(clock, clocks[dependency]);
+    if (node.work.run || node.work.meet) {
+      Stream &lane = findFreeLane(graph, clock);
+      mergeClock(lane.clock, clock);
+      enqueue(lane, node.work);
+      clock = lane.clock;
+      if (node.work.meet) {
+        requireValue(!lastMeeting ||
+                         isCovered(lastMeeting->stream,
+                                   lastMeeting->clock[lastMeeting->stream],
+                                   clock),
+                     "nothing in the graph orders ", node.work.name,
+                     " after the NCCL work before it, so ranks may start them "
+                     "in different orders and deadlock; add a dependency");
+        lastMeeting = {&lane, clock};
+      }
+    } else {
+      clock = queueNodes(graph, node.children, clock, lastMeeting);
+    }
+    mergeClock(end, clocks.emplace_back(std::move(clock)));
+  }
+  return end;
+}
+
 void launchGraph(ExecutableGraph &graph, Stream &stream) {
   count(HostCall::GraphLaunch);
   mergeClock(stream.clock, graph.lastLaunch);
-  Clock start = updateClock(stream);
-  std::vector<Clock> clocks;
   if (graph.frozen.empty())
     graph.frozen = freeze(graph, *graph.root);
-  for (const Capture::Node &node : graph.frozen) {
-    Stream *&lane = graph.lanes[node.lane];
-    if (!lane)
-      lane = &createStream(*graph.context, /*blocking=*/false);
-    mergeClock(lane->clock, start);
-    for (size_t dependency : node.dependencies)
-      mergeClock(lane->clock, clocks[dependency]);
-    enqueue(*lane, node.work);
-    clocks.push_back(lane->clock);
-    mergeClock(stream.clock, lane->clock);
-  }
-  graph.lastLaunch = stream.clock;
+  std::optional<WorkOrder> lastMeeting;
+  graph.lastLaunch = stream.clock =
+      queueNodes(graph, graph.frozen, updateClock(stream), lastMeeting);
 }
 
 Capture::Node describeConditional(const Graph &graph,
@@ -143,7 +189,7 @@ void describeCopy(Stream &stream, const CUDA_MEMCPY_NODE_PARAMS &given) {
                  copy.srcDevice + copy.srcXInBytes, copy.WidthInBytes);
 }
 
-/// A kernel, a copy or a child graph, which is cloned.
+/// A kernel, a copy, nothing, or a child graph, which is cloned.
 Capture::Node describeWork(Context &context, const CUgraphNodeParams &given) {
   Stream recorder;
   recorder.context = &context;
@@ -153,20 +199,20 @@ Capture::Node describeWork(Context &context, const CUgraphNodeParams &given) {
     launchKernel(recorder, given.kernel);
   } else if (given.type == CU_GRAPH_NODE_TYPE_MEMCPY) {
     describeCopy(recorder, given.memcpy);
+  } else if (given.type == CU_GRAPH_NODE_TYPE_EMPTY) {
+    nodes.emplace_back();
   } else if (requireValue(given.type == CU_GRAPH_NODE_TYPE_GRAPH,
                           "nodes of type ", given.type, " are not simulated")) {
     auto *child = lookUpIn<Graph>(context, given.graph.graph);
     if (child && requireValue(!hasConditionals(*child),
                               "a child graph may have no conditional node"))
-      nodes.push_back({.work = {"a child graph",
-                                [inner = child->nodes] { runInTurn(inner); }},
-                       .numChildren = child->nodes.size()});
+      nodes.push_back({.children = child->nodes});
   }
   if (nodes.empty())
     return {};
   return {.work = std::move(nodes[0].work),
           .kind = given.type,
-          .numChildren = nodes[0].numChildren};
+          .children = std::move(nodes[0].children)};
 }
 
 } // namespace
@@ -205,11 +251,6 @@ CUresult cuGraphAddNode(CUgraphNode *out, CUgraph handle,
             ? describeConditional(graph, parameters->conditional, made)
             : describeWork(*graph.context, *parameters);
     node.dependencies = findNodes(graph, dependencies, edges, count);
-    // Nodes that are not a chain may run side by side.
-    if (!graph.nodes.empty())
-      node.lane = node.dependencies.contains(made.index - 1)
-                      ? graph.nodes.back().lane
-                      : made.index;
     graph.nodes.push_back(std::move(node));
     giveHandle(out, made);
   });
@@ -231,11 +272,13 @@ CUresult cuGraphExecNodeSetParams(CUgraphExec handle, CUgraphNode nodeHandle,
         Capture::Node &old = executable.parts.at(node->graph)[node->index];
         Capture::Node given = describeWork(*executable.context, *parameters);
         if (!requireValue(
-                old.kind == given.kind && old.numChildren == given.numChildren,
+                old.kind == given.kind &&
+                    old.children.size() == given.children.size(),
                 "the node's type, or the topology of its child graph, differs"))
           return;
         count(HostCall::NodeUpdate);
         old.work = std::move(given.work);
+        old.children = std::move(given.children);
         executable.frozen.clear();
       });
 }
@@ -296,7 +339,7 @@ CUresult cuGraphExecDestroy(CUgraphExec handle) {
                                      --graph.root->numInstances;
                                      graph.parts.clear();
                                      graph.frozen.clear();
-                                     for (auto [index, lane] : graph.lanes)
+                                     for (Stream *lane : graph.lanes)
                                        lane->alive = false;
                                    });
 }

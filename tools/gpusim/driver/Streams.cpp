@@ -41,7 +41,11 @@ CUresult poll(const Clock &clock, bool &polled) {
   }
   if (std::exchange(polled, true))
     polledWork = std::async(std::launch::async, [clock] {
-      inDriver("a query", [&] { runUntil(clock); });
+      inDriver("a query", [&] {
+        // Spares a thread that spins from starting threads at full speed.
+        if (!advanceTo(clock) && !hasFaulted())
+          letOthersRun(/*round=*/6);
+      });
     });
   return CUDA_ERROR_NOT_READY;
 }
