@@ -1,14 +1,14 @@
 add_executable(gpusim-test
   CommandLineTest.cpp DecompositionTest.cpp DriverTest.cpp InstructionTest.cpp
-  GlobalRaceTest.cpp KernelFaultTest.cpp LibraryTest.cpp MatrixInstructionTest.cpp Scenario.cpp
-  StreamTest.cpp)
+  GlobalRaceTest.cpp KernelFaultTest.cpp LibraryTest.cpp MatrixInstructionTest.cpp
+  NcclTest.cpp Scenario.cpp StreamTest.cpp)
 set_target_properties(gpusim-test PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
 target_compile_definitions(gpusim-test PRIVATE
                            HLOC_GPUSIM_PATH="$<TARGET_FILE:hloc-gpusim>")
 target_link_libraries(gpusim-test PRIVATE
   GTest::gtest_main hloc_gpusim_cuda hloc_gpusim_cublas hloc_gpusim_cublaslt
-  hloc_gpusim_cufft hloc_gpusim_cusolver ${CMAKE_DL_LIBS})
+  hloc_gpusim_cufft hloc_gpusim_cusolver hloc_gpusim_nccl ${CMAKE_DL_LIBS})
 add_dependencies(gpusim-test hloc-gpusim)
 add_test(NAME gpusim COMMAND gpusim-test)
 

@@ -61,6 +61,10 @@ hloc_add_older_stand_in(hloc_gpusim_cusolver libcusolver-for-12.so
                         libraries/Cusolver12.map)
 hloc_add_stand_in(hloc_gpusim_cufft libcufft.so.12
   libraries/Cufft.cpp libraries/Matrix.cpp)
+file(GLOB nccl_sources CONFIGURE_DEPENDS nccl/*.cpp)
+hloc_add_stand_in(hloc_gpusim_nccl libnccl.so.2 ${nccl_sources})
+# ncclCommInitAll opens contexts.
+target_link_libraries(hloc_gpusim_nccl PRIVATE hloc_gpusim_cuda)
 hloc_add_stand_in(hloc_gpusim_cudnn libcudnn.so.9
   libraries/Cudnn.cpp libraries/CudnnExecute.cpp libraries/CudnnProfile.cpp
   libraries/Matrix.cpp)

@@ -19,6 +19,7 @@ constexpr NumberOption kNumberOptions[] = {
     {"--sm", &Settings::sm, 50, 999},
     {"--cuda", &Settings::cuda, 12, 13},
     {"--cudnn-version", &Settings::cudnnVersion, 90000, 99999},
+    {"--nccl-timeout", &Settings::ncclTimeoutMs, 1, UINT32_MAX},
 };
 
 /// These return what is wrong, or nothing.
@@ -79,8 +80,9 @@ Runs COMMAND on simulated GPUs, and fails if it misuses them.
   --sm N             the compute capability, without its dot (default 90)
   --cuda 12          has the driver and the libraries of CUDA 12.0, not 13
   --cudnn-version N  makes cuDNN claim that version (90100 for 9.1)
-  --without LIBRARY  makes one of cuda, cublas, cublasLt, cudnn, cufft and
-                     cusolver fail to load
+  --without LIBRARY  makes one of cuda, cublas, cublasLt, cudnn, cufft,
+                     cusolver and nccl fail to load
+  --nccl-timeout MS  how long NCCL waits for an idle rank (default 300000)
   --no-algorithm     makes cuBLASLt and cuDNN offer no algorithm
   --no-conditionals  makes the driver refuse conditional graph nodes
   --bad-engine KIND  makes cuDNN's first plan for each graph write past its

@@ -26,6 +26,7 @@ inline constexpr StandIn kStandIns[] = {
     {"cufft", "libcufft.so.12", "libcufft.so.11", "libcufft.so.12"},
     {"cusolver", "libcusolver.so.12", "libcusolver.so.11",
      "libcusolver-for-12.so"},
+    {"nccl", "libnccl.so.2", "libnccl.so.2", "libnccl.so.2"},
 };
 
 struct Options {
