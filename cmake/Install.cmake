@@ -26,6 +26,9 @@ endfunction()
 hloc_export(hloc_abi headers)
 hloc_export(hloc_runtime runtime)
 hloc_export(hloc_runtime_static runtime_static)
+if(TARGET hloc_sharding)
+  install(TARGETS hloc_sharding LIBRARY DESTINATION lib NAMELINK_SKIP)
+endif()
 hloc_export(hloc hloc)
 hloc_export(hloc-run run)
 hloc_export(hloc-gpusim gpusim)
@@ -57,7 +60,7 @@ install(FILES ${PROJECT_BINARY_DIR}/hloc.pc DESTINATION lib/pkgconfig)
 install(DIRECTORY runtime/include/hloc DESTINATION include)
 install(DIRECTORY runtime/bindings/go DESTINATION share/hloc)
 install(DIRECTORY examples/cmake examples/controller examples/go
-                  examples/handlers examples/training
+                  examples/handlers examples/sharded examples/training
         DESTINATION share/hloc/examples
         PATTERN go.mod EXCLUDE)
 file(READ examples/go/go.mod module)

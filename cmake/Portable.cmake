@@ -1,9 +1,10 @@
 # Links everything but glibc statically. This changes no compile command, so
 # turning HLOC_PORTABLE on or off in a build folder only links again.
 
-# The shared runtime lives in other people's programs and must stay small, so it
-# alone uses the system's libstdc++.
-set(is_static $<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,hloc_runtime>>)
+# The shared runtime lives in other people's programs and must stay small, so its
+# two libraries alone use the system's libstdc++.
+set(is_static
+    $<NOT:$<IN_LIST:$<TARGET_PROPERTY:NAME>,hloc_runtime$<SEMICOLON>hloc_sharding>>)
 add_link_options($<$<AND:${is_static},$<LINK_LANGUAGE:CXX>>:-static-libstdc++>
                  $<${is_static}:-static-libgcc>)
 

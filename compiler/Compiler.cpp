@@ -21,6 +21,7 @@
 #include "passes/common/Passes.h"
 #include "passes/layouts/Weights.h"
 #include "passes/narrowing/WeightNarrower.h"
+#include "passes/partition/Signatures.h"
 #include "passes/probes/GraphTensors.h"
 #include "support/OutputFile.h"
 
@@ -42,6 +43,7 @@ struct Graph::State {
   FailureOr<std::vector<Target>> getTargets(const CompileOptions &options);
   /// Gives the targets.
   FailureOr<std::vector<Target>> prepare(const CompileOptions &options);
+  LogicalResult partition(ArrayRef<Operation *> entries);
   /// Each of these appends to `programs`, whose last are of the same target.
   LogicalResult
   addPrograms(MutableArrayRef<OwningOpRef<func::FuncOp>> functions,
@@ -69,6 +71,7 @@ struct Graph::State {
   Sources sources;
   /// Shared by all programs of one compilation.
   WeightNarrower narrower;
+  ShardedSignatures shardings;
   std::function<void(std::string)> beginStage = [](const std::string &) {};
 };
 
@@ -93,10 +96,27 @@ Graph::State::getTargets(const CompileOptions &options) {
 FailureOr<std::vector<Target>>
 Graph::State::prepare(const CompileOptions &options) {
   narrower = WeightNarrower();
+  shardings = {};
   FailureOr<std::vector<Target>> targets = getTargets(options);
   if (failed(targets) || failed(sources.prepare(options)))
     return failure();
   return targets;
+}
+
+LogicalResult Graph::State::partition(ArrayRef<Operation *> entries) {
+  if (failed(shardings.unify(entries)))
+    return failure();
+  for (Operation *entry : entries) {
+    if (countDevices(entry) == 1)
+      continue;
+    auto passes = PassManager::on<func::FuncOp>(&context);
+    addPartitioningPasses(passes);
+    shardings.pin(cast<func::FuncOp>(entry));
+    if (failed(runPasses(passes, entry)))
+      return failure();
+    shardings.remember(cast<func::FuncOp>(entry));
+  }
+  return success();
 }
 
 /// Optimizes `functions`. Kernels are numbered through all of a target.
@@ -123,7 +143,7 @@ Graph::State::addPrograms(MutableArrayRef<OwningOpRef<func::FuncOp>> functions,
   if (failed(runOnEach(addPlacingPasses)))
     return failure();
   narrower.narrow(entries, options.weights);
-  if (failed(runOnEach(addLoweringPasses)))
+  if (failed(partition(entries)) || failed(runOnEach(addLoweringPasses)))
     return failure();
   readWeightsFromPanels(entries);
   for (OwningOpRef<func::FuncOp> &function : functions) {

@@ -28,6 +28,12 @@ void addPlacingPasses(OpPassManager &passes, const Target &target,
   passes.addPass(createFoldScalesPass());
 }
 
+void addPartitioningPasses(OpPassManager &passes) {
+  passes.addPass(createPartitionPass());
+  simplify(passes);
+  verify(passes, Phase::Placed);
+}
+
 void addLoweringPasses(OpPassManager &passes, const Target &target,
                        const CompileOptions &options) {
   bool usesLibraries = options.libraries != LibraryUse::Never;
@@ -69,6 +75,7 @@ void addLoweringPasses(OpPassManager &passes, const Target &target,
 void addSchedulingPasses(OpPassManager &passes) {
   passes.addPass(createSplitReductionsPass());
   simplify(passes);
+  passes.addPass(createCallCollectivesPass());
   verify(passes, Phase::Lowered);
 
   passes.addPass(createKeepContractionsPass());

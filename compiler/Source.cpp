@@ -5,6 +5,8 @@
 #include "compiler/import/handlers/Checkify.h"
 #include "compiler/import/handlers/HandlerSite.h"
 #include "compiler/import/passes/ImportPasses.h"
+#include "compiler/import/sharding/Sharding.h"
+#include "ir/hloc/ShardingOps.h"
 #include "passes/common/Passes.h"
 #include "passes/probes/GraphTensors.h"
 #include "passes/probes/OpenSizes.h"
@@ -36,6 +38,20 @@ LogicalResult runPasses(PassManager &passes, Operation *op) {
   return success(succeeded(passes.run(op)) && succeeded(verify(op)));
 }
 
+/// Its inputs are bound.
+static LogicalResult keepOrDropSharding(func::FuncOp entry,
+                                        const CompileOptions &options) {
+  if (options.ignoresSharding)
+    return dropSharding(entry, "--ignore-sharding asks for one");
+  if (countDevices(entry) == 1 || !hasOpenSizes(entry->getParentOp()))
+    return success();
+  emitWarning(entry.getLoc())
+      << "the model's sizes vary, so it is compiled for one device and not for "
+      << countDevices(entry) << "; fix them to keep its sharding";
+  return dropSharding(entry,
+                      "the model's sizes vary; fix them with --input-shape");
+}
+
 OwningOpRef<ModuleOp> Source::importPlatform(const CompileOptions &options,
                                              size_t entry, int64_t platform) {
   bool hasProbes = !options.probes.empty();
@@ -53,6 +69,8 @@ OwningOpRef<ModuleOp> Source::importPlatform(const CompileOptions &options,
   if (frontend->bindsSizes())
     sizes = {.frozenInputs = options.frozenInputs};
   if (failed(bindInputs(getEntry(*bound), sizes)))
+    return nullptr;
+  if (failed(keepOrDropSharding(getEntry(*bound), options)))
     return nullptr;
   PassManager passes(context);
   // Masks and gathers would hide which values are the graph's own.

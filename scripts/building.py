@@ -68,7 +68,7 @@ def build_with_gcc() -> bool:
     folder = ROOT / "build-gcc"
     parts = [f"-DHLOC_BUILD_{part}=OFF" for part in ("COMPILER", "TOOLS", "GPUSIM", "TESTS")]
     configure(folder, [*parts, "-DCMAKE_COMPILE_WARNING_AS_ERROR=ON"], compilers=("gcc", "g++"))
-    make("hloc_runtime", folder=folder)
+    make("hloc_runtime", "hloc_sharding", folder=folder)
     configure()
     make("hloc_from_c")
     library = folder / "lib/libhloc_runtime.so.1"
@@ -108,8 +108,12 @@ def bench(arguments: Sequence[str]) -> bool:
         make("hloc", "hloc-gpusim")
         install_wheels(jax, ROOT / "build-bench/jax")
         return succeeds(install_wheels(TEST_WHEELS), "-B", ROOT / "bench/gpu_counts.py")
-    if list(arguments) in (["sizes"], ["threads"]) or list(arguments[:1]) == ["avx2"]:
+    if list(arguments) in (["sizes"], ["threads"]) or list(arguments[:1]) in (
+        ["avx2"],
+        ["sharded"],
+    ):
         make("hloc")
+        install_packages(["openmpi-bin"] if arguments[0] == "sharded" else [])
         python = install_wheels(jax, ROOT / "build-bench/jax")
         return succeeds(python, "-B", ROOT / f"bench/{arguments[0]}.py", *arguments[1:])
     if list(arguments) == ["calls"]:

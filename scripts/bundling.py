@@ -15,12 +15,12 @@ from shell import BUILD, JOBS, ROOT, DevError, announce, output_of, run
 
 DIST = ROOT / "dist"
 SIZE_LIMIT = 40_000_000
-TARGETS = ("hloc", "hloc-run", "hloc-gpusim", "hloc_runtime", "gp_demo", GPU_TEST)
+TARGETS = ("hloc", "hloc-run", "hloc-gpusim", "hloc_sharding", "gp_demo", GPU_TEST)
 # The bundle also holds what gpu-check needs.
 BUILT_FILES = (DEMO, f"test-bin/{GPU_TEST}", "test-bin/gpu-models/*")
 SOURCE_FILES = ("README.md", "dev", "scripts/*.py")
 GLIBC = re.compile(r"(lib(c|m|dl|rt|pthread)|ld-linux.*)\.so")
-RUNTIME = "libhloc_runtime.so.1"
+RUNTIME = ("libhloc_runtime.so.1", "libhloc_sharding.so.1")
 CXX_LIBRARIES = re.compile(r"lib(stdc\+\+|gcc_s)\.so")
 CONTROL = """\
 Package: hloc
@@ -48,7 +48,7 @@ def is_elf(path: Path) -> bool:
 
 def check_self_contained(binary: Path, bundle: Path) -> None:
     for name, place in re.findall(r"(\S+) => (.*)", output_of("ldd", binary)):
-        is_allowed = GLIBC.match(name) or (binary.name == RUNTIME and CXX_LIBRARIES.match(name))
+        is_allowed = GLIBC.match(name) or (binary.name in RUNTIME and CXX_LIBRARIES.match(name))
         if not is_allowed and not place.startswith(f"{bundle}/"):
             raise DevError(f"{binary.relative_to(bundle)} needs {name}, which is not in the bundle")
 

@@ -47,7 +47,7 @@ def lint() -> bool:
     stage()
     go = ["env", f"PKG_CONFIG_PATH={STAGE / 'lib/pkgconfig'}", "GOFLAGS=-buildvcs=false"]
     modules = [path.parent for path in list_files(".mod")]
-    examples = [build_example(name, python) for name in ("controller", "training")]
+    examples = [build_example(name, python) for name in ("controller", "sharded", "training")]
     native = list_files(".c", ".cpp", ".cu", ".h", ".hpp")
     results = {
         "clang-format": succeeds("clang-format-22", "--dry-run", "--Werror", *native),

@@ -36,7 +36,15 @@ BUILD_PACKAGES = (
     "protobuf-compiler",
     "zlib1g-dev",
 )
-TEST_PACKAGES = ("chromium-headless-shell", "fonts-dejavu-core", "graphviz")
+TEST_PACKAGES = (
+    "chromium-headless-shell",
+    "fonts-dejavu-core",
+    "graphviz",
+    "libmpich-dev",
+    "libopenmpi-dev",
+    "mpich",
+    "openmpi-bin",
+)
 LINT_PACKAGES = ("clang-format-22", "clang-tidy-22", "git")
 DIST_PACKAGES = ("libpolly-22-dev", "xz-utils")
 SANITIZER_PACKAGES = ("libclang-rt-22-dev",)
@@ -62,7 +70,7 @@ TEST_WHEELS = (
 LINT_WHEELS = ("mypy==1.18.2", "ruff==0.14.0")
 # As in pyproject.toml.
 BINDING_WHEELS = ("nanobind==3.1.0", "scikit-build-core==1.2.1")
-CUDA_HEADERS = ("cuda.h", "cudnn_graph.h", "cufft.h", "cusolverDn.h")
+CUDA_HEADERS = ("cuda.h", "cudnn_graph.h", "cufft.h", "cusolverDn.h", "nccl.h")
 CUDA_WHEELS = (
     "nvidia-cublas==13.1.0.3",
     "nvidia-cuda-cccl==13.0.85",
@@ -74,6 +82,7 @@ CUDA_WHEELS = (
     "nvidia-cufft==12.0.0.61",
     "nvidia-cusolver==12.0.4.66",
     "nvidia-cusparse==12.6.3.3",
+    "nvidia-nccl-cu13==2.28.9",
     "nvidia-nvjitlink==13.0.88",
     "nvidia-nvvm==13.0.88",
 )

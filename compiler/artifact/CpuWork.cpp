@@ -2,6 +2,7 @@
 #include "compiler/codegen/cpu/CpuKernels.h"
 #include "compiler/codegen/host/SideBySide.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/hloc/ShardingOps.h"
 #include "ir/target/Thresholds.h"
 #include "support/SolverBlocks.h"
 
@@ -88,7 +89,8 @@ std::vector<llvm::json::Object> describeCpuSteps(const Program &program) {
   program.function.get().walk([&](Operation *op) {
     Step step;
     int64_t count = 1;
-    if (auto call = dyn_cast<LibraryCallOp>(op); call && !isOnGpu(op))
+    if (auto call = dyn_cast<LibraryCallOp>(op);
+        call && !isOnGpu(op) && !isCollective(op))
       count = addLibraryCall(call, step);
     else if (auto copy = dyn_cast<CopyOp>(op);
              copy && getDevice(copy) == "cpu" &&

@@ -17,11 +17,11 @@ static Constant *describeProbe(RecordWriter &writer,
   Constant *head = writer.describeTensor(tensor, probe.occurrence, -1);
   using Tail = char[sizeof(hloc_abi_probe) - sizeof(hloc_abi_tensor)];
   return llvm::ConstantStruct::getAnon(
-      {head, writer.record<Tail>(writer.text(probe.op),
-                                 writer.text(probe.location), aliases.size(),
-                                 writer.array(aliases), int(probe.origin),
-                                 probe.loopDepth, probe.operands.size(),
-                                 writer.numbers(probe.operands))});
+      {head, writer.record<Tail>(
+                 writer.text(probe.op), writer.text(probe.location),
+                 aliases.size(), writer.array(aliases), int(probe.origin),
+                 probe.loopDepth, probe.operands.size(),
+                 writer.numbers(probe.operands), probe.isExchanged)});
 }
 
 /// Adds to the operands of what a loop carries those of its later trips.

@@ -2,11 +2,13 @@
 #include "compiler/artifact/DebugTables.h"
 #include "compiler/artifact/HandlerTables.h"
 #include "compiler/artifact/Probing.h"
+#include "compiler/artifact/Sharded.h"
 #include "compiler/artifact/Variables.h"
 #include "compiler/artifact/Weights.h"
 #include "compiler/import/frontend/Signature.h"
 #include "hloc/abi.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/hloc/ShardingOps.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
@@ -44,7 +46,9 @@ constexpr std::array kSameRoutines = {
     HLOC_CALL(ConvBackwardData, CONV_BACKWARD_DATA),
     HLOC_CALL(ConvBackwardFilter, CONV_BACKWARD_FILTER),
     HLOC_CALL(GemmBias, GEMM_BIAS),
-    HLOC_CALL(Attention, ATTENTION)};
+    HLOC_CALL(Attention, ATTENTION),
+    HLOC_CALL(Collective, COLLECTIVE),
+    HLOC_CALL(CollectiveWait, COLLECTIVE_WAIT)};
 #define HLOC_OP(...) HLOC_SAME(SizeOp, HLOC_SIZE_, __VA_ARGS__)
 static_assert(HLOC_OP(Constant, CONSTANT) && HLOC_OP(InputAxis, INPUT_AXIS) &&
               HLOC_OP(Add, ADD) && HLOC_OP(Multiply, MULTIPLY) &&
@@ -82,6 +86,7 @@ public:
     for (auto [i, variable] : llvm::enumerate(variables))
       described.push_back(
           describeTensor(variable.tensor, i, -1, variable.getAxes()));
+    int64_t numDevices = countDevices(programs[0].function.get());
     return store(record<hloc_artifact>(
         HLOC_ABI_MAGIC, HLOC_ABI_VERSION, text(HLOC_VERSION_STRING), text(name),
         entries.size(), array(entries), targets.size(), array(targets),
@@ -89,7 +94,9 @@ public:
         programs[0].function.get()->hasAttr(kDeterministicAttr),
         array(debugTargets),
         numbers(llvm::bit_cast<std::array<int64_t, sizeof(hloc_abi_sizes) / 8>>(
-            hloc_abi_sizes HLOC_ABI_SIZES))));
+            hloc_abi_sizes HLOC_ABI_SIZES)),
+        numDevices > 1 ? numDevices : 0,
+        numDevices > 1 ? takeFingerprint(programs, pool) : 0));
   }
 
 private:
@@ -181,15 +188,20 @@ private:
     SmallVector<Constant *> buffers, launches, calls, solvers;
     for (BufferAttr buffer : program.buffers) {
       int64_t kind = int(buffer.getKind()), place = buffer.getPlace();
+      ArrayRef<int64_t> cuts;
       if (buffer.getKind() == BufferKind::Constant)
-        place = pool.getOffset(program, int64_t(buffers.size()));
+        std::tie(place, cuts) = pool.getPlace(program, int64_t(buffers.size()));
       else if (buffer.getKind() == BufferKind::Variable)
         place = findVariable(entry, place);
       else if (buffer.getKind() == BufferKind::Seed &&
                entry.getArgAttr(place, kSizesAttr))
         kind = HLOC_BUFFER_SIZES;
-      buffers.push_back(record<hloc_abi_buffer>(
-          kind, findDevice(buffer.getDevice()), place, buffer.getSize()));
+      else if (buffer.getKind() == BufferKind::Seed &&
+               entry.getArgAttr(place, kDeviceNumberAttr))
+        kind = HLOC_BUFFER_DEVICE_NUMBER;
+      buffers.push_back(
+          record<hloc_abi_buffer>(kind, findDevice(buffer.getDevice()), place,
+                                  buffer.getSize(), describeCuts(cuts)));
     }
     for (Launch launch : program.launches)
       launches.push_back(describeLaunch(program, launch));

@@ -8,6 +8,7 @@
 #include "compiler/artifact/Variables.h"
 #include "compiler/import/frontend/Signature.h"
 #include "ir/hloc/HandlerOps.h"
+#include "ir/hloc/ShardingOps.h"
 #include "ir/stablehlo/Checks.h"
 #include "support/ArtifactFiles.h"
 
@@ -108,6 +109,11 @@ void writeHeader(ArrayRef<Program> programs, StringRef name,
     stream
         << "\n#include \"hloc/handlers.h\"\n__attribute__((used)) static void "
         << "(*const " << name << "_calls)(void) = hloc_link_handler_support;\n";
+  if (countDevices(entry) > 1)
+    stream
+        << "\n#include \"hloc/sharding.h\"\n__attribute__((used)) static void "
+        << "(*const " << name
+        << "_shards)(void) = hloc_link_sharding_support;\n";
   stream << "\n#ifdef __cplusplus\nextern \"C\"\n#endif\n"
          << "const struct hloc_artifact *" << name << "_artifact(void);\n";
   writeTypedEntries(entries, name, stream);

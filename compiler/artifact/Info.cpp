@@ -3,13 +3,16 @@
 #include "compiler/artifact/EntrySizes.h"
 #include "compiler/artifact/HandlerTables.h"
 #include "compiler/artifact/Probing.h"
+#include "compiler/artifact/Sharded.h"
 #include "compiler/artifact/Variables.h"
 #include "compiler/import/frontend/Signature.h"
 #include "hloc/abi.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/hloc/ShardingOps.h"
 #include "passes/fusion/Groups.h"
 #include "passes/placement/Report.h"
+#include "support/Shard.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Support/JSON.h"
@@ -38,6 +41,12 @@ static Object describeTensor(const GraphTensor &tensor, int64_t position,
     dims.push_back(row ? llvm::json::Value(toText(text.str())) : nullptr);
   if (!dims.empty())
     described["dims"] = std::move(dims);
+  if (!tensor.cuts.empty()) {
+    Shard shard(tensor.shape, 1, Cuts(tensor.cuts), 0);
+    described["shard"] =
+        Array(llvm::map_range(llvm::seq(tensor.shape.size()),
+                              [&](size_t dim) { return shard.getDim(dim); }));
+  }
   return described;
 }
 
@@ -48,6 +57,9 @@ static StringRef getLibrary(LibraryCallOp call) {
   case Routine::Gemm:
   case Routine::GemmBias:
     return "cuBLASLt";
+  case Routine::Collective:
+  case Routine::CollectiveWait:
+    return "NCCL";
   case Routine::Trsm:
     return "cuBLAS";
   case Routine::Fft:
@@ -61,15 +73,16 @@ SmallVector<StringRef> listLibraries(ArrayRef<Program> programs) {
   SetVector<StringRef> names;
   for (const Program &program : programs)
     for (LibraryCallOp call : program.libraryCalls)
-      names.insert(getLibrary(call));
+      if (isOnGpu(call) || !isCollective(call))
+        names.insert(getLibrary(call));
   return llvm::to_vector(names);
 }
 
-static int64_t countConstantBytes(const Program &program, StringRef device) {
+static int64_t countBytes(const Program &program, BufferKind kind,
+                          StringRef device) {
   int64_t bytes = 0;
   for (BufferAttr buffer : program.buffers)
-    if (buffer.getKind() == BufferKind::Constant &&
-        buffer.getDevice() == device)
+    if (buffer.getKind() == kind && buffer.getDevice() == device)
       bytes += buffer.getSize();
   return bytes;
 }
@@ -152,10 +165,18 @@ static void describeProgram(const Program &program, ArrayRef<GpuImage> images,
   };
   for (StringRef device : listDevices(program))
     add("memory",
-        Object{{"device", device},
-               {"arena_bytes", program.getArenaSize(device)},
-               {"varying_bytes", countVaryingBytes(program, device)},
-               {"constant_bytes", countConstantBytes(program, device)}});
+        Object{
+            {"device", device},
+            {"arena_bytes", program.getArenaSize(device)},
+            {"varying_bytes", countVaryingBytes(program, device)},
+            {"constant_bytes",
+             countBytes(program, BufferKind::Constant, device)},
+            {"variable_bytes",
+             countBytes(program, BufferKind::Variable, device)},
+            {"input_bytes", countBytes(program, BufferKind::Input, device)},
+            {"output_bytes", countBytes(program, BufferKind::Output, device)}});
+  for (Object &collective : describeCollectives(program))
+    add("collectives", std::move(collective));
 
   for (KernelInfo kernel : program.kernels.getKernels())
     add("kernels", Object{{"name", kernel.name},
@@ -167,10 +188,11 @@ static void describeProgram(const Program &program, ArrayRef<GpuImage> images,
   for (Object &step : describeCpuSteps(program))
     add("cpu_steps", std::move(step));
   for (LibraryCallOp call : program.libraryCalls)
-    add("library_calls",
-        Object{{"name", toText(describeOp(call))},
-               {"routine", stringifyRoutine(call.getRoutine())},
-               {"library", getLibrary(call)}});
+    if (!isCollective(call))
+      add("library_calls",
+          Object{{"name", toText(describeOp(call))},
+                 {"routine", stringifyRoutine(call.getRoutine())},
+                 {"library", getLibrary(call)}});
   for (const PlacedNode &node : listPlacedNodes(function))
     add("placement",
         Object{{"name", toText(node.name)},
@@ -206,10 +228,11 @@ void emitInfo(ArrayRef<Program> programs, StringRef name, StringRef trees,
   Object info{{"format_version", kFormatVersion},
               {"name", name},
               {"compiler_version", HLOC_VERSION_STRING}};
-  for (const char *list :
-       {"entries", "variables", "targets", "memory", "kernels", "cpu_steps",
-        "library_calls", "handlers", "placement", "copies", "probes"})
+  for (const char *list : {"entries", "variables", "targets", "memory",
+                           "kernels", "cpu_steps", "library_calls", "handlers",
+                           "placement", "copies", "collectives", "probes"})
     info[list] = Array();
+  info["devices"] = countDevices(programs[0].function.get());
   info["libraries"] = Array(listLibraries(programs));
   if (!trees.empty())
     info["trees"] = toText(trees.str());

@@ -8,6 +8,7 @@
 #include "compiler/codegen/program/Program.h"
 #include "compiler/options/Options.h"
 #include "hloc/abi.h"
+#include "ir/base/Dims.h"
 
 #include "llvm/IR/Module.h"
 
@@ -72,15 +73,21 @@ public:
                                   name, module);
   }
 
+  Constant *describeCuts(ArrayRef<int64_t> triples) {
+    return triples.empty()
+               ? array({})
+               : numbers(join(Shape{std::ssize(triples) / 3}, triples));
+  }
+
   Constant *describeTensor(const GraphTensor &tensor, int64_t position,
                            int64_t donatedInput, const VaryingAxes &axes = {}) {
     SmallVector<Constant *> texts;
     for (auto [row, size] : llvm::zip(axes.rows, axes.texts))
       texts.push_back(row ? text(size) : array({}));
-    return record<hloc_abi_tensor>(text(tensor.name), position,
-                                   int(tensor.elementType), tensor.shape.size(),
-                                   numbers(tensor.shape), donatedInput,
-                                   numbersOrNull(axes.rows), array(texts));
+    return record<hloc_abi_tensor>(
+        text(tensor.name), position, int(tensor.elementType),
+        tensor.shape.size(), numbers(tensor.shape), donatedInput,
+        numbersOrNull(axes.rows), array(texts), describeCuts(tensor.cuts));
   }
 
 protected:

@@ -64,9 +64,13 @@ static void widen(Variable &variable, const CarriedTensor &use,
 
 std::vector<Variable> listVariables(ArrayRef<Program> programs) {
   std::vector<Variable> variables;
-  for (auto &[name, arguments] : findArguments(programs))
-    variables.push_back({describeTensor(name, arguments[0].getType()),
-                         getDevice(arguments[0])});
+  for (auto &[name, arguments] : findArguments(programs)) {
+    auto first = cast<BlockArgument>(arguments[0]);
+    DictionaryAttr attrs = cast<func::FuncOp>(first.getOwner()->getParentOp())
+                               .getArgAttrDict(first.getArgNumber());
+    variables.push_back(
+        {describeTensor(name, first.getType(), attrs), getDevice(first)});
+  }
   llvm::MapVector<std::string, Variable, std::map<std::string, unsigned>>
       carried;
   for (bool isInput : {true, false})

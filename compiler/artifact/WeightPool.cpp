@@ -3,7 +3,9 @@
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
 #include "ir/hloc/Panels.h"
+#include "ir/hloc/Shards.h"
 #include "ir/stablehlo/Constants.h"
+#include "support/Shard.h"
 
 #include "llvm/Support/xxhash.h"
 
@@ -15,10 +17,14 @@ WeightPool::WeightPool(ArrayRef<Program> programs) {
       if (auto constant = dyn_cast<ConstantOp>(op)) {
         auto [placed, isNew] =
             offsets.insert({findFirst(constant.getValue()), size});
+        ArrayRef<int64_t> cuts;
+        if (ShardsAttr shards = getShards(constant.getValue()))
+          cuts = shards.getSharding().getCuts();
         if (isNew)
-          size += int64_t(
-              llvm::alignTo(getTensorBytes(constant), HLOC_ABI_CPU_ALIGNMENT));
-        ofBuffers[{&program, getBuffer(constant)}] = placed->second;
+          size += Cuts(cuts).countShards() *
+                  int64_t(llvm::alignTo(getTensorBytes(constant),
+                                        HLOC_ABI_CPU_ALIGNMENT));
+        ofBuffers[{&program, getBuffer(constant)}] = {placed->second, cuts};
       }
       return isa<Launch>(op) ? WalkResult::skip() : WalkResult::advance();
     });
@@ -39,6 +45,13 @@ ElementsAttr WeightPool::findFirst(ElementsAttr value) {
                            panels.getColumns(), panels.getLine(),
                            panels.getType());
   }
+  if (auto shards = dyn_cast<ShardsAttr>(value)) {
+    ElementsAttr whole = findFirst(shards.getWhole());
+    return whole.getType() != shards.getWhole().getType()
+               ? value
+               : ShardsAttr::get(value.getContext(), whole,
+                                 shards.getSharding(), shards.getType());
+  }
   // MLIR has made the other kinds unique.
   auto resource = dyn_cast<DenseResourceElementsAttr>(value);
   if (!resource)
@@ -57,17 +70,17 @@ ElementsAttr WeightPool::findFirst(ElementsAttr value) {
 
 void WeightPool::write(llvm::raw_ostream &stream) const {
   uint64_t start = stream.tell();
-  for (auto [value, offset] : offsets) {
-    stream.write_zeros(start + offset - stream.tell());
-    std::vector<char> storage;
-    if (auto panels = dyn_cast<PanelsAttr>(value)) {
-      writePanels(panels, stream);
-    } else {
-      ArrayRef<char> bytes = *getBytes(value, storage);
-      stream.write(bytes.data(), bytes.size());
-    }
+  for (ElementsAttr value : llvm::make_first_range(offsets)) {
+    auto panels = dyn_cast<PanelsAttr>(value);
+    forEachShard(
+        panels ? panels.getSource() : value, [&](ArrayRef<char> bytes) {
+          if (panels)
+            writePanels(panels, bytes, stream);
+          else
+            stream.write(bytes.data(), bytes.size());
+          stream.write_zeros((start - stream.tell()) % HLOC_ABI_CPU_ALIGNMENT);
+        });
   }
-  stream.write_zeros(start + size - stream.tell());
 }
 
 } // namespace hloc

@@ -16,8 +16,10 @@ public:
   explicit WeightPool(ArrayRef<Program> programs);
 
   int64_t getSize() const { return size; }
-  /// Where a constant buffer of one of those programs begins.
-  int64_t getOffset(const Program &program, int64_t buffer) const {
+  /// Where a constant buffer of one of those programs begins, and its cuts if
+  /// it is sharded.
+  using Place = std::pair<int64_t, ArrayRef<int64_t>>;
+  Place getPlace(const Program &program, int64_t buffer) const {
     return ofBuffers.at({&program, buffer});
   }
   void write(llvm::raw_ostream &stream) const;
@@ -30,7 +32,7 @@ private:
   /// By the hash of their bytes, which a growing table must not compute again.
   std::unordered_map<size_t, SmallVector<DenseResourceElementsAttr, 1>> byHash;
   llvm::MapVector<ElementsAttr, int64_t> offsets;
-  DenseMap<std::pair<const Program *, int64_t>, int64_t> ofBuffers;
+  DenseMap<std::pair<const Program *, int64_t>, Place> ofBuffers;
   int64_t size = 0;
 };
 

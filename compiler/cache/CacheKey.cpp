@@ -92,14 +92,14 @@ private:
                  onUnknownDimension, sampleShapes, sampleValues, frozenInputs,
                  frozenByName, states, donations, trees, weights, libraries,
                  matmulPrecision, deterministic, placeRules, strictPlacement,
-                 logPlacement, copyPolicy, handlers, opResults,
+                 ignoresSharding, logPlacement, copyPolicy, handlers, opResults,
                  returnsCheckErrors, checkMessages, assumeRange, probes,
                  debugOps] = options;
     addAll(inputShapes, laterInputShapes, dimensions, sampleShapes,
            frozenInputs, frozenByName, states, donations, trees, weights,
            libraries, matmulPrecision, deterministic, placeRules,
-           strictPlacement, logPlacement, copyPolicy, handlers, opResults,
-           returnsCheckErrors, checkMessages, probes, debugOps);
+           strictPlacement, ignoresSharding, logPlacement, copyPolicy, handlers,
+           opResults, returnsCheckErrors, checkMessages, probes, debugOps);
   }
 
   llvm::BLAKE3 hash;

@@ -2,8 +2,8 @@
 #include "compiler/import/mhlo/Mhlo.h"
 #include "compiler/import/onnx/Importer.h"
 #include "compiler/import/refusals/ForeignFormats.h"
-#include "compiler/import/screening/Sharding.h"
 #include "compiler/import/shapes/ScalarOps.h"
+#include "compiler/import/sharding/Sharding.h"
 #include "compiler/import/stablehlo/Formats.h"
 #include "compiler/import/tensorflow/Importer.h"
 #include "compiler/import/torch/Importer.h"
@@ -73,7 +73,7 @@ static LogicalResult checkFlags(const Format &format,
 std::unique_ptr<Frontend> readModel(StringRef bytes, StringAttr path,
                                     const ReadOptions &options) {
   MLIRContext &context = *path.getContext();
-  // Exports carry attributes of dialects that mean nothing on one device.
+  // Exports carry attributes of dialects that are not ours.
   context.allowUnregisteredDialects();
   context.loadDialect<func::FuncDialect, StablehloDialect, chlo::ChloDialect,
                       HlocDialect>();

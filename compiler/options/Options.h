@@ -26,6 +26,9 @@ struct GraphTensor {
   std::vector<int64_t> shape;
   /// Without one, any shape will do.
   bool hasRank = true;
+  /// How it is sharded: triples, as in hloc_tensor_info. `shape` is the
+  /// whole's.
+  std::vector<int64_t> cuts;
 };
 
 /// What to take from a model's file.
@@ -103,6 +106,8 @@ struct CompileOptions {
   /// As --place spells them: GLOB=DEVICE.
   std::vector<std::string> placeRules;
   bool strictPlacement = false;
+  /// Whether a model whose tensors are sharded is compiled for one device.
+  bool ignoresSharding = false;
   /// To standard error.
   bool logPlacement = false;
   CopyPolicy copyPolicy = CopyPolicy::Silent;

@@ -7,8 +7,10 @@
 #include "ir/hloc/HandlerOps.h"
 #include "ir/hloc/ProbeOps.h"
 #include "ir/hloc/ProductOps.h"
+#include "ir/hloc/ShardingOps.h"
 #include "ir/hloc/SizeOps.h"
 #include "ir/stablehlo/Checks.h"
+#include "ir/stablehlo/Syntax.h"
 
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -52,6 +54,10 @@ void HlocDialect::initialize() {
 #include "ir/ProductOps.cpp.inc"
       >();
   addOperations<HandlerCallOp, NeedOp>();
+  addOperations<
+#define GET_OP_LIST
+#include "ir/ShardingOps.cpp.inc"
+      >();
   addOperations<
 #define GET_OP_LIST
 #include "ir/BlockOps.cpp.inc"

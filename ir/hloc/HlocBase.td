@@ -85,9 +85,22 @@ def Routine : HlocEnum<"Routine", [
   I32EnumCase<"ConvBackwardData", 19, "conv_backward_data">,
   I32EnumCase<"ConvBackwardFilter", 20, "conv_backward_filter">,
   I32EnumCase<"GemmBias", 21, "gemm_bias">,
-  I32EnumCase<"Attention", 22, "attention">
+  I32EnumCase<"Attention", 22, "attention">,
+  I32EnumCase<"Collective", 23, "collective">,
+  I32EnumCase<"CollectiveWait", 24, "collective_wait">
 ]>;
 def RoutineAttr : EnumAttr<HlocDialect, Routine, "routine">;
+
+// The values are those of hloc_abi_collective_kind.
+def CollectiveKind : HlocEnum<"CollectiveKind", [
+  I32EnumCase<"AllSum", 1, "all_sum">,
+  I32EnumCase<"AllMax", 2, "all_max">,
+  I32EnumCase<"SumScatter", 3, "sum_scatter">,
+  I32EnumCase<"AllGather", 4, "all_gather">,
+  I32EnumCase<"AllToAll", 5, "all_to_all">,
+  I32EnumCase<"Permute", 6, "permute">
+]>;
+def CollectiveKindAttr : EnumAttr<HlocDialect, CollectiveKind, "collective">;
 
 // The values are those of hloc_abi_buffer_kind.
 def BufferKind : HlocEnum<"BufferKind", [
@@ -137,6 +150,47 @@ def PanelsAttr : AttrDef<HlocDialect, "Panels", [ElementsAttrInterface]> {
     (`columns` $columns^)? (`line` $line^)? `>`
   }];
   let genVerifyDecl = 1;
+}
+
+def ShardingAttr : AttrDef<HlocDialect, "Sharding"> {
+  let mnemonic = "sharding";
+  let summary = "The axes of devices along which each dimension is cut";
+  let description = [{
+    `<[2:4, 2:1], [], [?]>` cuts the first of three dimensions into four. An axis
+    is `size:stride`, as in hloc_abi_collective. Propagation may add more to a
+    dimension that is open, which `?` marks. `cuts` are (dimension, size, stride).
+  }];
+  let parameters = (ins "int64_t":$rank, ArrayRefParameter<"int64_t">:$cuts,
+                        ArrayRefParameter<"int64_t">:$open);
+  let hasCustomAssemblyFormat = 1;
+  let genVerifyDecl = 1;
+}
+
+def NumberList : OptionalArrayRefParameter<"int64_t"> {
+  let parser = "::hloc::parseDimList($_parser)";
+  let printer = "::hloc::printDimList($_printer, $_self)";
+}
+def NumberOrZero : DefaultValuedParameter<"int64_t", "0">;
+
+def GroupsAttr : AttrDef<HlocDialect, "Groups"> {
+  let mnemonic = "groups";
+  let summary = "Which devices take part together; see hloc_abi_collective";
+  let parameters = (ins "int64_t":$size, NumberList:$axes, NumberList:$from,
+                        NumberList:$table, NumberOrZero:$step, NumberOrZero:$shift,
+                        NumberOrZero:$begin, NumberOrZero:$end);
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+def ShardsAttr : AttrDef<HlocDialect, "Shards", [ElementsAttrInterface]> {
+  let mnemonic = "shards";
+  let summary = "A constant of which each device has its own shard";
+  let description = [{
+    Its type has as many elements as one shard of `whole`. Shards at the end of
+    a dimension are filled up with zero bits.
+  }];
+  let parameters = (ins "::mlir::ElementsAttr":$whole, ShardingAttr:$sharding,
+                        AttributeSelfTypeParameter<"", "::mlir::ShapedType">:$type);
+  let assemblyFormat = "`<` $whole `by` $sharding `>`";
 }
 
 #endif // HLOC_IR_HLOC_HLOC_BASE_TD

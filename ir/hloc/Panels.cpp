@@ -1,6 +1,5 @@
 #include "ir/hloc/Panels.h"
 #include "ir/base/ElementTypes.h"
-#include "ir/stablehlo/Constants.h"
 
 #include <cstring>
 
@@ -139,7 +138,8 @@ static void writeWords(PanelsAttr panels, const char *source,
     }
 }
 
-void writePanels(PanelsAttr panels, llvm::raw_ostream &stream) {
+void writePanels(PanelsAttr panels, ArrayRef<char> source,
+                 llvm::raw_ostream &stream) {
   constexpr std::array kWriters = {
       writeElements<uint8_t>, writeElements<uint16_t>, writeElements<uint32_t>,
       writeElements<uint64_t>, writeElements<std::array<uint64_t, 2>>};
@@ -147,9 +147,8 @@ void writePanels(PanelsAttr panels, llvm::raw_ostream &stream) {
                                        writeWords<uint16_t>};
   size_t size =
       llvm::Log2_64(getElementBytes(panels.getSource().getElementType()));
-  std::vector<char> storage;
-  (panels.getLine() ? kWordWriters[size] : kWriters[size])(
-      panels, getBytes(panels.getSource(), storage)->data(), stream);
+  (panels.getLine() ? kWordWriters[size]
+                    : kWriters[size])(panels, source.data(), stream);
 }
 
 } // namespace hloc

@@ -13,8 +13,10 @@ int64_t countSteps(ArrayRef<int64_t> steps);
 /// The rows of a panel that holds `depth` elements of each column.
 int64_t countWords(int64_t depth, int64_t line, Type element);
 
-/// Holds only a small part of them at a time.
-void writePanels(PanelsAttr panels, llvm::raw_ostream &stream);
+/// From the bytes of their source, or of one shard of that. Holds only a small
+/// part of them at a time.
+void writePanels(PanelsAttr panels, ArrayRef<char> source,
+                 llvm::raw_ostream &stream);
 
 } // namespace hloc
 

@@ -2,6 +2,8 @@
 
 #include "ir/hloc/Annotations.h"
 #include "ir/hloc/Carried.h"
+#include "ir/hloc/ShardingOps.h"
+#include "ir/stablehlo/ImportOps.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -84,6 +86,12 @@ constexpr Annotation kAnnotations[] = {
     {kCompleteAttr, kFunction, is<UnitAttr>},
     {kDebugOpsAttr, kFunction, is<IntegerAttr>},
     {kStatisticsAttr, kFunction, is<ArrayAttr>},
+    {kDevicesAttr, kFunction, is<IntegerAttr>},
+    {kShardingAttr, kArgument | kResult, is<ShardingAttr>},
+    {kWholeShapeAttr, kArgument | kResult, isRecords<1>},
+    {kDeviceNumberAttr, kArgument, is<UnitAttr>},
+    {kGroupsAttr, kOp, is<GroupsAttr>},
+    {kGroupSizeAttr, kOp, is<IntegerAttr>},
     {kPlatformNamesAttr, kModule, isListOf<is<StringAttr>>},
     {kPlatformIndexAttr, kOp, is<UnitAttr>}};
 

@@ -6,6 +6,10 @@
 #include "ir/stablehlo/Stablehlo.h"
 
 namespace hloc {
+
+/// On a collective: how many devices take part, once import has read that.
+constexpr StringLiteral kGroupSizeAttr = "hloc.group_size";
+
 LogicalResult inferThroughStaticForm(Operation *op,
                                      SmallVectorImpl<Shape> &shapes);
 LogicalResult inferCollectiveShapes(Operation *op,

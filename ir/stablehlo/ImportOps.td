@@ -186,7 +186,7 @@ defvar GlobalIds = (ins UnitAttr:$use_global_device_ids);
 // With it, the last operand says which participant is the root.
 defvar DynamicRoot = (ins UnitAttr:$has_dynamic_root);
 
-class CollectiveOp<string mnemonic> : HloOp<mnemonic, [InferShapes]> {
+class AmongDevicesOp<string mnemonic> : HloOp<mnemonic, [InferShapes]> {
   let results = (outs Variadic<Tensor>);
   let extraClassDeclaration = [{
     ::llvm::LogicalResult inferShapes(::llvm::SmallVectorImpl<Shape> &shapes) {
@@ -195,46 +195,46 @@ class CollectiveOp<string mnemonic> : HloOp<mnemonic, [InferShapes]> {
   }];
 }
 
-def AllGatherOp : CollectiveOp<"all_gather"> {
+def AllGatherOp : AmongDevicesOp<"all_gather"> {
   let arguments = !con((ins Variadic<Tensor>:$inputs, I64Attr:$all_gather_dim),
                        Groups, Channel, GlobalIds);
 }
 
-def AllReduceOp : CollectiveOp<"all_reduce"> {
+def AllReduceOp : AmongDevicesOp<"all_reduce"> {
   let arguments = !con((ins Variadic<Tensor>:$inputs), Groups, Channel, GlobalIds);
   let regions = (region SizedRegion<1>:$computation);
 }
 
-def AllToAllOp : CollectiveOp<"all_to_all"> {
+def AllToAllOp : AmongDevicesOp<"all_to_all"> {
   let arguments = !con((ins Variadic<Tensor>:$inputs, I64Attr:$split_dimension,
                             I64Attr:$concat_dimension,
                             ConfinedAttr<I64Attr, [IntPositive]>:$split_count),
                        Groups, Channel);
 }
 
-def ReduceScatterOp : CollectiveOp<"reduce_scatter"> {
+def ReduceScatterOp : AmongDevicesOp<"reduce_scatter"> {
   let arguments = !con((ins Tensor:$operand, I64Attr:$scatter_dimension),
                        Groups, Channel, GlobalIds);
   let regions = (region SizedRegion<1>:$computation);
 }
 
-def CollectiveBroadcastOp : CollectiveOp<"collective_broadcast"> {
+def CollectiveBroadcastOp : AmongDevicesOp<"collective_broadcast"> {
   let arguments =
       !con((ins Variadic<Tensor>:$inputs), Groups, Channel, DynamicRoot);
 }
 
-def CollectiveReduceOp : CollectiveOp<"collective_reduce"> {
+def CollectiveReduceOp : AmongDevicesOp<"collective_reduce"> {
   let arguments = !con((ins Variadic<Tensor>:$inputs), Groups, Channel,
                        GlobalIds, DynamicRoot);
   let regions = (region SizedRegion<1>:$computation);
 }
 
-def CollectivePermuteOp : CollectiveOp<"collective_permute"> {
+def CollectivePermuteOp : AmongDevicesOp<"collective_permute"> {
   let arguments =
       !con((ins Tensor:$operand, I64ElementsAttr:$source_target_pairs), Channel);
 }
 
-def CrossReplicaSumOp : CollectiveOp<"cross-replica-sum"> {
+def CrossReplicaSumOp : AmongDevicesOp<"cross-replica-sum"> {
   let arguments = !con((ins Tensor:$operand), Groups);
 }
 

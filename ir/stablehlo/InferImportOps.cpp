@@ -134,23 +134,35 @@ LogicalResult inferCollectiveShapes(Operation *op,
   if (op->getNumResults() == 0 ||
       op->getNumOperands() != op->getNumResults() + hasRoot)
     return op->emitOpError("needs one result for each of its operands");
-  // How these dimensions change depends on the number of participants.
-  Shape resized;
-  for (StringRef name : {"all_gather_dim", "scatter_dimension",
-                         "split_dimension", "concat_dimension"})
+  // Each with whether it grows, by the number of participants.
+  SmallVector<std::pair<int64_t, bool>> resized;
+  for (auto [name, grows] :
+       {std::pair("scatter_dimension", false),
+        std::pair("split_dimension", false), std::pair("all_gather_dim", true),
+        std::pair("concat_dimension", true)})
     if (auto dim = dyn_cast_if_present<IntegerAttr>(
             op->getInherentAttr(name).value_or(nullptr)))
-      resized.push_back(dim.getInt());
+      resized.emplace_back(dim.getInt(), grows);
+  auto members = op->getAttrOfType<IntegerAttr>(kGroupSizeAttr);
   for (auto [input, result] : llvm::zip(op->getOperands(), op->getResults())) {
     // A reduction may be done in a wider type.
     if (op->getNumRegions() == 0 && elementOf(input) != elementOf(result))
       return op->emitOpError("must give elements of ") << elementOf(input);
     Shape &shape = shapes.emplace_back(shapeOf(input));
-    for (int64_t dim : resized) {
+    for (auto [dim, grows] : resized) {
       if (failed(checkDims(op, "its dimension", dim, shape.size())))
         return failure();
-      if (dim < rankOf(result) && !typeOf(result).isDynamicDim(dim))
-        shape[dim] = shapeOf(result)[dim];
+      if (!members) {
+        if (dim < rankOf(result) && !typeOf(result).isDynamicDim(dim))
+          shape[dim] = shapeOf(result)[dim];
+      } else if (grows) {
+        shape[dim] *= members.getInt();
+      } else if (shape[dim] % members.getInt() == 0) {
+        shape[dim] /= members.getInt();
+      } else {
+        return op->emitOpError("cannot split ")
+               << shape[dim] << " among " << members.getInt() << " devices";
+      }
     }
   }
   return success();

@@ -3,6 +3,7 @@
 
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
+#include "ir/hloc/ShardingOps.h"
 #include "ir/stablehlo/Constants.h"
 #include "passes/buffers/Aliasing.h"
 #include "passes/buffers/Timeline.h"
@@ -80,7 +81,8 @@ private:
     }
     for (auto [place, input] : llvm::enumerate(function.getArguments())) {
       bool isFromRuntime = function.getArgAttr(place, kSeedAttr) ||
-                           function.getArgAttr(place, kSizesAttr);
+                           function.getArgAttr(place, kSizesAttr) ||
+                           function.getArgAttr(place, kDeviceNumberAttr);
       getBufferOf(input).kind = function.getArgAttr(place, kVariableAttr)
                                     ? BufferKind::Variable
                                 : isFromRuntime ? BufferKind::Seed

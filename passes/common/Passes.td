@@ -37,6 +37,18 @@ def InsertTransfersPass : HlocPass<"hloc-insert-transfers"> {
   let summary = "Copy each value to the other devices that need it";
 }
 
+def PartitionPass : HlocPass<"hloc-partition"> {
+  let summary = "Turn a sharded function into the one that each device runs";
+  let description = [{
+    Afterwards every tensor is a shard, `hloc.collective` moves data between
+    devices, and arguments and results say how they are cut.
+  }];
+}
+
+def CallCollectivesPass : HlocPass<"hloc-call-collectives"> {
+  let summary = "Turn collectives into calls, which on a GPU are waited for later";
+}
+
 def SimplifyPass : HlocPass<"hloc-simplify"> {
   let summary = "Remove work without changing any value";
   let description = [{

@@ -3,6 +3,7 @@
 #include "ir/base/Dims.h"
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Panels.h"
+#include "ir/hloc/Shards.h"
 #include "ir/stablehlo/Constants.h"
 #include "passes/layouts/Matrices.h"
 
@@ -129,15 +130,17 @@ std::vector<char> ConstantView::copyBytes() const {
   stream.bytes.reserve(product(shape) *
                        getElementBytes(source.getElementType()));
   Shape dims = dimRange(0, shape.size());
-  writePanels(
-      inPanels({}, ArrayRef(dims).drop_back(), dims.back(), shape.back()),
-      stream);
+  PanelsAttr rows =
+      inPanels({}, ArrayRef(dims).drop_back(), dims.back(), shape.back());
+  forEachShard(source,
+               [&](ArrayRef<char> bytes) { writePanels(rows, bytes, stream); });
   return std::move(stream.bytes);
 }
 
 ElementsAttr ConstantView::copyElements() const {
-  return createConstant(RankedTensorType::get(shape, source.getElementType()),
-                        copyBytes());
+  return createLike(source,
+                    RankedTensorType::get(shape, source.getElementType()),
+                    copyBytes());
 }
 
 } // namespace hloc

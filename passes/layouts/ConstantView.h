@@ -26,7 +26,7 @@ struct ConstantView {
   PanelsAttr inPanels(ArrayRef<int64_t> batch, ArrayRef<int64_t> depth,
                       ArrayRef<int64_t> columns, int64_t width,
                       int64_t line = 0) const;
-  /// In row-major order.
+  /// In row-major order, and shard after shard.
   std::vector<char> copyBytes() const;
   ElementsAttr copyElements() const;
 

@@ -9,6 +9,7 @@
 
 #include "ir/base/Dims.h"
 #include "ir/base/ElementTypes.h"
+#include "ir/hloc/Shards.h"
 #include "ir/stablehlo/Constants.h"
 #include "ir/target/DeviceModel.h"
 #include "ir/target/Remarks.h"
@@ -34,15 +35,20 @@ static Value sumCodes(HloBuilder &b, const DotOperand &side, Value codes) {
   if (!findPlainWeight(codes, /*mayBeStacked=*/false))
     return b.reduce(AddOp::getOperationName(), convertSource(b, codes, i32),
                     b.splat({}, i32, 0), dimRange(kept.size(), rankOf(codes)));
-  std::vector<char> bytes = ConstantView::find(codes).copyBytes();
-  SmallVector<int32_t> sums(product(shape));
-  size_t depth = bytes.size() / sums.size();
+  ConstantView view = ConstantView::find(codes);
+  std::vector<char> bytes = view.copyBytes();
+  size_t depth = sizeOf(codes) / product(shape);
+  std::vector<int32_t> sums(bytes.size() / depth);
   bool isSigned = !isUnsigned(elementOf(codes));
   for (auto [i, sum] : llvm::enumerate(sums))
     for (char byte : ArrayRef(bytes).slice(i * depth, depth))
       sum += isSigned ? int8_t(byte) : uint8_t(byte);
-  return b.constant(DenseElementsAttr::get(RankedTensorType::get(shape, i32),
-                                           ArrayRef(sums)));
+  auto type = RankedTensorType::get(shape, i32);
+  const auto *first = reinterpret_cast<const char *>(sums.data());
+  return b.constant(
+      getShards(view.source)
+          ? createLike(view.source, type, {first, first + 4 * sums.size()})
+          : DenseElementsAttr::get(type, ArrayRef(sums)));
 }
 
 /// Over no more dimensions than the two have, so that constants fold.

@@ -2,6 +2,7 @@
 #include "ir/analysis/Strides.h"
 #include "ir/base/Dims.h"
 #include "ir/base/ElementTypes.h"
+#include "ir/hloc/Shards.h"
 #include "ir/stablehlo/Constants.h"
 #include "passes/layouts/ConstantView.h"
 
@@ -243,11 +244,14 @@ static Value flip(HloBuilder &b, Value codes, Type to) {
   Operation *op = codes.getDefiningOp();
   if (ElementsAttr constant = getConstant(codes);
       constant && !getSplat(codes)) {
-    std::vector<char> storage, bytes = getBytes(constant, storage)->vec();
+    std::vector<char> bytes;
+    forEachShard(constant, [&](ArrayRef<char> shard) {
+      llvm::append_range(bytes, shard);
+    });
     for (char &byte : bytes)
       byte ^= kTopBit;
     return b.constant(
-        createConstant(typeOf(codes).clone(to), std::move(bytes)));
+        createLike(constant, typeOf(codes).clone(to), std::move(bytes)));
   }
   if (op && (op->hasTrait<View>() || findPlainWeight(codes)) &&
       !isa<ConvertOp>(op))

@@ -260,6 +260,7 @@ void readWeightsFromPanels(ArrayRef<Operation *> functions) {
       std::vector<char> own, other;
       if (source == weight ||
           (source.getType() == weight.getType() && !weight.isSplat() &&
+           !isa<ShardsAttr>(weight) &&
            getBytes(source, own) == getBytes(weight, other)))
         return panels;
     }

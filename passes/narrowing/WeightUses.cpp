@@ -1,6 +1,7 @@
 #include "passes/narrowing/WeightUses.h"
 #include "ir/analysis/Indexing.h"
 #include "ir/base/Dims.h"
+#include "ir/hloc/ShardingOps.h"
 #include "ir/stablehlo/Constants.h"
 
 namespace hloc {
@@ -18,7 +19,7 @@ static bool isNarrowable(Type element) {
 
 static bool passesElementsOn(Operation *op) {
   return op &&
-         (op->hasTrait<View>() || isa<DynamicSliceOp, GatherOp>(op) ||
+         (op->hasTrait<View>() || isa<DynamicSliceOp, GatherOp, ShardOp>(op) ||
           (isa<ConvertOp>(op) && isNarrowable(elementOf(op->getOperand(0)))));
 }
 

@@ -39,6 +39,7 @@ void recordProbes(func::FuncOp function, ArrayRef<ProbedTensor> tensors,
          {"outputs", list(tensor.outputs)},
          {"slot", b.getI64IntegerAttr(tensor.slot)},
          {"filled_slots", b.getDenseI64ArrayAttr(tensor.filledSlots)},
+         {"exchanged", b.getBoolAttr(tensor.isExchanged)},
          {"watchable", b.getBoolAttr(tensor.isWatchable)}});
   };
   function->setAttr(kProbesAttr,
@@ -78,7 +79,7 @@ std::vector<ProbedTensor> listProbes(func::FuncOp function) {
          hloc_abi_origin(number("origin")), number("loop_depth"),
          numbers("operands"), row.getAs<BoolAttr>("watchable").getValue(),
          texts("frames"), texts("outputs"), number("slot"),
-         numbers("filled_slots")});
+         numbers("filled_slots"), row.getAs<BoolAttr>("exchanged").getValue()});
   }
   return tensors;
 }

@@ -34,6 +34,7 @@ struct ProbedTensor {
   /// fill that for the next trip come later, so they cannot be `operands`.
   int64_t slot = -1;
   Shape filledSlots;
+  bool isExchanged = false;
 };
 
 /// `isComplete` says that no watchable tensor was left out.

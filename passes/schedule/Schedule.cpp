@@ -5,7 +5,8 @@
 // - an op that will write over a value waits for the value's other readers,
 //   which saves a copy;
 // - a check on a GPU, which the host must wait for, goes after the kernels that
-//   can do no harm if it fails.
+//   can do no harm if it fails;
+// - a GPU's collective starts early and is waited for late.
 //
 // Checks and probes keep their order among themselves.
 //
@@ -46,6 +47,7 @@ public:
       if (node.missing == 0)
         delayUntilUsed(node);
     delayGpuChecks();
+    overlapCollectives();
   }
 
   void run() {
@@ -143,6 +145,29 @@ private:
         node.priority = limit;
       else if (isa<WhileOp, CaseOp>(node.op) || !isMemoryEffectFree(node.op))
         limit = node.priority - 1;
+    }
+  }
+
+  /// It starts once its operand is there, and if that always was, once the one
+  /// before has been waited for, which bounds their memory. Its wait lets a few
+  /// kernels that do not need it go first.
+  void overlapCollectives() {
+    constexpr size_t kMaxOvertakingOps = 16;
+    std::optional<size_t> previous;
+    for (Node &node : nodes) {
+      auto wait = dyn_cast<LibraryCallOp>(node.op);
+      if (!wait || wait.getRoutine() != Routine::CollectiveWait)
+        continue;
+      size_t user =
+          node.users.empty() ? nodes.size() : *llvm::min_element(node.users);
+      Node &start = nodes[numbers[wait.getOperand(0).getDefiningOp()]];
+      if (start.missing == 0 && previous) {
+        nodes[*previous].preferredAfter.push_back(numbers[start.op]);
+        ++start.preferredMissing;
+      }
+      start.priority = 0;
+      node.priority = 2 * (user + kMaxOvertakingOps);
+      previous = numbers[wait];
     }
   }
 

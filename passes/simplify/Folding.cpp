@@ -63,7 +63,7 @@ static Value narrowConstant(HloBuilder &b, ConvertOp op) {
   Value wide = op.getOperand();
   ElementsAttr weight = getConstant(wide);
   Type from = elementOf(wide), to = elementOf(op);
-  if (!weight || getSplat(wide) || isa<PanelsAttr>(weight) ||
+  if (!weight || getSplat(wide) || isa<PanelsAttr, ShardsAttr>(weight) ||
       sizeOf(op) <= kMaxEvaluatedElements || !wide.hasOneUse())
     return {};
   std::vector<char> storage;

@@ -225,9 +225,15 @@ hloc_status *hloc_session_create(const hloc_model *model,
     auto handlers = readHandlers(*options);
     HLOC_TRY(handlers);
     options->handlers = handlers->data();
+    if (model->model->getArtifact().num_devices != 0 || options->distributed)
+      return createGroupSession
+                 ? createGroupSession(model->model, *options)
+                 : fail(HLOC_ERROR_UNSUPPORTED,
+                        "the code for sharded models is not linked in; include "
+                        "the model's header");
     auto session = Session::create(model->model, *options);
     HLOC_TRY(session);
-    return new hloc_session{std::move(*session)};
+    return new hloc_session{nullptr, std::move(*session)};
   });
 }
 
@@ -251,6 +257,8 @@ const char *hloc_session_algorithms(const hloc_session *session) {
 }
 
 const char *hloc_session_launch_log(hloc_session *session) {
+  if (session && session->group)
+    return GroupTurn(*session->group)->describeLaunches();
   return session ? session->session->describeLaunches() : nullptr;
 }
 
@@ -271,6 +279,9 @@ hloc_status *hloc_session_run(hloc_session *session,
       watches = readWatches(*options);
     HLOC_TRY(watches);
     options->watches = watches->data();
+    if (session->group)
+      return GroupTurn(*session->group)
+          ->run(*options, {inputs, numInputs}, {outputs, numOutputs});
     return session->session->run(*options, {inputs, numInputs},
                                  {outputs, numOutputs});
   });
@@ -278,7 +289,7 @@ hloc_status *hloc_session_run(hloc_session *session,
 
 void hloc_session_cancel(hloc_session *session) {
   if (session)
-    session->session->cancel();
+    session->group ? session->group->cancel() : session->session->cancel();
 }
 
 hloc_status *hloc_session_wait(hloc_session *session) {

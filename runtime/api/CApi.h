@@ -3,7 +3,7 @@
 #ifndef HLOC_RUNTIME_API_CAPI_H
 #define HLOC_RUNTIME_API_CAPI_H
 
-#include "runtime/api/Session.h"
+#include "runtime/api/SessionGroup.h"
 
 #include <algorithm>
 #include <cstring>
@@ -13,6 +13,8 @@ struct hloc_model {
 };
 
 struct hloc_session {
+  /// Of a sharded model. `session` is then that of its first device.
+  std::unique_ptr<hloc::runtime::SessionGroup> group;
   std::shared_ptr<hloc::runtime::Session> session;
 };
 

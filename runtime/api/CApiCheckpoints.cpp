@@ -145,6 +145,8 @@ static Status assign(hloc_session *session,
   HLOC_TRY(require(session, "session"));
   auto options = readOptions(given, "hloc_checkpoint_options");
   HLOC_TRY(options);
+  if (session->group)
+    return GroupTurn(*session->group)->assign(tensors, *options);
   return session->session->afterRuns([&](SessionState &state) {
     return state.variables.assign(tensors, *options);
   });
@@ -167,7 +169,10 @@ hloc_session_load_checkpoint(hloc_session *session, const char *path,
   return toStatus([&]() -> Status {
     HLOC_TRY(require(path, "path"));
     Checkpoint checkpoint(path);
-    HLOC_TRY(checkOpened(checkpoint, path));
+    Status opened = checkOpened(checkpoint, path);
+    if (!opened && session && session->group)
+      GroupTurn(*session->group)->giveUp(opened.error());
+    HLOC_TRY(opened);
     Status status = assign(session, checkpoint.tensors, options);
     if (status)
       return {};

@@ -94,6 +94,9 @@ hloc_status *hloc_session_output_dims(hloc_session *session, size_t entry,
                                       int64_t *const *outDims,
                                       size_t numOutputs) {
   return toStatus([&] {
+    if (session && session->group)
+      return GroupTurn(*session->group)
+          ->getOutputDims(entry, {outDims, numOutputs});
     return session
                ? session->session->getOutputDims(entry, {outDims, numOutputs})
                : require(session, "session");

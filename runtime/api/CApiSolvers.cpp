@@ -35,7 +35,9 @@ hloc_status *hloc_session_count_solver_failures(hloc_session *session,
   return toStatus([&]() -> Status {
     HLOC_TRY(require(session, "session"));
     HLOC_TRY(require(outCount, "out_count"));
-    Result<size_t> count = session->session->countSolverFailures();
+    Result<size_t> count =
+        session->group ? GroupTurn(*session->group)->countSolverFailures()
+                       : session->session->countSolverFailures();
     *outCount = count.value_or(0);
     HLOC_TRY(count);
     return {};
@@ -44,5 +46,7 @@ hloc_status *hloc_session_count_solver_failures(hloc_session *session,
 
 const hloc_solver_failure *
 hloc_session_solver_failure(const hloc_session *session, size_t index) {
+  if (session && session->group)
+    return session->group->getSolverFailure(index);
   return session ? session->session->getSolverFailure(index) : nullptr;
 }

@@ -3,6 +3,7 @@
 // in a model for a GPU.
 
 #include "hloc/handlers.h"
+#include "hloc/sharding.h"
 #include "runtime/api/CApi.h"
 #include "runtime/device/Device.h"
 #include "runtime/formats/ElfFile.h"
@@ -93,6 +94,7 @@ hloc_status *hloc_model_load(const char *path, const hloc_load_options *options,
     HLOC_TRY(require(path, "path"));
     HLOC_TRY(readOptions(options, "hloc_load_options"));
     hloc_link_handler_support();
+    hloc_link_sharding_support();
     auto model = Model::load(path);
     HLOC_TRY(model);
     return new hloc_model{std::move(*model)};

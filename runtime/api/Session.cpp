@@ -6,17 +6,19 @@ namespace hloc::runtime {
 
 Result<std::shared_ptr<Session>>
 Session::create(std::shared_ptr<const Model> model,
-                const hloc_session_options &options) {
+                const hloc_session_options &options,
+                std::shared_ptr<Peers> peers) {
   ForkDelay delay;
   Result<Binding> binding = bindDevices(*model, options);
   HLOC_TRY(binding);
   // An orphan's destructors would call the driver.
-  std::shared_ptr<Session> session(
-      new Session(std::move(model), std::move(*binding), options),
-      [](Session *ended) {
-        if (!ended->isOrphaned())
-          delete ended;
-      });
+  std::shared_ptr<Session> session(new Session(std::move(model),
+                                               std::move(*binding), options,
+                                               std::move(peers)),
+                                   [](Session *ended) {
+                                     if (!ended->isOrphaned())
+                                       delete ended;
+                                   });
   if (openHandlers) {
     auto handlers = openHandlers(options);
     HLOC_TRY(handlers);
@@ -27,9 +29,10 @@ Session::create(std::shared_ptr<const Model> model,
 }
 
 Session::Session(std::shared_ptr<const Model> model, Binding binding,
-                 const hloc_session_options &options)
+                 const hloc_session_options &options,
+                 std::shared_ptr<Peers> peers)
     : model(std::move(model)),
-      state(*this->model, std::move(binding), options) {}
+      state(*this->model, std::move(binding), options, std::move(peers)) {}
 
 Session::~Session() { std::ignore = wait(); }
 

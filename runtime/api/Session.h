@@ -16,10 +16,11 @@ class Session {
 public:
   static Result<std::shared_ptr<Session>>
   create(std::shared_ptr<const Model> model,
-         const hloc_session_options &options);
+         const hloc_session_options &options,
+         std::shared_ptr<Peers> peers = nullptr);
 
   Session(std::shared_ptr<const Model> model, Binding binding,
-          const hloc_session_options &options);
+          const hloc_session_options &options, std::shared_ptr<Peers> peers);
   ~Session();
 
   BoundDevice &getPrimary() const { return state.devices.getPrimary(); }

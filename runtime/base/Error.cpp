@@ -9,7 +9,8 @@ static hloc_status heapFull = {HLOC_ERROR_OUT_OF_MEMORY,
                                "the process is out of memory"};
 
 void hloc_status_destroy(hloc_status *status) {
-  if (status != &heapFull)
+  // Not by its address: the library for sharded models has its own.
+  if (status && status->message == reinterpret_cast<char *>(status + 1))
     std::free(status);
 }
 

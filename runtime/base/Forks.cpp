@@ -27,6 +27,8 @@ ForkDelay::~ForkDelay() {
     pthread_rwlock_unlock(&gate);
 }
 
+void borrowForkDelay() { numDelays = 1; }
+
 static void closeGate() {
   if (numHandlers++ != 0)
     return;

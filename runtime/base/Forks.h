@@ -21,6 +21,10 @@ public:
   ~ForkDelay();
 };
 
+/// For a thread that works only while another holds a ForkDelay for it. One of
+/// its own could wait behind a fork, which waits for that thread.
+void borrowForkDelay();
+
 /// From now on that wait comes before the fork handlers of every library that
 /// is loaded, and not only of those loaded before the runtime.
 void delayForksFirst();

@@ -94,6 +94,8 @@ public:
   /// Where work goes at present.
   CUstream getStream() const { return stream; }
   void *getNativeStream() const override { return stream; }
+  CUdevice getHandle() const { return device; }
+  const LibrarySearch &getSearch() const { return search; }
   CUcontext getContext() const { return context; }
 
   /// What a kernel with loops takes as its parameter. They end early if what it

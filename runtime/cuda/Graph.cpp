@@ -117,6 +117,11 @@ bool Graph::addAll(Chain &chain, Commands list) {
       i += command->other;
       continue;
     }
+    if (command->kind >= Command::Collective) {
+      if (!addCollective(chain, *command))
+        return false;
+      continue;
+    }
     size_t parts = 1;
     if (command->kind == Command::Launch) {
       parts = source.steps.countKernels(command->index);
@@ -181,6 +186,21 @@ bool Graph::addNode(Chain &chain, Node node) {
   if (usesMovedBuffer(node) || getBlocksRow(node))
     movable.push_back(node);
   return true;
+}
+
+/// Or the wait for those before.
+bool Graph::addCollective(Chain &chain, Command command) {
+  bool joins = command.kind == Command::Join;
+  CUgraphNodeParams parameters = {};
+  parameters.type = joins ? CU_GRAPH_NODE_TYPE_EMPTY : CU_GRAPH_NODE_TYPE_GRAPH;
+  if (!joins)
+    parameters.graph.graph = static_cast<CUgraph>(source.steps.peers->getGraph(
+        source.program.library_calls[command.index]));
+  CUgraphNode before[] = {chain.last, std::exchange(chain.beside, nullptr)};
+  size_t count = std::remove(before, std::end(before), nullptr) - before;
+  return isDone(source.api->cuGraphAddNode(
+      joins ? &chain.last : &chain.beside, chain.graph,
+      count ? before : nullptr, nullptr, count, &parameters));
 }
 
 bool Graph::append(Chain &chain, CUgraphNodeParams &parameters) {

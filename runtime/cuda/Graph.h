@@ -77,6 +77,8 @@ private:
     CUgraph graph;
     size_t depth = 0;
     CUgraphNode last = nullptr;
+    /// The last collective, until it is joined.
+    CUgraphNode beside = nullptr;
   };
   struct Instance {
     /// Of the ports.
@@ -93,6 +95,7 @@ private:
   /// Each body is added `copies` times.
   bool addConditional(Chain &chain, Node decider, size_t copies);
   bool addNode(Chain &chain, Node node);
+  bool addCollective(Chain &chain, Command command);
   bool append(Chain &chain, CUgraphNodeParams &parameters);
   bool loadDeciders();
 

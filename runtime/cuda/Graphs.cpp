@@ -27,6 +27,8 @@ Status Graphs::submit(Commands commands, void *const *buffers) {
     remember(commands);
   } else if (CUgraphExec graph =
                  list->graph ? list->graph->prepare() : nullptr) {
+    if (source.steps.peers)
+      HLOC_TRY(source.steps.peers->join());
     ++device.getLog().numGraphLaunches;
     if (list->graph->hasLoops)
       device.noteLoop();
@@ -56,6 +58,9 @@ Status Graphs::queueStep(Command step) {
     return source.steps.launch(step.index, table);
   if (step.kind == Command::Call)
     return source.steps.callLibrary(step.index, table);
+  if (step.kind != Command::Copy)
+    return source.steps.peers->run(source.program.library_calls[step.index],
+                                   table);
   return source.device.copy(table[step.other], table[step.index],
                             source.program.buffers[step.index].size,
                             Direction::WithinDevice);

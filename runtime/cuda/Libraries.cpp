@@ -16,6 +16,8 @@ struct VendorLibrary {
   const char *title;
   /// Each for CUDA 13, and for CUDA 12.
   const char *sonames[2], *wheels[2];
+  const char *otherRemedy =
+      "compile with --libraries never where hloc has kernels of its own";
 };
 
 constexpr VendorLibrary kBlasLt = {"cuBLASLt",
@@ -33,6 +35,10 @@ constexpr VendorLibrary kFft = {"cuFFT",
 constexpr VendorLibrary kDnn = {"cuDNN 9",
                                 {"libcudnn.so.9", "libcudnn.so.9"},
                                 {"nvidia-cudnn-cu13", "nvidia-cudnn-cu12"}};
+constexpr VendorLibrary kNccl = {"NCCL",
+                                 {"libnccl.so.2", "libnccl.so.2"},
+                                 {"nvidia-nccl-cu13", "nvidia-nccl-cu12"},
+                                 "run on one GPU with --device"};
 
 /// Where the sonames and wheels begin that the driver can run.
 int getNewestUsable(const LibrarySearch &search) {
@@ -120,10 +126,9 @@ public:
     return fail(HLOC_ERROR_MISSING_LIBRARY,
                 "the model needs %s for CUDA %s, which cannot be loaded (%s); "
                 "install it with `pip install %s`, name its folder in "
-                "HLOC_CUDA_LIBRARY_PATH, or compile with --libraries never "
-                "where hloc has kernels of its own",
+                "HLOC_CUDA_LIBRARY_PATH, or %s",
                 wanted.title, newest ? "12, as the driver is" : "13 or 12",
-                problem.c_str(), wanted.wheels[newest]);
+                problem.c_str(), wanted.wheels[newest], wanted.otherRemedy);
   }
 
 private:
@@ -198,5 +203,6 @@ HLOC_DEFINE_LOAD(SolverModeApi, HLOC_SOLVER_MODE_FUNCTIONS, kSolver)
 HLOC_DEFINE_LOAD(SolverBatchApi, HLOC_SOLVER_BATCH_FUNCTIONS, kSolver)
 HLOC_DEFINE_LOAD(FftApi, HLOC_FFT_FUNCTIONS, kFft)
 HLOC_DEFINE_LOAD(DnnApi, HLOC_DNN_FUNCTIONS, kDnn)
+HLOC_DEFINE_LOAD(NcclApi, HLOC_NCCL_FUNCTIONS, kNccl)
 
 } // namespace hloc::runtime

@@ -15,6 +15,7 @@
 #include <cudnn_graph.h>
 #include <cufft.h>
 #include <cusolverDn.h>
+#include <nccl.h>
 
 // Drivers before CUDA 12.8 have only the first version, which takes the same
 // arguments.
@@ -170,6 +171,23 @@ extern "C" decltype(cuEventElapsedTime_v2)
   ROW(cudnnDestroy)                                                            \
   ROW(cudnnGetVersion)                                                         \
   ROW(cudnnSetStream)
+
+/// From NCCL 2.18 on.
+#define HLOC_NCCL_FUNCTIONS(ROW)                                               \
+  ROW(ncclAllGather)                                                           \
+  ROW(ncclAllReduce)                                                           \
+  ROW(ncclCommAbort)                                                           \
+  ROW(ncclCommDestroy)                                                         \
+  ROW(ncclCommGetAsyncError)                                                   \
+  ROW(ncclCommInitRank)                                                        \
+  ROW(ncclCommSplit)                                                           \
+  ROW(ncclGetErrorString)                                                      \
+  ROW(ncclGetUniqueId)                                                         \
+  ROW(ncclGroupEnd)                                                            \
+  ROW(ncclGroupStart)                                                          \
+  ROW(ncclRecv)                                                                \
+  ROW(ncclReduceScatter)                                                       \
+  ROW(ncclSend)
 // clang-format on
 
 #define HLOC_FUNCTION_TABLE(Name, FUNCTIONS)                                   \
@@ -198,6 +216,7 @@ HLOC_FUNCTION_TABLE(SolverModeApi, HLOC_SOLVER_MODE_FUNCTIONS);
 HLOC_FUNCTION_TABLE(SolverBatchApi, HLOC_SOLVER_BATCH_FUNCTIONS);
 HLOC_FUNCTION_TABLE(FftApi, HLOC_FFT_FUNCTIONS);
 HLOC_FUNCTION_TABLE(DnnApi, HLOC_DNN_FUNCTIONS);
+HLOC_FUNCTION_TABLE(NcclApi, HLOC_NCCL_FUNCTIONS);
 
 } // namespace hloc::runtime
 

@@ -53,6 +53,7 @@ NanTracer::capture(size_t number, int64_t cause,
   hloc_record &record = finding->record;
   record.debug_op = HLOC_DEBUG_FIND_NAN;
   record.cause = cause;
+  record.step = time;
   record.tensor = &finding->tensors[0].info;
   record.iterations = finding->iterations.data();
   record.num_operands = probe.num_operands;

@@ -5,6 +5,7 @@
 
 #include "hloc/abi.h"
 #include "runtime/device/Allocator.h"
+#include "runtime/device/Peers.h"
 #include "runtime/device/Policy.h"
 #include "runtime/device/Stopper.h"
 #include "runtime/model/DescriptorReader.h"
@@ -22,6 +23,9 @@ struct Command {
     Call,
     /// From the buffer `index` to the buffer `other`.
     Copy,
+    /// The library call `index`, which runs beside the commands up to a Join.
+    Collective,
+    Join,
     /// Repeats the next `other` commands while the buffer `index` is true.
     Loop,
     /// The next `other` commands are branches, and the buffer `index` picks
@@ -67,6 +71,8 @@ public:
 
   /// The values of the program's size table in the present run.
   std::span<const int64_t> sizes;
+  /// Null unless the program is sharded.
+  Peers *peers = nullptr;
 };
 
 struct Weight {

@@ -11,9 +11,7 @@ static uint64_t readClock() {
 }
 
 Status Stopper::begin(const hloc_run_options &options) {
-  hasStopped = isWriting = false;
-  deadline = 0;
-  shouldStop = nullptr;
+  forget();
   HLOC_TRY(poll());
   if (options.timeout_ns != 0)
     deadline = readClock() + std::min<uint64_t>(options.timeout_ns, INT64_MAX);

@@ -15,6 +15,12 @@ public:
   void cancel() { isCancelled.store(true, std::memory_order_relaxed); }
   /// Fails if a cancellation is waiting.
   Status begin(const hloc_run_options &options);
+  /// Of the last run, only a cancellation that came too late for it is left.
+  void forget() {
+    hasStopped = isWriting = false;
+    deadline = 0;
+    shouldStop = nullptr;
+  }
   /// Fails if the run is to stop, and from then on until the next begins.
   Status poll();
   /// Whether it has stopped this run in the middle of writing variables.

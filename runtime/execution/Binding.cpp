@@ -2,6 +2,7 @@
 
 #include "runtime/base/Forks.h"
 #include "runtime/base/Text.h"
+#include "runtime/execution/DeviceMap.h"
 
 #include <algorithm>
 #include <cstring>
@@ -26,39 +27,6 @@ static std::unexpected<Error> failNoTarget(const Model &model, bool onGpu) {
               "--target %s",
               model.getArtifact().name, onGpu ? "GPU" : "CPU", names.c_str(),
               onGpu ? "cuda" : "cpu");
-}
-
-constexpr int kHost = -1;
-
-/// The physical GPU for each logical device, or kHost. One that the map leaves
-/// out goes to the GPU of the same number.
-static Result<std::vector<int>> mapGpus(const hloc_abi_target &target,
-                                        const char *map) {
-  std::vector<int> logical;
-  std::string names;
-  for (const char *name : std::span(target.devices, target.num_devices)) {
-    logical.push_back(parseNumbered(name, "gpu:").value_or(kHost));
-    names += format("%s%s", names.empty() ? "" : ", ", name);
-  }
-  std::vector<int> physical = logical, seen;
-  for (std::string_view rest = map ? map : ""; !rest.empty();) {
-    std::string_view pair = takeUntil(rest, ',');
-    std::optional<int> from = parseNumbered(takeUntil(pair, '='), "gpu:");
-    std::optional<int> to = parseNumbered(pair, "");
-    if (!from || !to || std::ranges::count(seen, *from))
-      return fail(HLOC_ERROR_INVALID_ARGUMENT,
-                  "bad device map '%s'; write it as gpu:0=2,gpu:1=3, naming "
-                  "each logical GPU once",
-                  map);
-    auto found = std::ranges::find(logical, *from);
-    if (found == logical.end())
-      return fail(HLOC_ERROR_INVALID_ARGUMENT,
-                  "the device map binds gpu:%d, but the model uses only %s",
-                  *from, names.c_str());
-    seen.push_back(*from);
-    physical[found - logical.begin()] = *to;
-  }
-  return physical;
 }
 
 std::unexpected<Error> failGpuAfterFork() {
@@ -91,7 +59,8 @@ static Result<std::unique_ptr<Device>> openLinkedGpu(int ordinal,
 static Status openDevices(Binding &binding, const hloc_abi_target &target,
                           const hloc_session_options &options,
                           const Policy &policy) {
-  Result<std::vector<int>> ordinals = mapGpus(target, options.device_map);
+  Result<std::vector<int>> ordinals = mapGpus(
+      std::span(target.devices, target.num_devices), options.device_map);
   HLOC_TRY(ordinals);
   for (int ordinal : *ordinals) {
     const char *logical = target.devices[binding.indices.size()];

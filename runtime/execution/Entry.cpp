@@ -22,6 +22,8 @@ Status Entry::prepare(const Arenas &arenas) {
       continue;
     getPort(buffer).on = &devices.getLogical(buffer.device);
     portBuffers.push_back(&buffer - program.getBuffers().data());
+    getPort(buffer).isAlwaysStaged =
+        state.redzones || program.isPinned(int64_t(portBuffers.back()));
   }
   HLOC_TRY(addLastingStaging(inputPorts, signature.inputs, signature.numInputs,
                              "input"));
@@ -34,7 +36,7 @@ Status Entry::addLastingStaging(std::vector<Port> &ports,
                                 const std::vector<hloc_tensor_info> &tensors,
                                 size_t numCallers, const char *role) {
   for (size_t i = 0; i < ports.size(); ++i)
-    if (state.redzones || (tensors[i].dim_texts && i < numCallers))
+    if (ports[i].isAlwaysStaged || (tensors[i].dim_texts && i < numCallers))
       HLOC_TRY(addStaging(ports[i], tensors[i], role));
   return {};
 }
@@ -82,7 +84,7 @@ Status Entry::choosePortAddresses(std::vector<Port> &ports,
         reinterpret_cast<uintptr_t>(buffer.data) % HLOC_ABI_GPU_IO_ALIGNMENT ==
         0;
     bool isDirect = !port.on || tensors[i].size == 0 ||
-                    (!state.redzones && buffer.size >= tensors[i].size &&
+                    (!port.isAlwaysStaged && buffer.size >= tensors[i].size &&
                      (place.isHost() ? port.on->device->isHost()
                                      : place.on == port.on && isAligned));
     // A caller who keeps its tensors on the device never pays for this.

@@ -37,6 +37,7 @@ private:
     void *address = nullptr;
     /// The caller's last device address that proved to be one.
     const void *verified = nullptr;
+    bool isAlwaysStaged = false;
   };
 
   Place getPlace(const hloc_buffer &buffer) const;

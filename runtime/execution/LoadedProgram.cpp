@@ -28,8 +28,8 @@ LoadedProgram::LoadedProgram(SessionState &state,
                              const hloc_abi_program &program)
     : state(state), devices(state.devices), program(program),
       buffers(program.buffers, program.num_buffers),
-      runner(devices, state.handlers.get(), state.stopper, program,
-             state.redzones == HLOC_REDZONES_GUARDED),
+      runner(devices, state.handlers.get(), state.stopper, state.peers.get(),
+             program, state.redzones == HLOC_REDZONES_GUARDED),
       table(buffers.size()) {}
 
 Status LoadedProgram::prepare(const Arenas &arenas) {
@@ -60,6 +60,12 @@ Status LoadedProgram::placeBuffers(const Arenas &arenas) {
       (buffer.kind == HLOC_BUFFER_SEED ? seedBuffer : sizesBuffer) = i;
       address = devices.reserve(bound, buffer.size, "the seed or the sizes");
       break;
+    case HLOC_BUFFER_DEVICE_NUMBER:
+      address = devices.reserve(bound, buffer.size, "the device's number");
+      HLOC_TRY(address);
+      HLOC_TRY(devices.copy({&bound, *address}, {nullptr, &state.peers->number},
+                            buffer.size));
+      break;
     case HLOC_BUFFER_INPUT:
     case HLOC_BUFFER_OUTPUT:
     case HLOC_BUFFER_CONSTANT:
@@ -86,8 +92,9 @@ Status LoadedProgram::placeConstants(BoundDevice &bound) {
     if (buffer.kind != HLOC_BUFFER_CONSTANT ||
         &devices.getLogical(buffer.device) != &bound)
       continue;
-    const char *source =
-        static_cast<const char *>(state.target.constants) + buffer.place;
+    const char *source = static_cast<const char *>(state.target.constants) +
+                         buffer.place +
+                         (buffer.cuts ? state.peers->getOffset(buffer) : 0);
     table[i] = const_cast<char *>(source);
     if (isCopied) {
       Result<std::byte *> copy =

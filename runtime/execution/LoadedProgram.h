@@ -18,8 +18,9 @@ using Arenas = std::vector<std::byte *>;
 /// What the programs of a session share.
 struct SessionState {
   SessionState(const Model &model, Binding binding,
-               const hloc_session_options &options)
-      : target(*binding.target),
+               const hloc_session_options &options,
+               std::shared_ptr<Peers> peers)
+      : peers(std::move(peers)), target(*binding.target),
         initializer(model.getArtifact().initializer
                         ? &target.programs[model.getArtifact().num_entries]
                         : nullptr),
@@ -30,6 +31,9 @@ struct SessionState {
   /// For programs that never run together.
   Result<Arenas> reserveArenas(std::span<const hloc_abi_program> programs);
 
+  /// Null unless the model is sharded. It outlasts the graphs that it has a
+  /// part in.
+  std::shared_ptr<Peers> peers;
   const hloc_abi_target &target;
   /// May be null.
   const hloc_abi_program *initializer;
@@ -59,6 +63,9 @@ public:
   std::span<const hloc_abi_buffer> getBuffers() const { return buffers; }
   Place getPlace(int64_t buffer) const {
     return {&devices.getLogical(buffers[buffer].device), table[buffer]};
+  }
+  bool isPinned(int64_t buffer) const {
+    return state.peers && state.peers->pins(program, buffer);
   }
   /// Of an input or an output.
   void setAddress(size_t buffer, void *address) { table[buffer] = address; }

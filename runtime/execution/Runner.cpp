@@ -26,10 +26,10 @@ int64_t Runner::serve(hloc_abi_run *run, Arguments... arguments) {
 }
 
 Runner::Runner(const Devices &devices, const HandlerSource *handlers,
-               Stopper &stopper, const hloc_abi_program &program,
+               Stopper &stopper, Peers *peers, const hloc_abi_program &program,
                bool isGuarded)
     : sizes(program.num_size_rows), devices(devices), stopper(stopper),
-      program(program), isGuarded(isGuarded),
+      peers(peers), program(program), isGuarded(isGuarded),
       services{.parallel_for = parallelFor,
                .launch = serve<&Runner::launch>,
                .call_library = serve<&Runner::callLibrary>,
@@ -49,6 +49,7 @@ Runner::Runner(const Devices &devices, const HandlerSource *handlers,
   for (const auto &bound : devices.getAll()) {
     executables.push_back(bound->device->createExecutable(program));
     executables.back()->sizes = sizes;
+    executables.back()->peers = peers;
     if (bound->device->isHost())
       threads = bound->device->getThreads();
   }
@@ -68,6 +69,8 @@ Status Runner::prepare() {
         bound, [&] { return executables[bound.index]->addLaunch(i); }));
   }
   for (int64_t i = 0; i < program.num_library_calls; ++i) {
+    if (isForPeers(program.library_calls[i]))
+      continue;
     BoundDevice &bound = devices.getLogical(program.library_calls[i].device);
     HLOC_TRY(devices.on(
         bound, [&] { return executables[bound.index]->addCall(i, bound); }));
@@ -84,6 +87,8 @@ std::string Runner::describeCalls() const {
   std::string lines;
   for (int64_t i = 0; i < program.num_library_calls; ++i) {
     const hloc_abi_library_call &call = program.library_calls[i];
+    if (isForPeers(call))
+      continue;
     BoundDevice &bound = devices.getLogical(call.device);
     lines +=
         format("'%s' on %s: %s\n", call.name, bound.device->getName().c_str(),
@@ -179,13 +184,21 @@ Status Runner::finishKernel(int64_t index) {
 Status Runner::callLibrary(int64_t index) {
   const hloc_abi_library_call &call = program.library_calls[index];
   BoundDevice &bound = devices.getLogical(call.device);
-  if (isRecorded(bound) && (recorder.isGpuDeciding() ||
-                            executables[bound.index]->isCapturable(index)))
+  bool isShared = isForPeers(call);
+  if (isRecorded(bound) && isShared && peers->isQueued)
+    return record(bound,
+                  call.routine == HLOC_ROUTINE_COLLECTIVE ? Command::Collective
+                                                          : Command::Join,
+                  index);
+  if (isRecorded(bound) && !isShared &&
+      (recorder.isGpuDeciding() ||
+       executables[bound.index]->isCapturable(index)))
     return record(bound, Command::Call, index,
                   executables[bound.index]->getVariant(index));
   HLOC_TRY(recorder.flush());
   HLOC_TRY(devices.on(bound, [&] {
-    return executables[bound.index]->callLibrary(index, table);
+    return isShared ? peers->run(call, table)
+                    : executables[bound.index]->callLibrary(index, table);
   }));
   if (observer)
     HLOC_TRY(observer->finishStep(

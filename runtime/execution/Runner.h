@@ -40,7 +40,8 @@ public:
 class Runner : public hloc_abi_run {
 public:
   Runner(const Devices &devices, const HandlerSource *handlers,
-         Stopper &stopper, const hloc_abi_program &program, bool isGuarded);
+         Stopper &stopper, Peers *peers, const hloc_abi_program &program,
+         bool isGuarded);
   Runner(const Runner &) = delete;
   ~Runner();
 
@@ -86,6 +87,9 @@ private:
   Status probe(int64_t site, int64_t isLive);
   Status countTrip(int64_t depth, int64_t isFirst);
 
+  bool isForPeers(const hloc_abi_library_call &call) const {
+    return peers && isCollective(call);
+  }
   bool isRecorded(const BoundDevice &bound) const {
     return !isGuarded && !observer && !bound.device->isHost();
   }
@@ -97,6 +101,7 @@ private:
 
   const Devices &devices;
   Stopper &stopper;
+  Peers *peers;
   const hloc_abi_program &program;
   bool isGuarded;
   hloc_services services;

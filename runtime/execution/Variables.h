@@ -48,7 +48,6 @@ public:
 private:
   Result<size_t> find(const char *name) const;
   Result<size_t> find(const char *name, size_t size) const;
-  bool canHaveShape(size_t index, std::span<const int64_t> dims) const;
   void setShape(size_t index, const int64_t *dims);
   Status checkHasValue(size_t index) const;
   Status writeFile(const char *path) const;

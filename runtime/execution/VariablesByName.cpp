@@ -2,22 +2,12 @@
 
 #include "runtime/execution/Variables.h"
 
+#include "runtime/execution/VariableMatching.h"
 #include "runtime/model/Shapes.h"
 
 #include <algorithm>
 
 namespace hloc::runtime {
-
-bool Variables::canHaveShape(size_t index,
-                             std::span<const int64_t> dims) const {
-  const hloc_tensor_info &bound = model.getVariables()[index];
-  bool fits = dims.size() == bound.rank;
-  for (size_t axis = 0; fits && axis < bound.rank; ++axis)
-    fits = bound.dim_texts && bound.dim_texts[axis]
-               ? uint64_t(dims[axis]) <= uint64_t(bound.dims[axis])
-               : dims[axis] == bound.dims[axis];
-  return fits;
-}
 
 Result<size_t> Variables::find(const char *name) const {
   auto found =
@@ -51,7 +41,7 @@ Status Variables::getDims(const char *name, std::span<int64_t> dims) const {
 Status Variables::resize(const char *name, std::span<const int64_t> dims) {
   Result<size_t> index = find(name);
   HLOC_TRY(index);
-  if (!canHaveShape(*index, dims))
+  if (!canHaveShape(model.getVariables()[*index], dims))
     return checkShape("variable", model.getVariables()[*index],
                       {.rank = dims.size(), .dims = dims.data()});
   hloc_tensor_info &info = infos[*index];

@@ -31,7 +31,8 @@ describe(const hloc_abi_tensor *tensors, int64_t count) {
                                 .dims = tensor.dims,
                                 .size = size,
                                 .donated_input = tensor.donated_input,
-                                .dim_texts = tensor.dim_texts};
+                                .dim_texts = tensor.dim_texts,
+                                .cuts = tensor.cuts};
   }
   return infos;
 }

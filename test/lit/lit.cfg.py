@@ -29,6 +29,9 @@ config.environment["PYTHONPATH"] = str(here / "support")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["HLOC_CACHE_SIZE"] = "0"
 config.environment["ORT_DISABLE_TELEMETRY"] = "1"
+for name in ("OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"):
+    config.environment[name] = "1"
+config.environment["OMPI_MCA_rmaps_base_oversubscribe"] = "1"
 
 # `./dev test` installs hloc there, and its wheel.
 if (build / "stage/python").exists():

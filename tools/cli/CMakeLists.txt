@@ -9,7 +9,8 @@ target_link_libraries(hloc_arrays
 
 file(GLOB sources CONFIGURE_DEPENDS debug/*.cpp options/*.cpp)
 add_library(hloc_cli STATIC ${sources} Driver.cpp commands/Inspect.cpp
-            commands/Checkpoints.cpp commands/Overwrites.cpp commands/Run.cpp)
+            commands/Checkpoints.cpp commands/Overwrites.cpp commands/Ranks.cpp
+            commands/Run.cpp)
 target_link_libraries(hloc_cli PUBLIC hloc_arrays)
 # For plugins that register their handlers as they load.
 target_link_options(hloc_cli INTERFACE

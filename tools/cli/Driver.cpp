@@ -2,6 +2,7 @@
 
 #include "tools/cli/commands/Inspect.h"
 #include "tools/cli/commands/Overwrites.h"
+#include "tools/cli/commands/Ranks.h"
 #include "tools/cli/debug/Diff.h"
 #include "tools/cli/debug/Dump.h"
 #include "tools/cli/debug/Listener.h"
@@ -45,6 +46,8 @@ execute(Tool tool, std::span<const std::string> arguments,
     return inspect(options->subject, options->json, options->verbose);
   if (options->command == Command::Debug)
     return debug(*options, out, notes);
+  if (options->distributed)
+    HLOC_RETURN_IF_ERROR(joinRanks(*options));
   HLOC_RETURN_IF_ERROR(refuseOverwrites(*options, {options->subject}));
   if (options->command == Command::Explain) {
     if (isNativeFile(options->subject))

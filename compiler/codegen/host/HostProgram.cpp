@@ -10,6 +10,7 @@
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
 #include "ir/hloc/HandlerOps.h"
+#include "ir/hloc/ShardingOps.h"
 #include "passes/fusion/Groups.h"
 #include "passes/probes/ProbeTable.h"
 
@@ -26,6 +27,8 @@ static bool isAllOn(Operation &op, StringRef gpu) {
   if (isa<ConstantOp, ReshapeOp>(op))
     return true;
   if (!isa<Launch, LibraryCallOp, CopyOp, WhileOp, CaseOp, ReturnOp>(op) ||
+      // NCCL's work cannot be in a conditional node.
+      isCollective(&op) ||
       llvm::any_of(getOperandsAndResults(&op),
                    [&](Value value) { return getDevice(value) != gpu; }))
     return false;

@@ -9,6 +9,7 @@
 // Runs once shapes are static and tuples are flat.
 
 #include "compiler/import/builder/Expr.h"
+#include "compiler/import/expand/Collectives.h"
 #include "compiler/import/expand/Expansion.h"
 #include "compiler/import/passes/ImportPasses.h"
 #include "compiler/import/refusals/Refusals.h"
@@ -191,23 +192,6 @@ static FailureOr<Replacement> expandRealDynamicSlice(HloBuilder &b,
   if (failed(verify(window)))
     return failure();
   return Replacement{b.slice(window, Shape(rank, 0), spans, *strides)};
-}
-
-/// Alone, a participant gathers, reduces and sends only its own data.
-static FailureOr<Replacement> expandCollective(HloBuilder &b, Operation *op) {
-  if (hasOtherParticipants(op))
-    return Replacement();
-  auto permute = dyn_cast<CollectivePermuteOp>(op);
-  if (isa<PartitionIdOp, ReplicaIdOp>(op) ||
-      (permute && permute.getSourceTargetPairs().empty()))
-    return Replacement{b.splatLike(op->getResult(0), 0)};
-  Replacement values;
-  for (auto [input, result] : llvm::zip(op->getOperands(), op->getResults())) {
-    if (shapeOf(input) != shapeOf(result))
-      return Replacement();
-    values.push_back(b.convert(input, elementOf(result)));
-  }
-  return values;
 }
 
 /// Adapts a function of one op class to the table.

@@ -4,6 +4,7 @@
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/Annotations.h"
 #include "ir/hloc/Carried.h"
+#include "ir/hloc/ShardingOps.h"
 #include "ir/stablehlo/Checks.h"
 #include "ir/stablehlo/Constants.h"
 
@@ -147,12 +148,17 @@ LogicalResult describeSignature(func::FuncOp entry) {
   return success();
 }
 
-GraphTensor describeTensor(StringAttr name, Type type) {
+GraphTensor describeTensor(StringAttr name, Type type, DictionaryAttr attrs) {
   GraphTensor tensor = {
       name.str(), *getAbiType(getElementTypeOrSelf(type)), {}};
   for (int64_t size : cast<ShapedType>(type).getShape())
     tensor.shape.push_back(
         ShapedType::isDynamic(size) ? GraphTensor::kUnknownSize : size);
+  if (auto whole =
+          attrs ? attrs.getAs<DenseI64ArrayAttr>(kWholeShapeAttr) : nullptr) {
+    tensor.shape = whole.asArrayRef();
+    tensor.cuts = attrs.getAs<ShardingAttr>(kShardingAttr).getCuts();
+  }
   return tensor;
 }
 
@@ -161,9 +167,11 @@ std::vector<GraphTensor> getInputs(func::FuncOp entry) {
   for (auto [i, type] : llvm::enumerate(entry.getArgumentTypes()))
     if (!entry.getArgAttr(i, kVariableAttr) &&
         !entry.getArgAttr(i, kCarriedAttr) && !entry.getArgAttr(i, kSeedAttr) &&
-        !entry.getArgAttr(i, kSizesAttr))
-      inputs.push_back(describeTensor(
-          entry.getArgAttrOfType<StringAttr>(i, kNameAttr), type));
+        !entry.getArgAttr(i, kSizesAttr) &&
+        !entry.getArgAttr(i, kDeviceNumberAttr))
+      inputs.push_back(
+          describeTensor(entry.getArgAttrOfType<StringAttr>(i, kNameAttr), type,
+                         entry.getArgAttrDict(i)));
   return inputs;
 }
 
@@ -174,8 +182,9 @@ std::vector<GraphTensor> getOutputs(func::FuncOp entry) {
         !entry.getResultAttr(i, kCarriedAttr) &&
         !entry.getResultAttr(i, kStatusAttr) &&
         !entry.getResultAttr(i, kSizesAttr))
-      outputs.push_back(describeTensor(
-          entry.getResultAttrOfType<StringAttr>(i, kNameAttr), type));
+      outputs.push_back(
+          describeTensor(entry.getResultAttrOfType<StringAttr>(i, kNameAttr),
+                         type, entry.getResultAttrDict(i)));
   return outputs;
 }
 
@@ -209,8 +218,13 @@ LogicalResult bindInputs(func::FuncOp entry, const CompileOptions &options) {
     BlockArgument input = entry.getArgument(position);
     ArrayRef<char> data(reinterpret_cast<const char *>(bytes.data()),
                         bytes.size());
-    input.replaceAllUsesWith(ConstantOp::create(
-        builder, input.getLoc(), borrowConstant(typeOf(input), data)));
+    Value value = ConstantOp::create(builder, input.getLoc(),
+                                     borrowConstant(typeOf(input), data));
+    if (auto sharding =
+            entry.getArgAttrOfType<ShardingAttr>(position, kShardingAttr))
+      value = ShardOp::create(builder, input.getLoc(), input.getType(), value,
+                              sharding);
+    input.replaceAllUsesWith(value);
     frozen.set(position);
   }
   return entry.eraseArguments(frozen);

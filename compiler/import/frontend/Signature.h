@@ -17,7 +17,9 @@ StringRef findInputName(func::FuncOp entry, BlockArgument argument);
 /// say of names and donation into the attributes of ir/Annotations.h.
 LogicalResult describeSignature(func::FuncOp entry);
 
-GraphTensor describeTensor(StringAttr name, Type type);
+/// `attrs` are those of its argument or result, if it has any.
+GraphTensor describeTensor(StringAttr name, Type type,
+                           DictionaryAttr attrs = nullptr);
 
 /// These need describeSignature(). They leave out variables and statuses.
 std::vector<GraphTensor> getInputs(func::FuncOp entry);

@@ -1,6 +1,7 @@
 // The attributes of HLO instructions that have a syntax of their own.
 
 #include "compiler/import/hlo/Instruction.h"
+#include "compiler/import/sharding/Notation.h"
 #include "ir/chlo/Chlo.h"
 
 namespace hloc::hlo {
@@ -174,19 +175,31 @@ void setScatter(Instruction &in) {
              "scatter_dims_to_operand_dims"));
 }
 
-/// `{{0,1},{2,3}}`, or for one participant also `[1,1]<=[1]`. Gives the size of
-/// a group.
+/// `{{0,1},{2,3}}` or `[2,2]<=[4]`. Gives the size of a group.
 static int64_t setGroups(Instruction &in) {
   bool hasPairs = in.opcode == "collective-permute";
   StringRef name = hasPairs ? "source_target_pairs" : "replica_groups";
   StringRef text = in.fields.takeText(name, "{}");
+  auto keepText = [&](StringRef attribute, StringRef kept) {
+    Builder &builder = in.b.builder;
+    in.set(attribute, OpaqueAttr::get(builder.getStringAttr("stablehlo"), kept,
+                                      builder.getNoneType()));
+  };
+  if (in.fields.has("channel_id"))
+    keepText("channel_handle", "channel_handle<handle = 1, type = 0>");
+  if (in.fields.takeBool("use_global_device_ids"))
+    in.set("use_global_device_ids", in.b.builder.getUnitAttr());
   Shape ids;
   int64_t rows = 0, columns = hasPairs ? 2 : 0;
   if (text.starts_with("[1,1]<=")) {
     ids = {0};
     rows = columns = 1;
+  } else if (auto iota = hasPairs ? std::nullopt : parseIotaGroups(text)) {
+    keepText(name, text);
+    return countPlaces(iota->first);
   } else if (!text.starts_with("{")) {
-    in.fail("is among several devices; export the function for one device");
+    in.fail("has groups that are neither lists nor an iota; save the module as "
+            "StableHLO");
   } else if (text != "{}") {
     Scanner scanner(in.source, text.drop_front());
     scanner.readItems("}", [&] {
@@ -205,8 +218,12 @@ static int64_t setGroups(Instruction &in) {
 void setReplicaGroups(Instruction &in) { setGroups(in); }
 
 void setAllToAll(Instruction &in) {
-  setInteger(in, "split_count", setGroups(in));
+  int64_t count = setGroups(in);
+  setInteger(in, "split_count", count);
   Shape dims = in.fields.takeList("dimensions");
+  if (dims.empty() && count > 1)
+    in.fail("of a tuple is not supported; save the module before XLA has "
+            "optimized it");
   for (StringRef name : {"split_dimension", "concat_dimension"})
     setInteger(in, name, dims.empty() ? 0 : dims[0]);
 }

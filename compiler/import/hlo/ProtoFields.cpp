@@ -25,6 +25,53 @@ static std::string spellLabels(StringRef letters, int64_t first, int64_t second,
   return labels;
 }
 
+/// "<=[4,2]T(1,0)"
+template <typename Message>
+static void spellIota(const Message &message, raw_ostream &out) {
+  out << "<=[" << llvm::interleaved(message.iota_reshape_dims(), ",") << "]";
+  if (message.iota_transpose_perm_size() > 1)
+    out << "T(" << llvm::interleaved(message.iota_transpose_perm(), ",") << ")";
+}
+
+static void spellSharding(const wire::Sharding &sharding, raw_ostream &out) {
+  auto spellKind = [&](int kind) {
+    out << toName(StringRef(wire::Sharding::Kind_Name(kind)).lower());
+  };
+  out << "{";
+  if (sharding.type() == wire::Sharding::TUPLE) {
+    llvm::interleaveComma(sharding.tuple_shardings(), out,
+                          [&](const auto &each) { spellSharding(each, out); });
+  } else if (sharding.type() != wire::Sharding::OTHER) {
+    spellKind(sharding.type());
+    if (sharding.type() == wire::Sharding::MAXIMAL)
+      out << " device=";
+  } else {
+    out << "devices=["
+        << llvm::interleaved(sharding.tile_assignment_dimensions(), ",") << "]";
+    if (sharding.tile_assignment_devices().empty())
+      spellIota(sharding, out);
+  }
+  out << llvm::interleaved(sharding.tile_assignment_devices(), ",");
+  if (sharding.replicate_on_last_tile_dim())
+    out << " last_tile_dim_replicate";
+  if (!sharding.last_tile_dims().empty()) {
+    llvm::interleaveComma(sharding.last_tile_dims(), out << " last_tile_dims={",
+                          spellKind);
+    out << "}";
+  }
+  out << "}";
+}
+
+void spellShardyAttributes(const wire::Attributes &attributes,
+                           raw_ostream &out) {
+  SmallVector<std::string> kept;
+  for (const wire::Attributes::Entry &entry : attributes.map())
+    if (StringRef(entry.key()).starts_with("xla.sdy."))
+      kept.push_back(toName(entry.key()) + "=" + quote(entry.value()));
+  if (!kept.empty())
+    out << ", frontend_attributes={" << llvm::join(kept, ",") << "}";
+}
+
 namespace {
 class FieldSpeller {
 public:
@@ -38,6 +85,9 @@ public:
     spellWindow();
     spellProducts();
     spellGroups();
+    if (in.has_sharding())
+      spellSharding(in.sharding(), field("sharding"));
+    spellShardyAttributes(in.frontend_attributes(), out);
     if (opcode == "custom-call")
       spellCustomCall();
     spellUnsupported();
@@ -230,8 +280,9 @@ private:
                              : in.replica_groups();
     const wire::GroupTable &table = in.iota_collective_device_list();
     if (in.has_iota_collective_device_list())
-      field("replica_groups") << "[" << table.num_replica_groups() << ","
-                              << table.num_devices_per_group() << "]<=[]";
+      spellIota(table, field("replica_groups")
+                           << "[" << table.num_replica_groups() << ","
+                           << table.num_devices_per_group() << "]");
     else if (llvm::any_of(in.mesh_axes_replica_group_list().mesh().axes(),
                           [](const auto &axis) { return axis.size() != 1; }))
       field("replica_groups") << "mesh";
@@ -244,6 +295,9 @@ private:
                   out << "{" << pair.source() << "," << pair.target() << "}";
                 });
     flag("has_dynamic_root", in.has_dynamic_root());
+    if (in.channel_id() != 0)
+      field("channel_id") << in.channel_id();
+    flag("use_global_device_ids", in.use_global_device_ids());
   }
 
   void spellCustomCall() {

@@ -83,6 +83,7 @@ public:
 private:
   void spellHeader() {
     out << "HloModule m";
+    spellShardyAttributes(module.frontend_attributes(), out);
     if (module.has_device_assignment())
       out << ", replica_count=" << module.device_assignment().replica_count()
           << ", num_partitions="

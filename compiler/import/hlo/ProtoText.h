@@ -23,6 +23,8 @@ ProtoText spell(const wire::Module &module);
 
 /// `, name=value` for all but the metadata and what refers to the module.
 void spellFields(const wire::Instruction &in, raw_ostream &out);
+void spellShardyAttributes(const wire::Attributes &attributes,
+                           raw_ostream &out);
 
 /// "f32"
 std::string spell(wire::Element element);

@@ -1,7 +1,6 @@
 #include "compiler/import/hlo/Reader.h"
 #include "compiler/import/extents/Bounds.h"
-#include "compiler/import/hlo/Instruction.h"
-#include "compiler/import/screening/Sharding.h"
+#include "compiler/import/hlo/Shardings.h"
 
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
@@ -112,9 +111,10 @@ public:
       if (options.has(field))
         module.get()->setAttr(
             name, builder.getI64IntegerAttr(options.takeInteger(field)));
+    for (NamedAttribute meshes : takeShardings(source, options, 1)[0])
+      module.get()->setAttr(meshes.getName(), meshes.getValue());
     takeBounds(*module);
-    if (!source.isGood() || failed(verify(*module)) ||
-        failed(removeSharding(*module)))
+    if (!source.isGood() || failed(verify(*module)))
       return nullptr;
     return module;
   }
@@ -169,15 +169,19 @@ private:
     // They were added in the order in which the file has them.
     Block &body = function.front();
     unsigned count = body.getNumArguments();
+    SmallVector<DictionaryAttr> attrs;
     for (auto [number, node] : parameters) {
       computation.parameters.elements.push_back(node->shape);
-      for (Value value : node->values)
+      for (Value value : node->values) {
         value.replaceAllUsesWith(
             body.addArgument(value.getType(), value.getLoc()));
+        attrs.push_back(shardings.lookup(value));
+      }
     }
     body.eraseArguments(0, count);
     function.setType(builder.getFunctionType(body.getArgumentTypes(),
                                              computation.result.flatten()));
+    function.setAllArgAttrs(attrs);
     functions[name] = function;
     return computation;
   }
@@ -222,6 +226,9 @@ private:
                          inFile);
     for (Type type : node.shape.flatten())
       node.values.push_back(builder.getBlock()->addArgument(type, loc));
+    for (auto [value, attrs] : llvm::zip(
+             node.values, takeShardings(source, fields, node.values.size())))
+      shardings[value] = attrs;
   }
 
   ElementsAttr readValue(RankedTensorType type) {
@@ -297,6 +304,7 @@ private:
       op.walk([&](Operation *inner) { inner->setLoc(inFile); });
       op.setLoc(origin);
     }
+    keepShardings(instruction, node.values, last);
   }
 
   /// `{1,0}`: the position of that array among all of `shape`.
@@ -351,6 +359,7 @@ private:
   /// Of the computation being read.
   llvm::StringMap<Node> nodes;
   std::map<int64_t, const Node *> parameters;
+  DenseMap<Value, DictionaryAttr> shardings;
 };
 
 } // namespace

@@ -7,6 +7,7 @@
 #include "ir/base/ElementTypes.h"
 #include "ir/hloc/HandlerOps.h"
 #include "ir/hloc/ProbeOps.h"
+#include "ir/hloc/ShardingOps.h"
 #include "ir/hloc/SizeOps.h"
 #include "ir/stablehlo/Constants.h"
 #include "ir/stablehlo/ImportOps.h"
@@ -42,7 +43,8 @@ static bool hasLowering(Operation *op) {
              ConvolutionOp, ReduceWindowOp, SelectAndScatterOp, SortOp,
              FactorCholeskyOp, TriangularSolveOp, SolverOp, FftOp, WhileOp,
              CaseOp, ReturnOp, CopyOp, CheckOp, HandlerCallOp, NeedOp, ProbeOp,
-             TripOp, func::ReturnOp>(op);
+             TripOp, ShardOp, ToLocalOp, ToWholeOp, DeviceNumberOp,
+             CollectiveOp, func::ReturnOp>(op);
 }
 
 /// Empty if there is none.

@@ -3,7 +3,6 @@
 #include "ir/base/ElementTypes.h"
 #include "ir/stablehlo/ImportOps.h"
 
-#include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace hloc {
@@ -11,8 +10,9 @@ namespace hloc {
 /// Keeps every offset and size far from overflowing.
 constexpr double kMaxTensorBytes = 0x1p46;
 
-constexpr StringLiteral kSeveral = "with several participants";
-constexpr StringLiteral kOneDevice = "export the function for one device";
+constexpr StringLiteral kSeveral =
+    "among devices that the module does not have";
+constexpr StringLiteral kCountThem = "state them in its mhlo.num_replicas";
 constexpr StringLiteral kVaryingStride = "with a stride that varies";
 constexpr StringLiteral kFixStride = "make it a constant";
 constexpr StringLiteral kNoHost = "pass the data as an input or an output";
@@ -21,26 +21,24 @@ constexpr StringLiteral kWiden = "convert to a wider type first";
 
 constexpr Limit kLimits[] = {
     {"chlo.next_after", kSixBits, kWiden},
-    {"stablehlo.all_gather", kSeveral, kOneDevice},
-    {"stablehlo.all_reduce", kSeveral, kOneDevice},
-    {"stablehlo.all_to_all", kSeveral, kOneDevice},
+    {"stablehlo.all_gather", kSeveral, kCountThem},
+    {"stablehlo.all_reduce", kSeveral, kCountThem},
+    {"stablehlo.all_to_all", kSeveral, kCountThem},
     {"stablehlo.bitcast_convert", "between a 6-bit float and another width",
      kWiden},
     {"stablehlo.cholesky", "on floats narrower than f32", kWiden},
-    {"stablehlo.collective_broadcast", kSeveral, kOneDevice},
-    {"stablehlo.collective_permute", kSeveral, kOneDevice},
-    {"stablehlo.collective_reduce", kSeveral, kOneDevice},
-    {"stablehlo.cross-replica-sum", kSeveral, kOneDevice},
+    {"stablehlo.collective_broadcast", kSeveral, kCountThem},
+    {"stablehlo.collective_permute", kSeveral, kCountThem},
+    {"stablehlo.collective_reduce", kSeveral, kCountThem},
+    {"stablehlo.cross-replica-sum", kSeveral, kCountThem},
     {"stablehlo.dynamic_pad", kVaryingStride, kFixStride},
     {"stablehlo.infeed", "", kNoHost},
     {"stablehlo.outfeed", "", kNoHost},
-    {"stablehlo.partition_id", kSeveral, kOneDevice},
     {"stablehlo.real_dynamic_slice", kVaryingStride, kFixStride},
     {"stablehlo.recv", "", kNoHost},
-    {"stablehlo.reduce_scatter", kSeveral, kOneDevice},
+    {"stablehlo.reduce_scatter", kSeveral, kCountThem},
     {"stablehlo.remainder", "on complex numbers",
      "the specification gives it no meaning"},
-    {"stablehlo.replica_id", kSeveral, kOneDevice},
     {"stablehlo.rng_bit_generator", kSixBits, "draw integers instead"},
     {"stablehlo.send", "", kNoHost},
 };
@@ -102,20 +100,17 @@ std::string findTypeProblem(Operation *op) {
 }
 
 bool hasOtherParticipants(Operation *op) {
-  auto isSeveral = [](Operation *holder, StringRef name) {
-    auto count = holder ? holder->getAttrOfType<IntegerAttr>(name) : nullptr;
-    return count && count.getValue().sgt(1);
-  };
   auto namesOthers = [&](StringRef name, int64_t limit) {
     auto ids = op->getAttrOfType<DenseIntElementsAttr>(name);
     return ids && (ids.size() > limit || llvm::any_of(ids, [](const APInt &id) {
                      return !id.isZero();
                    }));
   };
-  auto module = op->getParentOfType<ModuleOp>();
-  return isSeveral(module, "mhlo.num_replicas") ||
-         isSeveral(module, "mhlo.num_partitions") ||
-         isSeveral(op, "split_count") || namesOthers("replica_groups", 1) ||
+  auto count = op->getAttrOfType<IntegerAttr>("split_count");
+  auto iota = op->getAttrOfType<OpaqueAttr>("replica_groups");
+  return (count && count.getValue().sgt(1)) ||
+         (iota && iota.getAttrData().starts_with("[")) ||
+         namesOthers("replica_groups", 1) ||
          namesOthers("source_target_pairs", 2);
 }
 
@@ -136,8 +131,7 @@ LogicalResult ProblemList::report() const {
 
 bool isSurelyRefused(Operation *op) {
   const Limit *limit = findLimit(op->getName().getStringRef());
-  return limit && (limit->forms.empty() ||
-                   (limit->forms == kSeveral && hasOtherParticipants(op)));
+  return limit && limit->forms.empty();
 }
 
 } // namespace hloc

@@ -3,7 +3,6 @@
 #include "compiler/import/raise/CustomCalls.h"
 #include "compiler/import/refusals/Refusals.h"
 #include "compiler/import/screening/QuantizedTypes.h"
-#include "compiler/import/screening/Sharding.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"
@@ -92,8 +91,7 @@ LogicalResult screenModule(ModuleOp module) {
   });
   return success(
       !walk.wasInterrupted() && succeeded(refuseUnverifiable(module)) &&
-      succeeded(expandQuantizedTypes(module)) && succeeded(verify(module)) &&
-      succeeded(removeSharding(module)));
+      succeeded(expandQuantizedTypes(module)) && succeeded(verify(module)));
 }
 
 } // namespace hloc

@@ -10,7 +10,7 @@
 namespace hloc {
 
 /// Drops every `hloc.*` attribute and refuses every `hloc` op, since later
-/// stages would trust them. Then verifies the module and removes its sharding.
+/// stages would trust them. Then verifies the module.
 LogicalResult screenModule(ModuleOp module);
 
 } // namespace hloc

@@ -1,5 +1,6 @@
 #include "compiler/import/stablehlo/Formats.h"
 #include "compiler/import/frontend/Entries.h"
+#include "compiler/import/frontend/FlattenSignature.h"
 #include "compiler/import/frontend/Signature.h"
 #include "compiler/import/hlo/Proto.h"
 #include "compiler/import/hlo/Reader.h"
@@ -11,6 +12,7 @@
 #include "compiler/import/refusals/Limits.h"
 #include "compiler/import/screening/Screening.h"
 #include "compiler/import/shapes/ScalarOps.h"
+#include "compiler/import/sharding/Sharding.h"
 #include "compiler/import/stablehlo/BooleanHex.h"
 #include "compiler/import/vhlo/Reader.h"
 #include "ir/hloc/Annotations.h"
@@ -72,7 +74,10 @@ static std::unique_ptr<Frontend> adopt(OwningOpRef<ModuleOp> module) {
     return nullptr;
   }
   readTensorflowNames(entry);
-  if (failed(hidePlatformIndex(entry)) || failed(describeSignature(entry)))
+  if (failed(hidePlatformIndex(entry)))
+    return nullptr;
+  flattenSignature(entry);
+  if (failed(readSharding(entry)) || failed(describeSignature(entry)))
     return nullptr;
   readHostRequests(*module);
   readSymbolicShapes(entry);

@@ -1,7 +1,6 @@
 // The codes are those of StableHLO's VhloBytecode.cpp, StablehloBytecode.cpp
 // and ChloBytecode.cpp, and of MLIR's BuiltinDialectBytecode.td. An attribute
-// that changes no result on one device, such as a sharding, is left unread and
-// becomes `unit`.
+// that changes no result is left unread and becomes `unit`.
 
 #include "compiler/import/vhlo/Decoder.h"
 #include "compiler/import/vhlo/Ops.h"
@@ -272,8 +271,8 @@ Attribute Decoder::decodeVhloAttribute(Cursor &cursor) {
     kAccuracyMode = 19,
     kAccuracy = 20,
     // Meshes, with their axes and replica groups.
-    kFirstHint = 21,
-    kLastHint = 25
+    kFirstOfGroups = 21,
+    kLastOfGroups = 25
   };
   switch (uint64_t code = cursor.readNumber()) {
   case kArray:
@@ -304,8 +303,8 @@ Attribute Decoder::decodeVhloAttribute(Cursor &cursor) {
   case kArgumentAlias:
     return builder.getUnitAttr();
   default:
-    if (code >= kFirstHint && code <= kLastHint)
-      return builder.getUnitAttr();
+    if (code >= kFirstOfGroups && code <= kLastOfGroups)
+      return decodeGroupsPart(cursor, GroupsPart(code - kFirstOfGroups), true);
     return decodeEnumeration(cursor, Vhlo, code, builder.getContext());
   }
 }
@@ -324,8 +323,8 @@ Attribute Decoder::decodeStablehloAttribute(Cursor &cursor) {
     kAccuracyMode = 16,
     kAccuracy = 17,
     // Meshes, with their axes and replica groups.
-    kFirstHint = 18,
-    kLastHint = 22
+    kFirstOfGroups = 18,
+    kLastOfGroups = 22
   };
   switch (uint64_t code = cursor.readNumber()) {
   case kChannel:
@@ -349,8 +348,13 @@ Attribute Decoder::decodeStablehloAttribute(Cursor &cursor) {
   case kAccuracy:
     return decodeAccuracy(cursor);
   default:
-    if (code == kArgumentAlias || (code >= kFirstHint && code <= kLastHint))
+    if (code == kArgumentAlias)
       return builder.getUnitAttr();
+    if (code >= kFirstOfGroups && code <= kLastOfGroups) {
+      using enum GroupsPart;
+      constexpr std::array kParts = {Groups, SubAxis, Axis, MeshAxis, Mesh};
+      return decodeGroupsPart(cursor, kParts[code - kFirstOfGroups], false);
+    }
     return decodeEnumeration(cursor, Stablehlo, code, getContext());
   }
 }
@@ -437,6 +441,8 @@ Attribute Decoder::getAttribute(const Cursor &from, uint64_t index) {
       return decodeStablehloAttribute(cursor);
     if (entry.dialect == "chlo")
       return decodeEnumeration(cursor, Chlo, cursor.readNumber(), getContext());
+    if (entry.dialect == "sdy")
+      return decodeShardyAttribute(cursor);
     if (entry.dialect == "builtin")
       return decodeBuiltinAttribute(cursor);
     return builder.getUnitAttr();

@@ -57,6 +57,11 @@ private:
   Attribute decodeVhloAttribute(Cursor &cursor);
   Attribute decodeStablehloAttribute(Cursor &cursor);
   Attribute decodeBuiltinAttribute(Cursor &cursor);
+  Attribute decodeShardyAttribute(Cursor &cursor);
+  /// In the order of their codes in VHLO.
+  enum class GroupsPart : uint8_t { SubAxis, Axis, Groups, MeshAxis, Mesh };
+  Attribute decodeGroupsPart(Cursor &cursor, GroupsPart part, bool isVersioned);
+  Attribute keepText(Cursor &cursor, const std::string &text);
   Attribute decodeAccuracy(Cursor &cursor);
   Attribute decodeArray(Cursor &cursor);
   Attribute decodeDenseArray(Cursor &cursor);

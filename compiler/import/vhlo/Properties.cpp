@@ -84,6 +84,9 @@ constexpr Properties kProperties[] = {
                       "window_dimensions ?window_strides"},
     {"select_and_scatter", "?padding ?window_dimensions ?window_strides"},
 
+    {"mesh", "mesh sym_name"},
+    {"manual_computation", "in_shardings manual_axes out_shardings"},
+    {"reshard sharding_constraint", "sharding"},
     {"all_gather",
      "all_gather_dim ?channel_handle replica_groups ?use_global_device_ids"},
     {"all_reduce", "?channel_handle replica_groups ?use_global_device_ids"},

@@ -26,6 +26,9 @@ constexpr StringLiteral kDialects[] = {"arith",     "builtin", "chlo",
                                        "func",      "sdy",     "shape",
                                        "stablehlo", "tensor",  "vhlo"};
 
+constexpr StringLiteral kShardyOps[] = {
+    "constant", "manual_computation", "mesh", "reshard", "sharding_constraint"};
+
 namespace {
 class OpReader {
 public:
@@ -134,7 +137,7 @@ private:
       Cursor stored =
           cursor.over(cursor.lookUp(file.properties, cursor.readNumber()));
       // Those of a module, and Shardy's others, change no result.
-      if (op.dialect == "sdy" ? op.name == "constant"
+      if (op.dialect == "sdy" ? llvm::is_contained(kShardyOps, op.name)
                               : op.dialect != "vhlo" && op.dialect != "builtin")
         readProperties(stored, op, decoder, attributes);
       for (StringRef name : names) {

@@ -12,7 +12,7 @@ namespace hloc {
 
 inline bool isBytecode(StringRef bytes) { return bytes.starts_with("ML\xEFR"); }
 
-/// A verified StableHLO module with no sharding in it, or null after an error
+/// A verified StableHLO module or null after an error
 /// at `loc`. Large constants point into `bytes`, which must outlive their uses.
 OwningOpRef<ModuleOp> readPortableArtifact(StringRef bytes, Location loc);
 

@@ -29,6 +29,7 @@ const (
 	ErrMissingHandler  Code = C.HLOC_ERROR_MISSING_HANDLER
 	ErrHandlerFailed   Code = C.HLOC_ERROR_HANDLER_FAILED
 	ErrStopped         Code = C.HLOC_ERROR_STOPPED
+	ErrPeerFailed      Code = C.HLOC_ERROR_PEER_FAILED
 )
 
 func (c Code) Error() string { return fmt.Sprintf("hloc: error %d", int(c)) }

@@ -53,6 +53,10 @@ typedef struct hloc_abi_tensor {
    * one more than the size that each such axis starts with. */
   const int64_t *dim_rows;
   const char *const *dim_texts;
+  /* From version 3. Null if every device has all of it. Otherwise as in
+   * hloc_tensor_info: `dims` are those of the whole, and a program's buffer
+   * holds one shard. */
+  const int64_t *cuts;
 } hloc_abi_tensor;
 
 /* A size table is a list of rows, each of three numbers: one of these, `a` and
@@ -97,7 +101,9 @@ typedef enum hloc_abi_buffer_kind {
   /* From version 3. Two uint64_t: the seed, and the number of earlier runs. */
   HLOC_BUFFER_SEED = 7,
   /* From version 3. The first rows of the program's size table, as int64_t. */
-  HLOC_BUFFER_SIZES = 8
+  HLOC_BUFFER_SIZES = 8,
+  /* From version 3. An int64_t: which device of a sharded program this is. */
+  HLOC_BUFFER_DEVICE_NUMBER = 9
 } hloc_abi_buffer_kind;
 
 typedef struct hloc_abi_buffer {
@@ -105,6 +111,9 @@ typedef struct hloc_abi_buffer {
   int64_t device; /* Index into the target's devices. */
   int64_t place;
   int64_t size; /* In bytes; may be 0. */
+  /* From version 3. If not null, the buffer is one shard of a constant with
+   * these cuts. Those follow one another, each aligned as a CPU's constant. */
+  const int64_t *cuts;
 } hloc_abi_buffer;
 
 /* CUDA promises a launch 4 KiB of parameters. */
@@ -376,6 +385,8 @@ typedef struct hloc_abi_probe {
   int64_t loop_depth;
   int64_t num_operands;
   const int64_t *operands; /* Earlier probes. */
+  /* From version 3. Whether other devices have a part in computing it. */
+  int64_t is_exchanged;
 } hloc_abi_probe;
 
 /* A statistics program has one input, a tensor, and an f64 output for each of
@@ -462,6 +473,11 @@ struct hloc_artifact {
   const hloc_abi_debug_target *debug_targets;
   /* Version 2 ends before this, and its sizes are known. */
   const hloc_abi_sizes *sizes;
+  /* If not 0, its programs are sharded: each of so many devices runs them, on
+   * its own shards. */
+  int64_t num_devices;
+  /* Of a sharded one: a hash of its programs and constants. */
+  int64_t fingerprint;
 };
 
 /* Initializes a hloc_abi_sizes for the records of this header. */

@@ -67,7 +67,14 @@ typedef enum hloc_abi_routine {
    * [batch, queries, heads, features].
    * Buffers: q, k, v, any bias, the result, scratch.
    * Parameters: hloc_abi_attention. */
-  HLOC_ROUTINE_ATTENTION = 22
+  HLOC_ROUTINE_ATTENTION = 22,
+
+  /* From version 3. Moves data between the devices of a sharded program.
+   * Buffers: the operand, and the result unless it overwrites that.
+   * Parameters: hloc_abi_collective. On a GPU it runs beside what follows,
+   * until the next wait. */
+  HLOC_ROUTINE_COLLECTIVE = 23,
+  HLOC_ROUTINE_COLLECTIVE_WAIT = 24
 } hloc_abi_routine;
 
 /* Where matrices lie in their buffer, in elements. */
@@ -158,5 +165,34 @@ typedef struct hloc_abi_attention {
   /* The type is 0 if there is no bias. Each of its sizes may be 1. */
   int64_t bias_type, bias_batch, bias_heads, bias_queries;
 } hloc_abi_attention;
+
+/* A buffer of pieces has one for each member of the group, in their order. */
+typedef enum hloc_abi_collective_kind {
+  HLOC_COLLECTIVE_ALL_SUM = 1, /* Of f32, f64, i32 or i64. */
+  HLOC_COLLECTIVE_ALL_MAX = 2, /* Of i32 or i64. */
+  /* Each member gets the sum of the pieces that are meant for it. */
+  HLOC_COLLECTIVE_SUM_SCATTER = 3,
+  HLOC_COLLECTIVE_ALL_GATHER = 4,
+  HLOC_COLLECTIVE_ALL_TO_ALL = 5,
+  /* Each device gets the operand of its source, or zeros if it has none. */
+  HLOC_COLLECTIVE_PERMUTE = 6
+} hloc_abi_collective_kind;
+
+/* An axis is a size and a stride: device d lies at d / stride % size along it.
+ * The places along a list of axes are the digits of an index, the highest
+ * first. Devices that differ only in that index are a group.
+ *
+ * In a permute, a device whose index along `from` is i in [begin, end) has the
+ * member step * i + shift of its group as its source, modulo the group's size.
+ *
+ * A table stands in for the axes. It lists the groups, or each device's source
+ * or -1. */
+typedef struct hloc_abi_collective {
+  int64_t lists; /* The parameter at which axes, `from` and table follow. */
+  int64_t kind;  /* hloc_abi_collective_kind */
+  int64_t type, group_size;
+  int64_t num_axes, num_from, table_size;
+  int64_t step, shift, begin, end;
+} hloc_abi_collective;
 
 #endif /* HLOC_ABI_ROUTINES_H */

@@ -82,6 +82,10 @@ typedef struct hloc_record {
   const hloc_summary *const *operand_summaries;
   /* All but `data`, as the JSON object that a dump's index has for it. */
   const char *json;
+  /* Which device of a sharded model saw it, in its own shard. */
+  int64_t shard;
+  /* Of HLOC_DEBUG_FIND_NAN: how many probes the run had passed. */
+  int64_t step;
 } hloc_record;
 
 /* Where records go. Sessions on several threads may share one. */
@@ -95,7 +99,8 @@ typedef struct hloc_sink_options {
   const char *url;
   /* What may go to that URL in all. Default: 1 GiB. */
   uint64_t max_bytes;
-  /* Called on the run's thread. It must not use the session or the sink. */
+  /* Called on the run's thread, or a device's of a sharded model. It must not
+   * use the session or the sink. */
   void (*callback)(void *state, const hloc_record *record);
   void *state;
 } hloc_sink_options;

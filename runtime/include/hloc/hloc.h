@@ -69,7 +69,8 @@ typedef enum hloc_status_code {
   HLOC_ERROR_RECORDS_DROPPED = 17, /* By a sink; see debug.h. */
   HLOC_ERROR_MISSING_HANDLER = 18, /* See handlers.h. */
   HLOC_ERROR_HANDLER_FAILED = 19,
-  HLOC_ERROR_STOPPED = 20 /* The run was cancelled, or ran out of time. */
+  HLOC_ERROR_STOPPED = 20,    /* The run was cancelled, or ran out of time. */
+  HLOC_ERROR_PEER_FAILED = 21 /* Another rank did; see sharding.h. */
 } hloc_status_code;
 
 /* NULL gives HLOC_OK and "". The message lives as long as the status. */
@@ -126,6 +127,11 @@ typedef struct hloc_tensor_info {
   /* Of an output: nonzero if only the run tells its shape, which depends on
    * data or on that of a variable. */
   int64_t is_sized_by_data;
+  /* NULL unless it is sharded; see sharding.h. Then a count, and so many
+   * triples (dimension, size, stride): the dimension is cut into `size` parts,
+   * of which device d has part d / stride % size. Later ones cut those again.
+   */
+  const int64_t *cuts;
 } hloc_tensor_info;
 
 /* A size that each run chooses, through the shapes of its inputs. Owned by the
@@ -235,6 +241,12 @@ typedef struct hloc_session_options {
    * that says. */
   void (*print)(void *state, int32_t stream, const char *text, size_t size);
   void *print_state;
+  /* Makes this process one MPI rank of a sharded model; see sharding.h. */
+  uint64_t distributed;
+  /* The address of an MPI_Comm. Default: MPI_COMM_WORLD. */
+  const void *communicator;
+  /* How long a rank waits for another. Default: 300 s. */
+  uint64_t peer_timeout_ns;
 } hloc_session_options;
 
 HLOC_API hloc_status *hloc_session_create(const hloc_model *model,
@@ -314,6 +326,8 @@ typedef struct hloc_run_options {
   uint64_t timeout_ns;
   int (*should_stop)(void *state);
   void *stop_state;
+  /* The buffers are shards, and not whole tensors; see sharding.h. */
+  uint64_t shards;
 } hloc_run_options;
 
 /* Runs the model. It allocates nothing unless it fails, prints, is watched, or

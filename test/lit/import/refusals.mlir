@@ -5,7 +5,7 @@
 !token = !stablehlo.token
 
 func.func @main(%v: !v, %z: tensor<complex<f32>>, %h: tensor<2x2xbf16>) -> !v {
-  // CHECK: :[[@LINE+1]]:{{.*}}error: op 'stablehlo.collective_broadcast' is not supported with several participants; export the function for one device
+  // CHECK: :[[@LINE+1]]:{{.*}}error: op 'stablehlo.collective_broadcast' is not supported among devices that the module does not have; state them in its mhlo.num_replicas
   %0 = "stablehlo.collective_broadcast"(%v) {replica_groups = dense<[[0, 1]]> : tensor<1x2xi64>} : (!v) -> !v
   %t = stablehlo.create_token : !token
   // CHECK: :[[@LINE+1]]:{{.*}}error: op 'stablehlo.infeed' is not supported; pass the data as an input or an output

@@ -178,6 +178,7 @@ absl::StatusOr<Compilation> prepare(const Options &options, std::ostream &notes,
   settings.checkMessages = options.checkMessages;
   settings.probes = options.probes;
   settings.placeRules = options.place;
+  settings.ignoresSharding = options.ignoresSharding;
   settings.strictPlacement = options.strictPlacement;
   settings.logPlacement = options.logPlacement;
   if (options.copyPolicy == "explicit")

@@ -88,6 +88,8 @@ auto tensorColumns(const char *prefix) {
     Row row = {alias, name == alias ? "" : name, spellTensorType(tensor)};
     if (!tensor["dims"].items.empty())
       row = {row[0], row[1], spellVaryingType(tensor), "at most " + row[2]};
+    if (!tensor["shard"].items.empty())
+      row.push_back(concat("in shards of [", spell(tensor["shard"], ","), "]"));
     return row;
   };
 }
@@ -112,6 +114,26 @@ Row describeMemory(const Json &memory) {
     row.push_back("inputs and outputs that vary " +
                   spellBytes(memory["varying_bytes"]));
   return row;
+}
+
+Row describeShare(const Json &memory) {
+  Row row = describeMemory(memory);
+  for (std::string kind : {"variable", "input", "output"})
+    row.push_back(concat(kind, "s ", spellBytes(memory[kind + "_bytes"])));
+  return row;
+}
+
+Row describeCollective(const Json &collective) {
+  std::optional<int64_t> runs = collective["runs"].getInteger();
+  return {spell(collective["target"]),
+          spell(collective["entry"]),
+          spell(collective["kind"]),
+          concat("among ", spell(collective["devices"])),
+          spellBytes(collective["bytes"]) + " to each",
+          !runs        ? "in a loop"
+          : *runs == 1 ? "once"
+                       : concat(*runs, " times"),
+          spell(collective["name"])};
 }
 
 Row describeKernel(const Json &kernel) {
@@ -147,9 +169,14 @@ public:
     add("Entry points", info["entries"], columns({"name"}));
     add("Variables", info["variables"], tensorColumns(""));
     add("Targets", info["targets"], describeTarget);
-    add(info["dimensions"].items.empty() ? "Memory"
-                                         : "Memory at the largest sizes",
-        info["memory"], describeMemory);
+    if (int64_t count = info["devices"].getInteger().value_or(1); count > 1)
+      add(concat("Memory of each of ", count, " devices"), info["memory"],
+          describeShare);
+    else
+      add(info["dimensions"].items.empty() ? "Memory"
+                                           : "Memory at the largest sizes",
+          info["memory"], describeMemory);
+    add("Collectives", info["collectives"], describeCollective);
     addWork();
     add("Handlers", info["handlers"], columns({"name"}));
     if (const Json &names = info["libraries"]; names.kind == Json::Kind::Array)

@@ -1,6 +1,8 @@
 #include "tools/cli/commands/Run.h"
 
+#include "hloc/sharding.h"
 #include "runtime/formats/Checkpoint.h"
+#include "support/Shard.h"
 #include "tools/cli/arrays/Comparison.h"
 #include "tools/cli/arrays/Elements.h"
 #include "tools/cli/arrays/Outputs.h"
@@ -54,6 +56,11 @@ struct Printer {
   std::ostream *out = nullptr, *errors = nullptr;
 };
 
+/// 0 if none are given.
+uint64_t toNanoseconds(std::optional<double> seconds) {
+  return seconds ? uint64_t(std::clamp(*seconds * 1e9, 1.0, 1e18)) : 0;
+}
+
 absl::StatusOr<Session> openSession(const Job &job, const Options &options,
                                     Printer &printer, std::ostream &notes) {
   auto orNull = [](const std::string &text) {
@@ -66,6 +73,8 @@ absl::StatusOr<Session> openSession(const Job &job, const Options &options,
   settings.redzones = options.exactBuffers ? HLOC_REDZONES_EXACT
                       : options.redzones   ? HLOC_REDZONES_GUARDED
                                            : 0;
+  settings.distributed = options.distributed;
+  settings.peer_timeout_ns = toNanoseconds(options.peerTimeout);
   settings.deterministic = options.deterministic;
   settings.has_seed = options.seed.has_value();
   settings.seed = options.seed.value_or(0);
@@ -114,7 +123,7 @@ absl::Status reportSolvers(Session &session, const Options &options,
                            std::ostream &notes) {
   auto failures = check(session.solverFailures());
   HLOC_RETURN_IF_ERROR(failures);
-  if (failures->empty())
+  if (failures->empty() || (options.rank != 0 && !options.checkSolvers))
     return absl::OkStatus();
   std::string text = failures->front().message;
   if (failures->size() > 1)
@@ -141,42 +150,65 @@ std::vector<hloc_buffer> listInputs(const Job &job) {
   return inputs;
 }
 
-/// A job's tensors in the device's memory, with every page touched.
+/// A job's tensors in the memory of its devices, with every page touched.
 struct ResidentTensors {
   absl::Status place(Session &session, const Job &job) {
     options = getRunOptions(job);
-    inputs = listInputs(job);
-    auto shapes = check(job.model.outputShapes(inputs, job.entry));
+    std::vector<hloc_buffer> wholes = listInputs(job);
+    auto shapes = check(job.model.outputShapes(wholes, job.entry));
     HLOC_RETURN_IF_ERROR(shapes);
-    for (hloc_buffer &input : inputs)
-      HLOC_RETURN_IF_ERROR(upload(session, input));
-    for (const hloc_tensor_info &output : job.model.outputs(job.entry)) {
-      // An application would update a donated input in place.
-      if (output.donated_input >= 0) {
-        outputs.push_back(inputs[output.donated_input]);
-        continue;
+    options.shards = hloc_model_num_devices(job.model.get()) > 1;
+    size_t device = 0;
+    for (size_t i = 0;
+         auto *local = hloc_session_local(session.get(), i, &device); ++i) {
+      size_t first = inputs.size(), number = 0;
+      for (const hloc_tensor_info &input : job.model.inputs(job.entry)) {
+        hloc_buffer &buffer = inputs.emplace_back(wholes[number++]);
+        Shard shard({input.dims, input.rank},
+                    hloc_element_type_size(input.element_type),
+                    Cuts(input.cuts), int64_t(device));
+        absl::StatusOr<Bytes> own =
+            allocateBytes(input.cuts ? shard.getSize() : 0);
+        HLOC_RETURN_IF_ERROR(own);
+        if (input.cuts) {
+          shard.take(const_cast<char *>(own->view.data()), buffer.data);
+          buffer = rawBuffer(own->view.data(), own->view.size());
+        }
+        HLOC_RETURN_IF_ERROR(upload(local, buffer));
       }
-      absl::StatusOr<Bytes> zeros =
-          allocateBytes(countElements((*shapes)[outputs.size()]) *
-                        hloc_element_type_size(output.element_type));
-      HLOC_RETURN_IF_ERROR(zeros);
-      outputs.push_back(rawBuffer(zeros->view.data(), zeros->view.size()));
-      HLOC_RETURN_IF_ERROR(upload(session, outputs.back()));
+      number = 0;
+      for (const hloc_tensor_info &output : job.model.outputs(job.entry)) {
+        size_t size = countElements((*shapes)[number++]) *
+                      hloc_element_type_size(output.element_type);
+        // An application would update a donated input in place.
+        if (output.donated_input >= 0) {
+          outputs.push_back(inputs[first + output.donated_input]);
+          continue;
+        }
+        absl::StatusOr<Bytes> zeros = allocateBytes(
+            output.cuts ? hloc_tensor_shard(&output, device, nullptr, nullptr)
+                        : size);
+        HLOC_RETURN_IF_ERROR(zeros);
+        outputs.push_back(rawBuffer(zeros->view.data(), zeros->view.size()));
+        HLOC_RETURN_IF_ERROR(upload(local, outputs.back()));
+      }
     }
     return absl::OkStatus();
   }
 
   /// Points the buffer at a copy.
-  absl::Status upload(Session &session, hloc_buffer &buffer) {
-    absl::StatusOr<Memory> block = check(session.allocate(buffer.size));
-    HLOC_RETURN_IF_ERROR(block);
-    void *host = std::exchange(buffer.data, block->buffer().data);
+  absl::Status upload(hloc_session *session, hloc_buffer &buffer) {
+    hloc_memory *block = nullptr;
+    HLOC_RETURN_IF_ERROR(
+        check(Status(hloc_memory_allocate(session, buffer.size, &block))));
+    memory.emplace_back(block);
+    void *host = std::exchange(buffer.data, hloc_memory_address(block));
     buffer.location = HLOC_LOCATION_DEVICE;
-    return check(memory.emplace_back(std::move(*block)).write(host));
+    return check(Status(hloc_memory_write(block, 0, host, buffer.size)));
   }
 
   RunOptions options;
-  std::vector<Memory> memory;
+  std::vector<detail::Handle<hloc_memory, hloc_memory_destroy>> memory;
   std::vector<hloc_buffer> inputs;
   std::vector<hloc_buffer> outputs;
 };
@@ -259,16 +291,16 @@ static absl::StatusOr<Outcome> execute(const Job &job, const Options &options,
   std::vector<hloc_buffer> inputs = listInputs(job), outputs;
   auto shapes = check(job.model.outputShapes(inputs, job.entry));
   HLOC_RETURN_IF_ERROR(shapes);
-  absl::StatusOr<std::vector<Array>> results = allocateOutputs(
-      job.model.outputs(job.entry), *shapes, options.outputs, notes);
+  absl::StatusOr<std::vector<Array>> results =
+      options.rank != 0 ? std::vector<Array>()
+                        : allocateOutputs(job.model.outputs(job.entry), *shapes,
+                                          options.outputs, notes);
   HLOC_RETURN_IF_ERROR(results);
 
   for (const Array &result : *results)
     outputs.push_back(getBuffer(result));
   RunOptions settings = getRunOptions(job);
-  if (options.timeout)
-    settings.timeout_ns =
-        uint64_t(std::clamp(*options.timeout * 1e9, 1.0, 1e18));
+  settings.timeout_ns = toNanoseconds(options.timeout);
   Watches watches(options, &out);
   HLOC_RETURN_IF_ERROR(watches.attach(*session, settings, notes));
   absl::Status status;
@@ -314,6 +346,8 @@ absl::StatusOr<std::string> runJob(const Job &job, const Options &given,
   HLOC_RETURN_IF_ERROR(baseline);
   absl::StatusOr<Outcome> outcome = execute(job, options, out, notes);
   HLOC_RETURN_IF_ERROR(outcome);
+  if (options.rank != 0)
+    return outcome->findings;
   if (!options.outputs.empty())
     HLOC_RETURN_IF_ERROR(writeOutputs(options.outputs, outcome->outputs));
   if (job.baseline)
@@ -336,7 +370,9 @@ absl::StatusOr<std::string> benchJob(const Job &job, const Options &options,
   Watches watches(options, /*out=*/nullptr);
   HLOC_RETURN_IF_ERROR(watches.attach(*session, tensors.options, notes));
 
-  HLOC_RETURN_IF_ERROR(timeRuns(*session, tensors, 1, kWarmUpTime));
+  HLOC_RETURN_IF_ERROR(options.distributed
+                           ? timeRuns(*session, tensors, kMinSamples, 0s)
+                           : timeRuns(*session, tensors, 1, kWarmUpTime));
   absl::StatusOr<std::vector<double>> samples =
       options.calls ? timeRuns(*session, tensors, options.calls, 0s)
                     : timeRuns(*session, tensors, kMinSamples, kMeasuringTime);
@@ -355,6 +391,8 @@ absl::StatusOr<std::string> benchJob(const Job &job, const Options &options,
     if (options.trace.empty() && !options.json)
       notes << "note: --trace FILE writes the profile as a Perfetto trace\n";
   }
+  if (options.rank != 0)
+    return "";
   if (options.json)
     return absl::StrFormat("{\"median_us\": %.3f, \"min_us\": %.3f, \"calls\": "
                            "%d, \"device\": \"%s\"%s}\n",

@@ -59,7 +59,8 @@ absl::StatusOr<std::vector<Trace>> traceRecords(const Dump &dump) {
       continue;
     }
     auto getLatest = [&](const Json &id) -> Trace *& {
-      return latest[concat(record.getDebugOp(), " ", id.text)];
+      return latest[concat(record.getDebugOp(), " ",
+                           record.fields["shard"].text, " ", id.text)];
     };
     auto rank = [&](const Trace *source) {
       return std::tuple(source->hasNan && trace.hasNan, !source->isMeant,

@@ -197,7 +197,8 @@ private:
 
   using Latest = std::array<const Judged *, kTripsKept>;
   Latest &getLatest(const Record &reader, const Json &id) {
-    return latest[concat(reader.fields["run"].text, " ", reader.getDebugOp(),
+    return latest[concat(reader.fields["run"].text, " ",
+                         reader.fields["shard"].text, " ", reader.getDebugOp(),
                          " ", id.text)];
   }
 

@@ -53,7 +53,9 @@ std::string spellTensorName(const Json &tensor) {
 
 std::string spellMoment(const Record &record) {
   std::string trips = spell(record.fields["iterations"], ".");
+  std::string shard = spell(record.fields["shard"]);
   return concat("run ", spell(record.fields["run"]),
+                shard.empty() ? "" : " of device ", shard,
                 trips.empty() ? "" : ", iteration ", trips);
 }
 

@@ -26,7 +26,7 @@ struct Record {
 
 /// With "#2" after the third of a name.
 std::string spellTensorName(const runtime::Json &tensor);
-/// "run 0, iteration 3"
+/// "run 0, iteration 3", or of a sharded model "run 0 of device 2"
 std::string spellMoment(const Record &record);
 /// Whether the op is in the user's own code, and not in a library that it
 /// calls.

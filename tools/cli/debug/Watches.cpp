@@ -121,13 +121,16 @@ void Watches::checkSinks(std::ostream &notes) {
 }
 
 std::string Watches::report() const {
+  // Findings go to rank 0.
+  if (options.rank != 0 && jsonRecords.empty())
+    return "";
   if (!options.json)
     return describeFindings();
   auto getLine = [&](hloc_nan_cause cause) {
     return findings.contains(cause) ? findings.at(cause).line : "null";
   };
   std::vector<std::string> members;
-  if (options.findNan)
+  if (options.findNan && options.rank == 0)
     members.push_back("\"first_nonfinite\": " +
                       getLine(findings.contains(HLOC_CAUSE_OP)
                                   ? HLOC_CAUSE_OP

@@ -71,6 +71,7 @@ struct Options {
   std::string matmulPrecision;
   std::vector<std::string> place;
   bool strictPlacement = false;
+  bool ignoresSharding = false;
   bool logPlacement = false;
   std::string copyPolicy;
   std::vector<std::string> probes;
@@ -86,6 +87,10 @@ struct Options {
   std::string compareWith;
   std::string device;
   std::string deviceMap;
+  bool distributed = false;
+  /// Not a flag; see joinRanks.
+  int rank = 0;
+  std::optional<double> peerTimeout;
   std::string entry;
   std::string loadVariables;
   std::string saveVariables;

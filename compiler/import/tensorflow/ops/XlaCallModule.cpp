@@ -3,6 +3,7 @@
 #include "compiler/import/frontend/FlattenSignature.h"
 #include "compiler/import/passes/ImportPasses.h"
 #include "compiler/import/shapes/RefineShapes.h"
+#include "compiler/import/sharding/Sharding.h"
 #include "compiler/import/vhlo/Reader.h"
 #include "passes/probes/OpenSizes.h"
 
@@ -48,6 +49,10 @@ Outputs importXlaCallModule(Call &n) {
   func::FuncOp entry = module ? getEntry(*module) : nullptr;
   HLOC_REQUIRE(entry && !entry.isExternal(), "the module has no @main");
   flattenSignature(entry);
+  HLOC_REQUIRE(
+      succeeded(readSharding(entry)) &&
+          succeeded(dropSharding(entry, "a TensorFlow graph runs on one")),
+      "the module cannot be compiled");
 
   Block &body = entry.front();
   const std::vector<std::string> &platforms = n.node.get("platforms").strings;

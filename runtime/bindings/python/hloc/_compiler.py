@@ -52,6 +52,7 @@ class Options(TypedDict, total=False):
     freeze_variables: bool
     place: Mapping[str, str]
     strict_placement: bool
+    ignore_sharding: bool
     copy_policy: Literal["explicit", "warn", "silent"]
     probe: str | Sequence[str]
     deterministic: bool

@@ -18,8 +18,9 @@ from hloc.errors import HandlerError
 # An address, an element type and a shape.
 Place = tuple[int, str, list[int]]
 
-# What a handler has raised in this thread's run.
-_raised = threading.local()
+# What a model's handlers have raised, by the thread whose run that was. A sharded model's
+# devices have threads of their own, which count as 0.
+Raised = dict[int, BaseException]
 
 
 def view(address: int, element_type: str, shape: Sequence[int]) -> NDArray[Any]:
@@ -30,7 +31,9 @@ def view(address: int, element_type: str, shape: Sequence[int]) -> NDArray[Any]:
     return np.ndarray(spec.shape, spec.dtype, memoryview(memory))
 
 
-def call(function: Callable[..., Any], inputs: list[Place], outputs: list[Place]) -> bool:
+def call(
+    raised: Raised, function: Callable[..., Any], inputs: list[Place], outputs: list[Place]
+) -> bool:
     try:
         # The function may keep its arguments, and the run will reuse their memory.
         given = function(*(view(*place).copy() for place in inputs))
@@ -46,22 +49,23 @@ def call(function: Callable[..., Any], inputs: list[Place], outputs: list[Place]
                 )
             target[...] = array
     except BaseException as error:
-        _raised.error = error
+        raised[threading.get_ident() if sys._getframe().f_back else 0] = error
         return False
     return True
 
 
-def find_cause(error: HandlerError) -> BaseException:
+def find_cause(raised: Raised, error: HandlerError) -> BaseException:
     """What a Python handler raised, if that is why the run failed."""
-    return vars(_raised).pop("error", error)
+    return raised.pop(threading.get_ident(), raised.pop(0, error))
 
 
-def adapt(handlers: Mapping[str, Any]) -> dict[str, object]:
+def adapt(raised: Raised, handlers: Mapping[str, Any]) -> dict[str, object]:
     for name, handler in handlers.items():
         if not callable(handler) and type(handler).__name__ not in ("str", "PyCapsule"):
             raise TypeError(f"the handler of '{name}' is no function, capsule or symbol's name")
     return {
-        name: partial(call, each) if callable(each) else each for name, each in handlers.items()
+        name: partial(call, raised, each) if callable(each) else each
+        for name, each in handlers.items()
     }
 
 

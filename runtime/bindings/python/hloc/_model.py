@@ -121,8 +121,9 @@ class Model:
         tuning_file, seed = binding.get("tuning_file"), binding.get("seed")
         if seed is not None and not 0 <= seed < 2**64:
             raise InvalidArgumentError(f"a seed is from 0 to 2**64 - 1, not {seed}")
+        self._raised: _handlers.Raised = {}
         # The session only borrows these.
-        self._handlers = _handlers.adapt(binding.get("handlers", {}))
+        self._handlers = _handlers.adapt(self._raised, binding.get("handlers", {}))
         self._printer = partial(_handlers.print_text, binding.get("on_print"))
         self._session = _core.Session(
             artifact,
@@ -364,7 +365,7 @@ class Model:
                 limit,
             )
         except HandlerError as error:
-            raise _handlers.find_cause(error) from None
+            raise _handlers.find_cause(self._raised, error) from None
         finally:
             for each in watches:
                 each._collect()

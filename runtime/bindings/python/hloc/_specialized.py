@@ -112,7 +112,7 @@ class Specialized:
             if not (self.is_on_host and self.session.run_on_host(leaves, results)):
                 results = self.model._run(0, leaves)
         except HandlerError as error:
-            raise _handlers.find_cause(error) from None
+            raise _handlers.find_cause(self.model._raised, error) from None
         for index, wrap in self.keys:
             results[index] = wrap(np.asarray(results[index]))
         return self.unflatten(results)

@@ -70,7 +70,7 @@ _CLASSES: dict[int, type[Error]] = {
     **dict.fromkeys((2, 16), FileError),
     **dict.fromkeys((3, 5, 6), ArtifactError),
     4: VersionError,
-    **dict.fromkeys((7, 8, 9, 11, 13), DeviceError),
+    **dict.fromkeys((7, 8, 9, 11, 13, 21), DeviceError),
     10: OutOfMemoryError,
     14: CheckError,
     **dict.fromkeys((18, 19), HandlerError),

@@ -1,7 +1,6 @@
-// Parses `sdy` ops into unregistered ops that keep only their operands, types
-// and regions.
+// Parses `sdy` ops into unregistered ops, whose attributes are kept as text.
 
-#include "compiler/import/screening/Sharding.h"
+#include "compiler/import/sharding/Sharding.h"
 
 #include "mlir/IR/DialectImplementation.h"
 
@@ -40,11 +39,22 @@ static ParseResult skipItem(OpAsmParser &parser) {
   return success();
 }
 
+/// Skips an item, and makes its text the attribute `name`.
+static ParseResult keepItem(OpAsmParser &parser, OperationState &state,
+                            StringRef name) {
+  const char *begin = parser.getCurrentLocation().getPointer();
+  if (skipItem(parser))
+    return failure();
+  StringRef text(begin, parser.getCurrentLocation().getPointer() - begin);
+  state.attributes.set(name, parser.getBuilder().getStringAttr(text));
+  return success();
+}
+
 /// `@mesh = <["x"=1]>`
 static ParseResult parseMesh(OpAsmParser &parser, OperationState &state) {
   StringAttr name;
-  return failure(parser.parseSymbolName(name) || parser.parseEqual() ||
-                 skipItem(parser) ||
+  return failure(parser.parseSymbolName(name, "sym_name", state.attributes) ||
+                 parser.parseEqual() || keepItem(parser, state, "mesh") ||
                  parser.parseOptionalAttrDict(state.attributes));
 }
 
@@ -72,8 +82,10 @@ static ParseResult parseReturn(OpAsmParser &parser, OperationState &state) {
 static ParseResult parseComputation(OpAsmParser &parser,
                                     OperationState &state) {
   auto skipToParenthesis = [&]() -> ParseResult {
-    while (parser.parseOptionalLParen())
-      if (skipItem(parser))
+    for (StringRef name; parser.parseOptionalLParen();)
+      if (failed(parser.parseOptionalKeyword(&name))
+              ? failed(skipItem(parser))
+              : parser.parseEqual() || keepItem(parser, state, name))
         return failure();
     return success();
   };
@@ -103,7 +115,9 @@ static ParseResult parseAnnotation(OpAsmParser &parser, OperationState &state) {
     if (skipItem(parser))
       return failure();
   while (parser.parseOptionalColon())
-    if (skipItem(parser))
+    if (*parser.getCurrentLocation().getPointer() == '<'
+            ? keepItem(parser, state, "sharding")
+            : skipItem(parser))
       return failure();
   Type type;
   if (*found || parser.parseType(type))
@@ -135,8 +149,8 @@ struct ShardingDialect : Dialect {
   }
   static StringRef getDialectNamespace() { return "sdy"; }
 
-  Attribute parseAttribute(DialectAsmParser &, Type) const override {
-    return UnitAttr::get(getContext());
+  Attribute parseAttribute(DialectAsmParser &parser, Type) const override {
+    return StringAttr::get(getContext(), parser.getFullSymbolSpec());
   }
   std::optional<ParseOpHook> getParseOperationHook(StringRef) const override {
     return ParseOpHook(parseOp);
