@@ -11,6 +11,7 @@ from installing import STAGE, stage
 from prerequisites import (
     BUILD_PACKAGES,
     BUILD_WHEELS,
+    MPI_PACKAGES,
     TEST_WHEELS,
     install_cuda,
     install_llama,
@@ -113,7 +114,7 @@ def bench(arguments: Sequence[str]) -> bool:
         ["sharded"],
     ):
         make("hloc")
-        install_packages(["openmpi-bin"] if arguments[0] == "sharded" else [])
+        install_packages(MPI_PACKAGES if arguments[0] == "sharded" else [])
         python = install_wheels(jax, ROOT / "build-bench/jax")
         return succeeds(python, "-B", ROOT / f"bench/{arguments[0]}.py", *arguments[1:])
     if list(arguments) == ["calls"]:

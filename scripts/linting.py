@@ -6,7 +6,14 @@ from pathlib import Path
 
 from building import COMPILERS, build
 from installing import STAGE, WHEEL_BUILD, stage
-from prerequisites import LINT_PACKAGES, LINT_WHEELS, TEST_WHEELS, install_packages, install_wheels
+from prerequisites import (
+    LINT_PACKAGES,
+    LINT_WHEELS,
+    MPI_PACKAGES,
+    TEST_WHEELS,
+    install_packages,
+    install_wheels,
+)
 from shell import BUILD, ROOT, announce, output_of, succeeds
 from tidy import run_tidy
 
@@ -40,7 +47,7 @@ def build_example(name: str, python: Path) -> Path:
 
 
 def lint() -> bool:
-    install_packages(LINT_PACKAGES)
+    install_packages([*LINT_PACKAGES, *MPI_PACKAGES])
     python = install_wheels([*LINT_WHEELS, *TEST_WHEELS])
     # clang-tidy needs the generated and the precompiled headers, and go vet an installation.
     build()

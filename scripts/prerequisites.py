@@ -36,15 +36,8 @@ BUILD_PACKAGES = (
     "protobuf-compiler",
     "zlib1g-dev",
 )
-TEST_PACKAGES = (
-    "chromium-headless-shell",
-    "fonts-dejavu-core",
-    "graphviz",
-    "libmpich-dev",
-    "libopenmpi-dev",
-    "mpich",
-    "openmpi-bin",
-)
+MPI_PACKAGES = ("libmpich-dev", "libopenmpi-dev", "mpich", "openmpi-bin")
+TEST_PACKAGES = ("chromium-headless-shell", "fonts-dejavu-core", "graphviz", *MPI_PACKAGES)
 LINT_PACKAGES = ("clang-format-22", "clang-tidy-22", "git")
 DIST_PACKAGES = ("libpolly-22-dev", "xz-utils")
 SANITIZER_PACKAGES = ("libclang-rt-22-dev",)

@@ -1,6 +1,7 @@
 // Compiled models, on a GPU beside the CPU. Every run has new inputs, so a
 // replay that did nothing would leave the answer of the run before.
 
+#include "hloc/sharding.h"
 #include "test/runtime/GpuTest.h"
 #include "test/runtime/TestFiles.h"
 
@@ -10,6 +11,7 @@ namespace hloc {
 namespace {
 
 using testing::ContainsRegex;
+using testing::ElementsAre;
 using testing::HasSubstr;
 
 class GpuModelTest : public WithFolder<GpuTest> {
@@ -175,6 +177,49 @@ TEST_F(GpuModelTest, DecidesInConditionalNodes) {
     GTEST_SKIP() << "they need a driver of CUDA 12.8";
   EXPECT_THAT(compareWithCpu(compile("control-flow")),
               HasSubstr("conditional nodes: 2"));
+}
+
+TEST_F(GpuModelTest, ShardedModelTakesWholesOrShards) {
+  Model model = compile("sharded");
+  ASSERT_EQ(hloc_model_num_devices(model.get()), 2);
+  int64_t starts[2], dims[2];
+  EXPECT_EQ(
+      hloc_tensor_shard(hloc_model_input(model.get(), 0, 0), 1, starts, dims),
+      24);
+  EXPECT_THAT(starts, ElementsAre(3, 0));
+  EXPECT_THAT(dims, ElementsAre(3, 2));
+
+  // On the CPU, sharing a GPU, and with a GPU each.
+  std::vector<std::pair<const char *, const char *>> bindings = {
+      {"cpu", nullptr}, {device.c_str(), nullptr}};
+  if (ordinal != 0)
+    bindings.emplace_back(nullptr, "gpu:0=1,gpu:1=0");
+  for (auto binding : bindings) {
+    std::tie(options.device, options.device_map) = binding;
+    Session session = orDie(Session::create(model, options));
+    std::vector<float> whole = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10}, sum(2),
+                       other(2);
+    ASSERT_TRUE(session.run({input(whole)}, {output(sum)}).ok());
+    EXPECT_THAT(sum, ElementsAre(25, 30));
+
+    std::vector<float> first = {1, 1, 2, 2, 3, 3},
+                       second = {4, 0, 5, 0, NAN, NAN};
+    RunOptions run;
+    run.shards = true;
+    EXPECT_THAT(session.run({input(first)}, {output(sum)}, run).message(),
+                HasSubstr("each of 2 devices needs"));
+    ASSERT_TRUE(session
+                    .run({input(first), input(second)},
+                         {output(sum), output(other)}, run)
+                    .ok());
+    EXPECT_THAT(sum, ElementsAre(15, 6));
+    EXPECT_EQ(other, sum);
+
+    size_t number = 0;
+    EXPECT_NE(hloc_session_local(session.get(), 1, &number), nullptr);
+    EXPECT_EQ(number, 1);
+    EXPECT_EQ(hloc_session_local(session.get(), 2, nullptr), nullptr);
+  }
 }
 
 } // namespace

@@ -3,7 +3,7 @@
 
 execute_process(
   COMMAND ${SIMULATOR} --gpus 2 --stats ${STATS} ${TESTS}
-          --gtest_filter=-*Fault*:*Large*
+          --gtest_filter=-*Fault*:*Sharded*:*Large*
   COMMAND_ERROR_IS_FATAL ANY)
 file(READ ${STATS} stats)
 if(NOT stats MATCHES "\"devices_used\": *\\[1\\]")
