@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import Array
 from jax.sharding import AbstractMesh, NamedSharding, PartitionSpec
 
-Array = jax.Array
 WIDTH, HIDDEN, HEADS, TOKENS = 512, 2048, 8, 1024
 
 

@@ -25,7 +25,7 @@ static void train(MPI_Comm communicator, const char *checkpoint) {
   constexpr int kSteps = 300, kStepsPerLine = 100;
   hloc::SessionOptions options;
   options.distributed = true;
-  options.communicator = &communicator;
+  options.communicator = static_cast<const void *>(&communicator);
   hloc::Result<Surface> surface = Surface::create(options);
   check(surface.error());
   check(surface->init());

@@ -155,7 +155,11 @@ public:
   Status submit(std::span<const Command> commands,
                 void *const *buffers) override {
     HLOC_TRY(device.awaitLoops());
-    return graphs.submit(commands, buffers);
+    HLOC_TRY(graphs.submit(commands, buffers));
+    if (peers)
+      peers->numQueued +=
+          std::ranges::count(commands, Command::Collective, &Command::kind);
+    return {};
   }
 
   bool isCapturable(int64_t index) const override {

@@ -6,6 +6,8 @@
 #include "hloc/abi.h"
 #include "runtime/base/Error.h"
 
+#include <atomic>
+
 namespace hloc::runtime {
 
 inline bool isCollective(const hloc_abi_library_call &call) {
@@ -34,6 +36,9 @@ public:
   int64_t number = 0;
   /// Whether collectives only queue work, so that a graph can hold them.
   bool isQueued = false;
+  /// Grows with each that is queued, alike on devices that have queued the
+  /// same.
+  std::atomic<int64_t> numQueued = 0;
 };
 
 } // namespace hloc::runtime

@@ -66,18 +66,33 @@ Status Group::checkUsable() {
   return startCrew();
 }
 
-Status Group::agree(Call call, int64_t detail) {
+Status Group::agree(Call call, int64_t detail, Status own) {
   constexpr int kDetailShift = 8;
   if (!ranks)
-    return {};
-  auto range = ranks->findRange(detail << kDetailShift | int64_t(call));
+    return own;
+  auto range =
+      ranks->findRange((detail << kDetailShift | int64_t(call)) << 1 | !own);
   HLOC_TRY(range);
-  if (range->first != range->second)
+  if (range->first >> 1 != range->second >> 1)
     return fail(
         HLOC_ERROR_INVALID_ARGUMENT,
         "the ranks make different calls; all must run the same entry point "
         "in the same way, and get, save and load the same variables");
-  return {};
+  if ((range->second & 1) == 0)
+    return {};
+  Packet packet;
+  if (!own) {
+    packet.put(own.error().getCode());
+    packet.putText(own.error().getMessage());
+  }
+  auto all = ranks->share(std::move(packet));
+  HLOC_TRY(all);
+  isFailureAgreed = true;
+  HLOC_TRY(own);
+  auto cause = std::ranges::find_if(*all, &Packet::hasMore);
+  auto code = cause->take<hloc_status_code>();
+  return fail(code, "%s (on rank %td)", cause->takeText().c_str(),
+              cause - all->begin());
 }
 
 void Group::giveUp(const Error &cause) {
@@ -108,44 +123,13 @@ Status Group::poll() {
   return status;
 }
 
-/// A GPU waits for its peers in a kernel, where only an abort reaches it. Ranks
-/// keep asking one another whether all are done, so that silence shows.
-void Group::watchGpus() {
-  // Devices that fail alike end by themselves, and can run again.
-  constexpr std::chrono::seconds kGrace(2);
-  std::optional<Clock::time_point> failedAt;
-  for (bool isOver = false; !isOver;) {
-    isOver = crew->await();
-    Status status = hasFailed ? Status() : poll();
-    for (Local &local : locals)
-      if (status && !hasFailed)
-        status = local.member->gpu->checkHealth();
-    if (ranks && status && !hasFailed) {
-      auto range = ranks->findRange(isOver);
-      isOver = range && range->first != 0;
-      if (!range)
-        status = std::unexpected(std::move(range.error()));
-    }
-    if (!status)
-      noteFailure(std::move(status.error()));
-    if (!hasFailed)
-      continue;
-    failedAt = failedAt.value_or(Clock::now());
-    if (ranks) {
-      std::lock_guard lock(failureMutex);
-      giveUp(*failure);
-    }
-    if (ranks || (!isOver && Clock::now() > *failedAt + kGrace)) {
-      isNcclAborted = true;
-      for (Local &local : locals)
-        local.member->gpu->abort();
-    }
-  }
-}
-
 Status Group::onEach(const std::function<Status(Local &)> &task) {
   caller = std::this_thread::get_id();
-  hasFailed = false;
+  hasFailed = isStopAgreed = false;
+  for (Local &local : locals) {
+    local.isDone = local.isParked = false;
+    local.member->numQueued = 0;
+  }
   if (threads)
     threads->begin();
   std::function<void(size_t)> work = [&](size_t index) {
@@ -159,6 +143,7 @@ Status Group::onEach(const std::function<Status(Local &)> &task) {
       local.member->gpu->drain();
     if (threads)
       threads->finish();
+    local.isDone = true;
   };
   crew->start(work);
   if (locals[0].member->isQueued)

@@ -8,6 +8,7 @@
 #include "runtime/sharding/Member.h"
 #include "runtime/sharding/MpiLink.h"
 #include "runtime/sharding/ThreadLinks.h"
+#include "runtime/sharding/Waiting.h"
 #include "runtime/sharding/Watching.h"
 #include "runtime/sharding/WholeTensors.h"
 
@@ -41,11 +42,14 @@ private:
   struct Local {
     hloc_session handle;
     Member *member;
+    Group *group;
     /// For each entry point.
     std::deque<WholeTensors> tensors;
     std::optional<DeviceWatches> watches;
     /// Whether its session has begun the present run.
     bool hasRun = false;
+    /// Whether its task has ended, and whether it waits in mayStop.
+    std::atomic<bool> isDone = false, isParked = false;
   };
   /// What all ranks must be about to do.
   enum class Call { Run, Get, Save, Assign, CountFailures, End };
@@ -61,21 +65,24 @@ private:
 
   // Group.cpp
   bool isRoot() const { return locals[0].member->number == 0; }
-  /// Calls `work`, which all ranks do. A failure on one is a failure on all.
+  /// Calls `work`, which all ranks do if all are `ready`. A failure on one is a
+  /// failure on all, and parts them unless `agree` has told of it.
   template <typename Work>
-  Status together(Call call, int64_t detail, Work work) {
+  Status together(Call call, int64_t detail, Status ready, Work work) {
     HLOC_TRY(checkUsable());
+    isFailureAgreed = false;
     Status status = catchHeapFull([&]() -> Status {
-      HLOC_TRY(agree(call, detail));
+      HLOC_TRY(agree(call, detail, std::move(ready)));
       HLOC_TRY(work());
-      return agree(Call::End, 0);
+      return agree(Call::End, 0, {});
     });
-    if (!status)
+    if (!status && !isFailureAgreed)
       giveUp(status.error());
     return status;
   }
   Status checkUsable();
-  Status agree(Call call, int64_t detail);
+  /// Fails on every rank if `own` does on any.
+  Status agree(Call call, int64_t detail, Status own);
   /// The packets of all devices, from those of the local ones.
   Result<std::vector<Packet>> share(std::vector<Packet> own);
   /// On each device's thread. The first failure ends the others.
@@ -83,7 +90,12 @@ private:
   void noteFailure(Error error);
   /// On the caller's thread alone.
   Status poll();
+
+  // GroupGpus.cpp
   void watchGpus();
+  void abortGpus();
+  /// After a failure, on the device's thread.
+  bool mayStop(Local &local);
 
   // GroupRun.cpp
   Status checkRun(const hloc_run_options &options, Buffers inputs,
@@ -118,7 +130,9 @@ private:
   std::unique_ptr<MpiLink> ranks;
   std::unique_ptr<ThreadLinks> threads;
   std::unique_ptr<Crew> crew;
-  bool usesNccl = false, isNcclAborted = false;
+  bool usesNccl = false, isFailureAgreed = false, isStopAgreed = false;
+  std::atomic<bool> isNcclAborted = false;
+  Clock::duration peerTimeout = {};
   /// That has the crew's threads.
   pid_t process;
 

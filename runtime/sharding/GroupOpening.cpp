@@ -108,6 +108,7 @@ Status Group::prepare(hloc_session_options options) {
   if (!seed && getentropy(&options.seed, sizeof(options.seed)) != 0)
     return fail(HLOC_ERROR_INVALID_ARGUMENT,
                 "the system gives no random seed; give the session one");
+  peerTimeout = getPeerTimeout(options.peer_timeout_ns);
   print = options.print;
   printState = options.print_state;
   if (print) {
@@ -184,7 +185,7 @@ Status Group::addLocal(int64_t device, const hloc_session_options &options,
   HLOC_TRY(session);
   member->plan(**session);
   Local &local =
-      locals.emplace_back(hloc_session{nullptr, *session}, member.get());
+      locals.emplace_back(hloc_session{nullptr, *session}, member.get(), this);
   for (const Signature &signature : model->whole->getSignatures())
     local.tensors.emplace_back(signature, device);
   return {};
@@ -241,7 +242,8 @@ Status Group::connect(bool isOnGpu) {
 
 Status Group::connectGpus() {
   for (Local &local : locals) {
-    auto gpu = GpuCollectives::open(*local.handle.session->getPrimary().device);
+    auto gpu = GpuCollectives::open(*local.handle.session->getPrimary().device,
+                                    locals[0].member->gpu.get());
     HLOC_TRY(gpu);
     local.member->gpu = std::move(*gpu);
   }
@@ -249,10 +251,17 @@ Status Group::connectGpus() {
   HLOC_TRY(id);
   auto ids = share({Packet(*id)});
   HLOC_TRY(ids);
+  auto goesOn = [this, deadline = Clock::now() + peerTimeout]() -> Status {
+    if (hasFailed || Clock::now() > deadline)
+      return fail(HLOC_ERROR_PEER_FAILED,
+                  "NCCL has not connected the GPUs; NCCL_DEBUG=WARN says "
+                  "more, and if it is only slow, raise --peer-timeout");
+    return {};
+  };
   HLOC_TRY(onEach([&](Local &local) {
     Member &member = *local.member;
     return member.gpu->connect(ids->front().bytes, member.number, numDevices,
-                               member.getPlans());
+                               member.getPlans(), goesOn);
   }));
   for (Local &local : locals)
     local.member->isQueued = true;

@@ -19,9 +19,10 @@ Status Group::run(const hloc_run_options &options, Buffers inputs,
     local.hasRun = false;
     local.watches.reset();
   }
-  Status status = together(Call::Run, way, [&]() -> Status {
-    HLOC_TRY(stopper.begin(options));
-    HLOC_TRY(checkRun(options, inputs, outputs));
+  Status ready = stopper.begin(options);
+  if (ready)
+    ready = checkRun(options, inputs, outputs);
+  Status status = together(Call::Run, way, std::move(ready), [&] {
     return options.shards
                ? runDevices(options, inputs, outputs)
                : runWhole(options, inputs, isRoot() ? outputs : Buffers());
@@ -85,11 +86,13 @@ Status Group::runLocal(Local &local, hloc_run_options options, Buffers inputs,
             .watches.data();
   options.struct_size = sizeof(options);
   options.async = options.timeout_ns = 0;
-  options.stop_state = this;
+  options.stop_state = &local;
   options.should_stop = [](void *state) -> int {
-    auto &group = *static_cast<Group *>(state);
-    return group.hasFailed ||
-           (std::this_thread::get_id() == group.caller && !group.poll());
+    auto &local = *static_cast<Local *>(state);
+    Group &group = *local.group;
+    return group.hasFailed
+               ? group.mayStop(local)
+               : std::this_thread::get_id() == group.caller && !group.poll();
   };
   local.member->link = ranks ? ranks.get() : &threads->get(index);
   local.hasRun = true;
@@ -206,7 +209,7 @@ Result<size_t> Group::countSolverFailures() {
   std::span solvers(program->solvers, program->num_solvers);
   std::map<std::tuple<size_t, int64_t, int32_t, std::string>, std::set<int64_t>>
       found;
-  HLOC_TRY(together(Call::CountFailures, 0, [&]() -> Status {
+  HLOC_TRY(together(Call::CountFailures, 0, {}, [&]() -> Status {
     std::vector<Packet> own(locals.size());
     for (size_t i = 0; i < locals.size(); ++i) {
       size_t count = 0;

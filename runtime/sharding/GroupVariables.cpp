@@ -12,6 +12,11 @@
 
 namespace hloc::runtime {
 
+template <typename T>
+static Status takeFailure(Result<T> &result) {
+  return result ? Status() : std::unexpected(std::move(result.error()));
+}
+
 Result<const hloc_tensor_info *>
 Group::findVariable(const char *name, std::optional<size_t> size) const {
   const std::vector<hloc_tensor_info> &all = model->whole->getVariables();
@@ -70,10 +75,8 @@ Status Group::set(const char *name, const void *from, size_t size) {
 Status Group::assign(const std::vector<StoredTensor> &tensors,
                      const hloc_checkpoint_options &options) {
   const std::vector<hloc_tensor_info> &all = model->whole->getVariables();
-  return together(Call::Assign, 0, [&]() -> Status {
-    auto indices = matchVariables(all, tensors, options);
-    HLOC_TRY(indices);
-    HLOC_TRY(agree(Call::Assign, 0));
+  auto indices = matchVariables(all, tensors, options);
+  return together(Call::Assign, 0, takeFailure(indices), [&]() -> Status {
     for (size_t i = 0; i < tensors.size(); ++i)
       if ((*indices)[i] >= 0)
         HLOC_TRY(setShards(all[(*indices)[i]], tensors[i].bytes.data()));
@@ -124,8 +127,7 @@ Status Group::get(const char *name, void *to, size_t size) {
   auto variable = findVariable(name, size);
   int64_t number =
       variable ? *variable - model->whole->getVariables().data() : -1;
-  return together(Call::Get, number, [&]() -> Status {
-    HLOC_TRY(variable);
+  return together(Call::Get, number, takeFailure(variable), [&] {
     return collectVariable(
         **variable,
         [&](const Shard &shard, const void *bytes) { shard.put(to, bytes); });
@@ -134,11 +136,6 @@ Status Group::get(const char *name, void *to, size_t size) {
 
 Status Group::writeVariables(const char *path) {
   const std::vector<hloc_tensor_info> &all = model->whole->getVariables();
-  if (all.empty())
-    return fail(HLOC_ERROR_INVALID_ARGUMENT,
-                "the model has none; its weights are constants or inputs");
-  if (const char *problem = Checkpoint::findSaveProblem(path))
-    return fail(HLOC_ERROR_INVALID_ARGUMENT, "%s", problem);
   std::optional<OutputFile> file;
   if (isRoot())
     file.emplace(path).write(
@@ -167,13 +164,21 @@ Status Group::writeVariables(const char *path) {
     if (file)
       file->write(rows);
   }
+  Status committed;
   if (file && !file->commit())
-    return fail(HLOC_ERROR_UNWRITABLE_FILE, "%s", std::strerror(errno));
-  return {};
+    committed = fail(HLOC_ERROR_UNWRITABLE_FILE, "%s", std::strerror(errno));
+  return agree(Call::Save, 0, std::move(committed));
 }
 
 Status Group::save(const char *path) {
-  Status status = together(Call::Save, 0, [&] { return writeVariables(path); });
+  const char *problem =
+      model->whole->getVariables().empty()
+          ? "the model has none; its weights are constants or inputs"
+          : Checkpoint::findSaveProblem(path);
+  Status ready =
+      problem ? fail(HLOC_ERROR_INVALID_ARGUMENT, "%s", problem) : Status();
+  Status status = together(Call::Save, 0, std::move(ready),
+                           [&] { return writeVariables(path); });
   if (status)
     return {};
   return fail(status.error().getCode(), "cannot save the variables to '%s': %s",

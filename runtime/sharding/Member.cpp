@@ -47,8 +47,11 @@ Status Member::run(const hloc_abi_library_call &call, void *const *buffers) {
   auto *operand = static_cast<std::byte *>(buffers[call.buffers[0]]);
   auto *result =
       static_cast<std::byte *>(buffers[call.buffers[call.num_buffers - 1]]);
-  if (gpu)
-    return gpu->start(plan, operand, result);
+  if (gpu) {
+    HLOC_TRY(gpu->start(plan, operand, result));
+    ++numQueued;
+    return {};
+  }
   if (!isOnGpu)
     return host->run(*link, plan, operand, result);
   HLOC_TRY(

@@ -53,12 +53,14 @@ static Status load() {
     // A program that is not position-independent has its own copies of these.
     void *own = std::exchange(library, RTLD_DEFAULT);
     find(mpi.world, "ompi_mpi_comm_world");
+    find(mpi.noCommunicator, "ompi_mpi_comm_null");
     find(mpi.byte, "ompi_mpi_byte");
     find(mpi.errorsReturn, "ompi_mpi_errors_return");
     mpi.anySource = -1;
     library = own;
   } else {
     mpi.world = 0x44000000;
+    mpi.noCommunicator = 0x04000000;
     mpi.byte = 0x4c00010d;
     mpi.errorsReturn = 0x54000001;
     mpi.anySource = -2;

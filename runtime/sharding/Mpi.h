@@ -31,7 +31,7 @@ struct Mpi {
   Handle readCommunicator(const void *address) const;
 
   bool hasAddresses;
-  Handle world, byte, errorsReturn;
+  Handle world, noCommunicator, byte, errorsReturn;
   int anySource;
 
   int (*initialized)(int *);

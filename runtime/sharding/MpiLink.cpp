@@ -8,7 +8,6 @@ namespace hloc::runtime {
 
 using namespace std::chrono_literals;
 
-constexpr auto kDefaultTimeout = 300s;
 /// MPI promises tags up to 32767, and counts bytes in an int.
 constexpr int kNoticeTag = 0, kControlTag = 1, kNumTags = 32767;
 constexpr size_t kMaxMessageBytes = 1 << 30;
@@ -18,14 +17,15 @@ MpiLink::open(const hloc_session_options &options) {
   Result<const Mpi *> opened = Mpi::open();
   HLOC_TRY(opened);
   const Mpi &mpi = **opened;
-  auto link = std::make_unique<MpiLink>(
-      mpi, options.peer_timeout_ns
-               ? std::chrono::nanoseconds(
-                     std::min<uint64_t>(options.peer_timeout_ns, INT64_MAX / 2))
-               : kDefaultTimeout);
+  auto link =
+      std::make_unique<MpiLink>(mpi, getPeerTimeout(options.peer_timeout_ns));
   Mpi::Handle given = options.communicator
                           ? mpi.readCommunicator(options.communicator)
                           : mpi.world;
+  if (given == mpi.noCommunicator)
+    return fail(HLOC_ERROR_INVALID_ARGUMENT,
+                "the communicator is MPI_COMM_NULL; only the ranks that are in "
+                "one make a session");
   HLOC_TRY(link->check(mpi.commRank(given, &link->rank)));
   HLOC_TRY(link->check(mpi.commSize(given, &link->size)));
   link->requests.reserve(2 * size_t(link->size));

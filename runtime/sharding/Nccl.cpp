@@ -4,8 +4,11 @@
 
 #include "runtime/cuda/CudaDevice.h"
 #include "runtime/sharding/GpuCollectives.h"
+#include "runtime/sharding/Waiting.h"
 
 #include <atomic>
+#include <deque>
+#include <future>
 #include <thread>
 
 namespace hloc::runtime {
@@ -18,11 +21,31 @@ static ncclDataType_t getDataType(int64_t type) {
 }
 
 namespace {
+/// An abort returns only when the graphs of all of the process's devices are
+/// destroyed, so this part of each lasts as long as the last of them.
+struct Ending {
+  ~Ending() {
+    if (aborter.joinable())
+      aborter.join();
+    if (release)
+      release(gpu);
+  }
+
+  std::thread aborter;
+  /// Held while NCCL is called.
+  std::timed_mutex calling;
+  /// Of the GPU's context.
+  CUresult (*release)(CUdevice) = nullptr;
+  CUdevice gpu = 0;
+};
+
 class Nccl final : public GpuCollectives {
 public:
-  Nccl(CudaDevice &gpu, const NcclApi &nccl)
+  Nccl(CudaDevice &gpu, const NcclApi &nccl, Nccl *first)
       : gpu(gpu), base(gpu), name(gpu.getName()), driver(gpu.getDriver()),
-        nccl(nccl), handle(gpu.getHandle()) {
+        nccl(nccl), endings(first ? first->endings
+                                  : std::make_shared<std::deque<Ending>>()),
+        ending(endings->emplace_back()) {
     if (gpu.getGraphApi())
       graphs = *gpu.getGraphApi();
   }
@@ -38,8 +61,6 @@ public:
       if (capture.graph)
         graphs->cuGraphDestroy(capture.graph);
     }
-    if (aborter.joinable())
-      aborter.join();
     for (size_t i = communicators.size(); i-- != 0 && !isAborted;)
       nccl.ncclCommDestroy(communicators[i]);
     for (CUevent event : {forked, finished})
@@ -48,11 +69,12 @@ public:
     if (stream)
       driver.cuStreamDestroy(stream);
     driver.cuCtxPopCurrent(&context);
-    driver.cuDevicePrimaryCtxRelease(handle);
   }
 
   Status prepare() {
-    HLOC_TRY(check(driver.cuDevicePrimaryCtxRetain(&context, handle)));
+    HLOC_TRY(check(driver.cuDevicePrimaryCtxRetain(&context, gpu.getHandle())));
+    ending.release = driver.cuDevicePrimaryCtxRelease;
+    ending.gpu = gpu.getHandle();
     DeviceScope scope(gpu);
     HLOC_TRY(check(driver.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING)));
     for (CUevent *event : {&forked, &finished})
@@ -67,39 +89,61 @@ public:
   }
 
   Status connect(const std::string &text, int64_t number, int64_t numDevices,
-                 const Plans &plans) override {
-    DeviceScope scope(gpu);
+                 const Plans &plans,
+                 const std::function<Status()> &goesOn) override {
     device = number;
     ncclUniqueId id;
     text.copy(id.internal, sizeof(id.internal));
-    ncclComm_t made = nullptr;
-    HLOC_TRY(
-        check(nccl.ncclCommInitRank(&made, int(numDevices), id, int(device))));
-    communicators.push_back(made);
     // In the same order on every device.
     std::map<uint32_t, const Plan *> ordered;
     for (const auto &[call, plan] : plans)
       if (plan.collective.kind <= HLOC_COLLECTIVE_ALL_GATHER)
         ordered[plan.tag] = &plan;
-    std::map<std::vector<int64_t>, ncclComm_t> known;
+    std::vector<std::pair<int, int>> splits;
+    std::map<std::vector<int64_t>, size_t> known;
     for (auto [tag, plan] : ordered) {
-      auto [group, isNew] =
-          known.try_emplace(plan->collective.listGroups(), made);
+      auto [group, isNew] = known.try_emplace(plan->collective.listGroups());
       bool isAll = std::ssize(plan->peers) == numDevices &&
                    std::ranges::is_sorted(plan->peers);
       if (isNew && !isAll) {
-        HLOC_TRY(
-            check(nccl.ncclCommSplit(made, int(plan->peers[0]), int(plan->own),
-                                     &group->second, nullptr)));
-        communicators.push_back(group->second);
+        splits.emplace_back(plan->peers[0], plan->own);
+        group->second = splits.size();
       }
       groups[plan] = group->second;
     }
+
+    // These calls wait for every device, and nothing can end them. So if one
+    // never comes, their thread is left behind, with the context.
+    std::packaged_task meet([=, driver = driver, nccl = nccl,
+                             context = context]() mutable {
+      std::vector<ncclComm_t> made(splits.size() + 1);
+      driver.cuCtxPushCurrent(context);
+      ncclResult_t result =
+          nccl.ncclCommInitRank(made.data(), int(numDevices), id, int(number));
+      for (size_t i = 0; i < splits.size() && result == ncclSuccess; ++i)
+        result = nccl.ncclCommSplit(made[0], splits[i].first, splits[i].second,
+                                    &made[i + 1], nullptr);
+      driver.cuCtxPopCurrent(&context);
+      return std::pair(result, made);
+    });
+    auto met = meet.get_future();
+    std::thread thread(std::move(meet));
+    while (met.wait_for(kPollPeriod) != std::future_status::ready)
+      if (Status status = goesOn(); !status) {
+        thread.detach();
+        ending.release = nullptr;
+        return status;
+      }
+    thread.join();
+    auto [result, made] = met.get();
+    HLOC_TRY(check(result));
+    communicators = std::move(made);
     return {};
   }
 
   Status start(const Plan &plan, void *operand, void *result) override {
     HLOC_TRY(base.awaitLoops());
+    std::lock_guard lock(ending.calling);
     if (isAborted)
       return fail(HLOC_ERROR_PEER_FAILED, "another device has failed");
     auto *from = static_cast<std::byte *>(operand),
@@ -141,11 +185,16 @@ public:
     return {};
   }
 
-  /// An abort returns only when the communicator's graphs are destroyed.
   void abort() override {
     if (isAborted.exchange(true))
       return;
-    aborter = std::thread([this] {
+    ending.aborter = std::thread([&calling = ending.calling, nccl = nccl,
+                                  communicators = communicators] {
+      // A call that takes longer is waiting for a peer, and only this ends it.
+      std::unique_lock lock(calling, std::chrono::system_clock::now() +
+                                         std::chrono::seconds(1));
+      if (lock)
+        lock.unlock();
       nccl.ncclGroupStart();
       for (ncclComm_t communicator : communicators)
         nccl.ncclCommAbort(communicator);
@@ -229,13 +278,15 @@ private:
       return check(nccl.ncclAllReduce(operand, result, count, type,
                                       kind == HLOC_COLLECTIVE_ALL_MAX ? ncclMax
                                                                       : ncclSum,
-                                      groups[&plan], stream));
+                                      communicators[groups[&plan]], stream));
     if (kind == HLOC_COLLECTIVE_SUM_SCATTER)
       return check(nccl.ncclReduceScatter(operand, result, count, type, ncclSum,
-                                          groups[&plan], stream));
+                                          communicators[groups[&plan]],
+                                          stream));
     if (kind == HLOC_COLLECTIVE_ALL_GATHER)
       return check(nccl.ncclAllGather(operand, result, plan.operandBytes,
-                                      ncclUint8, groups[&plan], stream));
+                                      ncclUint8, communicators[groups[&plan]],
+                                      stream));
     HLOC_TRY(check(nccl.ncclGroupStart()));
     Status queued = queueMessages(plan, operand, result);
     Status ended = check(nccl.ncclGroupEnd());
@@ -250,7 +301,8 @@ private:
   DriverApi driver;
   NcclApi nccl;
   std::optional<GraphApi> graphs;
-  CUdevice handle;
+  std::shared_ptr<std::deque<Ending>> endings;
+  Ending &ending;
   CUcontext context = nullptr;
   CUstream stream = nullptr;
   CUevent forked = nullptr, finished = nullptr;
@@ -258,10 +310,10 @@ private:
   int64_t device = 0;
   /// The first is of all devices.
   std::vector<ncclComm_t> communicators;
-  std::map<const Plan *, ncclComm_t> groups;
+  /// Indices into those.
+  std::map<const Plan *, size_t> groups;
   std::map<const Plan *, Capture> captures;
   std::atomic<bool> isAborted = false;
-  std::thread aborter;
 };
 } // namespace
 
@@ -281,11 +333,12 @@ Result<std::string> GpuCollectives::identify(Device &device) {
   return place;
 }
 
-Result<std::unique_ptr<GpuCollectives>> GpuCollectives::open(Device &device) {
+Result<std::unique_ptr<GpuCollectives>>
+GpuCollectives::open(Device &device, GpuCollectives *first) {
   auto &gpu = static_cast<CudaDevice &>(device);
   Result<NcclApi> api = NcclApi::load(gpu.getSearch());
   HLOC_TRY(api);
-  auto nccl = std::make_unique<Nccl>(gpu, *api);
+  auto nccl = std::make_unique<Nccl>(gpu, *api, static_cast<Nccl *>(first));
   HLOC_TRY(nccl->prepare());
   return nccl;
 }

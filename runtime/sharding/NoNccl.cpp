@@ -11,7 +11,8 @@ static std::unexpected<Error> refuse() {
 
 Result<std::string> GpuCollectives::identify(Device &) { return refuse(); }
 
-Result<std::unique_ptr<GpuCollectives>> GpuCollectives::open(Device &) {
+Result<std::unique_ptr<GpuCollectives>> GpuCollectives::open(Device &,
+                                                             GpuCollectives *) {
   return refuse();
 }
 

@@ -276,9 +276,9 @@ public:
       return findAxes(devices);
     }
     Shape sizes = readNumbers("[", "]"), order = dimRange(0, std::ssize(sizes));
-    if (accept("T") &&
-        !std::ranges::is_permutation(order = readNumbers("(", ")", 0),
-                                     dimRange(0, std::ssize(sizes))))
+    if (accept("T"))
+      order = readNumbers("(", ")", 0);
+    if (!std::ranges::is_permutation(order, dimRange(0, std::ssize(sizes))))
       fail();
     multiply(sizes);
     Axes axes;

@@ -4,7 +4,8 @@
  * A session has all of the devices, or if it is `distributed` the one whose
  * number is its MPI rank. All ranks then make, run and destroy their sessions,
  * get, save and load variables, and count solver failures together. If one
- * fails, all do, and their sessions can only be destroyed.
+ * fails, all do, and after a failure within a run their sessions can only be
+ * destroyed.
  *
  * A run takes and gives whole tensors. Of several ranks, each gives all inputs,
  * and only rank 0 gets outputs, variables and what HLOC_DEBUG_FIND_NAN finds.

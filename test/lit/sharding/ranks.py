@@ -85,7 +85,7 @@ expected = step(step(w, x)["w"], x)["y"]
 np.testing.assert_allclose(*np.load("next.npz").values(), expected, 1e-5)
 assert launch(*ranks(4, "four.so", *LOAD)).count("result['y']") == 1
 bench = ["bench" if word == "run" else word for word in ranks(4, "four.so", *LOAD)]
-assert json.loads(launch(*bench, "--json", "--calls", "2"))["calls"] == 2
+assert json.loads(launch(*bench, "--json", "--calls", "2", "--trace", "trace"))["calls"] == 2
 
 # Row 7 is device 2's.
 x[7, 3] = -1

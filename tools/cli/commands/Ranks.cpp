@@ -15,8 +15,9 @@ absl::Status joinRanks(Options &options) {
       url += concat("/rank", options.rank);
   if (options.command == Command::Bench && options.calls == 0)
     options.calls = kBenchCalls;
+  // All make the profile's runs, and the first writes it.
   if (options.rank != 0)
-    options.trace.clear();
+    options.profile |= !std::exchange(options.trace, {}).empty();
   return absl::OkStatus();
 }
 
