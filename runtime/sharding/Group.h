@@ -94,6 +94,8 @@ private:
   // GroupGpus.cpp
   void watchGpus();
   void abortGpus();
+  /// For a collective that a device has ended without.
+  bool isAnyLeftWaiting() const;
   /// After a failure, on the device's thread.
   bool mayStop(Local &local);
 

@@ -12,6 +12,17 @@ void Group::abortGpus() {
     local.member->gpu->abort();
 }
 
+/// Even one that has finished counts: a small send ends without its receive,
+/// and the next run would get its data.
+bool Group::isAnyLeftWaiting() const {
+  int64_t most = 0;
+  for (const Local &local : locals)
+    most = std::max<int64_t>(most, local.member->numQueued);
+  return std::ranges::any_of(locals, [&](const Local &local) {
+    return local.isDone && local.member->numQueued < most;
+  });
+}
+
 bool Group::mayStop(Local &local) {
   constexpr std::chrono::microseconds kNap(100);
   int64_t count = local.member->numQueued;
@@ -64,18 +75,14 @@ void Group::watchGpus() {
     if (!hasFailed)
       continue;
     failedAt = failedAt.value_or(Clock::now());
-    if (ranks) {
-      std::lock_guard lock(failureMutex);
-      giveUp(*failure);
-    }
-    if (ranks || (!isOver && Clock::now() > *failedAt + kGrace))
+    std::lock_guard lock(failureMutex);
+    giveUp(*failure);
+    // After a stop the GPUs are well, and may have much queued work to finish.
+    bool isStop = failure->getCode() == HLOC_ERROR_STOPPED;
+    if (ranks || isAnyLeftWaiting() ||
+        (!isOver && Clock::now() > *failedAt + (isStop ? peerTimeout : kGrace)))
       abortGpus();
   }
-  // A small send ends without its receive, and the next run would get its data.
-  if (hasFailed && std::ranges::any_of(locals, [&](Local &local) {
-        return local.member->numQueued != locals[0].member->numQueued;
-      }))
-    abortGpus();
 }
 
 } // namespace hloc::runtime

@@ -22,6 +22,9 @@ Status Group::run(const hloc_run_options &options, Buffers inputs,
   Status ready = stopper.begin(options);
   if (ready)
     ready = checkRun(options, inputs, outputs);
+  // Telling the other ranks must not be stopped in turn.
+  if (!ready)
+    stopper.forget();
   Status status = together(Call::Run, way, std::move(ready), [&] {
     return options.shards
                ? runDevices(options, inputs, outputs)
