@@ -66,10 +66,10 @@ Status Group::checkUsable() {
   return startCrew();
 }
 
-Status Group::agree(Call call, int64_t detail, Status own) {
+Status Group::agree(Call call, int64_t detail, Status &&own) {
   constexpr int kDetailShift = 8;
   if (!ranks)
-    return own;
+    return std::move(own);
   auto range =
       ranks->findRange((detail << kDetailShift | int64_t(call)) << 1 | !own);
   HLOC_TRY(range);

@@ -68,7 +68,7 @@ private:
   /// Calls `work`, which all ranks do if all are `ready`. A failure on one is a
   /// failure on all, and parts them unless `agree` has told of it.
   template <typename Work>
-  Status together(Call call, int64_t detail, Status ready, Work work) {
+  Status together(Call call, int64_t detail, Status &&ready, Work work) {
     HLOC_TRY(checkUsable());
     isFailureAgreed = false;
     Status status = catchHeapFull([&]() -> Status {
@@ -82,7 +82,7 @@ private:
   }
   Status checkUsable();
   /// Fails on every rank if `own` does on any.
-  Status agree(Call call, int64_t detail, Status own);
+  Status agree(Call call, int64_t detail, Status &&own);
   /// The packets of all devices, from those of the local ones.
   Result<std::vector<Packet>> share(std::vector<Packet> own);
   /// On each device's thread. The first failure ends the others.

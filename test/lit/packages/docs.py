@@ -123,7 +123,7 @@ for page in [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]:
         environment = {
             **os.environ,
             "HLOC": str(INSTALLED),
-            "PATH": f"{INSTALLED}/bin:{os.environ['PATH']}",
+            "PATH": f"{INSTALLED}/bin:{Path(sys.executable).parent}:{os.environ['PATH']}",
             "PYTHONPATH": f"{INSTALLED}/python",
             "GOCACHE": f"{scratch}/go-cache",
         }

@@ -28,7 +28,7 @@ int main(int count, char **words) {
   hloc_model *model;
   hloc_session *session = NULL;
   MPI_Comm none = MPI_COMM_NULL;
-  hloc_session_options options = {sizeof options, .peer_timeout_ns = 3e9};
+  hloc_session_options options = {sizeof options};
   if (hloc_model_load(words[1], NULL, &model)) return 1;
   for (int i = 2; i < count; ++i) {
     float x[4] = {1, 1, 1, 1}, y[4];
@@ -36,6 +36,7 @@ int main(int count, char **words) {
     hloc_run_options run = {sizeof run};
     hloc_status *status = NULL;
     options.distributed |= !strcmp(words[i], "join");
+    options.peer_timeout_ns = strcmp(words[i], "impatient") ? 0 : 1e9;
     options.communicator = strcmp(words[i], "null") ? NULL : &none;
     if (!strcmp(words[i], "cancel")) hloc_session_cancel(session);
     if (!strcmp(words[i], "hurry")) run.timeout_ns = 1e8;
@@ -111,4 +112,4 @@ for target, launcher in {"cpu": [], "cuda:sm_90": ["hloc-gpusim", "--gpus", "2"]
     build(lambda x: lax.fori_loop(0, 10**9, lambda _, x: x / x.sum(), x), "--target", target)
     expect([*launcher, *APP, "create", *["hurry"] * 8], "ok", *["ran out of time"] * 8)
     build(lambda x: lonely(x), "--target", target)
-    expect([*launcher, *APP, "create", "run"], "ok", "collective")
+    expect([*launcher, *APP, "impatient", "run"], "ok", "collective")
