@@ -175,8 +175,6 @@ static void describeProgram(const Program &program, ArrayRef<GpuImage> images,
              countBytes(program, BufferKind::Variable, device)},
             {"input_bytes", countBytes(program, BufferKind::Input, device)},
             {"output_bytes", countBytes(program, BufferKind::Output, device)}});
-  for (Object &collective : describeCollectives(program))
-    add("collectives", std::move(collective));
 
   for (KernelInfo kernel : program.kernels.getKernels())
     add("kernels", Object{{"name", kernel.name},
@@ -188,7 +186,9 @@ static void describeProgram(const Program &program, ArrayRef<GpuImage> images,
   for (Object &step : describeCpuSteps(program))
     add("cpu_steps", std::move(step));
   for (LibraryCallOp call : program.libraryCalls)
-    if (!isCollective(call))
+    if (call.getRoutine() == Routine::Collective)
+      add("collectives", describeCollective(call, toText(describeOp(call))));
+    else if (!isCollective(call))
       add("library_calls",
           Object{{"name", toText(describeOp(call))},
                  {"routine", stringifyRoutine(call.getRoutine())},

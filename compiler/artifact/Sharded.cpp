@@ -36,27 +36,22 @@ int64_t takeFingerprint(ArrayRef<Program> programs, const WeightPool &pool) {
   return llvm::bit_cast<int64_t>(stream.hash.final<sizeof(int64_t)>());
 }
 
-SmallVector<llvm::json::Object> describeCollectives(const Program &program) {
-  SmallVector<llvm::json::Object> described;
-  for (LibraryCallOp call : program.libraryCalls) {
-    if (call.getRoutine() != Routine::Collective)
-      continue;
-    Collective collective(call.getParameters());
-    bool isCounted = true;
-    for (Operation *op = call; op; op = op->getParentOp())
-      if (auto loop = dyn_cast<WhileOp>(op); loop && !loop.getTripCount())
-        isCounted = false;
-    double bytes = collective.countBytes(getTensorBytes(call.getOperand(0)),
-                                         countDevices(program.function.get()));
-    std::string name = describeOp(call);
-    described.push_back(llvm::json::Object{
-        {"name", llvm::json::isUTF8(name) ? name : llvm::json::fixUTF8(name)},
-        {"kind", stringifyEnum(CollectiveKind(collective.kind))},
-        {"devices", collective.group_size},
-        {"bytes", int64_t(std::round(bytes))},
-        {"runs", isCounted ? llvm::json::Value(countTrips(call)) : nullptr}});
-  }
-  return described;
+llvm::json::Object describeCollective(LibraryCallOp call,
+                                      const std::string &name) {
+  Collective collective(call.getParameters());
+  bool isCounted = true;
+  for (Operation *op = call; op; op = op->getParentOp())
+    if (auto loop = dyn_cast<WhileOp>(op); loop && !loop.getTripCount())
+      isCounted = false;
+  double bytes = collective.countBytes(
+      getTensorBytes(call.getOperand(0)),
+      countDevices(call->getParentOfType<func::FuncOp>()));
+  return llvm::json::Object{
+      {"name", name},
+      {"kind", stringifyEnum(CollectiveKind(collective.kind))},
+      {"devices", collective.group_size},
+      {"bytes", int64_t(std::round(bytes))},
+      {"runs", isCounted ? llvm::json::Value(countTrips(call)) : nullptr}};
 }
 
 } // namespace hloc

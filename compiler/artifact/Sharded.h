@@ -12,8 +12,9 @@ namespace hloc {
 /// By which ranks tell that they hold the same artifact.
 int64_t takeFingerprint(ArrayRef<Program> programs, const WeightPool &pool);
 
-/// For `hloc inspect`: each collective, with the bytes that it moves.
-SmallVector<llvm::json::Object> describeCollectives(const Program &program);
+/// Its row of "collectives". `name` is valid UTF-8.
+llvm::json::Object describeCollective(LibraryCallOp call,
+                                      const std::string &name);
 
 } // namespace hloc
 

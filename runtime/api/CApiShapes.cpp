@@ -71,10 +71,7 @@ hloc_status *hloc_model_output_dims(const hloc_model *model, size_t entry,
     if (numInputs != 0)
       HLOC_TRY(require(inputs, "inputs"));
     const std::vector<Signature> &signatures = model->model->getSignatures();
-    if (entry >= signatures.size())
-      return fail(HLOC_ERROR_INVALID_ARGUMENT,
-                  "there is no entry point %zu: the model has %zu", entry,
-                  signatures.size());
+    HLOC_TRY(checkEntry(entry, signatures.size()));
     const Signature &signature = signatures[entry];
     Shapes shapes(signature);
     HLOC_TRY(checkCount("input", signature.numInputs, numInputs));

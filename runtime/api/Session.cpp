@@ -105,10 +105,7 @@ size_t Session::getMemorySize(std::string_view device) const {
 
 Status Session::run(const hloc_run_options &options, Buffers inputs,
                     Buffers outputs) {
-  if (options.entry >= entries.size())
-    return fail(HLOC_ERROR_INVALID_ARGUMENT,
-                "there is no entry point %zu: the model has %zu", options.entry,
-                entries.size());
+  HLOC_TRY(checkEntry(options.entry, entries.size()));
   HLOC_TRY(checkProcess());
   std::lock_guard lock(turn);
   HLOC_TRY(state.stopper.begin(options));

@@ -10,6 +10,13 @@
 
 namespace hloc::runtime {
 
+inline Status checkEntry(size_t entry, size_t count) {
+  if (entry >= count)
+    return fail(HLOC_ERROR_INVALID_ARGUMENT,
+                "there is no entry point %zu: the model has %zu", entry, count);
+  return {};
+}
+
 /// Thread-safe: calls take turns. A fork waits for a call in progress, unless
 /// that is a run which leaves nothing in the session that a later call needs.
 class Session {

@@ -44,10 +44,7 @@ Status Group::run(const hloc_run_options &options, Buffers inputs,
 
 Status Group::checkRun(const hloc_run_options &options, Buffers inputs,
                        Buffers outputs) {
-  if (options.entry >= signatures.size())
-    return fail(HLOC_ERROR_INVALID_ARGUMENT,
-                "there is no entry point %zu: the model has %zu", options.entry,
-                signatures.size());
+  HLOC_TRY(checkEntry(options.entry, signatures.size()));
   if (!options.shards)
     return checkers[options.entry].check(inputs,
                                          isRoot() ? outputs : Buffers());
